@@ -1,0 +1,32 @@
+AC_INIT([agent-runc], [0.1.0])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_SRCDIR([src/util/fail.c])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AM_PROG_AR
+AC_PROG_RANLIB
+AC_PROG_LN_S
+PKG_PROG_PKG_CONFIG
+
+dnl The runtime is executed twice on every start, so loading shared libraries would be a large part of one.
+AC_ARG_ENABLE([static-runtime],
+  [AS_HELP_STRING([--disable-static-runtime], [link the runtime to shared libraries, which starts slower])],
+  [], [enable_static_runtime=yes])
+AS_IF([test "$enable_static_runtime" = yes], [
+  PKG_CHECK_MODULES_STATIC([RUNTIME], [libseccomp libcap libselinux libnl-3.0])
+  RUNTIME_LIBS="$RUNTIME_LIBS -lyajl_s"
+  RUNTIME_LDFLAGS=-static-pie
+], [
+  PKG_CHECK_MODULES([RUNTIME], [libseccomp libcap libselinux libnl-3.0 yajl])
+  RUNTIME_LDFLAGS=-pie
+])
+AC_SUBST([RUNTIME_LDFLAGS])
+
+PKG_CHECK_MODULES([YAJL], [yajl])
+PKG_CHECK_MODULES([SYSTEMD], [libsystemd])
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_NOTICE([cmocka is missing: "make check" will not build])])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

@@ -1,0 +1,37 @@
+/*
+ * "agentRunc", our one addition to config.json: what a policy asks of the launcher that the spec has
+ * no field for. Only the policy step writes it; whatever a bundle brings under that key is dropped.
+ */
+#pragma once
+
+#include "libocispec/json.h"
+
+/* Paths in the container's own root. Everything else is closed. */
+struct oci_landlock {
+	struct strings read_only, writable;
+};
+
+struct oci_sandbox {
+	const char *profile;
+
+	/* Every process, an exec too, gets no_new_privs and at most `capabilities`. */
+	bool confine;
+	struct strings capabilities;
+
+	/* Our own system call denials, on top of linux.seccomp. `nested` spares user namespaces. */
+	bool syscall_guard;
+	bool nested;
+
+	/* The limit on processes wherever there is a cgroup and linux.resources sets none. */
+	opt_i64 default_pids;
+
+	/* Rules in the network namespace that let nothing out. */
+	bool firewall;
+
+	struct oci_landlock *landlock;
+
+	/* Process 1 is our own small init, and the workload is its child. */
+	bool init;
+};
+
+extern const struct json_type oci_sandbox_type;

@@ -1,0 +1,70 @@
+#include "util/arena.h"
+
+#include <obstack.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define obstack_chunk_alloc malloc
+#define obstack_chunk_free free
+
+enum {
+	CHUNK_SIZE = 64 * 1024,
+	/* obstack counts in int. */
+	ALLOCATION_MAX = 1 << 30,
+};
+
+static struct obstack *arena(void)
+{
+	static struct obstack stack;
+
+	if (!stack.chunk)
+		obstack_begin(&stack, CHUNK_SIZE);
+	return &stack;
+}
+
+void *arena_alloc(size_t size)
+{
+	if (size > ALLOCATION_MAX)
+		obstack_alloc_failed_handler();
+	return memset(obstack_alloc(arena(), (int)size), 0, size);
+}
+
+void *arena_copy(const void *data, size_t size)
+{
+	void *copy = arena_alloc(size + 1);
+
+	return size ? memcpy(copy, data, size) : copy;
+}
+
+char *arena_strdup(const char *text)
+{
+	return arena_copy(text, strlen(text));
+}
+
+char *arena_vprintf(const char *format, va_list args)
+{
+	obstack_vprintf(arena(), format, args);
+	obstack_1grow(arena(), '\0');
+	return obstack_finish(arena());
+}
+
+char *arena_printf(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	char *text = arena_vprintf(format, args);
+	va_end(args);
+	return text;
+}
+
+void *arena_mark(void)
+{
+	return arena_alloc(0);
+}
+
+void arena_release(void *mark)
+{
+	obstack_free(arena(), mark);
+}

@@ -1,0 +1,45 @@
+/* Whole files and directories. `at` is a directory descriptor, or AT_FDCWD. After a failure errno tells why.
+ */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "util/list.h"
+
+/* In the arena, and followed by a NUL. */
+struct bytes {
+	char *data;
+	size_t size;
+};
+
+/* Reads a regular file of at most `limit` bytes. Anything else, such as a FIFO, fails without blocking. */
+int file_read(int at, const char *path, size_t limit, struct bytes *content);
+
+/* Reads `fd`, which may be a pipe, to its end. `name` is for messages. */
+int fd_read_all(int fd, const char *name, size_t limit, struct bytes *content);
+
+/* Leaves the message to the caller, who knows what is being written. */
+int fd_write_all(int fd, const void *data, size_t size);
+
+/* Gives an existing kernel control file its value, in one write. */
+int file_set(int at, const char *path, const char *value);
+
+/* Creates or replaces a file, so that a reader sees all of the old or all of the new. */
+int file_replace(int at, const char *path, const void *data, size_t size, mode_t mode);
+
+/* openat2, with O_CLOEXEC added. Leaves the message to the caller. */
+int file_open_resolved(int at, const char *path, int flags, uint64_t resolve);
+
+/* Creates a directory and its missing parents. */
+int dir_create(const char *path, mode_t mode);
+
+/* Opens a directory, creating it if need be, and refuses one that another user owns or can write. */
+int dir_open_private(const char *path);
+
+/* The names in a directory, in no order, without "." and "..". */
+int dir_list(int at, const char *path, struct strings *names);
+
+/* Removes a file or a tree. It follows no link and enters no mount. A missing one is no failure. */
+int tree_remove(int at, const char *path);

@@ -1,0 +1,73 @@
+#include "util/list.h"
+
+#include <string.h>
+
+#include "util/arena.h"
+#include "util/text.h"
+
+void *list_grow(void *items, size_t count, size_t *capacity, size_t item_size)
+{
+	if (items && count + 2 <= *capacity) {
+		memset((char *)items + (count + 1) * item_size, 0, item_size);
+		return items;
+	}
+
+	*capacity = 2 * count + 4;
+	void *grown = arena_alloc(*capacity * item_size);
+	return items ? memcpy(grown, items, count * item_size) : grown;
+}
+
+struct strings strings_from(const char *const *array)
+{
+	struct strings list = { 0 };
+
+	for (; *array; array++)
+		list_push(&list, *array);
+	return list;
+}
+
+bool strings_contain(struct strings list, const char *text)
+{
+	list_each (item, list)
+		if (streq(*item, text))
+			return true;
+	return false;
+}
+
+char *strings_join(struct strings list, const char *separator)
+{
+	size_t size = 1;
+
+	list_each (item, list)
+		size += strlen(*item) + strlen(separator);
+
+	char *joined = arena_alloc(size);
+	char *end = joined;
+	list_each (item, list)
+		end = stpcpy(item == list.items ? end : stpcpy(end, separator), *item);
+	return joined;
+}
+
+struct strings strings_split(const char *text, const char *separators)
+{
+	struct strings pieces = { 0 };
+	char *rest = arena_strdup(text);
+
+	for (const char *piece; (piece = strsep(&rest, separators));)
+		if (*piece)
+			list_push(&pieces, piece);
+	return pieces;
+}
+
+const char *strings_value(struct strings entries, const char *name)
+{
+	const char *value = NULL;
+
+	list_each (entry, entries) {
+		const char *rest = text_after(*entry, name);
+
+		if (rest && *rest == '=')
+			value = rest + 1;
+	}
+	return value;
+}

@@ -1,0 +1,13 @@
+/* Messages over Unix sockets, each of which may carry one descriptor. Callers word the failures. */
+#pragma once
+
+#include <sys/types.h>
+
+/* `fd` is -1 for none. Never raises SIGPIPE. */
+int message_send(int socket, const void *data, size_t size, int fd);
+
+/* Returns the size, 0 at the end. *fd is close-on-exec, or -1 if none came. */
+ssize_t message_receive(int socket, void *data, size_t size, int *fd);
+
+/* Connects to the socket at `path`, however long that is. `type` is SOCK_STREAM or the like. */
+int message_connect(const char *path, int type);

@@ -1,0 +1,22 @@
+/* Running another program, such as a hook or a helper, to its end. */
+#pragma once
+
+#include "util/file.h"
+#include "util/list.h"
+
+struct program {
+	const char *path;    /* searched in our PATH if it has no slash */
+	struct strings args; /* with argv[0] */
+	struct strings env;  /* all of it */
+	struct bytes input;
+	int timeout; /* seconds, or 0 for none */
+};
+
+/*
+ * Returns 0 if the program exits 0, and leaves its standard output in `output` unless that is NULL.
+ * Otherwise the message gives its status and what it printed. It inherits no descriptor or signal state.
+ */
+int program_run(const struct program *program, struct bytes *output);
+
+/* A wait status as a shell reports it: 128+N for signal N. */
+int program_exit_code(int wait_status);

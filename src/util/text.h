@@ -1,0 +1,27 @@
+/* Small string helpers. Returned strings are in the arena, or point into the argument. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+/* NULL equals nothing, not even NULL. */
+static inline bool streq(const char *a, const char *b)
+{
+	return a && b && strcmp(a, b) == 0;
+}
+
+static inline bool text_empty(const char *text)
+{
+	return !text || !*text;
+}
+
+/* What follows `prefix` in `text`, or NULL if it does not start so. */
+const char *text_after(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
+
+/* Whether all of `text` is a decimal number of at most `max`. No sign or space; records no failure. */
+bool text_to_number(const char *text, uint64_t max, uint64_t *number);
+
+/* `text` as one line that cannot steer a terminal: controls, direction marks and bad UTF-8 become \xNN. */
+char *text_printable(const char *text);

@@ -1,0 +1,68 @@
+/* The one table of policy keys. Flags, --help, files, annotations and the JSON schema all come from it. */
+#pragma once
+
+#include "policy/settings.h"
+
+/* The kind also says which way a value tightens. */
+enum key_kind {
+	KEY_CHOICE,       /* one of the words in `syntax`; an earlier one is tighter */
+	KEY_SWITCH,       /* false, or the looser true; as a flag, a bare --KEY means "true" */
+	KEY_LIMIT,        /* a smaller one is tighter */
+	KEY_TEXT,         /* any new value loosens */
+	KEY_GRANTS,       /* a list that every layer adds to; a new entry loosens */
+	KEY_RESTRICTIONS, /* the same, but a new entry tightens */
+	KEY_BASE,         /* "extends", which stands for other layers and holds no value */
+};
+
+enum key_trait {
+	KEY_FILES_ONLY = 1 << 0,  /* no flag and no annotation */
+	KEY_NOT_PROJECT = 1 << 1, /* not in the project's file, even a trusted one */
+	KEY_JAIL_ONLY = 1 << 2,
+	KEY_HOST_PATH = 1 << 3, /* made absolute, with a leading ~ for the user's home */
+	KEY_SEALED = 1 << 4,    /* no layer loosens it under lockdown */
+	KEY_UNBUILT = 1 << 5,   /* no rule enforces it yet, so using it is an error */
+};
+
+struct policy_key {
+	const char *name;
+	enum key_kind kind;
+	unsigned traits;
+	size_t member; /* where struct policy holds it */
+
+	const char *syntax; /* for --help; words with | between them are all that the key takes */
+	const char *help;
+
+	/* Checks value->text, and may respell it or set value->number. NULL accepts any text. */
+	int (*parse)(struct setting *value);
+};
+
+struct policy_keys {
+	const struct policy_key *items;
+	size_t count;
+};
+
+extern const struct policy_keys policy_keys;
+
+/* NULL if there is none; records no failure. */
+const struct policy_key *policy_key_find(const char *name);
+
+/* The same, but a failure names the nearest key. */
+const struct policy_key *policy_key_require(const char *name);
+
+bool policy_key_is_list(const struct policy_key *key);
+
+/* Empty unless the key takes one of a few words. */
+struct strings policy_key_choices(const struct policy_key *key);
+
+/* Whether `text` is one of the key's choices. This tells `--root ephemeral` from runc's `--root DIR`. */
+bool policy_key_has_choice(const struct policy_key *key, const char *text);
+
+/* Checks value->text and completes `value`. A failure names the key, the value and what was expected. */
+int policy_key_parse(const struct policy_key *key, struct setting *value);
+
+/* Whether a parsed value would give a sandbox anything that `policy` does not. */
+bool policy_key_loosens(const struct policy_key *key, const struct policy *policy,
+			const struct setting *value);
+
+/* Replaces the key's value, or adds to its list. */
+void policy_key_set(const struct policy_key *key, struct policy *policy, const struct setting *value);

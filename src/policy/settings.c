@@ -1,0 +1,22 @@
+#include "policy/settings.h"
+
+#include "util/text.h"
+
+const struct setting *settings_find(struct settings list, const char *text)
+{
+	const struct setting *found = NULL;
+
+	list_each (setting, list)
+		if (streq(setting->text, text))
+			found = setting;
+	return found;
+}
+
+struct strings settings_texts(struct settings list)
+{
+	struct strings texts = { 0 };
+
+	list_each (setting, list)
+		list_push(&texts, setting->text);
+	return texts;
+}

@@ -1,0 +1,71 @@
+/* A policy with all its layers resolved: what the rules read. Each member belongs to a row in keys.c. */
+#pragma once
+
+#include <stdint.h>
+
+#include "util/list.h"
+
+/* One value of a key. It is zeroed if nobody set it. */
+struct setting {
+	const char *text;  /* as written, but a path is absolute */
+	uint64_t number;   /* of a choice, a switch or a limit */
+	const char *layer; /* who asked, in words */
+};
+struct settings LIST(struct setting);
+
+/* Choices run from the tightest to the loosest. */
+enum root_mode {
+	ROOT_READ_ONLY,
+	ROOT_EPHEMERAL,
+	ROOT_WRITABLE,
+};
+
+enum project_mode {
+	PROJECT_READ_ONLY,
+	PROJECT_REVIEW,
+	PROJECT_WRITE,
+};
+
+enum home_mode {
+	HOME_PRIVATE,
+	HOME_COW,
+};
+
+enum network_mode {
+	NETWORK_NONE,
+	NETWORK_OPEN,
+};
+
+enum isolation {
+	ISOLATION_VM,
+	ISOLATION_NAMESPACES,
+};
+
+enum {
+	/* The unit of policy.cpus. */
+	MILLICPUS_PER_CPU = 1000
+};
+
+struct policy {
+	const char *profile;  /* its name */
+	const char *layer;    /* "profile NAME": the layer behind what no key controls */
+	const char *lockdown; /* the layer that asked for lockdown, or NULL */
+
+	struct setting root, project, project_mode, home, name;
+	struct settings ro, rw, mask, unmask, protect, unprotect, env;
+
+	struct setting network;
+	struct settings allow, deny, publish, host_port, secret;
+
+	struct settings capabilities, permit; /* capabilities are spelled CAP_NAME */
+	struct setting nested, isolation;
+
+	/* Bytes, millicpus, processes, bytes and seconds. 0 is no limit. */
+	struct setting memory, cpus, pids, scratch_size, timeout;
+
+	struct settings delegate;
+};
+
+/* The last setting with that text, or NULL. */
+const struct setting *settings_find(struct settings list, const char *text);
+struct strings settings_texts(struct settings list);

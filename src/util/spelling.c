@@ -1,0 +1,45 @@
+#include "util/spelling.h"
+
+#include <ctype.h>
+#include <stdint.h>
+#include <string.h>
+#include <sys/param.h>
+
+enum {
+	COMPARED_MAX = 32
+};
+
+/* Insertions and deletions only, so that an abbreviation is nearer to its word than to a short stranger. */
+static size_t edit_distance(const char *a, const char *b)
+{
+	size_t a_length = strnlen(a, COMPARED_MAX), b_length = strnlen(b, COMPARED_MAX);
+	size_t edits[COMPARED_MAX + 1][COMPARED_MAX + 1];
+
+	for (size_t i = 0; i <= a_length; i++) {
+		for (size_t j = 0; j <= b_length; j++) {
+			if (!i || !j)
+				edits[i][j] = i + j;
+			else if (tolower((unsigned char)a[i - 1]) == tolower((unsigned char)b[j - 1]))
+				edits[i][j] = edits[i - 1][j - 1];
+			else
+				edits[i][j] = 1 + MIN(edits[i - 1][j], edits[i][j - 1]);
+		}
+	}
+	return edits[a_length][b_length];
+}
+
+const char *spelling_nearest(const char *typed, struct strings words)
+{
+	const char *nearest = NULL;
+	size_t fewest = SIZE_MAX;
+
+	list_each (word, words) {
+		size_t edits = edit_distance(typed, *word);
+
+		if (edits < fewest) {
+			fewest = edits;
+			nearest = *word;
+		}
+	}
+	return nearest;
+}

@@ -1,0 +1,97 @@
+#include "linux/id_map.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "linux/procfs.h"
+#include "util/arena.h"
+#include "util/program.h"
+
+/* The kernel gives the first user namespace this inode, and no other. */
+#define INITIAL_USER_NAMESPACE 0xEFFFFFFDU
+
+bool id_map_in_user_namespace(void)
+{
+	struct stat status;
+
+	return fstatat(procfs(), "self/ns/user", &status, 0) == 0 && status.st_ino != INITIAL_USER_NAMESPACE;
+}
+
+bool id_map_to_host(struct oci_id_map map, uint32_t id, uint32_t *host_id)
+{
+	*host_id = id;
+	list_each (range, map)
+		if (id >= range->container_id && id - range->container_id < range->size) {
+			*host_id = range->host_id + (id - range->container_id);
+			return true;
+		}
+	return map.count == 0;
+}
+
+static const char *map_text(struct oci_id_map map)
+{
+	struct strings lines = { 0 };
+
+	list_each (range, map)
+		list_push(&lines, arena_printf("%u %u %u", range->container_id, range->host_id, range->size));
+	return strings_join(lines, "\n");
+}
+
+/* All that the kernel lets an ordinary user map. */
+static bool maps_only(struct oci_id_map map, uint32_t own_id)
+{
+	return map.count == 1 && map.items[0].size == 1 && map.items[0].host_id == own_id;
+}
+
+/* `kind` is "uid" or "gid". */
+static int write_map(pid_t pid, const char *kind, struct oci_id_map map, uint32_t own_id)
+{
+	if (geteuid() == 0 || maps_only(map, own_id))
+		return procfs_write(arena_printf("%d/%s_map", pid, kind), map_text(map));
+
+	const char *helper = arena_printf("new%smap", kind);
+	struct program program = {
+		.path = helper,
+		.args = strings_split(arena_printf("%s %d %s", helper, pid, map_text(map)), " \n"),
+	};
+	return program_run(&program, NULL);
+}
+
+int id_map_write(pid_t pid, struct oci_id_map uids, struct oci_id_map gids)
+{
+	/* The kernel's price for an unprivileged map, since dropping a group can gain access. */
+	bool must_keep_groups = geteuid() != 0 && maps_only(gids, getegid());
+
+	if ((must_keep_groups && procfs_write(arena_printf("%d/setgroups", pid), "deny") < 0) ||
+	    write_map(pid, "uid", uids, geteuid()) < 0 || write_map(pid, "gid", gids, getegid()) < 0)
+		return fail_within("map the ids of a user namespace");
+	return 0;
+}
+
+static int leave_at_once(void *unused)
+{
+	(void)unused;
+	return 0;
+}
+
+int id_map_namespace(struct oci_id_map uids, struct oci_id_map gids)
+{
+	enum {
+		STACK_SIZE = 16384
+	};
+	_Alignas(max_align_t) char stack[STACK_SIZE];
+
+	/* A zombie keeps its user namespace, so the child has nothing to do, and cannot be left behind. */
+	pid_t pid = clone(leave_at_once, stack + sizeof(stack),
+			  CLONE_NEWUSER | CLONE_VM | CLONE_VFORK | SIGCHLD, NULL);
+	if (pid < 0)
+		return fail_errno("create a user namespace for an id-mapped mount");
+
+	int fd = id_map_write(pid, uids, gids) < 0 ? -1 : procfs_open_link(pid, "ns/user", O_RDONLY);
+	waitpid(pid, NULL, 0);
+	return fd;
+}

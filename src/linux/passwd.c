@@ -1,0 +1,50 @@
+#include "linux/passwd.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "linux/root_path.h"
+#include "util/arena.h"
+#include "util/cleanup.h"
+#include "util/text.h"
+
+enum {
+	PASSWD_SIZE_MAX = 16 << 20,
+	FIELD_UID = 2,
+	FIELD_HOME = 5,
+};
+
+/* Not fgetpwent, which reads an empty or negative number as an id. */
+const char *passwd_find_home(struct bytes passwd, uid_t uid)
+{
+	char *rest = arena_copy(passwd.data, passwd.size);
+
+	for (char *line; (line = strsep(&rest, "\r\n"));) {
+		const char *fields[FIELD_HOME + 1];
+		uint64_t number;
+
+		array_each (field, fields)
+			*field = strsep(&line, ":");
+		if (fields[FIELD_HOME] && fields[0][0] != '#' &&
+		    text_to_number(fields[FIELD_UID], UINT32_MAX, &number) && number == uid)
+			return *fields[FIELD_HOME] ? fields[FIELD_HOME] : NULL;
+	}
+	return NULL;
+}
+
+const char *passwd_home(int root, uid_t uid)
+{
+	struct bytes passwd;
+	struct stat status;
+
+	/* Look before opening: merely opening a device can act on it. */
+	cleanup_fd int found = root_path_open(root, "/etc/passwd", O_PATH);
+	if (found < 0 || fstat(found, &status) < 0 || !S_ISREG(status.st_mode))
+		return NULL;
+
+	cleanup_fd int fd = root_path_open(root, "/etc/passwd", O_RDONLY | O_NONBLOCK | O_NOCTTY);
+	if (fd < 0 || fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) ||
+	    fd_read_all(fd, "/etc/passwd", PASSWD_SIZE_MAX, &passwd) < 0)
+		return NULL;
+	return passwd_find_home(passwd, uid);
+}

@@ -1,0 +1,74 @@
+#include "linux/procfs.h"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <linux/openat2.h>
+#include <sys/vfs.h>
+
+#include "util/arena.h"
+#include "util/cleanup.h"
+#include "util/file.h"
+#include "util/text.h"
+
+static int handle = -1;
+
+int procfs(void)
+{
+	struct statfs status;
+
+	if (handle >= 0)
+		return handle;
+
+	cleanup_fd int fd = open("/proc", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (fd < 0 || fstatfs(fd, &status) < 0)
+		return fail_errno("open /proc");
+	if (status.f_type != PROC_SUPER_MAGIC)
+		return fail("/proc is not the kernel's procfs; mount it");
+	return handle = take_fd(&fd);
+}
+
+void procfs_close(void)
+{
+	close_fd(&handle);
+}
+
+int procfs_write(const char *path, const char *value)
+{
+	if (procfs() < 0)
+		return -1;
+
+	cleanup_fd int fd = file_open_resolved(handle, path, O_WRONLY,
+					       RESOLVE_BENEATH | RESOLVE_NO_XDEV | RESOLVE_NO_MAGICLINKS);
+	if (fd < 0 || write(fd, value, strlen(value)) < 0)
+		return fail_errno("write /proc/%s", path);
+	return 0;
+}
+
+int procfs_open_link(pid_t pid, const char *name, int flags)
+{
+	if (procfs() < 0)
+		return -1;
+
+	int fd = openat(handle, arena_printf("%d/%s", pid, name), flags | O_CLOEXEC);
+	return fd < 0 ? fail_errno("open /proc/%d/%s", pid, name) : fd;
+}
+
+int procfs_start_time(pid_t pid, uint64_t *ticks)
+{
+	/* Counted from the state, the first field after the name, which may itself hold any character. */
+	enum {
+		START_TIME_FIELD = 19,
+		STAT_SIZE_MAX = 4096
+	};
+	struct bytes stat;
+
+	if (procfs() < 0 || file_read(handle, arena_printf("%d/stat", pid), STAT_SIZE_MAX, &stat) < 0)
+		return -1;
+
+	const char *name_end = strrchr(stat.data, ')');
+	struct strings fields = strings_split(name_end ? name_end + 1 : "", " ");
+	if (fields.count <= START_TIME_FIELD ||
+	    !text_to_number(fields.items[START_TIME_FIELD], UINT64_MAX, ticks))
+		return fail("/proc/%d/stat has no start time", pid);
+	return 0;
+}

@@ -1,0 +1,130 @@
+#include "linux/root_path.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/openat2.h>
+#include <sys/stat.h>
+
+#include "util/arena.h"
+#include "util/cleanup.h"
+#include "util/file.h"
+#include "util/path.h"
+#include "util/text.h"
+
+enum {
+	LINKS_MAX = 40
+};
+
+struct walk {
+	const struct root *root;
+	int links_followed;
+};
+
+int root_path_open(int root, const char *path, int flags)
+{
+	return file_open_resolved(root, path, flags, RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS);
+}
+
+int root_path_open_plain(int root, const char *path, int flags)
+{
+	return file_open_resolved(root, path, flags, RESOLVE_IN_ROOT | RESOLVE_NO_SYMLINKS);
+}
+
+static int mount_id(int fd, uint64_t *id)
+{
+	struct statx status;
+
+	if (statx(fd, "", AT_EMPTY_PATH, STATX_MNT_ID, &status) < 0)
+		return -1;
+	*id = status.stx_mnt_id;
+	return 0;
+}
+
+int root_owns(struct root *root, int mount)
+{
+	uint64_t id;
+
+	if (!root->guarded)
+		return 0;
+	if (mount_id(mount, &id) < 0)
+		return fail_errno("identify a mount");
+	list_push(&root->own_mounts, id);
+	return 0;
+}
+
+static bool may_create_in(const struct walk *walk, int directory, const char *path)
+{
+	uint64_t id;
+
+	if (!walk->root->guarded)
+		return true;
+	if (mount_id(directory, &id) < 0)
+		return false;
+	list_each (own, walk->root->own_mounts)
+		if (*own == id)
+			return true;
+
+	cleanup_fd int plain = root_path_open_plain(walk->root->fd, path, O_PATH);
+	errno = EXDEV;
+	return plain >= 0 && walk->links_followed == 0;
+}
+
+/* Calls itself for each missing parent and each dangling link, so PATH_MAX and LINKS_MAX bound it. */
+static int open_or_create(struct walk *walk, const char *path, mode_t type)
+{
+	char target[PATH_MAX];
+
+	int fd = root_path_open(walk->root->fd, path, O_PATH);
+	if (fd >= 0 || errno != ENOENT || streq(path, path_parent(path)))
+		return fd;
+
+	const char *parent_path = path_parent(path), *name = path_name(path);
+	cleanup_fd int parent = open_or_create(walk, parent_path, S_IFDIR);
+	if (parent < 0)
+		return -1;
+	if (!*name || streq(name, ".") || streq(name, ".."))
+		return root_path_open(walk->root->fd, path, O_PATH);
+
+	ssize_t length = readlinkat(parent, name, target, sizeof(target) - 1);
+	if (length >= 0) {
+		target[length] = '\0';
+		errno = ELOOP;
+		if (++walk->links_followed > LINKS_MAX)
+			return -1;
+		return open_or_create(walk, path_join(target[0] == '/' ? "/" : parent_path, target), type);
+	}
+
+	if (!may_create_in(walk, parent, parent_path))
+		return -1;
+	int made = type == S_IFDIR ? mkdirat(parent, name, 0755) : mknodat(parent, name, S_IFREG | 0644, 0);
+	if (made < 0 && errno != EEXIST)
+		return -1;
+	return root_path_open(walk->root->fd, path, O_PATH);
+}
+
+static int cannot_create(const char *path)
+{
+	if (errno == EXDEV)
+		return fail("refusing to create %s: a link in the image leads it into a host directory",
+			    path);
+	return fail_errno("create %s in the container", path);
+}
+
+int root_path_create(const struct root *root, const char *path, mode_t type)
+{
+	int fd = open_or_create(&(struct walk){ .root = root }, path, type);
+
+	return fd < 0 ? cannot_create(path) : fd;
+}
+
+int root_path_link(const struct root *root, const char *path, const char *target)
+{
+	struct walk walk = { .root = root };
+	const char *parent_path = path_parent(path);
+
+	cleanup_fd int parent = open_or_create(&walk, parent_path, S_IFDIR);
+	if (parent < 0 || !may_create_in(&walk, parent, parent_path) ||
+	    (symlinkat(target, parent, path_name(path)) < 0 && errno != EEXIST))
+		return cannot_create(path);
+	return 0;
+}

@@ -19,3 +19,12 @@ int seccomp_prepare(struct seccomp_filter *filter, const struct oci_config *conf
 
 /* Loads it into this process. *listener is the notify descriptor, or -1. */
 int seccomp_install(const struct seccomp_filter *filter, int *listener);
+
+/* The words of linux.seccomp that we know, for the features command. */
+struct strings seccomp_action_names(void);
+struct strings seccomp_operator_names(void);
+struct strings seccomp_architecture_names(void);
+struct strings seccomp_flag_names(void);
+
+/* Those of the flags that the running kernel takes. */
+struct strings seccomp_supported_flag_names(void);

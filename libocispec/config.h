@@ -110,3 +110,6 @@ struct oci_config {
 };
 
 extern const struct json_type oci_config_type;
+
+/* The keys of "hooks". */
+struct strings oci_hook_names(void);

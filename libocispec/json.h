@@ -3,6 +3,8 @@
  *
  * Absent, 0 and -1 differ: an optional number is an opt_* value, and an optional object or string is
  * a pointer. `null` is absent, unknown keys are ignored, and a failure names the field's path.
+ * A field given twice is refused. Names from a fixed set, such as a namespace's type, are checked by
+ * the module that holds the table of them.
  */
 #pragma once
 
@@ -15,6 +17,7 @@
 enum {
 	JSON_SIZE_MAX = 16 << 20,
 	JSON_DEPTH_MAX = 32,
+	JSON_VALUES_MAX = 2 << 20,
 };
 
 #define OPTIONAL(type)      \
@@ -50,7 +53,7 @@ enum json_style {
 	JSON_PRETTY,
 };
 
-/* Leaves out what is absent. */
+/* Leaves out what is absent. Any bytes in a string give valid JSON, and decode to the same bytes. */
 struct bytes json_encode(const struct json_type *type, const void *value, enum json_style style);
 
 /* The value of the last pair with that key, or NULL. */

@@ -37,33 +37,38 @@ bool text_to_number(const char *text, uint64_t max, uint64_t *number)
 	return true;
 }
 
-static bool is_harmless(uint32_t point)
-{
-	bool control = point < 0x20 || (point >= 0x7f && point < 0xa0);
-	bool reorders = (point >= 0x2028 && point <= 0x202e) || (point >= 0x2066 && point <= 0x2069);
-	bool invalid = (point >= 0xd800 && point <= 0xdfff) || point > 0x10ffff;
-
-	return !control && !reorders && !invalid;
-}
-
-/* The length of the harmless character that `bytes` starts with, or 0. No locale is loaded for this. */
-static size_t harmless_length(const unsigned char *bytes)
+/* No locale is loaded for this. */
+size_t text_character(const char *text, uint32_t *point)
 {
 	static const uint32_t smallest[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
+	const unsigned char *bytes = (const unsigned char *)text;
 
+	*point = bytes[0];
 	if (bytes[0] < 0x80)
-		return is_harmless(bytes[0]);
+		return 1;
 	if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
 		return 0;
 
 	size_t length = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
-	uint32_t point = bytes[0] & (0x7fU >> length);
+	*point &= 0x7fU >> length;
 	for (size_t i = 1; i < length; i++) {
 		if ((bytes[i] & 0xc0) != 0x80)
 			return 0;
-		point = point << 6 | (bytes[i] & 0x3fU);
+		*point = *point << 6 | (bytes[i] & 0x3fU);
 	}
-	return point >= smallest[length] && is_harmless(point) ? length : 0;
+
+	bool surrogate = *point >= 0xd800 && *point <= 0xdfff;
+	return *point >= smallest[length] && *point <= 0x10ffff && !surrogate ? length : 0;
+}
+
+size_t text_harmless_length(const char *text)
+{
+	uint32_t point;
+	size_t length = text_character(text, &point);
+	bool control = point < 0x20 || (point >= 0x7f && point < 0xa0);
+	bool reorders = (point >= 0x2028 && point <= 0x202e) || (point >= 0x2066 && point <= 0x2069);
+
+	return control || reorders ? 0 : length;
 }
 
 char *text_printable(const char *text)
@@ -74,13 +79,13 @@ char *text_printable(const char *text)
 	char *printable = arena_alloc((ESCAPE_SIZE - 1) * strlen(text) + 1);
 	char *end = printable;
 
-	for (const unsigned char *at = (const unsigned char *)text; *at;) {
-		size_t length = harmless_length(at);
+	for (const char *at = text; *at;) {
+		size_t length = text_harmless_length(at);
 
 		if (length)
 			end = mempcpy(end, at, length);
 		else
-			end += snprintf(end, ESCAPE_SIZE, "\\x%02x", *at);
+			end += snprintf(end, ESCAPE_SIZE, "\\x%02x", (unsigned char)*at);
 		at += length ? length : 1;
 	}
 	return printable;

@@ -23,5 +23,11 @@ bool text_ends_with(const char *text, const char *suffix);
 /* Whether all of `text` is a decimal number of at most `max`. No sign or space; records no failure. */
 bool text_to_number(const char *text, uint64_t max, uint64_t *number);
 
+/* Reads the UTF-8 character that `text` starts with. Returns its length, or 0 if it is not one. */
+size_t text_character(const char *text, uint32_t *point);
+
+/* The same length, or 0 for a character that text_printable would escape. */
+size_t text_harmless_length(const char *text);
+
 /* `text` as one line that cannot steer a terminal: controls, direction marks and bad UTF-8 become \xNN. */
 char *text_printable(const char *text);

@@ -1,0 +1,22 @@
+#include "libocispec/sandbox.h"
+
+#include "libocispec/table.h"
+
+static const struct json_field landlock_fields[] = {
+	JSON_FIELD(oci_landlock, read_only, "readOnly"),
+	JSON_FIELD(oci_landlock, writable, "writable"),
+};
+static const struct json_type landlock_type = JSON_OBJECT(oci_landlock, landlock_fields);
+
+static const struct json_field sandbox_fields[] = {
+	JSON_FIELD(oci_sandbox, profile, "profile"),
+	JSON_FIELD(oci_sandbox, confine, "confine"),
+	JSON_FIELD(oci_sandbox, capabilities, "capabilities"),
+	JSON_FIELD(oci_sandbox, syscall_guard, "syscallGuard"),
+	JSON_FIELD(oci_sandbox, nested, "nested"),
+	JSON_FIELD(oci_sandbox, default_pids, "defaultPids"),
+	JSON_FIELD(oci_sandbox, firewall, "firewall"),
+	JSON_FIELD_AS(oci_sandbox, landlock, "landlock", JSON_POINTER_TO(&landlock_type)),
+	JSON_FIELD(oci_sandbox, init, "init"),
+};
+const struct json_type oci_sandbox_type = JSON_OBJECT(oci_sandbox, sandbox_fields);

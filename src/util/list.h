@@ -18,8 +18,8 @@ struct strings LIST(const char *);
 /* `item` points at each element in turn. */
 #define array_each(item, array) \
 	for (__typeof__(&(array)[0]) item = (array); (item) < (array) + array_count(array); (item)++)
-#define list_each(item, list)                                                                              \
-	for (__typeof__((list).items) item = (list).items; (item) && (item) < (list).items + (list).count; \
+#define list_each(item, list)                                                                                \
+	for (__typeof__(*(list).items) *item = (list).items; (item) && (item) < (list).items + (list).count; \
 	     (item)++)
 
 /* Appends a value: list_push(&mounts, (struct oci_mount){ ... }). Pointers into the list go stale. */

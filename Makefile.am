@@ -21,6 +21,7 @@ EXTRA_DIST = autogen.sh LICENSE
 CLEANFILES =
 
 include src/util/local.am
+include src/net/local.am
 include libocispec/local.am
 include src/linux/local.am
 include src/cgroup/local.am

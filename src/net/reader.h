@@ -1,0 +1,43 @@
+/* Reads bytes from the network without ever passing their end. A short read spoils the reader for good. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct reader {
+	const uint8_t *next;
+	size_t left;
+	bool spoiled;
+};
+
+/* Takes the next `size` bytes, as a reader of their own. */
+static inline struct reader reader_take(struct reader *reader, size_t size)
+{
+	if (reader->spoiled || size > reader->left) {
+		*reader = (struct reader){ .next = reader->next, .spoiled = true };
+		return *reader;
+	}
+
+	struct reader part = { .next = reader->next, .left = size };
+	reader->next += size;
+	reader->left -= size;
+	return part;
+}
+
+/* A big-endian number of up to four bytes, or 0 from a spoiled reader. */
+static inline uint32_t reader_number(struct reader *reader, size_t size)
+{
+	struct reader digits = reader_take(reader, size);
+	uint32_t number = 0;
+
+	for (size_t i = 0; i < digits.left; i++)
+		number = number << 8 | digits.next[i];
+	return number;
+}
+
+/* Takes a length of `length_size` bytes, and then that many. */
+static inline struct reader reader_vector(struct reader *reader, size_t length_size)
+{
+	return reader_take(reader, reader_number(reader, length_size));
+}

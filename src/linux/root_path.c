@@ -117,14 +117,22 @@ int root_path_create(const struct root *root, const char *path, mode_t type)
 	return fd < 0 ? cannot_create(path) : fd;
 }
 
-int root_path_link(const struct root *root, const char *path, const char *target)
+int root_path_create_parent(const struct root *root, const char *path)
 {
 	struct walk walk = { .root = root };
 	const char *parent_path = path_parent(path);
 
 	cleanup_fd int parent = open_or_create(&walk, parent_path, S_IFDIR);
-	if (parent < 0 || !may_create_in(&walk, parent, parent_path) ||
-	    (symlinkat(target, parent, path_name(path)) < 0 && errno != EEXIST))
+	if (parent < 0 || !may_create_in(&walk, parent, parent_path))
 		return cannot_create(path);
-	return 0;
+	return take_fd(&parent);
+}
+
+int root_path_link(const struct root *root, const char *path, const char *target)
+{
+	cleanup_fd int parent = root_path_create_parent(root, path);
+	if (parent < 0)
+		return -1;
+
+	return symlinkat(target, parent, path_name(path)) < 0 && errno != EEXIST ? cannot_create(path) : 0;
 }

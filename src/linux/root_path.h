@@ -32,6 +32,9 @@ int root_path_open_plain(int root, const char *path, int flags);
  */
 int root_path_create(const struct root *root, const char *path, mode_t type);
 
+/* The same for the directory in which the caller is about to create `path`. */
+int root_path_create_parent(const struct root *root, const char *path);
+
 /* Creates a link at `path`, unless something is there already. */
 int root_path_link(const struct root *root, const char *path, const char *target);
 

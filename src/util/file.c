@@ -167,23 +167,38 @@ int dir_open_private(const char *path)
 	return take_fd(&fd);
 }
 
-int dir_list(int at, const char *path, struct strings *names)
+DIR *dir_open(int at, const char *path)
 {
 	cleanup_fd int fd = openat(at, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	cleanup_dir DIR *dir = fd < 0 ? NULL : fdopendir(fd);
+
+	DIR *dir = fd < 0 ? NULL : fdopendir(fd);
 	if (!dir)
-		return fail_errno("open %s", path);
+		return fail_errno_null("open %s", path);
 	take_fd(&fd);
+	return dir;
+}
+
+const struct dirent *dir_next(DIR *dir)
+{
+	const struct dirent *entry;
+
+	errno = 0;
+	do
+		entry = readdir(dir);
+	while (entry && (streq(entry->d_name, ".") || streq(entry->d_name, "..")));
+	return entry;
+}
+
+int dir_list(int at, const char *path, struct strings *names)
+{
+	cleanup_dir DIR *dir = dir_open(at, path);
+	if (!dir)
+		return -1;
 
 	*names = (struct strings){ 0 };
-	for (;;) {
-		errno = 0;
-		const struct dirent *entry = readdir(dir);
-		if (!entry)
-			return errno ? fail_errno("list %s", path) : 0;
-		if (!streq(entry->d_name, ".") && !streq(entry->d_name, ".."))
-			list_push(names, arena_strdup(entry->d_name));
-	}
+	for (const struct dirent *entry; (entry = dir_next(dir));)
+		list_push(names, arena_strdup(entry->d_name));
+	return errno ? fail_errno("list %s", path) : 0;
 }
 
 int tree_remove(int at, const char *path)

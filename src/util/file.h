@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include <dirent.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -37,6 +38,10 @@ int dir_create(const char *path, mode_t mode);
 
 /* Opens a directory, creating it if need be, and refuses one that another user owns or can write. */
 int dir_open_private(const char *path);
+
+/* Entries one at a time, without "." and "..". After the last, errno is 0. */
+DIR *dir_open(int at, const char *path);
+const struct dirent *dir_next(DIR *dir);
 
 /* The names in a directory, in no order, without "." and "..". */
 int dir_list(int at, const char *path, struct strings *names);

@@ -1,0 +1,183 @@
+#include "linux/devices.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
+#include "linux/id_map.h"
+#include "linux/mount_call.h"
+#include "util/arena.h"
+#include "util/cleanup.h"
+#include "util/path.h"
+#include "util/text.h"
+
+static const struct oci_device default_devices[] = {
+	{ .path = "/dev/null", .type = "c", .major = 1, .minor = 3 },
+	{ .path = "/dev/zero", .type = "c", .major = 1, .minor = 5 },
+	{ .path = "/dev/full", .type = "c", .major = 1, .minor = 7 },
+	{ .path = "/dev/random", .type = "c", .major = 1, .minor = 8 },
+	{ .path = "/dev/urandom", .type = "c", .major = 1, .minor = 9 },
+	{ .path = "/dev/tty", .type = "c", .major = 5, .minor = 0 },
+};
+
+static const struct {
+	const char *path, *target;
+} default_links[] = {
+	{ "/dev/fd", "/proc/self/fd" },       { "/dev/stdin", "/proc/self/fd/0" },
+	{ "/dev/stdout", "/proc/self/fd/1" }, { "/dev/stderr", "/proc/self/fd/2" },
+	{ "/dev/ptmx", "pts/ptmx" },
+};
+
+/* Making any node is harmless, since opening it is what is checked. Then /dev/ptmx and the terminals. */
+static const struct oci_device_rule default_rules[] = {
+	{ .allow = true, .type = "c", .access = "m" },
+	{ .allow = true, .type = "b", .access = "m" },
+	{ .allow = true, .type = "c", .major = { 5, true }, .minor = { 2, true }, .access = "rwm" },
+	{ .allow = true, .type = "c", .major = { 136, true }, .access = "rwm" },
+};
+
+struct oci_device_rules devices_rules(const struct oci_config *config)
+{
+	struct oci_device_rules rules = { 0 };
+
+	list_each (rule, config->linux.resources.devices)
+		list_push(&rules, *rule);
+	array_each (rule, default_rules)
+		list_push(&rules, *rule);
+	array_each (device, default_devices)
+		list_push(&rules, (struct oci_device_rule){ .allow = true,
+							    .type = device->type,
+							    .major = { device->major, true },
+							    .minor = { device->minor, true },
+							    .access = "rwm" });
+	return rules;
+}
+
+static mode_t type_of(const struct oci_device *device)
+{
+	return streq(device->type, "b") ? S_IFBLK : streq(device->type, "p") ? S_IFIFO : S_IFCHR;
+}
+
+static dev_t number_of(const struct oci_device *device)
+{
+	return type_of(device) == S_IFIFO ? 0 : makedev((unsigned)device->major, (unsigned)device->minor);
+}
+
+static bool is_device(int fd, const struct oci_device *device)
+{
+	struct stat status;
+
+	return fstat(fd, &status) == 0 && (status.st_mode & S_IFMT) == type_of(device) &&
+	       status.st_rdev == number_of(device);
+}
+
+static int open_on_host(const struct oci_device *device)
+{
+	const char *by_number = arena_printf("/dev/%s/%u:%u", type_of(device) == S_IFBLK ? "block" : "char",
+					     (unsigned)device->major, (unsigned)device->minor);
+	const char *paths[] = { device->path, by_number };
+
+	array_each (path, paths) {
+		cleanup_fd int fd = open(*path, O_PATH | O_CLOEXEC);
+
+		if (fd >= 0 && is_device(fd, device))
+			return take_fd(&fd);
+	}
+	return fail("the host's %s is missing or is not device %lld:%lld", device->path,
+		    (long long)device->major, (long long)device->minor);
+}
+
+int devices_open_null(void)
+{
+	return open_on_host(&default_devices[0]);
+}
+
+/* Read-only, which for a device only guards the host node's mode and owner. */
+static int bind_from_host(const struct oci_device *device, int target)
+{
+	cleanup_fd int source = open_on_host(device);
+	if (source < 0)
+		return -1;
+	return mount_bind_read_only(source, target) < 0 ? fail_errno("bind the device %s", device->path) : 0;
+}
+
+/* Something is at the device's path already: from the image, from an earlier run, or mounted by the user. */
+static int keep_or_cover(const struct oci_device *device, int existing)
+{
+	struct statx status;
+
+	if (is_device(existing, device))
+		return 0;
+	if (statx(existing, "", AT_EMPTY_PATH, STATX_TYPE, &status) < 0)
+		return fail_errno("inspect %s", device->path);
+	if (status.stx_attributes & STATX_ATTR_MOUNT_ROOT)
+		return 0;
+	if (!S_ISREG(status.stx_mode))
+		return fail("the container's root has something other than that device at %s", device->path);
+	return bind_from_host(device, existing);
+}
+
+static int create(const struct root *root, const struct oci_device *device, bool may_make_nodes)
+{
+	const char *path = path_clean(device->path), *name = path_name(path);
+	mode_t mode = device->file_mode.set ? device->file_mode.value & ALLPERMS : 0666;
+
+	cleanup_fd int parent = root_path_create_parent(root, path);
+	if (parent < 0)
+		return -1;
+
+	/* A user namespace cannot make device nodes, so there an empty file receives the host's. */
+	bool real = may_make_nodes || type_of(device) == S_IFIFO;
+	int made =
+		mknodat(parent, name, real ? type_of(device) | mode : S_IFREG, real ? number_of(device) : 0);
+	if (made < 0 && errno != EEXIST)
+		return fail_errno("create the device %s", path);
+
+	if (made == 0 && real) {
+		if ((device->uid.value || device->gid.value) &&
+		    fchownat(parent, name, device->uid.value, device->gid.value, AT_SYMLINK_NOFOLLOW) < 0)
+			return fail_errno("set the owner of %s", path);
+		return 0;
+	}
+
+	cleanup_fd int node = openat(parent, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	if (node < 0)
+		return fail_errno("open %s", path);
+	return made == 0 ? bind_from_host(device, node) : keep_or_cover(device, node);
+}
+
+static bool dev_is_bound(const struct oci_config *config)
+{
+	list_each (mount, config->mounts)
+		if (mount_is_bind(mount) && streq(path_clean(mount->destination), "/dev"))
+			return true;
+	return false;
+}
+
+static bool is_configured(const struct oci_config *config, const char *path)
+{
+	list_each (device, config->linux.devices)
+		if (streq(path_clean(device->path), path))
+			return true;
+	return false;
+}
+
+int devices_create(const struct root *root, const struct oci_config *config)
+{
+	bool may_make_nodes = !id_map_in_user_namespace();
+
+	/* A privileged container lists the host's /dev/ptmx, which would not lead to its own terminals. */
+	list_each (device, config->linux.devices)
+		if (!streq(path_clean(device->path), "/dev/ptmx") && create(root, device, may_make_nodes) < 0)
+			return -1;
+	if (dev_is_bound(config))
+		return 0;
+
+	array_each (device, default_devices)
+		if (!is_configured(config, device->path) && create(root, device, may_make_nodes) < 0)
+			return -1;
+	array_each (link, default_links)
+		if (root_path_link(root, link->path, link->target) < 0)
+			return -1;
+	return 0;
+}

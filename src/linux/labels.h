@@ -1,0 +1,13 @@
+/* SELinux and AppArmor. A label that the host cannot apply is a failure. */
+#pragma once
+
+#include "libocispec/config.h"
+
+/* The label for the container's new file systems, or NULL where SELinux is off. */
+const char *labels_for_mounts(const struct oci_config *config);
+
+/* Labels the next keyring that this process creates. */
+int labels_set_for_keyring(const struct oci_process *process);
+
+/* Labels the next program that this process executes. */
+int labels_set_for_exec(const struct oci_process *process);

@@ -1,0 +1,66 @@
+#include "linux/masks.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "linux/devices.h"
+#include "linux/mount_call.h"
+#include "linux/root_path.h"
+#include "util/arena.h"
+#include "util/cleanup.h"
+
+static bool is_missing(void)
+{
+	return errno == ENOENT || errno == ENOTDIR;
+}
+
+int masks_make_read_only(int root, struct strings paths)
+{
+	list_each (path, paths) {
+		cleanup_fd int target = root_path_open(root, *path, O_PATH);
+
+		if (target < 0 ? !is_missing() : mount_bind_read_only(target, target) < 0)
+			return fail_errno("make %s read-only", *path);
+	}
+	return 0;
+}
+
+/* One tmpfs serves every directory: *empty is made for the first, and bound onto the rest. */
+static int hide_directory(int target, int *empty, const char *label)
+{
+	if (*empty >= 0)
+		return mount_bind_read_only(*empty, target);
+
+	struct strings data = strings_of("ro", "size=4k", "nr_inodes=1", "mode=755");
+	if (label)
+		list_push(&data, arena_printf("context=%s", label));
+
+	*empty = mount_new("tmpfs", "tmpfs", data);
+	return *empty < 0 || mount_make_read_only(*empty, false) < 0 ? -1 : mount_attach(*empty, target);
+}
+
+int masks_hide(int root, struct strings paths, const char *label)
+{
+	cleanup_fd int empty = -1;
+	struct stat status;
+
+	if (paths.count == 0)
+		return 0;
+
+	/* The host's, checked: the container's own /dev/null could be anything (CVE-2025-31133). */
+	cleanup_fd int null = devices_open_null();
+	if (null < 0)
+		return -1;
+
+	list_each (path, paths) {
+		cleanup_fd int target = root_path_open(root, *path, O_PATH);
+		if (target < 0 && is_missing())
+			continue;
+
+		if (target < 0 || fstat(target, &status) < 0 ||
+		    (S_ISDIR(status.st_mode) ? hide_directory(target, &empty, label)
+					     : mount_bind_read_only(null, target)) < 0)
+			return fail_errno("mask %s", *path);
+	}
+	return 0;
+}

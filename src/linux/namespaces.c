@@ -1,0 +1,167 @@
+#include "linux/namespaces.h"
+
+#include <fcntl.h>
+#include <linux/nsfs.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+
+#include "linux/procfs.h"
+#include "util/arena.h"
+#include "util/cleanup.h"
+#include "util/text.h"
+
+static const struct kind {
+	const char *name, *file;
+	int flag;
+} kinds[NAMESPACE_KINDS] = {
+	{ "user", "user", CLONE_NEWUSER }, { "ipc", "ipc", CLONE_NEWIPC },
+	{ "uts", "uts", CLONE_NEWUTS },    { "network", "net", CLONE_NEWNET },
+	{ "pid", "pid", CLONE_NEWPID },    { "cgroup", "cgroup", CLONE_NEWCGROUP },
+	{ "time", "time", CLONE_NEWTIME }, { "mount", "mnt", CLONE_NEWNS },
+};
+
+struct strings namespace_names(void)
+{
+	struct strings names = { 0 };
+
+	array_each (kind, kinds)
+		list_push(&names, kind->name);
+	return names;
+}
+
+static int inspect(const char *process, const struct kind *kind, struct stat *status)
+{
+	return fstatat(procfs(), arena_printf("%s/ns/%s", process, kind->file), status, 0);
+}
+
+static bool we_are_in(const struct kind *kind, const struct stat *namespace)
+{
+	struct stat ours;
+
+	return inspect("self", kind, &ours) == 0 && ours.st_ino == namespace->st_ino &&
+	       ours.st_dev == namespace->st_dev;
+}
+
+static int open_path(struct namespaces *namespaces, const struct kind *kind, const char *path)
+{
+	struct stat status;
+
+	cleanup_fd int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	if (fd < 0 || fstat(fd, &status) < 0)
+		return fail_errno("open the %s namespace %s", kind->name, path);
+	if (!S_ISREG(status.st_mode) || ioctl(fd, NS_GET_NSTYPE) != kind->flag)
+		return fail("%s is not a %s namespace", path, kind->name);
+
+	if (!we_are_in(kind, &status)) {
+		namespaces->joined |= kind->flag;
+		namespaces->fds[kind - kinds] = take_fd(&fd);
+	}
+	return 0;
+}
+
+static const struct kind *find_kind(const char *name)
+{
+	array_each (kind, kinds)
+		if (streq(kind->name, name))
+			return kind;
+	return fail_null("linux.namespaces: unknown type %s", name);
+}
+
+int namespaces_open(struct namespaces *namespaces, const struct oci_config *config)
+{
+	int listed = 0;
+
+	*namespaces = (struct namespaces){ 0 };
+	list_each (namespace, config->linux.namespaces) {
+		const struct kind *kind = find_kind(namespace->type);
+		if (!kind)
+			return -1;
+		if (listed & kind->flag)
+			return fail("linux.namespaces: %s is listed twice", kind->name);
+		listed |= kind->flag;
+
+		if (text_empty(namespace->path))
+			namespaces->created |= kind->flag;
+		else if (open_path(namespaces, kind, namespace->path) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+void namespaces_close(struct namespaces *namespaces)
+{
+	array_each (kind, kinds)
+		if (namespaces->joined & kind->flag)
+			close_fd(&namespaces->fds[kind - kinds]);
+}
+
+/*
+ * Root must join the host's namespaces before a user namespace takes its privilege away, while an
+ * ordinary user has none until then. So what is refused before the user namespace is tried again after.
+ */
+int namespaces_join(const struct namespaces *namespaces)
+{
+	int left = namespaces->joined;
+
+	if (left & CLONE_NEWUSER)
+		array_each (kind, kinds)
+			if (kind->flag != CLONE_NEWUSER && (left & kind->flag) &&
+			    setns(namespaces->fds[kind - kinds], kind->flag) == 0)
+				left &= ~kind->flag;
+
+	array_each (kind, kinds)
+		if ((left & kind->flag) && setns(namespaces->fds[kind - kinds], kind->flag) < 0)
+			return fail_errno("join the %s namespace", kind->name);
+	return 0;
+}
+
+int namespaces_of(pid_t pid, int *flags)
+{
+	struct stat theirs;
+
+	*flags = 0;
+	array_each (kind, kinds) {
+		if (inspect(arena_printf("%d", pid), kind, &theirs) == 0)
+			*flags |= we_are_in(kind, &theirs) ? 0 : kind->flag;
+		else if (errno != ENOENT || inspect("self", kind, &theirs) == 0)
+			return fail_errno("inspect the container's %s namespace", kind->name);
+	}
+	return 0;
+}
+
+static int offset_clock(const char *clock, const struct oci_time_offset *offset)
+{
+	if (!offset)
+		return 0;
+	return procfs_write("self/timens_offsets",
+			    arena_printf("%s %lld %u", clock, (long long)offset->secs, offset->nanosecs));
+}
+
+static int create_time(const struct oci_time_offsets *offsets)
+{
+	if (unshare(CLONE_NEWTIME) < 0)
+		return fail_errno("create the time namespace");
+	if (offset_clock("monotonic", offsets->monotonic) < 0 ||
+	    offset_clock("boottime", offsets->boottime) < 0)
+		return -1;
+
+	cleanup_fd int fd = openat(procfs(), "self/ns/time_for_children", O_RDONLY | O_CLOEXEC);
+	return fd < 0 || setns(fd, CLONE_NEWTIME) < 0 ? fail_errno("enter the time namespace") : 0;
+}
+
+int namespaces_create_late(const struct namespaces *namespaces, const struct oci_config *config)
+{
+	if ((namespaces->created & CLONE_NEWCGROUP) && unshare(CLONE_NEWCGROUP) < 0)
+		return fail_errno("create the cgroup namespace");
+	return namespaces->created & CLONE_NEWTIME ? create_time(&config->linux.time_offsets) : 0;
+}
+
+int namespaces_set_hostname(const struct oci_config *config)
+{
+	if (!text_empty(config->hostname) && sethostname(config->hostname, strlen(config->hostname)) < 0)
+		return fail_errno("set the hostname");
+	if (!text_empty(config->domainname) &&
+	    setdomainname(config->domainname, strlen(config->domainname)) < 0)
+		return fail_errno("set the domainname");
+	return 0;
+}

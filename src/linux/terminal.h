@@ -1,0 +1,14 @@
+/* A container's pseudo-terminal, taken from its own devpts and never through a path it can shape
+ * (CVE-2025-52565). */
+#pragma once
+
+#include "libocispec/process.h"
+#include "linux/root_path.h"
+
+/* Returns the master. *peer is the other end, which belongs to the process's user and has its consoleSize. */
+int terminal_open(int root, const struct oci_process *process, int *peer);
+
+int terminal_bind_console(const struct root *root, int peer);
+
+/* Makes `peer` the session's controlling terminal, and each standard stream whose bit is set in `streams`. */
+int terminal_attach(int peer, unsigned streams);

@@ -104,7 +104,6 @@ edit_config() {
 
 # jq would take a "-c" among --args for its own.
 set_command() {
-	# shellcheck disable=SC2016
 	edit_config '.process.args = ($ARGS.positional | map(.[1:]))' --args "${@/#/=}"
 }
 

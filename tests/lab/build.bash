@@ -1,0 +1,29 @@
+# shellcheck shell=bash
+# Out-of-tree builds for the tests, the fuzzers and the linters.
+
+# shellcheck source=tests/lab/paths.bash
+source "$(dirname "${BASH_SOURCE[0]}")/paths.bash"
+
+BUILD_DIR=$(realpath -m "${BUILD_DIR:-$SOURCE/build/tests}")
+CFLAGS=${CFLAGS:--O2 -g}
+JOBS=${JOBS:-$(nproc)}
+
+# Prints a command's output only if it fails.
+quietly() {
+	local output
+	output=$("$@" 2>&1) || { echo "$output" >&2 && return 1; }
+}
+
+# enter_build DIR [CONFIGURE-OPTION...]: enter DIR, configured so, and hold its lock until this shell exits.
+enter_build() {
+	local options=(--prefix=/usr/local --sysconfdir=/etc "${@:2}")
+	mkdir -p "$1"
+	cd "$1" || return
+	exec 9>lock
+	flock 9
+	[[ -e $SOURCE/configure ]] || quietly "$SOURCE/autogen.sh"
+	[[ ! -e Makefile || ! -e options || $(<options) != "$SOURCE ${options[*]}" ]] || return 0
+	quietly "$SOURCE/configure" "${options[@]}"
+	quietly make clean
+	echo "$SOURCE ${options[*]}" >options
+}

@@ -88,7 +88,7 @@ new_dir() {
 
 # make_bundle [CMD...]: enter a new busybox bundle, $BUNDLE, and choose a container name, $ID.
 make_bundle() {
-	BUNDLE=$(new_dir)
+	BUNDLE=$(new_dir root)
 	ID=test-${BUNDLE##*.}
 	cp -a "$ROOTFS" "$BUNDLE/rootfs"
 	install -m 644 "$SOURCE/tests/lab/config.json" "$BUNDLE"

@@ -1,0 +1,28 @@
+#include "cli/bundle.h"
+
+#include <fcntl.h>
+
+#include "util/path.h"
+
+int bundle_plan(struct bundle_plan *plan, const struct bundle_options *options, const struct globals *globals,
+		const char *id)
+{
+	const char *directory = path_real(options->directory ? options->directory : ".");
+	if (!directory)
+		return fail_within("bundle");
+
+	*plan = (struct bundle_plan){
+		.request = { .profile = globals->profile,
+			     .flags = globals->policy,
+			     .id = id,
+			     .bundle = directory },
+	};
+	const char *path = options->config ? options->config : path_join(directory, "config.json");
+	if (json_load(&oci_config_type, AT_FDCWD, path, &plan->config) < 0 ||
+	    policy_apply(&plan->config, &plan->request, &plan->changes) < 0)
+		return -1;
+
+	list_each (change, plan->changes)
+		log_debug("%s (%s): %s", change->key, change->layer, change->what);
+	return 0;
+}

@@ -1,0 +1,183 @@
+#include "cli/flags.h"
+
+#include <getopt.h>
+#include <inttypes.h>
+#include <limits.h>
+
+#include "util/arena.h"
+#include "util/spelling.h"
+#include "util/text.h"
+
+int flag_choose(const char *text, struct strings words)
+{
+	list_each (word, words)
+		if (streq(*word, text))
+			return (int)(word - words.items);
+	return fail("expected one of %s", strings_join(words, ", "));
+}
+
+int flag_switch(const char *text, void *member)
+{
+	*(bool *)member = streq(text, "true");
+	return flag_choose(text, strings_of("true", "false")) < 0 ? -1 : 0;
+}
+
+int flag_opt_switch(const char *text, void *member)
+{
+	opt_bool *value = member;
+
+	value->set = true;
+	return flag_switch(text, &value->value);
+}
+
+static int parse_number(const char *text, uint64_t max, uint64_t *number)
+{
+	return text_to_number(text, max, number) ? 0 : fail("expected a number from 0 to %" PRIu64, max);
+}
+
+int flag_count(const char *text, void *member)
+{
+	uint64_t number;
+
+	/* With room to add a few to it. */
+	if (parse_number(text, INT_MAX / 2, &number) < 0)
+		return -1;
+	*(int *)member = (int)number;
+	return 0;
+}
+
+int flag_opt_u16(const char *text, void *member)
+{
+	uint64_t number;
+
+	if (parse_number(text, UINT16_MAX, &number) < 0)
+		return -1;
+	*(opt_u16 *)member = (opt_u16){ (uint16_t)number, true };
+	return 0;
+}
+
+int flag_opt_u64(const char *text, void *member)
+{
+	opt_u64 *number = member;
+
+	number->set = true;
+	return parse_number(text, UINT64_MAX, &number->value);
+}
+
+int flag_opt_i64(const char *text, void *member)
+{
+	bool negative = *text == '-';
+	uint64_t magnitude;
+
+	if (!text_to_number(text + negative, INT64_MAX, &magnitude))
+		return fail("expected a whole number");
+	*(opt_i64 *)member = (opt_i64){ negative ? -(int64_t)magnitude : (int64_t)magnitude, true };
+	return 0;
+}
+
+/* As in runc, an empty value is the same as none. */
+int flag_text(const char *text, void *member)
+{
+	*(const char **)member = *text ? text : NULL;
+	return 0;
+}
+
+int flag_list(const char *text, void *member)
+{
+	list_push((struct strings *)member, text);
+	return 0;
+}
+
+enum {
+	/* What getopt_long returns for an argument, and for the first long flag. */
+	CODE_ARGUMENT = 1,
+	CODE_FIRST_LONG = UCHAR_MAX + 1,
+};
+
+struct bound_flag {
+	const struct flag *flag;
+	void *member;
+};
+
+/* The groups as getopt_long wants them. */
+struct parser {
+	struct LIST(struct bound_flag) flags;
+	struct LIST(struct option) options;
+	struct strings names;
+	const char *letters;
+};
+
+static void add_flag(struct parser *parser, const struct flag *flag, char *target)
+{
+	int code = CODE_FIRST_LONG + (int)parser->flags.count;
+
+	list_push(&parser->flags, (struct bound_flag){ flag, target + flag->offset });
+	list_push(&parser->names, flag->name);
+	list_push(&parser->options,
+		  (struct option){ flag->name, flag->value ? required_argument : optional_argument, NULL,
+				   code });
+	if (flag->letter)
+		parser->letters =
+			arena_printf("%s%c%s", parser->letters, flag->letter, flag->value ? ":" : "");
+}
+
+/* getopt_long accepts any unique prefix, whose meaning would change with the next flag that we add. */
+static const struct bound_flag *find_flag(const struct parser *parser, int code, const char *spelled)
+{
+	list_each (bound, parser->flags)
+		if (spelled ? streq(bound->flag->name, spelled) : code && bound->flag->letter == code)
+			return bound;
+	return NULL;
+}
+
+/* `word` is the one that getopt_long has just read, and `code` what it made of it. */
+static int take_flag(const struct parser *parser, int code, const char *word)
+{
+	const char *rest = text_after(word, "--");
+	const char *spelled = rest ? arena_copy(rest, strcspn(rest, "=")) : NULL;
+	const struct bound_flag *bound = find_flag(parser, code == ':' ? optopt : code, spelled);
+
+	if (!bound && !spelled)
+		return fail("unknown flag -%c", optopt);
+	if (!bound)
+		return fail("unknown flag --%s; did you mean --%s?", spelled,
+			    spelling_nearest(spelled, parser->names));
+
+	const struct flag *flag = bound->flag;
+	if (code == ':')
+		return fail("--%s needs a value: %s", flag->name, flag->value);
+
+	const char *text = optarg ? optarg : "true";
+	if (!flag->parse)
+		list_push((struct json_map *)bound->member, (struct json_pair){ flag->name, text });
+	else if (flag->parse(text, bound->member) < 0)
+		return fail_within("--%s %s", flag->name, text);
+	return 0;
+}
+
+int flags_parse(struct flag_groups groups, enum flag_order order, struct strings words, struct strings *args)
+{
+	/* Neither mode reorders the words. */
+	struct parser parser = { .letters = order == FLAGS_FIRST ? "+:" : "-:" };
+
+	list_each (group, groups)
+		list_each (flag, group->flags)
+			add_flag(&parser, flag, group->target);
+
+	*args = (struct strings){ 0 };
+	optind = order == FLAGS_NONE ? 1 : 0; /* 0 makes getopt_long start afresh */
+	for (int at = 1; order != FLAGS_NONE; at = optind) {
+		int code = getopt_long((int)words.count, (char **)words.items, parser.letters,
+				       parser.options.items, NULL);
+
+		if (code == -1)
+			break;
+		if (code == CODE_ARGUMENT && words.items[at] == optarg)
+			list_push(args, optarg);
+		else if (take_flag(&parser, code, words.items[at]) < 0)
+			return -1;
+	}
+	for (size_t i = (size_t)optind; i < words.count; i++)
+		list_push(args, words.items[i]);
+	return 0;
+}

@@ -1,0 +1,93 @@
+#include "cli/globals.h"
+
+#include "container/container.h"
+#include "policy/keys.h"
+#include "util/path.h"
+#include "util/text.h"
+
+/* runc's --root DIR and the policy key "root" share a name. */
+static int parse_root(const char *text, void *member)
+{
+	struct globals *globals = member;
+
+	if (!policy_key_has_choice(policy_key_find("root"), text))
+		return flag_text(text, &globals->root);
+	list_push(&globals->policy, (struct json_pair){ "root", text });
+	return 0;
+}
+
+static int parse_cgroup_manager(const char *text, void *member)
+{
+	static const enum cgroup_driver drivers[] = { CGROUP_DRIVER_CGROUPFS, CGROUP_DRIVER_SYSTEMD,
+						      CGROUP_DRIVER_DISABLED };
+	int index = flag_choose(text, strings_of("cgroupfs", "systemd", "disabled"));
+
+	if (index < 0)
+		return -1;
+	*(enum cgroup_driver *)member = drivers[index];
+	return 0;
+}
+
+static int parse_systemd_cgroup(const char *text, void *member)
+{
+	bool wanted;
+
+	return flag_switch(text, &wanted) < 0 ? -1
+					      : parse_cgroup_manager(wanted ? "systemd" : "cgroupfs", member);
+}
+
+static int check_rootless(const char *text, void *member)
+{
+	(void)member;
+	return flag_choose(text, strings_of("true", "false", "auto")) < 0 ? -1 : 0;
+}
+
+static const struct flag table[] = {
+	{ 0, parse_root, "root", 0, "DIR", "keep containers' states in DIR, which should be on a tmpfs" },
+	FLAG(globals, log.path, "log", 0, "FILE", "append errors and warnings to FILE"),
+	FLAG_AS(flag_format, globals, log.format, "log-format", 0, "text|json", "the form of those lines"),
+	FLAG(globals, log.debug, "debug", 0, NULL, "also log what is being run, and what the policy changed"),
+	FLAG_AS(parse_cgroup_manager, globals, cgroup_driver, "cgroup-manager", 0, "NAME",
+		"who makes cgroups: cgroupfs (the default), systemd, or disabled for none"),
+	FLAG_AS(parse_systemd_cgroup, globals, cgroup_driver, "systemd-cgroup", 0, NULL,
+		"short for --cgroup-manager systemd; cgroupsPath is then SLICE:PREFIX:NAME"),
+	{ 0, check_rootless, "rootless", 0, "true|false|auto",
+	  "accepted for runc's sake; whether we are rootless is always detected" },
+	FLAG(globals, version, "version", 'v', NULL, "print the version"),
+};
+
+const struct flags global_flags = FLAGS(table);
+
+struct flags policy_flags(void)
+{
+	struct LIST(struct flag) flags = { 0 };
+
+	list_push(&flags,
+		  (struct flag)FLAG(globals, profile, "profile", 0, "NAME",
+				    "agent (the default), lockdown, compat, oci, or one of your own"));
+	list_each (key, policy_keys)
+		if (!(key->traits & KEY_FILES_ONLY))
+			list_push(&flags, (struct flag)FLAG_AS(NULL, globals, policy, key->name, 0,
+							       key->kind == KEY_SWITCH ? NULL : key->syntax,
+							       key->help));
+	return (struct flags){ flags.items, flags.count };
+}
+
+int globals_complete(struct globals *globals, const char *program)
+{
+	if (!globals->profile)
+		globals->profile = text_after(program, "agent-runc-");
+	if (!globals->profile)
+		globals->profile = "agent";
+
+	if (!globals->root)
+		globals->root = container_default_root();
+	if (globals->root[0] == '/')
+		return 0;
+
+	const char *here = path_real(".");
+	if (!here)
+		return -1;
+	globals->root = path_join(here, globals->root);
+	return 0;
+}

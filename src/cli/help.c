@@ -1,0 +1,148 @@
+#include "cli/help.h"
+
+#include <seccomp.h>
+#include <stdio.h>
+
+#include "util/arena.h"
+#include "util/text.h"
+
+enum {
+	PAGE_WIDTH = 80,
+	COMMAND_COLUMN = 14,
+	FLAG_COLUMN = 30,
+};
+
+static const char overview[] =
+	"An OCI runtime that makes a container safe for an unattended coding agent: a read-only root, a "
+	"writable project, no way out to the network and no capabilities. Select it in place of runc:\n"
+	"\n"
+	"  podman run --runtime agent-runc -v \"$PWD\":/workspace IMAGE\n"
+	"\n"
+	"Called as agent-runc-NAME it applies the profile NAME. agent-runc-oci runs config.json exactly as "
+	"written.";
+
+static const struct flag help_table[] = { { 0, flag_switch, "help", 'h', NULL, "print this help" } };
+const struct flags help_flags = FLAGS(help_table);
+
+/* Goes on from `column`, where the cursor is, and starts further lines there too. */
+static void print_wrapped(const char *text, int column)
+{
+	struct strings words = strings_split(text, " ");
+	int used = column;
+
+	list_each (word, words) {
+		if (used > column && used + 1 + (int)strlen(*word) > PAGE_WIDTH) {
+			printf("\n%*s", column, "");
+			used = column;
+		}
+		used += printf("%s%s", used > column ? " " : "", *word);
+	}
+	putchar('\n');
+}
+
+static void print_paragraphs(const char *text)
+{
+	char *rest = arena_strdup(text);
+
+	putchar('\n');
+	for (const char *line; (line = strsep(&rest, "\n"));) {
+		if (*line == ' ')
+			puts(line);
+		else
+			print_wrapped(line, 0);
+	}
+}
+
+static void print_entry(const char *term, const char *text, int column)
+{
+	int used = printf("  %s", term);
+
+	if (used + 2 > column) {
+		putchar('\n');
+		used = 0;
+	}
+	printf("%*s", column - used, "");
+	print_wrapped(text, column);
+}
+
+static void print_flags(struct flags flags)
+{
+	list_each (flag, flags) {
+		const char *letter = flag->letter ? arena_printf("-%c, ", flag->letter) : "    ";
+		const char *value = flag->value ? arena_printf(" %s", flag->value) : "";
+
+		print_entry(arena_printf("%s--%s%s", letter, flag->name, value), flag->help, FLAG_COLUMN);
+	}
+}
+
+static void print_policy_flags(void)
+{
+	puts("\nPolicy flags (repeat one to give a list):");
+	print_flags(policy_flags());
+}
+
+void help_print_overview(void)
+{
+	puts("Usage: agent-runc [GLOBAL FLAGS] [POLICY FLAGS] COMMAND [FLAGS] [ARGUMENTS]");
+	print_paragraphs(overview);
+
+	puts("\nCommands:");
+	list_each (command, commands)
+		print_entry((*command)->name, (*command)->summary, COMMAND_COLUMN);
+
+	puts("\nGlobal flags:");
+	print_flags(global_flags);
+	print_flags(help_flags);
+	print_policy_flags();
+	puts("\nSee \"agent-runc COMMAND --help\" for a command's own flags.");
+}
+
+void help_print_command(const struct command *command)
+{
+	printf("Usage: agent-runc %s%s%s%s\n", command->name, command->flags.count ? " [FLAGS]" : "",
+	       command->usage ? " " : "", command->usage ? command->usage : "");
+	print_paragraphs(command->details);
+
+	puts("\nFlags:");
+	print_flags(command->flags);
+	print_flags(help_flags);
+	if (command->takes_policy)
+		print_policy_flags();
+}
+
+const char *help_seccomp_version(void)
+{
+	const struct scmp_version *version = seccomp_version();
+
+	return arena_printf("%u.%u.%u", version->major, version->minor, version->micro);
+}
+
+/* Docker reads "NAME version N" from the first line. */
+void help_print_version(void)
+{
+	printf("agent-runc version %s\nspec: %s\nlibseccomp: %s\n", PACKAGE_VERSION, OCI_VERSION,
+	       help_seccomp_version());
+}
+
+static int help(struct call *call)
+{
+	if (call->args.count == 0) {
+		help_print_overview();
+		return 0;
+	}
+
+	const struct command *command = command_find(call->args.items[0]);
+	if (!command)
+		return -1;
+	help_print_command(command);
+	return 0;
+}
+
+const struct command help_command = {
+	.name = "help",
+	.usage = "[COMMAND]",
+	.summary = "describe the program, or one command",
+	.details = "Prints the same as --help does.",
+	.max_args = 1,
+	.run = help,
+};

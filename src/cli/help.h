@@ -1,0 +1,14 @@
+/* --help and --version, printed from the tables of commands and flags. */
+#pragma once
+
+#include "cli/command.h"
+
+/* It fills a bool. */
+extern const struct flags help_flags;
+
+void help_print_overview(void);
+void help_print_command(const struct command *command);
+void help_print_version(void);
+
+/* Of the libseccomp in use. */
+const char *help_seccomp_version(void);

@@ -1,0 +1,107 @@
+#include "cli/log.h"
+
+#include <fcntl.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "libocispec/table.h"
+#include "util/arena.h"
+#include "util/text.h"
+
+struct entry {
+	const char *level, *message, *time;
+};
+
+static const struct json_field entry_fields[] = {
+	JSON_FIELD(entry, level, "level"),
+	JSON_FIELD(entry, message, "msg"),
+	JSON_FIELD(entry, time, "time"),
+};
+static const struct json_type entry_type = JSON_OBJECT(entry, entry_fields);
+
+static struct {
+	int fd;
+	enum output_format format;
+	bool debug;
+} sink = { .fd = STDERR_FILENO };
+
+static const char *now(void)
+{
+	char text[sizeof("2006-01-02T15:04:05Z")];
+	time_t seconds = time(NULL);
+	struct tm parts;
+
+	return arena_copy(text, strftime(text, sizeof(text), "%FT%TZ", gmtime_r(&seconds, &parts)));
+}
+
+/* One write, so that the lines of two commands do not mix. There is nowhere to report its failure. */
+static void write_line(int fd, const char *line)
+{
+	fd_write_all(fd, line, strlen(line));
+}
+
+static const char *for_people(const char *level, const char *message)
+{
+	if (streq(level, "error"))
+		return arena_printf("agent-runc: %s\n", message);
+	return arena_printf("agent-runc: %s: %s\n", level, message);
+}
+
+static const char *for_log(const char *level, const char *message)
+{
+	struct entry entry = { level, message, now() };
+
+	if (sink.format == OUTPUT_JSON)
+		return arena_printf("%s\n", json_encode(&entry_type, &entry, JSON_COMPACT).data);
+	return arena_printf("time=\"%s\" level=%s msg=%s\n", entry.time, level,
+			    json_encode(&json_string, &message, JSON_COMPACT).data);
+}
+
+/* `message` is printable. */
+static void log_entry(const char *level, const char *message)
+{
+	bool plain = sink.fd == STDERR_FILENO && sink.format == OUTPUT_TEXT;
+
+	write_line(sink.fd, (plain ? for_people : for_log)(level, message));
+}
+
+static void log_warning(const char *message)
+{
+	log_entry("warning", message);
+}
+
+int log_open(const struct log_options *options)
+{
+	sink.format = options->format;
+	sink.debug = options->debug;
+	warnings_go_to(log_warning);
+
+	if (!options->path || streq(options->path, "/dev/stderr"))
+		return 0;
+
+	int fd = open(options->path, O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | O_CLOEXEC, 0644);
+	if (fd < 0)
+		return fail_errno("open the log %s", options->path);
+	sink.fd = fd;
+	return 0;
+}
+
+void log_debug(const char *format, ...)
+{
+	va_list args;
+
+	if (!sink.debug)
+		return;
+	va_start(args, format);
+	log_entry("debug", text_printable(arena_vprintf(format, args)));
+	va_end(args);
+}
+
+void log_failure(void)
+{
+	const char *message = text_printable(fail_message());
+
+	log_entry("error", message);
+	if (sink.fd != STDERR_FILENO)
+		write_line(STDERR_FILENO, for_people("error", message));
+}

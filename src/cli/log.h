@@ -1,0 +1,22 @@
+/*
+ * Where errors, warnings and debug lines go. Engines parse them, so a log has runc's form: one entry a
+ * line, with "level", "msg" and "time". Until log_open, and without a file, they go to standard error.
+ */
+#pragma once
+
+#include "cli/output.h"
+#include "util/fail.h"
+
+struct log_options {
+	const char *path;
+	enum output_format format;
+	bool debug;
+};
+
+/* From here on it takes warnings too. */
+int log_open(const struct log_options *options);
+
+void log_debug(const char *format, ...) PRINTF_LIKE(1);
+
+/* Reports the recorded failure. Beside a log file it also goes to standard error. */
+void log_failure(void);

@@ -1,0 +1,46 @@
+#include "cli/output.h"
+
+#include <stdio.h>
+
+#include "cli/flags.h"
+#include "util/arena.h"
+#include "util/text.h"
+
+enum {
+	COLUMN_GAP = 3
+};
+
+int flag_format(const char *text, void *member)
+{
+	*(enum output_format *)member = streq(text, "json") ? OUTPUT_JSON : OUTPUT_TEXT;
+	return flag_choose(text, strings_of("text", "table", "json")) < 0 ? -1 : 0;
+}
+
+void output_json(const struct json_type *type, const void *value, enum json_style style)
+{
+	printf("%s%s", json_encode(type, value, style).data, style == JSON_COMPACT ? "\n" : "");
+}
+
+void output_table(struct output_rows rows)
+{
+	size_t columns = rows.count ? rows.items[0].count : 0;
+	size_t *widths = arena_alloc(columns * sizeof(*widths));
+
+	list_each (row, rows) {
+		for (size_t i = 0; i < columns; i++) {
+			size_t width = strlen(text_printable(row->items[i]));
+
+			widths[i] = width > widths[i] ? width : widths[i];
+		}
+	}
+	list_each (row, rows) {
+		for (size_t i = 0; i + 1 < columns; i++)
+			printf("%-*s", (int)(widths[i] + COLUMN_GAP), text_printable(row->items[i]));
+		puts(text_printable(row->items[columns - 1]));
+	}
+}
+
+int output_flush(void)
+{
+	return fflush(stdout) != 0 || ferror(stdout) ? fail_errno("write to standard output") : 0;
+}

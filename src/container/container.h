@@ -6,6 +6,7 @@
 #include "cgroup/cgroup.h"
 #include "libocispec/config.h"
 #include "libocispec/state.h"
+#include "linux/rdt.h"
 
 enum container_status {
 	CONTAINER_CREATING,
@@ -23,7 +24,9 @@ struct container_record {
 	const char *bundle, *rootfs, *created;
 	struct json_map annotations;
 	struct cgroup cgroup;
-	const char *rdt_group, *rdt_monitor; /* the resctrl directories that we made */
+	struct rdt rdt;
+	opt_u64 covered_mount; /* with no mount namespace: the mount that the root was bound over */
+	bool no_keyring;
 };
 
 struct container {
@@ -37,7 +40,8 @@ struct container {
 /* How a new process meets its caller, be it a container's first or an exec. */
 struct process_options {
 	const char *console_socket, *pidfd_socket, *pid_file;
-	int preserve_fds; /* how many descriptors after standard error it inherits */
+	int preserve_fds;      /* how many descriptors after standard error it inherits */
+	unsigned kept_streams; /* a bit for each standard stream that a terminal does not replace */
 	bool detach;
 };
 
@@ -64,9 +68,6 @@ const char *container_default_root(void);
  * sees the installed file (CVE-2019-5736). Call it first in every command that enters a container.
  */
 int container_seal_self(char **argv);
-
-/* Checks all that can be checked without acting. Create and run call it themselves. */
-int container_validate(const struct oci_config *config);
 
 /* `config` has been through the policy. A failure leaves nothing behind. */
 int container_create(struct oci_config *config, const struct create_options *options);

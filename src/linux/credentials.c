@@ -3,11 +3,17 @@
 #include <errno.h>
 #include <grp.h>
 #include <linux/keyctl.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "linux/id_map.h"
 #include "util/arena.h"
+
+int credentials_hide(void)
+{
+	return prctl(PR_SET_DUMPABLE, 0) < 0 ? fail_errno("become non-dumpable") : 0;
+}
 
 int credentials_for_setup(const struct oci_user *user)
 {
@@ -15,7 +21,7 @@ int credentials_for_setup(const struct oci_user *user)
 	if ((setresgid(0, 0, 0) < 0 && (errno != EINVAL || setresgid(user->gid, user->gid, user->gid) < 0)) ||
 	    (setresuid(0, 0, 0) < 0 && (errno != EINVAL || setresuid(user->uid, user->uid, user->uid) < 0)))
 		return fail_errno("become root, or user %u:%u, of the user namespace", user->uid, user->gid);
-	return 0;
+	return credentials_hide();
 }
 
 static int set_groups(const struct oci_user *user)
@@ -37,7 +43,7 @@ int credentials_assume(const struct oci_user *user, struct capabilities capabili
 		return -1;
 	if (setresgid(user->gid, user->gid, user->gid) < 0 || setresuid(user->uid, user->uid, user->uid) < 0)
 		return fail_errno("become user %u:%u", user->uid, user->gid);
-	return capabilities_after_setuid(&capabilities);
+	return credentials_hide() < 0 ? -1 : capabilities_after_setuid(&capabilities);
 }
 
 int credentials_join_keyring(const char *container_id)

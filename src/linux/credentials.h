@@ -3,6 +3,9 @@
 
 #include "linux/capabilities.h"
 
+/* Keeps other processes out of our memory and descriptors (CVE-2016-9962). Each change of ids renews this. */
+int credentials_hide(void);
+
 /* In a user namespace, takes ids that are mapped there, so that the files made in set-up have an owner. */
 int credentials_for_setup(const struct oci_user *user);
 

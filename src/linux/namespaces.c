@@ -29,16 +29,16 @@ struct strings namespace_names(void)
 	return names;
 }
 
-static int inspect(const char *process, const struct kind *kind, struct stat *status)
+static int inspect_ours(const struct kind *kind, struct stat *status)
 {
-	return fstatat(procfs(), arena_printf("%s/ns/%s", process, kind->file), status, 0);
+	return fstatat(procfs(), arena_printf("self/ns/%s", kind->file), status, 0);
 }
 
 static bool we_are_in(const struct kind *kind, const struct stat *namespace)
 {
 	struct stat ours;
 
-	return inspect("self", kind, &ours) == 0 && ours.st_ino == namespace->st_ino &&
+	return inspect_ours(kind, &ours) == 0 && ours.st_ino == namespace->st_ino &&
 	       ours.st_dev == namespace->st_dev;
 }
 
@@ -88,11 +88,33 @@ int namespaces_open(struct namespaces *namespaces, const struct oci_config *conf
 	return 0;
 }
 
+int namespaces_open_of(struct namespaces *namespaces, pid_t pid)
+{
+	struct stat ours;
+
+	*namespaces = (struct namespaces){ 0 };
+	array_each (kind, kinds) {
+		/* A kernel may lack a kind altogether. */
+		if (open_path(namespaces, kind, arena_printf("/proc/%d/ns/%s", pid, kind->file)) < 0 &&
+		    inspect_ours(kind, &ours) == 0)
+			return -1;
+	}
+	return 0;
+}
+
 void namespaces_close(struct namespaces *namespaces)
 {
 	array_each (kind, kinds)
 		if (namespaces->joined & kind->flag)
 			close_fd(&namespaces->fds[kind - kinds]);
+}
+
+static int join_these(const struct namespaces *namespaces, int flags)
+{
+	array_each (kind, kinds)
+		if ((flags & kind->flag) && setns(namespaces->fds[kind - kinds], kind->flag) < 0)
+			return fail_errno("join the %s namespace", kind->name);
+	return 0;
 }
 
 /*
@@ -101,7 +123,7 @@ void namespaces_close(struct namespaces *namespaces)
  */
 int namespaces_join(const struct namespaces *namespaces)
 {
-	int left = namespaces->joined;
+	int left = namespaces->joined & ~CLONE_NEWCGROUP;
 
 	if (left & CLONE_NEWUSER)
 		array_each (kind, kinds)
@@ -109,24 +131,25 @@ int namespaces_join(const struct namespaces *namespaces)
 			    setns(namespaces->fds[kind - kinds], kind->flag) == 0)
 				left &= ~kind->flag;
 
-	array_each (kind, kinds)
-		if ((left & kind->flag) && setns(namespaces->fds[kind - kinds], kind->flag) < 0)
-			return fail_errno("join the %s namespace", kind->name);
-	return 0;
+	return join_these(namespaces, left);
 }
 
-int namespaces_of(pid_t pid, int *flags)
+int namespaces_for_clone(const struct namespaces *namespaces)
 {
-	struct stat theirs;
+	return namespaces->created & ~(CLONE_NEWCGROUP | CLONE_NEWTIME);
+}
 
-	*flags = 0;
-	array_each (kind, kinds) {
-		if (inspect(arena_printf("%d", pid), kind, &theirs) == 0)
-			*flags |= we_are_in(kind, &theirs) ? 0 : kind->flag;
-		else if (errno != ENOENT || inspect("self", kind, &theirs) == 0)
-			return fail_errno("inspect the container's %s namespace", kind->name);
-	}
-	return 0;
+int namespaces_explain_failure(const struct namespaces *namespaces)
+{
+	if (!(namespaces->created & CLONE_NEWUSER) && errno == EPERM)
+		return fail_errno("create the container's namespaces, which takes root or a user namespace");
+	if ((namespaces->created & CLONE_NEWUSER) && (errno == ENOSPC || errno == EPERM))
+		return fail("user namespaces are not to be had here: an administrator can permit them with "
+			    "the sysctl %s",
+			    errno == ENOSPC
+				    ? "user.max_user_namespaces"
+				    : "kernel.unprivileged_userns_clone, or for this sandbox with --nested");
+	return fail_errno("create the container's process");
 }
 
 static int offset_clock(const char *clock, const struct oci_time_offset *offset)
@@ -149,8 +172,10 @@ static int create_time(const struct oci_time_offsets *offsets)
 	return fd < 0 || setns(fd, CLONE_NEWTIME) < 0 ? fail_errno("enter the time namespace") : 0;
 }
 
-int namespaces_create_late(const struct namespaces *namespaces, const struct oci_config *config)
+int namespaces_finish(const struct namespaces *namespaces, const struct oci_config *config)
 {
+	if (join_these(namespaces, namespaces->joined & CLONE_NEWCGROUP) < 0)
+		return -1;
 	if ((namespaces->created & CLONE_NEWCGROUP) && unshare(CLONE_NEWCGROUP) < 0)
 		return fail_errno("create the cgroup namespace");
 	return namespaces->created & CLONE_NEWTIME ? create_time(&config->linux.time_offsets) : 0;

@@ -19,6 +19,9 @@ struct namespaces {
 
 /* Opens those to be joined, and checks that each is of its kind. */
 int namespaces_open(struct namespaces *namespaces, const struct oci_config *config);
+
+/* Opens, to be joined, each namespace of `pid` that is not ours. */
+int namespaces_open_of(struct namespaces *namespaces, pid_t pid);
 void namespaces_close(struct namespaces *namespaces);
 
 static inline bool namespaces_own(const struct namespaces *namespaces, int flag)
@@ -26,15 +29,17 @@ static inline bool namespaces_own(const struct namespaces *namespaces, int flag)
 	return (namespaces->created | namespaces->joined) & flag;
 }
 
-/* A joined pid namespace takes effect for the caller's children. */
+/*
+ * Entering takes three steps. The go-between joins, since a pid namespace takes effect only for its
+ * children. Its clone creates most of the rest. The child finishes with the cgroup namespace, which must
+ * follow the cgroup, and a new time namespace, which needs its offsets first.
+ */
 int namespaces_join(const struct namespaces *namespaces);
+int namespaces_for_clone(const struct namespaces *namespaces);
+int namespaces_finish(const struct namespaces *namespaces, const struct oci_config *config);
 
-/* The kinds in which `pid` differs from us. */
-int namespaces_of(pid_t pid, int *flags);
-
-/* The two that clone cannot make well: the cgroup namespace follows the cgroup, and clocks need offsets
- * first. */
-int namespaces_create_late(const struct namespaces *namespaces, const struct oci_config *config);
+/* Records why the clone has just failed, and what the user can do about it. Returns -1. */
+int namespaces_explain_failure(const struct namespaces *namespaces);
 
 int namespaces_set_hostname(const struct oci_config *config);
 

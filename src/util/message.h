@@ -11,3 +11,6 @@ ssize_t message_receive(int socket, void *data, size_t size, int *fd);
 
 /* Connects to the socket at `path`, however long that is. `type` is SOCK_STREAM or the like. */
 int message_connect(const char *path, int type);
+
+/* Creates a socket called `name` in a directory. */
+int message_bind(int directory, const char *name, int type);

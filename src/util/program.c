@@ -52,6 +52,8 @@ static pid_t spawn(const struct program *program, const int stdio[3])
 	for (int fd = 0; fd < 3; fd++)
 		posix_spawn_file_actions_adddup2(&files, stdio[fd], fd);
 	posix_spawn_file_actions_addclosefrom_np(&files, 3);
+	if (program->directory)
+		posix_spawn_file_actions_addchdir_np(&files, program->directory);
 
 	int error = posix_spawnp(&pid, program->path, &files, &attributes, (char *const *)args.items,
 				 (char *const *)(program->env.count ? program->env.items : no_env));

@@ -5,9 +5,10 @@
 #include "util/list.h"
 
 struct program {
-	const char *path;    /* searched in our PATH if it has no slash */
-	struct strings args; /* with argv[0] */
-	struct strings env;  /* all of it */
+	const char *path;      /* searched in our PATH if it has no slash */
+	struct strings args;   /* with argv[0] */
+	struct strings env;    /* all of it */
+	const char *directory; /* or NULL for ours */
 	struct bytes input;
 	int timeout; /* seconds, or 0 for none */
 };

@@ -1,0 +1,103 @@
+#include "container/channel.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "util/cleanup.h"
+#include "util/fail.h"
+#include "util/message.h"
+
+struct packet {
+	uint32_t word, value;
+	char text[FAIL_MESSAGE_MAX];
+};
+
+static int warning_channel = -1;
+
+static void send_text(int channel, enum channel_word word, const char *text)
+{
+	struct packet packet = { .word = word, .value = (uint32_t)errno };
+
+	snprintf(packet.text, sizeof(packet.text), "%s", text);
+	message_send(channel, &packet, sizeof(packet), -1);
+}
+
+int channel_send(int channel, enum channel_word word, uint32_t value, int fd)
+{
+	struct packet packet = { .word = word, .value = value };
+
+	if (message_send(channel, &packet, sizeof(packet), fd) == 0)
+		return 0;
+
+	/* A peer that is gone may have said why, and the next receive will tell. */
+	return errno == EPIPE || errno == ECONNRESET ? 0 : fail_errno("talk to the container's process");
+}
+
+int channel_receive(int channel, struct channel_message *message)
+{
+	for (;;) {
+		struct packet packet = { .word = CHANNEL_CLOSED };
+
+		/* A peer that leaves our last message unread causes one ECONNRESET, ahead of what it sent. */
+		ssize_t size = message_receive(channel, &packet, sizeof(packet), &message->fd);
+		if (size < 0 && errno == ECONNRESET)
+			continue;
+		if (size < 0)
+			return fail_errno("listen to the container's process");
+		if (size != 0 && size != sizeof(packet))
+			return fail("the container's process sent a malformed message");
+
+		packet.text[sizeof(packet.text) - 1] = '\0';
+		message->word = packet.word;
+		message->value = packet.value;
+		if (packet.word == CHANNEL_FAILED) {
+			errno = (int)packet.value;
+			return fail("%s", packet.text);
+		}
+		if (packet.word != CHANNEL_WARNING)
+			return 0;
+		warning("%s", packet.text);
+	}
+}
+
+int channel_unexpected(const struct channel_message *message)
+{
+	if (message->word == CHANNEL_CLOSED)
+		return fail("the container's process died while starting; is its memory limit too low?");
+	return fail("the container's process sent message %u out of turn", message->word);
+}
+
+int channel_expect(int channel, enum channel_word word, struct channel_message *message)
+{
+	if (channel_receive(channel, message) < 0)
+		return -1;
+	return message->word == word ? 0 : channel_unexpected(message);
+}
+
+int channel_request(int channel, enum channel_word word, uint32_t value, int fd, int *reply_fd)
+{
+	struct channel_message reply;
+
+	if (channel_send(channel, word, value, fd) < 0 || channel_expect(channel, CHANNEL_DONE, &reply) < 0)
+		return -1;
+	if (reply_fd)
+		*reply_fd = reply.fd;
+	return 0;
+}
+
+static void send_warning(const char *text)
+{
+	send_text(warning_channel, CHANNEL_WARNING, text);
+}
+
+void channel_take_warnings(int channel)
+{
+	warning_channel = channel;
+	warnings_go_to(send_warning);
+}
+
+void channel_fail(int channel)
+{
+	send_text(channel, CHANNEL_FAILED, fail_message());
+	_exit(EXIT_FAILURE);
+}

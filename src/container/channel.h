@@ -1,0 +1,66 @@
+/*
+ * The handshake between the runtime and a process on its way into a container. Messages have one size
+ * (CVE-2021-43784), and each is valid in one phase only.
+ *
+ *	runtime                                    child
+ *	                  <- SPAWNED(pid)          (from the go-between that forks it)
+ *	PROCEED(pid) ->                            its ids are mapped, and it is in its cgroup
+ *	DONE ->           <- requests              while it builds the container
+ *	                  <- READY
+ *	WAIT(gate) ->                              create: the next START comes through the gate
+ *	START ->
+ *	DONE ->           <- LISTENER(fd)
+ *	                  <- end of file           it has executed the workload
+ */
+#pragma once
+
+#include <stdint.h>
+
+enum channel_word {
+	CHANNEL_CLOSED,
+
+	/* From the runtime. */
+	CHANNEL_PROCEED,
+	CHANNEL_DONE,
+	CHANNEL_WAIT,
+	CHANNEL_START,
+
+	/* From the child. */
+	CHANNEL_SPAWNED,
+	CHANNEL_OPEN_SOURCE,
+	CHANNEL_MAP_IDS,
+	CHANNEL_RUN_HOOKS,
+	CHANNEL_CONSOLE,
+	CHANNEL_LISTENER,
+	CHANNEL_READY,
+	CHANNEL_WARNING,
+	CHANNEL_FAILED,
+
+	/* From our own init, which keeps the channel open. */
+	CHANNEL_STARTED,
+	CHANNEL_SUSPENDED,
+};
+
+struct channel_message {
+	enum channel_word word;
+	uint32_t value;
+	int fd; /* or -1; the receiver closes it */
+};
+
+int channel_send(int channel, enum channel_word word, uint32_t value, int fd);
+
+/* Passes warnings on as they come. The peer's failure becomes ours. */
+int channel_receive(int channel, struct channel_message *message);
+
+/* Fails unless the next message is `word`. */
+int channel_expect(int channel, enum channel_word word, struct channel_message *message);
+int channel_unexpected(const struct channel_message *message);
+
+/* Sends a request and waits for DONE. `reply_fd` may be NULL. */
+int channel_request(int channel, enum channel_word word, uint32_t value, int fd, int *reply_fd);
+
+/* In a child, which has no log: sends its warnings to the runtime from now on. */
+void channel_take_warnings(int channel);
+
+/* In a child: tells the runtime of the recorded failure, and exits. */
+_Noreturn void channel_fail(int channel);

@@ -1,0 +1,42 @@
+/* Relays between the caller's standard streams and a container's terminal, which is all that it can touch. */
+#pragma once
+
+#include <poll.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <termios.h>
+
+struct console {
+	int master; /* or -1 if the process has no terminal */
+	int input;  /* or -1 if there is none, or no more */
+	int output; /* or -1 once it is gone */
+
+	bool raw;
+	struct termios cooked;
+
+	/* Input that the container has not yet taken. */
+	char typed[4096];
+	size_t typed_from, typed_to;
+};
+
+enum {
+	CONSOLE_POLL_COUNT = 2
+};
+
+/* `kept_streams` are those that go straight to the process, one bit each. */
+int console_open(struct console *console, int master, unsigned kept_streams);
+
+/* Puts the caller's terminal in raw mode, and gives the container's its size. */
+void console_take(struct console *console);
+
+/* Restores the caller's terminal. */
+void console_give_back(struct console *console);
+
+void console_resize(const struct console *console);
+
+/* The two halves of one turn of a poll loop. */
+void console_watch(const struct console *console, struct pollfd events[CONSOLE_POLL_COUNT]);
+void console_relay(struct console *console, const struct pollfd events[CONSOLE_POLL_COUNT]);
+
+/* Passes on what the container has written so far. */
+void console_drain(struct console *console);

@@ -1,0 +1,187 @@
+/* Create and run: the runtime's side of a start, as a list of its steps. */
+#include <fcntl.h>
+#include <sys/socket.h>
+
+#include "container/channel.h"
+#include "container/delete.h"
+#include "container/foreground.h"
+#include "container/hooks.h"
+#include "container/mount_plan.h"
+#include "container/service.h"
+#include "container/setup.h"
+#include "container/spawn.h"
+#include "container/store.h"
+#include "container/validate.h"
+#include "linux/devices.h"
+#include "linux/firewall.h"
+#include "linux/id_map.h"
+#include "linux/net_devices.h"
+#include "linux/procfs.h"
+#include "linux/rootfs.h"
+#include "util/arena.h"
+#include "util/cleanup.h"
+#include "util/clock.h"
+#include "util/message.h"
+#include "util/path.h"
+
+/* Names all that the start will make on the host, before any of it exists, so that delete can always find it.
+ */
+static int write_record(const struct launch *launch)
+{
+	const struct oci_config *config = launch->config;
+	const struct create_options *options = launch->create;
+	struct container_record record = {
+		.bundle = options->bundle,
+		.rootfs = config->root->path[0] == '/' ? config->root->path
+						       : path_join(options->bundle, config->root->path),
+		.created = clock_timestamp(),
+		.annotations = config->annotations,
+		.no_keyring = options->no_new_keyring,
+	};
+
+	if (cgroup_plan(&record.cgroup, config, options->id, options->cgroup_driver) < 0 ||
+	    rdt_plan(&record.rdt, config->linux.intel_rdt, options->id) < 0)
+		return -1;
+
+	record.covered_mount.set = !namespaces_own(&launch->namespaces, CLONE_NEWNS);
+	if (record.covered_mount.set && rootfs_mount_id(record.rootfs, &record.covered_mount.value) < 0)
+		return -1;
+
+	launch->container->record = record;
+	return store_save(launch->container);
+}
+
+static int move_net_devices(const struct launch *launch)
+{
+	if (launch->config->linux.net_devices.count == 0)
+		return 0;
+
+	cleanup_fd int namespace = procfs_open_link(launch->pid, "ns/net", O_RDONLY);
+	return namespace < 0 ? -1 : net_devices_move(launch->config, namespace);
+}
+
+/* What only the runtime can do for the new process, which waits meanwhile. */
+static int admit(const struct launch *launch, struct oci_device_rules devices, struct firewall *firewall)
+{
+	const struct oci_linux *linux = &launch->config->linux;
+	struct container *container = launch->container;
+
+	if (((launch->namespaces.created & CLONE_NEWUSER) &&
+	     id_map_write(launch->pid, linux->uid_mappings, linux->gid_mappings) < 0) ||
+	    firewall_begin(firewall, launch->config, launch->pid, launch->pidfd) < 0 ||
+	    cgroup_admit(&container->record.cgroup, launch->config, devices, launch->pid) < 0 ||
+	    rdt_admit(linux->intel_rdt, container->id, launch->pid) < 0 || move_net_devices(launch) < 0)
+		return -1;
+	return spawn_release(launch);
+}
+
+/* Leaves the container whole, and its process waiting for START. */
+static int build(struct launch *launch)
+{
+	struct container *container = launch->container;
+	struct oci_device_rules devices = devices_rules(launch->config);
+	struct firewall firewall = { .result = -1 };
+	pid_t go_between;
+
+	if (service_adopt(launch) < 0 || launch_prepare(launch) < 0 || write_record(launch) < 0 ||
+	    cgroup_create(&container->record.cgroup, launch->config, devices, &launch->cgroup_entry) < 0 ||
+	    rdt_create(launch->config->linux.intel_rdt, container->id) < 0)
+		return -1;
+
+	launch->mounts = mount_plan(launch);
+	if (spawn_begin(launch, setup_container, &go_between) < 0 || spawn_wait(launch, go_between) < 0 ||
+	    admit(launch, devices, &firewall) < 0 || store_save_config(container) < 0 ||
+	    procfs_start_time(launch->pid, &container->record.start_time) < 0 || launch_set_up(launch) < 0)
+		return -1;
+	return firewall_wait(&firewall);
+}
+
+static int publish(const struct launch *launch)
+{
+	launch->container->record.pid = launch->pid;
+	return store_save(launch->container) < 0 ? -1 : launch_announce(launch);
+}
+
+static int leave_at_gate(struct launch *launch)
+{
+	cleanup_fd int gate = message_bind(launch->container->dir, STORE_GATE, SOCK_SEQPACKET);
+	if (gate < 0 || listen(gate, 1) < 0)
+		return fail_errno("create %s", store_path(launch->container, STORE_GATE));
+
+	return publish(launch) < 0 ? -1 : channel_send(launch->channel, CHANNEL_WAIT, 0, gate);
+}
+
+static int run_to_end(struct launch *launch)
+{
+	struct foreground foreground;
+	struct service service;
+
+	if (publish(launch) < 0 || service_listen(&service, launch->container) < 0)
+		return -1;
+	store_unlock(launch->container);
+
+	bool attached = !launch->options->detach;
+	if (attached && foreground_begin(&foreground, launch, &service) < 0)
+		return -1;
+
+	int code = launch_start(launch) < 0 ? -1 : hooks_run(launch->container, HOOK_POSTSTART, launch->pid);
+	if (code == 0)
+		code = attached ? foreground_wait(&foreground) : service_wait_ready(&service, launch->pidfd);
+	if (attached)
+		foreground_end(&foreground);
+	return code;
+}
+
+/* The failure that brought us here is the one to tell. */
+static int undo(struct launch *launch)
+{
+	const char *cause = arena_strdup(fail_message());
+	int cause_errno = errno;
+
+	launch_abort(launch);
+	if (store_lock(launch->container) == 0 && delete_remains(launch->container, launch->pid > 0) < 0)
+		warning("%s", fail_message());
+
+	errno = cause_errno;
+	return fail("%s", cause);
+}
+
+static int launch_container(struct oci_config *config, const struct create_options *options,
+			    int (*finish)(struct launch *launch))
+{
+	struct namespaces namespaces;
+	struct container container;
+
+	if (namespaces_open(&namespaces, config) < 0 || validate_config(config, &namespaces) < 0 ||
+	    store_create(&container, options->root, options->id) < 0)
+		return -1;
+
+	container.config = config;
+	struct launch launch = launch_new(&container, config->process, &options->process);
+	launch.create = options;
+	launch.namespaces = namespaces;
+
+	int code = build(&launch) < 0 ? -1 : finish(&launch);
+	if (code < 0)
+		return undo(&launch);
+
+	/* If the lock fails, another command has deleted it already. */
+	if (!options->process.detach && !options->keep && store_lock(&container) == 0 &&
+	    delete_remains(&container, true) < 0)
+		warning("%s", fail_message());
+	container_close(&container);
+	return code;
+}
+
+int container_create(struct oci_config *config, const struct create_options *options)
+{
+	struct create_options detached = *options;
+
+	detached.process.detach = true;
+	return launch_container(config, &detached, leave_at_gate);
+}
+
+int container_run(struct oci_config *config, const struct create_options *options)
+{
+	return launch_container(config, options, run_to_end);
+}

@@ -1,0 +1,10 @@
+/* The one way in which a container is taken down, be it whole or half made. */
+#pragma once
+
+#include "container/container.h"
+
+/*
+ * Needs the lock, and the first process gone. Removes what the record names, and the record last, so a
+ * failure can be tried again. `poststop` says whether those hooks are due.
+ */
+int delete_remains(struct container *container, bool poststop);

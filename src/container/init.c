@@ -1,0 +1,102 @@
+#include "container/init.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+
+#include "container/channel.h"
+#include "linux/procfs.h"
+#include "util/arena.h"
+#include "util/cleanup.h"
+#include "util/program.h"
+#include "util/text.h"
+
+int init_open_program(void)
+{
+	int program = openat(procfs(), "self/exe", O_PATH | O_CLOEXEC);
+
+	return program < 0 ? fail_errno("open /proc/self/exe") : program;
+}
+
+int init_end_with_runtime(void)
+{
+	return prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 ? fail_errno("tie the container to the runtime") : 0;
+}
+
+static _Noreturn void become_job(struct command *command)
+{
+	sigset_t none;
+
+	setpgid(0, 0);
+	int terminal = open("/dev/tty", O_RDWR | O_CLOEXEC);
+	if (terminal >= 0)
+		tcsetpgrp(terminal, getpid());
+
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	command_execute(command);
+}
+
+int init_start(struct command *command, int program, int channel)
+{
+	sigset_t all;
+
+	/* Blocked, they wait across the exec for init_main. */
+	sigfillset(&all);
+	sigprocmask(SIG_SETMASK, &all, NULL);
+
+	pid_t job = fork();
+	if (job < 0)
+		return fail_errno("fork the workload");
+	if (job == 0)
+		become_job(command);
+	setpgid(job, job);
+
+	struct strings args = strings_of(INIT_NAME, arena_printf("%d", job), arena_printf("%d", channel));
+	if (fcntl(channel, F_SETFD, 0) == 0)
+		fexecve(program, (char *const *)args.items, (char *const[]){ NULL });
+	return fail_errno("start the container's init");
+}
+
+/* Returns the job's exit code once it has ended, else -1. */
+static int reap(pid_t job, int channel)
+{
+	int status;
+
+	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
+		if (pid != job)
+			continue;
+		if (!WIFSTOPPED(status))
+			return program_exit_code(status);
+		channel_send(channel, CHANNEL_SUSPENDED, 0, -1);
+	}
+	return -1;
+}
+
+int init_main(int argc, char **argv)
+{
+	uint64_t job, channel;
+	sigset_t all;
+
+	if (getpid() != 1 || argc != 3 || !text_to_number(argv[1], INT_MAX, &job) ||
+	    !text_to_number(argv[2], INT_MAX, &channel))
+		return fail(INIT_NAME " is started by the runtime, inside a container");
+
+	prctl(PR_SET_DUMPABLE, 0);
+	prctl(PR_SET_NAME, INIT_NAME);
+	channel_send((int)channel, CHANNEL_STARTED, 0, -1);
+
+	sigfillset(&all);
+	for (;;) {
+		int code = reap((pid_t)job, (int)channel);
+		if (code >= 0)
+			return code;
+
+		int signal = sigwaitinfo(&all, NULL);
+		if (signal > 0 && signal != SIGCHLD && kill(-(pid_t)job, signal) < 0)
+			kill((pid_t)job, signal);
+	}
+}

@@ -1,0 +1,49 @@
+/*
+ * One process on its way into a container, be it the first or an exec. The runtime prepares all of this
+ * before it forks, so the child starts with its own copy.
+ */
+#pragma once
+
+#include "container/container.h"
+#include "linux/capabilities.h"
+#include "linux/namespaces.h"
+#include "linux/seccomp.h"
+
+struct launch {
+	struct container *container;
+	const struct oci_config *config;
+	struct oci_process *process;
+	const struct process_options *options;
+	const struct create_options *create; /* NULL for an exec */
+
+	int inherited_fds; /* after standard error */
+	struct capabilities capabilities;
+	struct seccomp_filter filter;
+	struct namespaces namespaces;
+	struct cgroup_entry cgroup_entry;
+	struct oci_mounts mounts; /* the root, then the rest */
+	int init_root;            /* for an exec into a container with no mount namespace */
+
+	pid_t pid; /* as the runtime sees it */
+	int pidfd;
+	int channel;
+	int console; /* the terminal's master, if the runtime itself relays it */
+};
+
+struct launch launch_new(struct container *container, struct oci_process *process,
+			 const struct process_options *options);
+
+/* Checks the options, holds the process to the sandbox's limits, and gets its filter. */
+int launch_prepare(struct launch *launch);
+
+/* Serves the requests of a child that was told to proceed, until it is ready. */
+int launch_set_up(struct launch *launch);
+
+/* Gives the caller the pid file and the pidfd that it asked for. */
+int launch_announce(const struct launch *launch);
+
+/* Returns once the ready child has executed the workload. */
+int launch_start(struct launch *launch);
+
+/* Kills and reaps a child that will not run. The recorded failure stays. */
+void launch_abort(struct launch *launch);

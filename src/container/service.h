@@ -1,0 +1,24 @@
+/*
+ * A container as a systemd service: it inherits the sockets of LISTEN_FDS, and its READY=1 reaches
+ * NOTIFY_SOCKET. The container writes to a socket of ours, so it can tell systemd nothing else.
+ */
+#pragma once
+
+#include "container/launch.h"
+
+struct service {
+	int socket; /* or -1 if nobody waits to be told */
+	pid_t main_pid;
+};
+
+/* Adds to the launch what our own environment asks for. */
+int service_adopt(struct launch *launch);
+
+/* Just before the start. */
+int service_listen(struct service *service, const struct container *container);
+
+/* Reads one message. After READY=1 it tells systemd, and closes the socket. */
+int service_relay(struct service *service);
+
+/* Relays until the container is ready, or its process `pidfd` has ended. */
+int service_wait_ready(struct service *service, int pidfd);

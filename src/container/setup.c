@@ -1,0 +1,116 @@
+#include "container/setup.h"
+
+#include <sys/stat.h>
+
+#include "container/channel.h"
+#include "container/hooks.h"
+#include "container/workload.h"
+#include "linux/credentials.h"
+#include "linux/devices.h"
+#include "linux/labels.h"
+#include "linux/masks.h"
+#include "linux/net_devices.h"
+#include "linux/rootfs.h"
+#include "linux/scheduling.h"
+#include "linux/sysctl.h"
+#include "linux/terminal.h"
+#include "util/cleanup.h"
+#include "util/fail.h"
+
+static int ask_for_source(int channel, size_t index, int host_root)
+{
+	int source = -1;
+
+	return channel_request(channel, CHANNEL_OPEN_SOURCE, (uint32_t)index, host_root, &source) < 0
+		       ? -1
+		       : source;
+}
+
+static int ask_for_id_map(int channel, size_t index, int mount)
+{
+	return channel_request(channel, CHANNEL_MAP_IDS, (uint32_t)index, mount, NULL);
+}
+
+static int set_up_namespaces(const struct launch *launch)
+{
+	if ((launch->namespaces.created & CLONE_NEWNET) && loopback_up() < 0)
+		return -1;
+	return namespaces_set_hostname(launch->config) < 0 ? -1 : sysctl_apply(launch->config->linux.sysctl);
+}
+
+static int set_up_terminal(const struct launch *launch, const struct root *root)
+{
+	cleanup_fd int peer = -1;
+
+	if (workload_open_session(launch, root->fd, &peer) < 0)
+		return -1;
+	return peer < 0 ? 0 : terminal_bind_console(root, peer);
+}
+
+static int create_working_directory(const struct launch *launch, const struct root *root)
+{
+	cleanup_fd int directory = root_path_create(root, launch->process->cwd, S_IFDIR);
+
+	/* EACCES: it lies where only the process's own user may go. */
+	return directory < 0 && errno != EACCES ? fail_within("process.cwd") : 0;
+}
+
+static int run_creation_hooks(const struct launch *launch, int root)
+{
+	const struct oci_hooks *hooks = &launch->config->hooks;
+
+	if ((hooks->prestart.count || hooks->create_runtime.count) &&
+	    channel_request(launch->channel, CHANNEL_RUN_HOOKS, 0, -1, NULL) < 0)
+		return -1;
+	if (fchdir(root) < 0)
+		return fail_errno("enter the container's root");
+	return hooks_run(launch->container, HOOK_CREATE_CONTAINER, launch->pid);
+}
+
+static enum rootfs_entry way_in(const struct launch *launch)
+{
+	if (!namespaces_own(&launch->namespaces, CLONE_NEWNS))
+		return ROOTFS_CHROOT;
+	return launch->create->no_pivot ? ROOTFS_MOVE : ROOTFS_PIVOT;
+}
+
+/* Hooks expect the mounts in place and the old root still there. Masks come after them, so that none is
+ * undone. */
+static int build_root(const struct launch *launch, struct mounter *mounter)
+{
+	const struct oci_config *config = launch->config;
+	const struct root *root = &mounter->root;
+
+	if (mounts_apply(mounter) < 0 || devices_create(root, config) < 0 ||
+	    set_up_terminal(launch, root) < 0 || create_working_directory(launch, root) < 0 ||
+	    run_creation_hooks(launch, root->fd) < 0 || mounts_seal(mounter) < 0 ||
+	    masks_make_read_only(root->fd, config->linux.readonly_paths) < 0 ||
+	    masks_hide(root->fd, config->linux.masked_paths, mounter->label) < 0)
+		return -1;
+
+	return rootfs_enter(root->fd, config, way_in(launch));
+}
+
+int setup_container(struct launch *launch)
+{
+	struct mounter mounter = {
+		.root = { .fd = -1, .guarded = launch->config->sandbox.confine },
+		.mounts = launch->mounts,
+		.label = labels_for_mounts(launch->config),
+		.broker = { ask_for_source, ask_for_id_map, launch->channel },
+	};
+
+	umask(0);
+	if (launch->container->record.cgroup.dirs.count)
+		scheduling_use_any_cpu();
+
+	/* The root is opened while we still have the caller's ids, which may be the only ones that reach it.
+	 */
+	if (rootfs_open(&mounter, launch->config, way_in(launch)) < 0 ||
+	    (namespaces_own(&launch->namespaces, CLONE_NEWUSER) &&
+	     credentials_for_setup(&launch->process->user) < 0) ||
+	    set_up_namespaces(launch) < 0 || build_root(launch, &mounter) < 0)
+		return -1;
+
+	return workload_run(launch);
+}

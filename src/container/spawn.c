@@ -1,0 +1,127 @@
+#include "container/spawn.h"
+
+#include <linux/sched.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/pidfd.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "container/channel.h"
+#include "linux/credentials.h"
+#include "linux/procfs.h"
+#include "linux/rlimits.h"
+#include "linux/scheduling.h"
+#include "util/arena.h"
+#include "util/cleanup.h"
+
+static int run_child(struct launch *launch, int (*body)(struct launch *launch))
+{
+	struct channel_message proceed;
+
+	if (channel_expect(launch->channel, CHANNEL_PROCEED, &proceed) < 0)
+		return -1;
+	launch->pid = (pid_t)proceed.value;
+
+	if (cgroup_enter(&launch->cgroup_entry) < 0 ||
+	    namespaces_finish(&launch->namespaces, launch->config) < 0 || credentials_hide() < 0)
+		return -1;
+	return body(launch);
+}
+
+/* What takes the host's privilege, and is inherited. */
+static int prepare_on_host(const struct launch *launch)
+{
+	const struct oci_process *process = launch->process;
+
+	if (process->oom_score_adj.set &&
+	    procfs_write("self/oom_score_adj", arena_printf("%d", process->oom_score_adj.value)) < 0)
+		return -1;
+	if (!launch->create && process->exec_cpu_affinity &&
+	    scheduling_set_cpus(process->exec_cpu_affinity->initial) < 0)
+		return -1;
+	return rlimits_make_room(process);
+}
+
+static pid_t clone_sibling(const struct launch *launch)
+{
+	struct clone_args args = { .flags = CLONE_PARENT |
+					    (unsigned)namespaces_for_clone(&launch->namespaces) };
+
+	if (launch->cgroup_entry.clone_into >= 0) {
+		args.flags |= CLONE_INTO_CGROUP;
+		args.cgroup = (unsigned)launch->cgroup_entry.clone_into;
+	}
+
+	pid_t pid = (pid_t)syscall(SYS_clone3, &args, sizeof(args));
+	return pid < 0 ? namespaces_explain_failure(&launch->namespaces) : pid;
+}
+
+static _Noreturn void go_between(struct launch *launch, int (*body)(struct launch *launch))
+{
+	/* An ordinary user can write the id maps only of a dumpable child, so that one hides once it has
+	 * them. */
+	bool maps_need_access = (launch->namespaces.created & CLONE_NEWUSER) && geteuid() != 0;
+
+	channel_take_warnings(launch->channel);
+	if (prepare_on_host(launch) < 0 || (!maps_need_access && credentials_hide() < 0) ||
+	    namespaces_join(&launch->namespaces) < 0)
+		channel_fail(launch->channel);
+
+	pid_t pid = clone_sibling(launch);
+	if (pid == 0)
+		run_child(launch, body);
+	if (pid <= 0 || channel_send(launch->channel, CHANNEL_SPAWNED, (uint32_t)pid, -1) < 0)
+		channel_fail(launch->channel);
+	_exit(EXIT_SUCCESS);
+}
+
+int spawn_begin(struct launch *launch, int (*body)(struct launch *launch), pid_t *pid)
+{
+	int ends[2];
+
+	/* If our caller ignores SIGCHLD, the kernel would reap our children for us, and their status with
+	 * them. */
+	signal(SIGCHLD, SIG_DFL);
+
+	if (procfs() < 0)
+		return -1;
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+		return fail_errno("create a channel");
+	cleanup_fd int childs_end = ends[1];
+	launch->channel = ends[0];
+
+	*pid = fork();
+	if (*pid == 0) {
+		close(launch->channel);
+		close(launch->container->dir);
+		launch->channel = childs_end;
+		go_between(launch, body);
+	}
+
+	cgroup_entry_close(&launch->cgroup_entry);
+	namespaces_close(&launch->namespaces);
+	return *pid < 0 ? fail_errno("fork") : 0;
+}
+
+int spawn_wait(struct launch *launch, pid_t go_between)
+{
+	struct channel_message spawned;
+
+	/* First its end: were it killed between the fork and the message, its child would keep us waiting. */
+	int status = 0;
+	if (TEMP_FAILURE_RETRY(waitpid(go_between, &status, 0)) < 0 || WIFSIGNALED(status))
+		return fail("the process that enters the container's namespaces was killed");
+	if (channel_expect(launch->channel, CHANNEL_SPAWNED, &spawned) < 0)
+		return -1;
+
+	launch->pid = (pid_t)spawned.value;
+	launch->pidfd = pidfd_open(launch->pid, 0);
+	return launch->pidfd < 0 ? fail_errno("open the container's process") : 0;
+}
+
+int spawn_release(const struct launch *launch)
+{
+	return channel_send(launch->channel, CHANNEL_PROCEED, (uint32_t)launch->pid, -1);
+}

@@ -1,0 +1,57 @@
+/* Start: lets a created container's process through its gate. */
+#include <signal.h>
+#include <sys/socket.h>
+
+#include "container/hooks.h"
+#include "container/launch.h"
+#include "container/service.h"
+#include "container/status.h"
+#include "container/store.h"
+#include "util/arena.h"
+#include "util/cleanup.h"
+#include "util/message.h"
+
+/* Under the lock, so that of two starts one wins. */
+static int claim_gate(struct container *container)
+{
+	if (store_load(container) < 0)
+		return -1;
+
+	enum container_status status = container_status(container);
+	if (status != CONTAINER_CREATED)
+		return fail("cannot start a container that is %s",
+			    status == CONTAINER_RUNNING ? "already running" : status_name(status));
+
+	cleanup_fd int channel = message_connect(store_path(container, STORE_GATE), SOCK_SEQPACKET);
+	if (channel < 0 || unlinkat(container->dir, STORE_GATE, 0) < 0)
+		return fail_errno("reach the container's process");
+	return take_fd(&channel);
+}
+
+int container_start(struct container *container)
+{
+	struct service service;
+
+	if (store_lock(container) < 0 || !container_config(container))
+		return -1;
+	cleanup_fd int channel = claim_gate(container);
+	store_unlock(container);
+
+	cleanup_fd int init = channel < 0 ? -1 : status_open_init(container);
+	if (init < 0)
+		return -1;
+
+	struct launch launch =
+		launch_new(container, container->config->process, &(struct process_options){ 0 });
+	launch.channel = channel;
+	launch.pid = container->record.pid;
+	if (service_listen(&service, container) == 0 && launch_start(&launch) == 0 &&
+	    hooks_run(container, HOOK_POSTSTART, launch.pid) == 0)
+		return service_wait_ready(&service, init);
+
+	/* The spec has the container stopped when a start fails. */
+	const char *cause = arena_strdup(fail_message());
+	if (container_kill(container, SIGKILL, false) == 0)
+		status_has_ended(init, true);
+	return fail("%s", cause);
+}

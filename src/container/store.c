@@ -1,0 +1,245 @@
+#include "container/store.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include "libocispec/table.h"
+#include "linux/id_map.h"
+#include "util/arena.h"
+#include "util/cleanup.h"
+#include "util/path.h"
+#include "util/text.h"
+
+#define RECORD "state.json"
+#define CONFIG "config.json"
+
+enum {
+	FORMAT = 1
+};
+
+static const struct json_field rdt_fields[] = {
+	JSON_FIELD(rdt, group, "group"),
+	JSON_FIELD(rdt, monitor, "monitor"),
+};
+static const struct json_type rdt_type = JSON_OBJECT(rdt, rdt_fields);
+
+static const struct json_field record_fields[] = {
+	JSON_FIELD(container_record, format, "format"),
+	JSON_FIELD(container_record, pid, "pid"),
+	JSON_FIELD(container_record, start_time, "startTime"),
+	JSON_FIELD(container_record, bundle, "bundle"),
+	JSON_FIELD(container_record, rootfs, "rootfs"),
+	JSON_FIELD(container_record, created, "created"),
+	JSON_FIELD(container_record, annotations, "annotations"),
+	JSON_FIELD_AS(container_record, cgroup, "cgroup", &cgroup_type),
+	JSON_FIELD_AS(container_record, rdt, "rdt", &rdt_type),
+	JSON_FIELD(container_record, covered_mount, "coveredMount"),
+	JSON_FIELD(container_record, no_keyring, "noKeyring"),
+};
+static const struct json_type record_type = JSON_OBJECT(container_record, record_fields);
+
+const char *container_default_root(void)
+{
+	const char *runtime_dir = getenv("XDG_RUNTIME_DIR");
+	bool root = geteuid() == 0;
+
+	if (runtime_dir && runtime_dir[0] == '/' && (!root || id_map_in_user_namespace()))
+		return path_join(runtime_dir, "agent-runc");
+	return root ? "/run/agent-runc" : arena_printf("/tmp/agent-runc-%u", geteuid());
+}
+
+static bool is_id(const char *id)
+{
+	size_t length = strspn(id, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_+-.");
+
+	return length > 0 && length <= NAME_MAX && !id[length] && !streq(id, ".") && !streq(id, "..");
+}
+
+static int open_root(struct container *container, const char *root, const char *id)
+{
+	*container = (struct container){ .id = id, .root = root, .dir = -1 };
+
+	errno = EINVAL;
+	if (!is_id(id))
+		return fail("invalid container id \"%s\": use up to %d letters, digits and _+-.", id,
+			    NAME_MAX);
+	return dir_open_private(root);
+}
+
+static int does_not_exist(const struct container *container)
+{
+	errno = ENOENT;
+	return fail("container does not exist: %s", container->id);
+}
+
+static int open_dir(struct container *container, int root)
+{
+	container->dir = openat(root, container->id, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	if (container->dir >= 0)
+		return 0;
+	return errno == ENOENT ? does_not_exist(container) : fail_errno("open %s", store_path(container, ""));
+}
+
+int store_create(struct container *container, const char *root, const char *id)
+{
+	cleanup_fd int root_dir = open_root(container, root, id);
+	if (root_dir < 0)
+		return -1;
+
+	if (mkdirat(root_dir, id, 0700) < 0)
+		return errno == EEXIST ? fail("container with id %s already exists", id)
+				       : fail_errno("create %s", store_path(container, ""));
+	if (open_dir(container, root_dir) < 0 || store_lock(container) < 0)
+		return -1;
+
+	/* Between our mkdir and our lock, the id can have been deleted and then created by another. */
+	if (faccessat(container->dir, RECORD, F_OK, 0) == 0)
+		return fail("container with id %s already exists", id);
+	return 0;
+}
+
+int store_open(struct container *container, const char *root, const char *id)
+{
+	cleanup_fd int root_dir = open_root(container, root, id);
+
+	return root_dir < 0 ? -1 : open_dir(container, root_dir);
+}
+
+int container_open(struct container *container, const char *root, const char *id)
+{
+	if (store_open(container, root, id) == 0 && store_load(container) == 0)
+		return 0;
+
+	container_close(container);
+	return -1;
+}
+
+void container_close(struct container *container)
+{
+	close_fd(&container->dir);
+}
+
+static int by_name(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+int container_list(const char *root, struct strings *ids)
+{
+	struct strings names;
+
+	cleanup_fd int root_dir = dir_open_private(root);
+	if (root_dir < 0 || dir_list(root_dir, ".", &names) < 0)
+		return -1;
+
+	*ids = (struct strings){ 0 };
+	list_each (name, names)
+		if (is_id(*name))
+			list_push(ids, *name);
+	if (ids->count)
+		qsort(ids->items, ids->count, sizeof(*ids->items), by_name);
+	return 0;
+}
+
+int store_lock(const struct container *container)
+{
+	struct stat ours, named;
+
+	if (TEMP_FAILURE_RETRY(flock(container->dir, LOCK_EX)) < 0 || fstat(container->dir, &ours) < 0)
+		return fail_errno("lock container %s", container->id);
+	if (stat(store_path(container, ""), &named) < 0 || named.st_ino != ours.st_ino)
+		return does_not_exist(container);
+	return 0;
+}
+
+void store_unlock(const struct container *container)
+{
+	flock(container->dir, LOCK_UN);
+}
+
+bool store_is_locked(const struct container *container)
+{
+	cleanup_fd int probe = openat(container->dir, ".", O_RDONLY | O_CLOEXEC);
+
+	return flock(probe, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK;
+}
+
+int store_load(struct container *container)
+{
+	struct bytes text;
+
+	container->record = (struct container_record){ 0 };
+	if (file_read(container->dir, RECORD, JSON_SIZE_MAX, &text) < 0)
+		return errno == ENOENT ? 0 : fail_within("container %s", container->id);
+
+	if (json_decode(&record_type, text, &container->record) < 0) {
+		container->record = (struct container_record){ 0 };
+		errno = EBADMSG;
+		return fail("the state of container %s is damaged; remove it with delete --force",
+			    container->id);
+	}
+
+	/* Engines give all their runtimes one root. */
+	errno = ENOTSUP;
+	if (container->record.format != FORMAT)
+		return fail("container %s belongs to another runtime, or to a later version", container->id);
+	return 0;
+}
+
+static int save(const struct container *container, const char *name, const struct json_type *type,
+		const void *value)
+{
+	struct bytes text = json_encode(type, value, JSON_COMPACT);
+
+	if (text.size > JSON_SIZE_MAX)
+		return fail("the container's %s would be larger than the limit of %d bytes", name,
+			    JSON_SIZE_MAX);
+	if (file_replace(container->dir, name, text.data, text.size, 0600) < 0)
+		return fail_within("save the container in %s", container->root);
+	return 0;
+}
+
+int store_save(struct container *container)
+{
+	container->record.format = FORMAT;
+	return save(container, RECORD, &record_type, &container->record);
+}
+
+int store_save_config(const struct container *container)
+{
+	return save(container, CONFIG, &oci_config_type, container->config);
+}
+
+struct oci_config *container_config(struct container *container)
+{
+	if (container->config)
+		return container->config;
+
+	struct oci_config *config = arena_new(struct oci_config);
+	if (json_load(&oci_config_type, container->dir, CONFIG, config) < 0)
+		return NULL;
+	if (!config->process || !config->root)
+		return fail_null("the saved config of container %s is damaged", container->id);
+	return container->config = config;
+}
+
+char *store_path(const struct container *container, const char *name)
+{
+	return path_join(path_join(container->root, container->id), name);
+}
+
+int store_open_seccomp_cache(const struct container *container)
+{
+	return dir_open_private(path_join(container->root, "@seccomp"));
+}
+
+int store_remove(const struct container *container)
+{
+	/* The usual case, without listing the directory. */
+	unlinkat(container->dir, CONFIG, 0);
+	unlinkat(container->dir, RECORD, 0);
+	return rmdir(store_path(container, "")) == 0 ? 0 : tree_remove(AT_FDCWD, store_path(container, ""));
+}

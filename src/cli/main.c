@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cli/help.h"
+#include "container/init.h"
 #include "util/arena.h"
 #include "util/path.h"
 #include "util/text.h"
@@ -105,7 +106,8 @@ int main(int argc, char **argv)
 	struct call call = { 0 };
 	bool help = false;
 
-	(void)argc;
+	if (streq(argv[0], INIT_NAME))
+		return exit_code(init_main(argc, argv), EXIT_FAILURE);
 	if (fill_closed_stdio() < 0 || parse_globals(&call, argv, &help) < 0)
 		return exit_code(-1, EXIT_FAILURE);
 

@@ -5,6 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The obstack macros align a pointer by counting from NULL, which clang's sanitizer takes for a fault. */
+#ifdef __clang__
+#pragma clang attribute push(__attribute__((no_sanitize("pointer-overflow"))), apply_to = function)
+#endif
+
 #define obstack_chunk_alloc malloc
 #define obstack_chunk_free free
 
@@ -68,3 +73,7 @@ void arena_release(void *mark)
 {
 	obstack_free(arena(), mark);
 }
+
+#ifdef __clang__
+#pragma clang attribute pop
+#endif

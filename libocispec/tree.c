@@ -250,6 +250,9 @@ static int run_parser(struct parser *parser)
 	yajl_status status = yajl_parse(parser->yajl, (unsigned char *)parser->text.data, parser->text.size);
 	size_t offset = yajl_get_bytes_consumed(parser->yajl);
 
+	/* A newline ends a last comment or number, and exposes a stray open string, which yajl lets pass. */
+	if (status == yajl_status_ok)
+		status = yajl_parse(parser->yajl, (const unsigned char *)"\n", 1);
 	if (status == yajl_status_ok)
 		status = yajl_complete_parse(parser->yajl);
 	if (status == yajl_status_error)

@@ -22,6 +22,7 @@ AS_IF([test "$enable_static_runtime" = yes], [
   PKG_CHECK_MODULES([RUNTIME], [libseccomp libcap libselinux libnl-3.0 yajl])
   RUNTIME_LDFLAGS=-pie
 ])
+RUNTIME_LIBS="$RUNTIME_LIBS -lm"
 AC_SUBST([RUNTIME_LDFLAGS])
 
 PKG_CHECK_MODULES([YAJL], [yajl])

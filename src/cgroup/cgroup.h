@@ -2,7 +2,8 @@
  * A container's cgroup, on v2, v1 or a hybrid host, made directly or through systemd.
  *
  * A start calls, in this order: cgroup_plan, (the state is saved), cgroup_create, (clone), cgroup_admit,
- * and in the child cgroup_enter. An exec calls cgroup_open in place of the first two.
+ * (the state is saved again), and in the child cgroup_enter, before it unshares a cgroup namespace.
+ * An exec calls cgroup_open in place of the first two.
  * Every function accepts a container that has no cgroup; those that cannot do without one fail.
  */
 #pragma once
@@ -30,7 +31,9 @@ struct cgroup_dir {
 /* All that later commands need to find and remove it. It is saved in the container's state. */
 struct cgroup {
 	struct LIST(struct cgroup_dir) dirs; /* empty if the container has no cgroup */
-	const char *unit;                    /* the systemd unit, if systemd made it */
+	const char *owner;                   /* the container's state directory */
+	const char *unit, *slice;            /* if systemd makes it */
+	const char *manager;                 /* that systemd's socket */
 };
 
 extern const struct json_type cgroup_type;
@@ -47,10 +50,11 @@ bool cgroup_is_unified(void);
 
 /*
  * Decides where the cgroup goes, and changes nothing. A rootless container that cannot have one gets
- * none, unless it asks for limits: that is a failure. So is a cgroup that already holds processes.
+ * none, unless it asks for limits or names a cgroup: that is a failure. So is a cgroup that is in use.
  * sandbox.default_pids is a limit only where there is a cgroup and resources.pids sets none.
+ * `owner` is the absolute path of the container's state directory, whose last component is its id.
  */
-int cgroup_plan(struct cgroup *cgroup, const struct oci_config *config, const char *id,
+int cgroup_plan(struct cgroup *cgroup, const struct oci_config *config, const char *owner,
 		enum cgroup_driver driver);
 
 /* `devices` is the whole rule list, in place of the config's own. Devices start from deny. */
@@ -69,7 +73,7 @@ int cgroup_admit(struct cgroup *cgroup, const struct oci_config *config, struct 
 int cgroup_enter(struct cgroup_entry *entry);
 void cgroup_entry_close(struct cgroup_entry *entry);
 
-/* Changes only the limits that `resources` sets. */
+/* Changes only the limits that `resources` sets. Device rules stay as they are. */
 int cgroup_update(const struct cgroup *cgroup, const struct oci_resources *resources);
 
 /* Returns once the change has taken effect. */
@@ -83,6 +87,8 @@ int cgroup_processes(const struct cgroup *cgroup, struct pids *pids);
 /* Signals every process. SIGKILL also thaws, so that it takes effect. */
 int cgroup_signal(const struct cgroup *cgroup, int signal);
 
-/* Kills what is left, waits for it, and removes the cgroup. One that is partly or wholly gone is no failure.
+/*
+ * Kills what is left, waits for it, and removes the cgroup. One that is partly or wholly gone is no
+ * failure, and one that has become another container's is left alone.
  */
 int cgroup_remove(const struct cgroup *cgroup);

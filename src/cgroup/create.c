@@ -1,0 +1,161 @@
+/* Making a cgroup, and putting the limits on it. */
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "cgroup/apply.h"
+#include "cgroup/devices.h"
+#include "cgroup/dir.h"
+#include "cgroup/host.h"
+#include "cgroup/owner.h"
+#include "cgroup/systemd.h"
+#include "util/arena.h"
+#include "util/cleanup.h"
+#include "util/path.h"
+#include "util/text.h"
+
+/* A v1 cpuset starts empty, and admits nobody. So may its parent, if another start has only just made it. */
+static const char *inherit_cpuset(const char *path, const char *file)
+{
+	const char *parent = path_parent(path);
+	const char *value = control_read(AT_FDCWD, path_join(parent, file));
+
+	if (value && !*value)
+		value = inherit_cpuset(parent, file);
+	if (!value || file_set(AT_FDCWD, path_join(path, file), value) < 0)
+		return NULL;
+	return value;
+}
+
+static int fill_cpuset(const char *path, bool is_new)
+{
+	static const char *const files[] = { "cpuset.cpus", "cpuset.mems" };
+
+	array_each (file, files)
+		if ((is_new || text_empty(control_read(AT_FDCWD, path_join(path, *file)))) &&
+		    !inherit_cpuset(path, *file))
+			return -1;
+	return 0;
+}
+
+/* Parents are made as needed and never removed, since other containers share them. */
+static int make_directory(const struct cgroup_dir *dir)
+{
+	bool is_new = mkdir(dir->path, 0755) == 0;
+
+	if (!is_new && errno != EEXIST) {
+		if (dir_create(dir->path, 0755) < 0)
+			return -1;
+		is_new = true;
+	}
+	return dir_has_controller(dir, "cpuset") ? fill_cpuset(dir->path, is_new) : 0;
+}
+
+static int make_directories(const struct cgroup *cgroup)
+{
+	const struct cgroup_dir *first = dir_main(cgroup);
+
+	if (make_directory(first) < 0 || owner_claim(cgroup) < 0)
+		return -1;
+	list_each (dir, cgroup->dirs)
+		if (dir != first && make_directory(dir) < 0)
+			return -1;
+	return 0;
+}
+
+static int restrict_devices(const struct cgroup *cgroup, const struct device_policy *policy)
+{
+	/* Nobody else can set such rules, or make a device node, or open one that their user could not. */
+	if (!host_is_ours() || (policy->allow_by_default && policy->rules.count == 0))
+		return 0;
+
+	const struct cgroup_dir *dir = dir_for_file(cgroup, "devices.allow");
+	if (!dir)
+		dir = dir_main(cgroup);
+	return dir_is_v2(dir) ? devices_apply_v2(dir->path, policy) : devices_apply_v1(dir->path, policy);
+}
+
+/* The spec gives a container its cgroup if it has a new cgroup namespace and mounts the hierarchy writable.
+ */
+static bool manages_own_cgroup(const struct oci_config *config)
+{
+	bool own_namespace = false, writable = false;
+
+	list_each (namespace, config->linux.namespaces)
+		if (streq(namespace->type, "cgroup"))
+			own_namespace = text_empty(namespace->path);
+	list_each (mount, config->mounts)
+		if (streq(mount->destination, CGROUP_ROOT))
+			writable = streq(mount->source, "cgroup") && !strings_contain(mount->options, "ro");
+	return own_namespace && writable && config->process && cgroup_is_unified();
+}
+
+static uid_t user_on_host(const struct oci_config *config)
+{
+	uid_t user = config->process->user.uid;
+
+	list_each (range, config->linux.uid_mappings)
+		if (user - range->container_id < range->size)
+			return range->host_id + (user - range->container_id);
+	return config->linux.uid_mappings.count ? (uid_t)-1 : user;
+}
+
+/* The kernel lists the files that let their owner manage sub-cgroups, but not lift the limits. */
+static int hand_over(const char *path, uid_t user)
+{
+	const char *listed = control_read(AT_FDCWD, "/sys/kernel/cgroup/delegate");
+	if (!listed)
+		return -1;
+
+	struct strings files = strings_split(listed, "\n");
+	list_push(&files, ".");
+	list_each (file, files)
+		if (chown(path_join(path, *file), user, (gid_t)-1) < 0 && errno != ENOENT)
+			return fail_errno("give the cgroup %s to user %u", path, user);
+	return 0;
+}
+
+/* `pid` is for systemd, which makes no scope without a process in it. */
+static int build(struct cgroup *cgroup, const struct oci_config *config, struct oci_device_rules devices,
+		 pid_t pid)
+{
+	struct device_policy policy;
+	struct settings settings;
+
+	if (limits_of_config(config, &settings) < 0 || devices_fold(devices, &policy) < 0)
+		return -1;
+	if (cgroup->unit && systemd_start(cgroup, config->annotations, settings, &policy, pid) < 0)
+		return -1;
+
+	if (make_directories(cgroup) < 0 || settings_apply(cgroup, settings) < 0 ||
+	    restrict_devices(cgroup, &policy) < 0)
+		return -1;
+	return manages_own_cgroup(config) ? hand_over(cgroup->dirs.items->path, user_on_host(config)) : 0;
+}
+
+int cgroup_create(struct cgroup *cgroup, const struct oci_config *config, struct oci_device_rules devices,
+		  struct cgroup_entry *entry)
+{
+	*entry = (struct cgroup_entry){ .clone_into = -1 };
+	if (cgroup->dirs.count == 0 || cgroup->unit)
+		return 0;
+
+	if (build(cgroup, config, devices, 0) < 0)
+		return -1;
+	return cgroup_open(cgroup, 0, (struct strings){ 0 }, entry);
+}
+
+int cgroup_admit(struct cgroup *cgroup, const struct oci_config *config, struct oci_device_rules devices,
+		 pid_t pid)
+{
+	if (!cgroup->unit)
+		return 0;
+	if (build(cgroup, config, devices, pid) < 0)
+		return -1;
+
+	/* systemd knows only some of v1's hierarchies. */
+	list_each (dir, cgroup->dirs)
+		if (!dir_is_v2(dir) &&
+		    file_set(AT_FDCWD, path_join(dir->path, "cgroup.procs"), arena_printf("%d", pid)) < 0)
+			return -1;
+	return 0;
+}

@@ -1,0 +1,165 @@
+#include "cgroup/devices.h"
+
+#include <fcntl.h>
+
+#include "util/arena.h"
+#include "util/cleanup.h"
+#include "util/path.h"
+#include "util/text.h"
+
+static const struct {
+	char letter;
+	int32_t bit;
+} accesses[] = {
+	{ 'r', BPF_DEVCG_ACC_READ },
+	{ 'w', BPF_DEVCG_ACC_WRITE },
+	{ 'm', BPF_DEVCG_ACC_MKNOD },
+};
+
+/* Whether every device of `narrow` is one of `wide`'s. */
+static bool spans(const struct device_rule *wide, const struct device_rule *narrow)
+{
+	return wide->type == narrow->type && (wide->major == DEVICE_ANY || wide->major == narrow->major) &&
+	       (wide->minor == DEVICE_ANY || wide->minor == narrow->minor);
+}
+
+static bool includes(const struct device_rule *wide, const struct device_rule *narrow)
+{
+	return spans(wide, narrow) && !(narrow->access & ~wide->access);
+}
+
+static bool numbers_meet(int32_t a, int32_t b)
+{
+	return a == b || a == DEVICE_ANY || b == DEVICE_ANY;
+}
+
+static bool contradicts(const struct device_rule *a, const struct device_rule *b)
+{
+	return a->allow != b->allow && a->type == b->type && (a->access & b->access) &&
+	       numbers_meet(a->major, b->major) && numbers_meet(a->minor, b->minor);
+}
+
+/* Takes from earlier rules what `rule` overrules. An agreeing rule stays whole: v1 wants "rw" from one rule.
+ */
+static void drop_overruled(struct device_policy *policy, const struct device_rule *rule)
+{
+	size_t kept = 0;
+
+	list_each (old, policy->rules) {
+		if (old->allow != rule->allow && spans(rule, old))
+			old->access &= ~rule->access;
+		if (old->access && !includes(rule, old))
+			policy->rules.items[kept++] = *old;
+	}
+	policy->rules.count = kept;
+}
+
+static void add_rule(struct device_policy *policy, struct device_rule rule)
+{
+	bool implied = rule.allow == policy->allow_by_default;
+
+	drop_overruled(policy, &rule);
+	list_each (old, policy->rules) {
+		if (contradicts(old, &rule))
+			implied = false;
+		else if (old->allow == rule.allow && includes(old, &rule))
+			implied = true;
+	}
+	if (!implied)
+		list_push(&policy->rules, rule);
+}
+
+static bool parse_number(opt_i64 number, int32_t *parsed)
+{
+	int64_t value = number.set ? number.value : DEVICE_ANY;
+
+	*parsed = (int32_t)value;
+	return value >= DEVICE_ANY && value <= INT32_MAX;
+}
+
+static int parse_rule(const struct oci_device_rule *given, struct device_rule *rule)
+{
+	const char *type = text_empty(given->type) ? "a" : given->type;
+	const char *access = given->access ? given->access : "rwm";
+
+	*rule = (struct device_rule){ .allow = given->allow, .type = *type };
+	if (type[1] || !strchr("abc", *type))
+		return fail("the type \"%s\" is none of a, b and c", type);
+	if (access[strspn(access, "rwm")])
+		return fail("the access \"%s\" is not made of r, w and m", access);
+	if (!parse_number(given->major, &rule->major) || !parse_number(given->minor, &rule->minor))
+		return fail("a device number is out of range");
+
+	array_each (kind, accesses)
+		if (strchr(access, kind->letter))
+			rule->access |= kind->bit;
+	return 0;
+}
+
+int devices_fold(struct oci_device_rules rules, struct device_policy *policy)
+{
+	*policy = (struct device_policy){ 0 };
+	if (rules.count > DEVICE_RULES_MAX)
+		return fail("linux.resources.devices has more than %d rules", DEVICE_RULES_MAX);
+
+	list_each (given, rules) {
+		struct device_rule rule;
+
+		if (parse_rule(given, &rule) < 0)
+			return fail_within("linux.resources.devices");
+		if (rule.type == 'a' && rule.major == DEVICE_ANY && rule.minor == DEVICE_ANY &&
+		    rule.access == DEVICE_ACCESS_ALL) {
+			*policy = (struct device_policy){ .allow_by_default = rule.allow };
+			continue;
+		}
+
+		const char *types = rule.type == 'a' ? "bc" : rule.type == 'b' ? "b" : "c";
+		for (; *types && rule.access; types++) {
+			rule.type = *types;
+			add_rule(policy, rule);
+		}
+	}
+	return 0;
+}
+
+const char *devices_access_text(const struct device_rule *rule)
+{
+	char *text = arena_alloc(array_count(accesses) + 1), *end = text;
+
+	array_each (kind, accesses)
+		if (rule->access & kind->bit)
+			*end++ = kind->letter;
+	return text;
+}
+
+static const char *number_text(int32_t number)
+{
+	return number == DEVICE_ANY ? "*" : arena_printf("%d", number);
+}
+
+int devices_apply_v1(const char *path, const struct device_policy *policy)
+{
+	/* A new cgroup starts with all that its parent allows. */
+	if (!policy->allow_by_default && file_set(AT_FDCWD, path_join(path, "devices.deny"), "a") < 0)
+		return -1;
+
+	const char *file = path_join(path, policy->allow_by_default ? "devices.deny" : "devices.allow");
+	cleanup_fd int exceptions = open(file, O_WRONLY | O_CLOEXEC);
+	if (exceptions < 0)
+		return fail_errno("open %s", file);
+
+	list_each (rule, policy->rules) {
+		const char *text = arena_printf("%c %s:%s %s", rule->type, number_text(rule->major),
+						number_text(rule->minor), devices_access_text(rule));
+
+		/* The kernel would accept this rule, and ignore it. */
+		if (rule->allow == policy->allow_by_default)
+			return fail(
+				"cgroup v1 cannot take the device rule \"%s\" out of a wider one; list the "
+				"devices one by one",
+				text);
+		if (write(exceptions, text, strlen(text)) < 0)
+			return fail_errno("write \"%s\" to %s", text, file);
+	}
+	return 0;
+}

@@ -1,0 +1,116 @@
+/* Hierarchies are found by their conventional names, because mountinfo can run to thousands of lines. */
+#include "cgroup/host.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "cgroup/dir.h"
+#include "util/arena.h"
+#include "util/path.h"
+#include "util/text.h"
+
+/* The kernel gives the initial user namespace this inode number. */
+static const ino_t INITIAL_USER_NAMESPACE = 0xEFFFFFFD;
+
+bool cgroup_is_unified(void)
+{
+	static opt_bool unified;
+	struct statfs fs;
+
+	if (!unified.set)
+		unified =
+			(opt_bool){ statfs(CGROUP_ROOT, &fs) == 0 && fs.f_type == CGROUP2_SUPER_MAGIC, true };
+	return unified.value;
+}
+
+bool host_is_ours(void)
+{
+	static opt_bool ours;
+	struct stat user;
+
+	/* A kernel without user namespaces has no such file. */
+	if (!ours.set)
+		ours = (opt_bool){ geteuid() == 0 && (stat("/proc/self/ns/user", &user) < 0 ||
+						      user.st_ino == INITIAL_USER_NAMESPACE),
+				   true };
+	return ours.value;
+}
+
+int host_manager_user(uid_t *user)
+{
+	uint64_t outside;
+
+	*user = geteuid();
+	if (*user != 0 || host_is_ours())
+		return 0;
+
+	const char *map = control_read(AT_FDCWD, "/proc/self/uid_map");
+	if (!map)
+		return -1;
+
+	/* A rootless engine maps root to its one user. A system container maps a range, and has its own
+	 * systemd. */
+	struct strings words = strings_split(map, " \n");
+	for (size_t i = 0; i + 2 < words.count; i += 3)
+		if (streq(words.items[i], "0") && streq(words.items[i + 2], "1") &&
+		    text_to_number(words.items[i + 1], UINT32_MAX, &outside))
+			*user = (uid_t)outside;
+	return 0;
+}
+
+char *host_path(const char *hierarchy, const char *cgroup)
+{
+	return path_join(path_join(CGROUP_ROOT, hierarchy), cgroup);
+}
+
+/* `controllers` is the middle field of a line of /proc/PID/cgroup. NULL if that hierarchy is not mounted. */
+static const char *mount_name(const char *controllers, struct strings mounted)
+{
+	if (cgroup_is_unified())
+		return *controllers ? NULL : "";
+
+	const char *named = text_after(controllers, "name=");
+	const char *name = named ? named : *controllers ? controllers : "unified";
+	if (strings_contain(mounted, name))
+		return name;
+
+	/* Some hosts mount "cpuacct,cpu" as "cpu,cpuacct". */
+	const char *first = arena_copy(name, strcspn(name, ","));
+	list_each (candidate, mounted)
+		if (strchr(*candidate, ',') && strings_contain(strings_split(*candidate, ","), first))
+			return *candidate;
+	return NULL;
+}
+
+int host_hierarchies(pid_t pid, struct cgroup_dirs *hierarchies)
+{
+	struct strings mounted = { 0 };
+
+	*hierarchies = (struct cgroup_dirs){ 0 };
+	if (!cgroup_is_unified() && dir_list(AT_FDCWD, CGROUP_ROOT, &mounted) < 0)
+		return errno == ENOENT ? 0 : -1;
+
+	const char *text =
+		control_read(AT_FDCWD, pid ? arena_printf("/proc/%d/cgroup", pid) : "/proc/self/cgroup");
+	if (!text)
+		return -1;
+
+	struct strings lines = strings_split(text, "\n");
+	list_each (line, lines) {
+		const char *controllers = strchr(*line, ':');
+		const char *path = controllers ? strchr(++controllers, ':') : NULL;
+		if (!path)
+			continue;
+
+		const char *name = mount_name(arena_copy(controllers, (size_t)(path - controllers)), mounted);
+		if (name)
+			list_push(hierarchies, (struct cgroup_dir){ name, path + 1 });
+	}
+	if (hierarchies->count > CGROUP_HIERARCHIES_MAX)
+		return fail("the host has more than %d cgroup hierarchies", CGROUP_HIERARCHIES_MAX);
+	return 0;
+}

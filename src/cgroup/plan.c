@@ -1,0 +1,118 @@
+/* Where a container's cgroup goes. Nothing here changes the host. */
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "cgroup/dir.h"
+#include "cgroup/host.h"
+#include "cgroup/limits.h"
+#include "cgroup/owner.h"
+#include "cgroup/systemd.h"
+#include "util/arena.h"
+#include "util/path.h"
+#include "util/text.h"
+
+static bool climbs(const char *path)
+{
+	return strings_contain(strings_split(path, "/"), "..");
+}
+
+/* Where a relative path starts. On v2 that is beside us, since a cgroup with processes cannot share out
+ * limits. */
+static const char *relative_base(const struct cgroup_dir *own)
+{
+	/* Inside another container, our cgroup may be the root of what is mounted, under a name from outside.
+	 */
+	if (streq(own->path, "/") || climbs(own->path) || access(host_path(own->name, own->path), F_OK) < 0)
+		return "/";
+	return cgroup_is_unified() ? path_parent(own->path) : own->path;
+}
+
+static bool may_write(const char *path)
+{
+	return faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0;
+}
+
+static bool is_delegated(const struct cgroup_dir *own, const char *path)
+{
+	const char *existing = path, *common = path;
+
+	while (!may_write(host_path(own->name, existing))) {
+		if (errno != ENOENT || streq(existing, "/"))
+			return false;
+		existing = path_parent(existing);
+	}
+	if (!dir_is_v2(own))
+		return true;
+
+	/* On v2, a move also takes the right to write to the cgroup that holds both of its ends. */
+	while (!path_below(own->path, common) && !streq(common, "/"))
+		common = path_parent(common);
+	return may_write(path_join(host_path(own->name, common), "cgroup.procs"));
+}
+
+static int plan_directories(struct cgroup *cgroup, const char *wanted)
+{
+	struct cgroup_dirs hierarchies;
+
+	if (climbs(wanted) || streq(path_clean(wanted), "/") || strchr(wanted, '\n'))
+		return fail("linux.cgroupsPath \"%s\" must name a cgroup of its own, without \"..\"", wanted);
+	if (host_hierarchies(0, &hierarchies) < 0)
+		return -1;
+
+	list_each (own, hierarchies) {
+		const char *path =
+			path_clean(*wanted == '/' ? wanted : path_join(relative_base(own), wanted));
+
+		if (host_is_ours() || is_delegated(own, path))
+			list_push(&cgroup->dirs,
+				  (struct cgroup_dir){ own->name, host_path(own->name, path) });
+	}
+	return 0;
+}
+
+static int check_needs_none(const struct oci_config *config, struct settings settings,
+			    enum cgroup_driver driver)
+{
+	bool disabled = driver == CGROUP_DRIVER_DISABLED;
+	const char *why = disabled ? "cgroups are disabled"
+			  : cgroup_is_unified()
+				  ? "none is delegated to this user; use --systemd-cgroup"
+				  : "cgroup v1 delegates none to this user; run as root or on cgroup v2";
+
+	if (!disabled && host_is_ours())
+		return fail("no cgroup is mounted at " CGROUP_ROOT
+			    "; mount one, or pass --cgroup-manager disabled");
+	list_each (setting, settings)
+		if (!setting->optional)
+			return fail("cannot set %s without a cgroup: %s", setting->file, why);
+	if (!disabled && !text_empty(config->linux.cgroups_path))
+		return fail("cannot create the cgroup %s: permission denied: %s", config->linux.cgroups_path,
+			    why);
+	return 0;
+}
+
+int cgroup_plan(struct cgroup *cgroup, const struct oci_config *config, const char *owner,
+		enum cgroup_driver driver)
+{
+	const char *wanted = config->linux.cgroups_path, *id = path_name(owner);
+	struct settings settings;
+
+	*cgroup = (struct cgroup){ 0 };
+	if (limits_of_config(config, &settings) < 0)
+		return -1;
+
+	struct cgroup planned = { .owner = owner };
+	if (driver == CGROUP_DRIVER_SYSTEMD && systemd_plan(&planned, wanted, id) < 0)
+		return -1;
+	if (driver == CGROUP_DRIVER_CGROUPFS &&
+	    plan_directories(&planned, text_empty(wanted) ? id : wanted) < 0)
+		return -1;
+
+	if (planned.dirs.count == 0)
+		return check_needs_none(config, settings, driver);
+	if (owner_check_vacant(&planned) < 0)
+		return -1;
+	*cgroup = planned;
+	return 0;
+}

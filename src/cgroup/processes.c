@@ -1,0 +1,174 @@
+/* Listing, signalling and ending what runs in a cgroup, and removing it. */
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/pidfd.h>
+
+#include "cgroup/dir.h"
+#include "cgroup/owner.h"
+#include "cgroup/systemd.h"
+#include "util/arena.h"
+#include "util/cleanup.h"
+#include "util/path.h"
+#include "util/text.h"
+
+/* The container, or systemd, may remove a cgroup at any moment. */
+static bool is_gone(void)
+{
+	return errno == ENOENT || errno == ENODEV;
+}
+
+typedef int visitor(int parent, const char *name, void *context);
+
+/* Visits a cgroup after its sub-cgroups. By descriptor, since a container can nest deeper than a path can
+ * tell. */
+static int walk(int parent, const char *name, visitor *visit, void *context)
+{
+	cleanup_fd int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	cleanup_dir DIR *dir = fd < 0 ? NULL : fdopendir(fd);
+	if (!dir)
+		return is_gone() ? 0 : fail_errno("open the cgroup %s", name);
+	take_fd(&fd);
+
+	for (const struct dirent *entry; (entry = readdir(dir));)
+		if (entry->d_type == DT_DIR && !streq(entry->d_name, ".") && !streq(entry->d_name, "..") &&
+		    walk(dirfd(dir), entry->d_name, visit, context) < 0)
+			return -1;
+	return visit(parent, name, context);
+}
+
+static int collect_pids(int parent, const char *name, void *context)
+{
+	struct pids *pids = context;
+	uint64_t pid;
+
+	/* A threaded cgroup has no list: its processes are in its parent's. */
+	const char *text = control_read(parent, path_join(name, "cgroup.procs"));
+	if (!text)
+		return is_gone() || errno == EOPNOTSUPP ? 0 : -1;
+
+	/* A process outside our pid namespace is listed as 0, which to kill() would mean our own group. */
+	struct strings lines = strings_split(text, "\n");
+	list_each (line, lines)
+		if (text_to_number(*line, INT32_MAX, &pid) && pid > 0)
+			list_push(pids, (pid_t)pid);
+	return 0;
+}
+
+int cgroup_processes(const struct cgroup *cgroup, struct pids *pids)
+{
+	*pids = (struct pids){ 0 };
+	if (cgroup->dirs.count == 0)
+		return fail("cannot list the processes of a container that has no cgroup");
+	return owner_of(cgroup) == OWNER_US ? walk(AT_FDCWD, dir_main(cgroup)->path, collect_pids, pids) : 0;
+}
+
+static int thaw_v1(int parent, const char *name, void *context)
+{
+	(void)context;
+	return file_set(parent, path_join(name, "freezer.state"), "THAWED") < 0 && !is_gone() ? -1 : 0;
+}
+
+/* While they are frozen, none can fork, nor exit and leave its pid to a stranger. */
+static int signal_each(const struct cgroup *cgroup, int signal)
+{
+	bool frozen_here = !cgroup_is_frozen(cgroup) && cgroup_freeze(cgroup, true) == 0;
+	struct pids pids;
+
+	int result = cgroup_processes(cgroup, &pids);
+	list_each (pid, pids)
+		if (kill(*pid, signal) < 0 && errno != ESRCH)
+			result = fail_errno("signal process %d", *pid);
+
+	if (frozen_here && cgroup_freeze(cgroup, false) < 0 && !is_gone())
+		return -1;
+	return result;
+}
+
+static int kill_all(const struct cgroup *cgroup)
+{
+	const struct cgroup_dir *dir = dir_main(cgroup), *freezer = dir_for_file(cgroup, "freezer.state");
+
+	/* cgroup.kill came with Linux 5.14. */
+	bool done = dir_is_v2(dir) && file_set(AT_FDCWD, path_join(dir->path, "cgroup.kill"), "1") == 0;
+	if (!done && signal_each(cgroup, SIGKILL) < 0)
+		return -1;
+
+	/* v1's freezer holds off even SIGKILL. */
+	return freezer && !dir_is_v2(freezer) ? walk(AT_FDCWD, freezer->path, thaw_v1, NULL) : 0;
+}
+
+int cgroup_signal(const struct cgroup *cgroup, int signal)
+{
+	if (cgroup->dirs.count == 0)
+		return fail("cannot signal all processes of a container that has no cgroup");
+	if (owner_of(cgroup) != OWNER_US)
+		return 0;
+	return signal == SIGKILL ? kill_all(cgroup) : signal_each(cgroup, signal);
+}
+
+static int await_empty(const struct cgroup *cgroup)
+{
+	struct pids pids;
+
+	if (dir_is_v2(dir_main(cgroup)))
+		return control_await(dir_main(cgroup)->path, "populated", 0);
+
+	if (cgroup_processes(cgroup, &pids) < 0)
+		return -1;
+	list_each (pid, pids) {
+		cleanup_fd int pidfd = pidfd_open(*pid, 0);
+		struct pollfd end = { .fd = pidfd, .events = POLLIN };
+
+		if (pidfd >= 0 && TEMP_FAILURE_RETRY(poll(&end, 1, CGROUP_WAIT_SECONDS * 1000)) == 0)
+			return fail("process %d outlives SIGKILL: it is stuck in the kernel", *pid);
+	}
+	return 0;
+}
+
+static int remove_one(int parent, const char *name, void *context)
+{
+	(void)context;
+	if (unlinkat(parent, name, AT_REMOVEDIR) == 0 || is_gone())
+		return 0;
+
+	/* A cgroup that was made for a rootless user, in a parent that is not theirs, stays. */
+	if (errno == EACCES || errno == EROFS)
+		return 0;
+	return fail_errno("remove the cgroup %s", name);
+}
+
+/* Nearly always it is empty by now, and one system call does it. */
+static int remove_tree(const struct cgroup *cgroup, const struct cgroup_dir *dir)
+{
+	if (rmdir(dir->path) == 0 || is_gone())
+		return 0;
+	if (kill_all(cgroup) < 0 || await_empty(cgroup) < 0)
+		return -1;
+	return walk(AT_FDCWD, dir->path, remove_one, NULL);
+}
+
+int cgroup_remove(const struct cgroup *cgroup)
+{
+	enum cgroup_owner owner = owner_of(cgroup);
+	const struct cgroup_dir *last = dir_main(cgroup);
+
+	if (!last || owner == OWNER_OTHER)
+		return 0;
+
+	/* A start that ended before its claim, or a scope that systemd has collected. Only empty ones go. */
+	if (owner == OWNER_NOBODY) {
+		list_each (dir, cgroup->dirs)
+			(void)rmdir(dir->path);
+		return cgroup->unit ? systemd_forget(cgroup) : 0;
+	}
+
+	if (cgroup->unit && (kill_all(cgroup) < 0 || await_empty(cgroup) < 0 || systemd_stop(cgroup) < 0))
+		return -1;
+
+	/* The mark goes last, so that an interrupted removal can be repeated. */
+	list_each (dir, cgroup->dirs)
+		if (dir != last && remove_tree(cgroup, dir) < 0)
+			return -1;
+	return remove_tree(cgroup, last);
+}

@@ -1,0 +1,226 @@
+#include "cgroup/stats.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+
+#include "cgroup/dir.h"
+#include "cgroup/owner.h"
+#include "util/arena.h"
+#include "util/text.h"
+
+enum {
+	MICROSECOND = 1000,
+	TICK = 10000000, /* USER_HZ is 100 */
+};
+
+/* One number of struct cgroup_stats: the whole of `file`, or its line `key`, times `unit`. */
+struct source {
+	size_t offset;
+	const char *file, *key;
+	uint64_t unit;
+};
+
+#define AT(member) offsetof(struct cgroup_stats, member)
+
+static const struct source v2_sources[] = {
+	{ AT(cpu.usage.total), "cpu.stat", "usage_usec", MICROSECOND },
+	{ AT(cpu.usage.kernel), "cpu.stat", "system_usec", MICROSECOND },
+	{ AT(cpu.usage.user), "cpu.stat", "user_usec", MICROSECOND },
+	{ AT(cpu.throttling.periods), "cpu.stat", "nr_periods", 1 },
+	{ AT(cpu.throttling.throttled_periods), "cpu.stat", "nr_throttled", 1 },
+	{ AT(cpu.throttling.throttled_time), "cpu.stat", "throttled_usec", MICROSECOND },
+	{ AT(memory.cache), "memory.stat", "file", 1 },
+	{ AT(memory.usage.limit), "memory.max", NULL, 1 },
+	{ AT(memory.usage.usage), "memory.current", NULL, 1 },
+	{ AT(memory.usage.max), "memory.peak", NULL, 1 },
+	{ AT(memory.usage.failcnt), "memory.events", "max", 1 },
+	{ AT(memory.swap.limit), "memory.swap.max", NULL, 1 },
+	{ AT(memory.swap.usage), "memory.swap.current", NULL, 1 },
+};
+
+static const struct source v1_sources[] = {
+	{ AT(cpu.usage.total), "cpuacct.usage", NULL, 1 },
+	{ AT(cpu.usage.kernel), "cpuacct.stat", "system", TICK },
+	{ AT(cpu.usage.user), "cpuacct.stat", "user", TICK },
+	{ AT(cpu.throttling.periods), "cpu.stat", "nr_periods", 1 },
+	{ AT(cpu.throttling.throttled_periods), "cpu.stat", "nr_throttled", 1 },
+	{ AT(cpu.throttling.throttled_time), "cpu.stat", "throttled_time", 1 },
+	{ AT(memory.cache), "memory.stat", "total_cache", 1 },
+};
+
+static uint64_t number(const struct cgroup *cgroup, const char *file, const char *key)
+{
+	return control_number(control_get(cgroup, file), key);
+}
+
+static struct strings pieces(const struct cgroup *cgroup, const char *file, const char *separators)
+{
+	const char *text = control_get(cgroup, file);
+
+	return strings_split(text ? text : "", separators);
+}
+
+static void read_source(const struct cgroup *cgroup, const struct source *source, struct cgroup_stats *stats)
+{
+	uint64_t value = number(cgroup, source->file, source->key) * source->unit;
+
+	memcpy((char *)stats + source->offset, &value, sizeof(value));
+}
+
+static double decimal_of(struct strings words, const char *name)
+{
+	const char *text = strings_value(words, name);
+
+	return text ? strtod(text, NULL) : 0;
+}
+
+/* "some avg10=0.00 avg60=0.00 avg300=0.00 total=0", and the like for "full". */
+static struct stats_pressure *read_pressure(const struct cgroup *cgroup, const char *file)
+{
+	struct strings lines = pieces(cgroup, file, "\n");
+	struct stats_pressure *pressure = lines.count ? arena_new(struct stats_pressure) : NULL;
+
+	list_each (line, lines) {
+		struct strings words = strings_split(*line, " ");
+
+		*(text_after(*line, "some") ? &pressure->some : &pressure->full) = (struct stats_stall){
+			decimal_of(words, "avg10"),
+			decimal_of(words, "avg60"),
+			decimal_of(words, "avg300"),
+			control_number(strings_value(words, "total"), NULL),
+		};
+	}
+	return pressure;
+}
+
+static void add_transfer(struct stats_transfers *transfers, const char *disk, const char *op,
+			 const char *value)
+{
+	const char *colon = strchr(disk, ':');
+
+	if (colon && value)
+		list_push(transfers, (struct stats_transfer){ control_number(disk, NULL),
+							      control_number(colon + 1, NULL), op,
+							      control_number(value, NULL) });
+}
+
+/* "MAJOR:MINOR OP VALUE" */
+static struct stats_transfers read_transfers_v1(const struct cgroup *cgroup, const char *file)
+{
+	struct strings lines = pieces(cgroup, file, "\n");
+	struct stats_transfers transfers = { 0 };
+
+	list_each (line, lines) {
+		struct strings words = strings_split(*line, " ");
+
+		if (words.count == 3)
+			add_transfer(&transfers, *line, words.items[1], words.items[2]);
+	}
+	return transfers;
+}
+
+/* "MAJOR:MINOR KEY=VALUE..." */
+static void read_io_v2(const struct cgroup *cgroup, struct stats_io *io)
+{
+	struct strings lines = pieces(cgroup, "io.stat", "\n");
+
+	list_each (line, lines) {
+		struct strings words = strings_split(*line, " ");
+
+		add_transfer(&io->bytes, *line, "Read", strings_value(words, "rbytes"));
+		add_transfer(&io->bytes, *line, "Write", strings_value(words, "wbytes"));
+		add_transfer(&io->operations, *line, "Read", strings_value(words, "rios"));
+		add_transfer(&io->operations, *line, "Write", strings_value(words, "wios"));
+	}
+}
+
+static struct stats_usage read_usage_v1(const struct cgroup *cgroup, const char *prefix)
+{
+	return (struct stats_usage){
+		.limit = number(cgroup, arena_printf("%s.limit_in_bytes", prefix), NULL),
+		.usage = number(cgroup, arena_printf("%s.usage_in_bytes", prefix), NULL),
+		.max = number(cgroup, arena_printf("%s.max_usage_in_bytes", prefix), NULL),
+		.failcnt = number(cgroup, arena_printf("%s.failcnt", prefix), NULL),
+	};
+}
+
+static void read_v1(const struct cgroup *cgroup, struct cgroup_stats *stats)
+{
+	struct strings cpus = pieces(cgroup, "cpuacct.usage_percpu", " ");
+
+	array_each (source, v1_sources)
+		read_source(cgroup, source, stats);
+	list_each (cpu, cpus)
+		list_push(&stats->cpu.usage.per_cpu, control_number(*cpu, NULL));
+
+	stats->memory.usage = read_usage_v1(cgroup, "memory");
+	stats->memory.swap = read_usage_v1(cgroup, "memory.memsw");
+	stats->memory.kernel = read_usage_v1(cgroup, "memory.kmem");
+	stats->memory.kernel_tcp = read_usage_v1(cgroup, "memory.kmem.tcp");
+	stats->io.bytes = read_transfers_v1(cgroup, "blkio.throttle.io_service_bytes_recursive");
+	stats->io.operations = read_transfers_v1(cgroup, "blkio.throttle.io_serviced_recursive");
+}
+
+static void read_v2(const struct cgroup *cgroup, struct cgroup_stats *stats)
+{
+	struct stats_memory *memory = &stats->memory;
+
+	array_each (source, v2_sources)
+		read_source(cgroup, source, stats);
+	memory->swap.usage += memory->usage.usage;
+	if (__builtin_add_overflow(memory->swap.limit, memory->usage.limit, &memory->swap.limit))
+		memory->swap.limit = UINT64_MAX;
+
+	read_io_v2(cgroup, &stats->io);
+	stats->cpu.psi = read_pressure(cgroup, "cpu.pressure");
+	memory->psi = read_pressure(cgroup, "memory.pressure");
+	stats->io.psi = read_pressure(cgroup, "io.pressure");
+}
+
+/* The sizes of page are in the files' names, such as hugetlb.2MB.current. */
+static void read_hugepages(const struct cgroup *cgroup, struct cgroup_stats *stats)
+{
+	const struct cgroup_dir *dir = dir_for_file(cgroup, "hugetlb");
+	struct strings files;
+
+	if (!dir || dir_list(AT_FDCWD, dir->path, &files) < 0)
+		return;
+	list_each (file, files) {
+		struct strings parts = strings_split(*file, ".");
+		if (parts.count != 3 || !streq(parts.items[0], "hugetlb"))
+			continue;
+
+		const char *size = parts.items[1], *prefix = arena_printf("hugetlb.%s", size);
+		if (streq(parts.items[2], "current")) {
+			uint64_t failures = number(cgroup, arena_printf("%s.events", prefix), "max");
+
+			list_push(&stats->hugepages,
+				  (struct stats_hugepages){ size, number(cgroup, *file, NULL), 0, failures });
+		} else if (streq(parts.items[2], "failcnt")) {
+			struct stats_usage used = read_usage_v1(cgroup, prefix);
+
+			list_push(&stats->hugepages,
+				  (struct stats_hugepages){ size, used.usage, used.max, used.failcnt });
+		}
+	}
+}
+
+int cgroup_stats(const struct cgroup *cgroup, struct cgroup_stats *stats)
+{
+	*stats = (struct cgroup_stats){ 0 };
+	if (owner_of(cgroup) != OWNER_US)
+		return fail("cannot measure a container that has no cgroup");
+
+	(cgroup_is_unified() ? read_v2 : read_v1)(cgroup, stats);
+	read_hugepages(cgroup, stats);
+
+	struct strings words = pieces(cgroup, "memory.stat", " \n");
+	for (size_t i = 0; i + 1 < words.count; i += 2)
+		list_push(&stats->memory.raw,
+			  (struct stats_counter){ words.items[i], control_number(words.items[i + 1], NULL) });
+
+	uint64_t limit = number(cgroup, "pids.max", NULL);
+	stats->pids =
+		(struct stats_pids){ number(cgroup, "pids.current", NULL), limit == UINT64_MAX ? 0 : limit };
+	return 0;
+}

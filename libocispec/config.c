@@ -140,12 +140,3 @@ static const struct json_field config_fields[] = {
 	JSON_FIELD_AS(oci_config, sandbox, "agentRunc", &oci_sandbox_type),
 };
 const struct json_type oci_config_type = JSON_OBJECT(oci_config, config_fields);
-
-struct strings oci_hook_names(void)
-{
-	struct strings names = { 0 };
-
-	array_each (field, hooks_fields)
-		list_push(&names, field->key);
-	return names;
-}

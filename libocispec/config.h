@@ -110,6 +110,3 @@ struct oci_config {
 };
 
 extern const struct json_type oci_config_type;
-
-/* The keys of "hooks". */
-struct strings oci_hook_names(void);

@@ -9,7 +9,7 @@ static int refuse(struct call *call)
 	return fail(REFUSAL);
 }
 
-const struct command checkpoint_command = {
+const struct subcommand checkpoint_command = {
 	.name = "checkpoint",
 	.summary = "not supported",
 	.details = REFUSAL,
@@ -18,7 +18,7 @@ const struct command checkpoint_command = {
 	.run = refuse,
 };
 
-const struct command restore_command = {
+const struct subcommand restore_command = {
 	.name = "restore",
 	.summary = "not supported",
 	.details = REFUSAL,

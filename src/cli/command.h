@@ -16,7 +16,7 @@ enum {
 	ARGS_ANY = 1 << 30
 };
 
-struct command {
+struct subcommand {
 	const char *name;
 	const char *usage;   /* its arguments, for --help */
 	const char *summary; /* one short line */
@@ -40,13 +40,13 @@ struct command {
 /* For a command's initializer: its flags, and the struct that they fill. */
 #define COMMAND_FLAGS(tag, table) .flags = FLAGS(table), .options_size = sizeof(struct tag)
 
-struct commands {
-	const struct command *const *items;
+struct subcommands {
+	const struct subcommand *const *items;
 	size_t count;
 };
 
 /* In the order of --help. */
-extern const struct commands commands;
+extern const struct subcommands commands;
 
 /* A failure names the nearest command. */
-const struct command *command_find(const char *name);
+const struct subcommand *subcommand_find(const char *name);

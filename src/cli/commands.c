@@ -3,27 +3,28 @@
 #include "util/spelling.h"
 #include "util/text.h"
 
-extern const struct command explain_command;
-extern const struct command create_command;
-extern const struct command start_command;
-extern const struct command run_command;
-extern const struct command state_command;
-extern const struct command kill_command;
-extern const struct command delete_command;
-extern const struct command exec_command;
-extern const struct command ps_command;
-extern const struct command list_command;
-extern const struct command pause_command;
-extern const struct command resume_command;
-extern const struct command update_command;
-extern const struct command spec_command;
-extern const struct command features_command;
-extern const struct command checkpoint_command;
-extern const struct command restore_command;
-extern const struct command help_command;
+extern const struct subcommand explain_command;
+extern const struct subcommand create_command;
+extern const struct subcommand start_command;
+extern const struct subcommand run_command;
+extern const struct subcommand state_command;
+extern const struct subcommand kill_command;
+extern const struct subcommand delete_command;
+extern const struct subcommand exec_command;
+extern const struct subcommand ps_command;
+extern const struct subcommand list_command;
+extern const struct subcommand pause_command;
+extern const struct subcommand resume_command;
+extern const struct subcommand update_command;
+extern const struct subcommand events_command;
+extern const struct subcommand spec_command;
+extern const struct subcommand features_command;
+extern const struct subcommand checkpoint_command;
+extern const struct subcommand restore_command;
+extern const struct subcommand help_command;
 
 /* clang-format off */
-static const struct command *const table[] = {
+static const struct subcommand *const table[] = {
 	&explain_command,
 	&create_command,
 	&start_command,
@@ -37,6 +38,7 @@ static const struct command *const table[] = {
 	&pause_command,
 	&resume_command,
 	&update_command,
+	&events_command,
 	&spec_command,
 	&features_command,
 	&checkpoint_command,
@@ -45,9 +47,9 @@ static const struct command *const table[] = {
 };
 /* clang-format on */
 
-const struct commands commands = { table, array_count(table) };
+const struct subcommands commands = { table, array_count(table) };
 
-const struct command *command_find(const char *name)
+const struct subcommand *subcommand_find(const char *name)
 {
 	struct strings names = { 0 };
 

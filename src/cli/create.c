@@ -55,7 +55,7 @@ static int run(struct call *call)
 	return launch(call, container_run);
 }
 
-const struct command create_command = {
+const struct subcommand create_command = {
 	.name = "create",
 	.usage = "ID",
 	.summary = "set up a container, and leave it waiting for \"start\"",
@@ -70,7 +70,7 @@ const struct command create_command = {
 	.run = create,
 };
 
-const struct command run_command = {
+const struct subcommand run_command = {
 	.name = "run",
 	.usage = "ID",
 	.summary = "create and start a container, and wait for it",

@@ -16,7 +16,7 @@ static int delete_container(struct call *call)
 	return container_delete(call->globals.root, call->args.items[0], options->force);
 }
 
-const struct command delete_command = {
+const struct subcommand delete_command = {
 	.name = "delete",
 	.usage = "ID",
 	.summary = "remove a stopped container",

@@ -156,7 +156,7 @@ static int exec(struct call *call, struct container *container)
 	return container_exec(container, &process, &options->exec);
 }
 
-const struct command exec_command = {
+const struct subcommand exec_command = {
 	.name = "exec",
 	.usage = "ID [COMMAND [ARGUMENT...]]",
 	.summary = "run another process in a container",

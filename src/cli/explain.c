@@ -24,7 +24,7 @@ static int explain(struct call *call)
 	return 0;
 }
 
-const struct command explain_command = {
+const struct subcommand explain_command = {
 	.name = "explain",
 	.summary = "show what the policy would change in a bundle",
 	.details = "Applies the policy to a bundle's config.json as \"create\" would, and prints each change "

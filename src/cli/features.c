@@ -1,6 +1,7 @@
 #include "libocispec/features.h"
 
 #include "cli/help.h"
+#include "container/hooks.h"
 #include "linux/capabilities.h"
 #include "linux/mount_options.h"
 #include "linux/namespaces.h"
@@ -36,7 +37,7 @@ static int print_features(struct call *call)
 	struct oci_features features = {
 		.oci_version_min = "1.0.0",
 		.oci_version_max = OCI_VERSION,
-		.hooks = oci_hook_names(),
+		.hooks = hook_names(),
 		.mount_options = mount_option_names(),
 		.linux = linux_features(),
 		.potentially_unsafe_config_annotations = strings_of("agent-runc.", "org.systemd.property."),
@@ -52,7 +53,7 @@ static int print_features(struct call *call)
 	return 0;
 }
 
-const struct command features_command = {
+const struct subcommand features_command = {
 	.name = "features",
 	.summary = "print what this runtime supports, as JSON",
 	.details = "Prints the hooks, mount options, namespaces, capabilities and other parts of the OCI "

@@ -97,7 +97,7 @@ void help_print_overview(void)
 	puts("\nSee \"agent-runc COMMAND --help\" for a command's own flags.");
 }
 
-void help_print_command(const struct command *command)
+void help_print_command(const struct subcommand *command)
 {
 	printf("Usage: agent-runc %s%s%s%s\n", command->name, command->flags.count ? " [FLAGS]" : "",
 	       command->usage ? " " : "", command->usage ? command->usage : "");
@@ -131,14 +131,14 @@ static int help(struct call *call)
 		return 0;
 	}
 
-	const struct command *command = command_find(call->args.items[0]);
+	const struct subcommand *command = subcommand_find(call->args.items[0]);
 	if (!command)
 		return -1;
 	help_print_command(command);
 	return 0;
 }
 
-const struct command help_command = {
+const struct subcommand help_command = {
 	.name = "help",
 	.usage = "[COMMAND]",
 	.summary = "describe the program, or one command",

@@ -7,7 +7,7 @@
 extern const struct flags help_flags;
 
 void help_print_overview(void);
-void help_print_command(const struct command *command);
+void help_print_command(const struct subcommand *command);
 void help_print_version(void);
 
 /* Of the libseccomp in use. */

@@ -67,7 +67,7 @@ static int send_signal(struct call *call, struct container *container)
 	return number < 0 ? -1 : container_kill(container, number, options->all);
 }
 
-const struct command kill_command = {
+const struct subcommand kill_command = {
 	.name = "kill",
 	.usage = "ID [SIGNAL]",
 	.summary = "send a signal to a container",

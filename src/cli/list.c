@@ -1,5 +1,7 @@
 #include <errno.h>
+#include <pwd.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "cli/command.h"
 #include "libocispec/table.h"
@@ -18,6 +20,20 @@ static const struct flag flags[] = {
 
 struct states LIST(struct oci_state);
 
+/* A static program has no NSS, so a user that /etc/passwd lacks goes by number. */
+static const char *user_name(uid_t uid)
+{
+	const char *name = NULL;
+	FILE *file = fopen("/etc/passwd", "re");
+
+	for (const struct passwd *user; file && !name && (user = fgetpwent(file));)
+		if (user->pw_uid == uid)
+			name = arena_strdup(user->pw_name);
+	if (file)
+		fclose(file);
+	return name ? name : arena_printf("#%u", uid);
+}
+
 /* One container that is damaged, or was deleted just now, does not hide the others. */
 static int read_states(const char *root, struct states *states)
 {
@@ -26,11 +42,16 @@ static int read_states(const char *root, struct states *states)
 	if (container_list(root, &ids) < 0)
 		return -1;
 
+	/* A state directory is its user's alone. */
+	const char *owner = user_name(geteuid());
 	list_each (id, ids) {
 		struct container container;
 
 		if (container_open(&container, root, *id) == 0) {
-			list_push(states, container_state(&container));
+			struct oci_state state = container_state(&container);
+
+			state.owner = owner;
+			list_push(states, state);
 			container_close(&container);
 		} else if (errno != ENOENT) {
 			warning("%s: %s", *id, fail_message());
@@ -74,7 +95,7 @@ static int list_containers(struct call *call)
 	return 0;
 }
 
-const struct command list_command = {
+const struct subcommand list_command = {
 	.name = "list",
 	.summary = "list containers",
 	.details = "Lists the containers whose states are under the global --root. Docker and containerd use "

@@ -1,11 +1,11 @@
 #include "cli/log.h"
 
 #include <fcntl.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "libocispec/table.h"
 #include "util/arena.h"
+#include "util/clock.h"
 #include "util/text.h"
 
 struct entry {
@@ -25,15 +25,6 @@ static struct {
 	bool debug;
 } sink = { .fd = STDERR_FILENO };
 
-static const char *now(void)
-{
-	char text[sizeof("2006-01-02T15:04:05Z")];
-	time_t seconds = time(NULL);
-	struct tm parts;
-
-	return arena_copy(text, strftime(text, sizeof(text), "%FT%TZ", gmtime_r(&seconds, &parts)));
-}
-
 /* One write, so that the lines of two commands do not mix. There is nowhere to report its failure. */
 static void write_line(int fd, const char *line)
 {
@@ -49,7 +40,7 @@ static const char *for_people(const char *level, const char *message)
 
 static const char *for_log(const char *level, const char *message)
 {
-	struct entry entry = { level, message, now() };
+	struct entry entry = { level, message, clock_timestamp() };
 
 	if (sink.format == OUTPUT_JSON)
 		return arena_printf("%s\n", json_encode(&entry_type, &entry, JSON_COMPACT).data);

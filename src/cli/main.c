@@ -17,6 +17,7 @@ enum {
 static int fill_closed_stdio(void)
 {
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		/* NOLINTNEXTLINE(android-cloexec-open): it is there to be inherited. */
 		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
 			return fail_errno("open /dev/null");
 	return 0;
@@ -46,7 +47,7 @@ static int parse_globals(struct call *call, char **argv, bool *help)
 	return globals_complete(&call->globals, program);
 }
 
-static int parse_command(const struct command *command, struct call *call, bool *help)
+static int parse_command(const struct subcommand *command, struct call *call, bool *help)
 {
 	struct flag_groups groups = { 0 };
 
@@ -59,7 +60,7 @@ static int parse_command(const struct command *command, struct call *call, bool 
 	return flags_parse(groups, command->order, call->args, &call->args);
 }
 
-static int check_args(const struct command *command, struct strings args)
+static int check_args(const struct subcommand *command, struct strings args)
 {
 	if (args.count < command->min_args)
 		return fail("%s needs %s; see \"agent-runc %s --help\"", command->name, command->usage,
@@ -70,7 +71,7 @@ static int check_args(const struct command *command, struct strings args)
 	return 0;
 }
 
-static int dispatch(const struct command *command, struct call *call, char **argv, bool help)
+static int dispatch(const struct subcommand *command, struct call *call, char **argv, bool help)
 {
 	struct container container;
 
@@ -116,7 +117,7 @@ int main(int argc, char **argv)
 		return exit_code(0, EXIT_FAILURE);
 	}
 
-	const struct command *command = command_find(call.args.items[0]);
+	const struct subcommand *command = subcommand_find(call.args.items[0]);
 	if (!command)
 		return exit_code(-1, EXIT_UNKNOWN_COMMAND);
 	return exit_code(dispatch(command, &call, argv, help), command->failure_code);

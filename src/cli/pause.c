@@ -13,7 +13,7 @@ static int thaw(struct call *call, struct container *container)
 	return container_pause(container, false);
 }
 
-const struct command pause_command = {
+const struct subcommand pause_command = {
 	.name = "pause",
 	.usage = "ID",
 	.summary = "freeze every process in a container",
@@ -23,7 +23,7 @@ const struct command pause_command = {
 	.run_on = freeze,
 };
 
-const struct command resume_command = {
+const struct subcommand resume_command = {
 	.name = "resume",
 	.usage = "ID",
 	.summary = "let a paused container go on",

@@ -86,7 +86,7 @@ static int list_processes(struct call *call, struct container *container)
 	return 0;
 }
 
-const struct command ps_command = {
+const struct subcommand ps_command = {
 	.name = "ps",
 	.usage = "ID [PS OPTION...]",
 	.summary = "list the processes in a container",

@@ -123,7 +123,7 @@ static int write_spec(struct call *call)
 	return -1;
 }
 
-const struct command spec_command = {
+const struct subcommand spec_command = {
 	.name = "spec",
 	.summary = "write a config.json to start from",
 	.details = "Writes a config.json that runs a shell in the directory \"rootfs\" beside it:\n"

@@ -6,7 +6,7 @@ static int start(struct call *call, struct container *container)
 	return container_start(container);
 }
 
-const struct command start_command = {
+const struct subcommand start_command = {
 	.name = "start",
 	.usage = "ID",
 	.summary = "let a created container's process run",

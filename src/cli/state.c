@@ -9,7 +9,7 @@ static int print_state(struct call *call, struct container *container)
 	return 0;
 }
 
-const struct command state_command = {
+const struct subcommand state_command = {
 	.name = "state",
 	.usage = "ID",
 	.summary = "print a container's state as JSON",

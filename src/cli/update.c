@@ -8,6 +8,7 @@
 struct options {
 	const char *file;
 	struct oci_resources limits;
+	struct oci_intel_rdt rdt;
 };
 
 static int parse_size(const char *text, void *member)
@@ -46,6 +47,9 @@ static const struct flag flags[] = {
 	FLAG(options, limits.pids.limit, "pids-limit", 0, "N", "the most processes and threads"),
 	FLAG(options, limits.block_io.weight, "blkio-weight", 0, "N",
 	     "its weight for block I/O, from 10 to 1000"),
+	FLAG(options, rdt.l3_cache_schema, "l3-cache-schema", 0, "SCHEMA",
+	     "its share of the L3 cache (Intel RDT)"),
+	FLAG(options, rdt.mem_bw_schema, "mem-bw-schema", 0, "SCHEMA", "its memory bandwidth (Intel RDT)"),
 };
 
 static int read_limits(const char *file, struct oci_resources *limits)
@@ -59,6 +63,20 @@ static int read_limits(const char *file, struct oci_resources *limits)
 	return json_decode(&oci_resources_type, text, limits) < 0 ? fail_within("standard input") : 0;
 }
 
+static int update_rdt(struct container *container, struct oci_intel_rdt *rdt)
+{
+	if (!rdt->l3_cache_schema && !rdt->mem_bw_schema)
+		return 0;
+
+	const struct oci_config *config = container_config(container);
+	if (!config)
+		return -1;
+	if (!config->linux.intel_rdt)
+		return fail("the container has no Intel RDT group; create it with linux.intelRdt");
+	rdt->clos_id = config->linux.intel_rdt->clos_id;
+	return rdt_create(rdt, container->id);
+}
+
 static int update(struct call *call, struct container *container)
 {
 	struct options *options = call->options;
@@ -66,10 +84,10 @@ static int update(struct call *call, struct container *container)
 	/* Only the members that the file names are written, so the other flags hold for the rest. */
 	if (options->file && read_limits(options->file, &options->limits) < 0)
 		return -1;
-	return container_update(container, &options->limits);
+	return container_update(container, &options->limits) < 0 ? -1 : update_rdt(container, &options->rdt);
 }
 
-const struct command update_command = {
+const struct subcommand update_command = {
 	.name = "update",
 	.usage = "ID",
 	.summary = "change a container's resource limits",

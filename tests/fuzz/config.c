@@ -7,6 +7,8 @@
 #include "libocispec/tree.h"
 #include "util/arena.h"
 
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
 static struct bytes rewritten(struct bytes text)
 {
 	struct oci_config config = { 0 };

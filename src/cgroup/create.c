@@ -8,6 +8,7 @@
 #include "cgroup/host.h"
 #include "cgroup/owner.h"
 #include "cgroup/systemd.h"
+#include "linux/id_map.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/path.h"
@@ -89,19 +90,15 @@ static bool manages_own_cgroup(const struct oci_config *config)
 	return own_namespace && writable && config->process && cgroup_is_unified();
 }
 
-static uid_t user_on_host(const struct oci_config *config)
-{
-	uid_t user = config->process->user.uid;
-
-	list_each (range, config->linux.uid_mappings)
-		if (user - range->container_id < range->size)
-			return range->host_id + (user - range->container_id);
-	return config->linux.uid_mappings.count ? (uid_t)-1 : user;
-}
-
 /* The kernel lists the files that let their owner manage sub-cgroups, but not lift the limits. */
-static int hand_over(const char *path, uid_t user)
+static int hand_over(const char *path, const struct oci_config *config)
 {
+	uint32_t user;
+
+	if (!id_map_to_host(config->linux.uid_mappings, config->process->user.uid, &user) ||
+	    user == geteuid())
+		return 0;
+
 	const char *listed = control_read(AT_FDCWD, "/sys/kernel/cgroup/delegate");
 	if (!listed)
 		return -1;
@@ -129,7 +126,7 @@ static int build(struct cgroup *cgroup, const struct oci_config *config, struct 
 	if (make_directories(cgroup) < 0 || settings_apply(cgroup, settings) < 0 ||
 	    restrict_devices(cgroup, &policy) < 0)
 		return -1;
-	return manages_own_cgroup(config) ? hand_over(cgroup->dirs.items->path, user_on_host(config)) : 0;
+	return manages_own_cgroup(config) ? hand_over(cgroup->dirs.items->path, config) : 0;
 }
 
 int cgroup_create(struct cgroup *cgroup, const struct oci_config *config, struct oci_device_rules devices,

@@ -19,12 +19,12 @@ enum {
 
 #define FIELD(name) ((int16_t)offsetof(struct bpf_cgroup_dev_ctx, name))
 
-static void emit(struct device_program *program, uint8_t code, uint8_t target, int32_t immediate)
+static void emit(struct device_program *program, uint8_t code, unsigned target, int32_t immediate)
 {
 	list_push(program, (struct bpf_insn){ .code = code, .dst_reg = target & 0xf, .imm = immediate });
 }
 
-static void emit_load(struct device_program *program, uint8_t target, int16_t field)
+static void emit_load(struct device_program *program, unsigned target, int16_t field)
 {
 	list_push(program, (struct bpf_insn){ .code = BPF_LDX | BPF_MEM | BPF_W,
 					      .dst_reg = target & 0xf,
@@ -39,7 +39,7 @@ static void emit_return(struct device_program *program, bool allow)
 }
 
 /* The jump gets its target once the rule is complete. */
-static void emit_skip_unless(struct device_program *program, uint8_t source, int32_t value)
+static void emit_skip_unless(struct device_program *program, unsigned source, int32_t value)
 {
 	emit(program, BPF_JMP | BPF_JNE, source, value);
 }

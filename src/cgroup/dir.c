@@ -108,7 +108,7 @@ int control_await(const char *path, const char *key, uint64_t value)
 		if (control_number(text, key) == value)
 			return 0;
 
-		int ready = TEMP_FAILURE_RETRY(poll(&change, 1, CGROUP_WAIT_SECONDS * 1000));
+		int ready = (int)TEMP_FAILURE_RETRY(poll(&change, 1, CGROUP_WAIT_SECONDS * 1000));
 		if (ready == 0)
 			errno = ETIMEDOUT;
 		if (ready <= 0)

@@ -4,17 +4,14 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
-#include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
 #include "cgroup/dir.h"
+#include "linux/id_map.h"
 #include "util/arena.h"
 #include "util/path.h"
 #include "util/text.h"
-
-/* The kernel gives the initial user namespace this inode number. */
-static const ino_t INITIAL_USER_NAMESPACE = 0xEFFFFFFD;
 
 bool cgroup_is_unified(void)
 {
@@ -30,13 +27,9 @@ bool cgroup_is_unified(void)
 bool host_is_ours(void)
 {
 	static opt_bool ours;
-	struct stat user;
 
-	/* A kernel without user namespaces has no such file. */
 	if (!ours.set)
-		ours = (opt_bool){ geteuid() == 0 && (stat("/proc/self/ns/user", &user) < 0 ||
-						      user.st_ino == INITIAL_USER_NAMESPACE),
-				   true };
+		ours = (opt_bool){ geteuid() == 0 && !id_map_in_user_namespace(), true };
 	return ours.value;
 }
 

@@ -24,15 +24,12 @@ typedef int visitor(int parent, const char *name, void *context);
  * tell. */
 static int walk(int parent, const char *name, visitor *visit, void *context)
 {
-	cleanup_fd int fd = openat(parent, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	cleanup_dir DIR *dir = fd < 0 ? NULL : fdopendir(fd);
+	cleanup_dir DIR *dir = dir_open(parent, name);
 	if (!dir)
-		return is_gone() ? 0 : fail_errno("open the cgroup %s", name);
-	take_fd(&fd);
+		return is_gone() ? 0 : -1;
 
-	for (const struct dirent *entry; (entry = readdir(dir));)
-		if (entry->d_type == DT_DIR && !streq(entry->d_name, ".") && !streq(entry->d_name, "..") &&
-		    walk(dirfd(dir), entry->d_name, visit, context) < 0)
+	for (const struct dirent *entry; (entry = dir_next(dir));)
+		if (entry->d_type == DT_DIR && walk(dirfd(dir), entry->d_name, visit, context) < 0)
 			return -1;
 	return visit(parent, name, context);
 }

@@ -39,7 +39,8 @@ static int write_record(const struct launch *launch)
 		.no_keyring = options->no_new_keyring,
 	};
 
-	if (cgroup_plan(&record.cgroup, config, options->id, options->cgroup_driver) < 0 ||
+	if (cgroup_plan(&record.cgroup, config, store_path(launch->container, ""), options->cgroup_driver) <
+		    0 ||
 	    rdt_plan(&record.rdt, config->linux.intel_rdt, options->id) < 0)
 		return -1;
 

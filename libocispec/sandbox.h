@@ -11,6 +11,17 @@ struct oci_landlock {
 	struct strings read_only, writable;
 };
 
+/* One thing that the policy changed, in words. */
+struct oci_change {
+	const char *key, *layer, *what;
+};
+struct oci_changes LIST(struct oci_change);
+
+struct oci_audit {
+	const char *directory;      /* of the logs, or NULL for no log */
+	struct oci_changes changes; /* for the first line; not part of the JSON */
+};
+
 struct oci_sandbox {
 	const char *profile;
 
@@ -32,6 +43,8 @@ struct oci_sandbox {
 
 	/* Process 1 is our own small init, and the workload is its child. */
 	bool init;
+
+	struct oci_audit audit;
 };
 
 extern const struct json_type oci_sandbox_type;

@@ -35,6 +35,7 @@ struct container {
 	int dir;          /* this one's */
 	struct container_record record;
 	struct oci_config *config; /* as it was launched; see container_config */
+	opt_i32 exit_code;         /* known only to a run that waited for it */
 };
 
 /* How a new process meets its caller, be it a container's first or an exec. */

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <sys/socket.h>
 
+#include "container/audit_run.h"
 #include "container/channel.h"
 #include "container/delete.h"
 #include "container/foreground.h"
@@ -92,7 +93,8 @@ static int build(struct launch *launch)
 	launch->mounts = mount_plan(launch);
 	if (spawn_begin(launch, setup_container, &go_between) < 0 || spawn_wait(launch, go_between) < 0 ||
 	    admit(launch, devices, &firewall) < 0 || store_save_config(container) < 0 ||
-	    procfs_start_time(launch->pid, &container->record.start_time) < 0 || launch_set_up(launch) < 0)
+	    audit_start(container) < 0 || procfs_start_time(launch->pid, &container->record.start_time) < 0 ||
+	    launch_set_up(launch) < 0)
 		return -1;
 	return firewall_wait(&firewall);
 }
@@ -165,6 +167,8 @@ static int launch_container(struct oci_config *config, const struct create_optio
 	int code = build(&launch) < 0 ? -1 : finish(&launch);
 	if (code < 0)
 		return undo(&launch);
+
+	container.exit_code = (opt_i32){ code, true };
 
 	/* If the lock fails, another command has deleted it already. */
 	if (!options->process.detach && !options->keep && store_lock(&container) == 0 &&

@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <sys/mount.h>
 
+#include "container/audit_run.h"
 #include "container/hooks.h"
 #include "container/status.h"
 #include "container/store.h"
@@ -33,6 +34,8 @@ int delete_remains(struct container *container, bool poststop)
 	/* A create that was killed early saved no config, and ran no hook either. */
 	if (poststop && container_config(container) && hooks_run(container, HOOK_POSTSTOP, 0) < 0)
 		return -1;
+	if (poststop)
+		audit_exit(container);
 	return store_remove(container);
 }
 

@@ -1,6 +1,7 @@
 /* Exec: a further process in a live container. */
 #include <fcntl.h>
 
+#include "container/audit_run.h"
 #include "container/foreground.h"
 #include "container/spawn.h"
 #include "container/status.h"
@@ -122,7 +123,7 @@ int container_exec(struct container *container, struct oci_process *process,
 
 	struct launch launch = launch_new(container, process, &options->process);
 	if (validate_process(launch.config, process) < 0 || open_container(&launch, options) < 0 ||
-	    launch_prepare(&launch) < 0)
+	    launch_prepare(&launch) < 0 || audit_exec(container, process) < 0)
 		return -1;
 
 	int code = get_ready(&launch) < 0 ? -1 : run_to_end(&launch);

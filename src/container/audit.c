@@ -1,0 +1,84 @@
+#include "container/audit.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "libocispec/table.h"
+#include "util/arena.h"
+#include "util/clock.h"
+
+static const struct json_field change_fields[] = {
+	JSON_FIELD(oci_change, key, "key"),
+	JSON_FIELD(oci_change, layer, "layer"),
+	JSON_FIELD(oci_change, what, "what"),
+};
+static const struct json_type change_type = JSON_OBJECT(oci_change, change_fields);
+
+static const struct json_field event_fields[] = {
+	JSON_FIELD(audit_event, format, "format", .required = true),
+	JSON_FIELD(audit_event, time, "time", .required = true),
+	JSON_FIELD(audit_event, id, "id", .required = true),
+	JSON_FIELD(audit_event, event, "event", .required = true),
+	JSON_FIELD(audit_event, profile, "profile"),
+	JSON_FIELD(audit_event, command, "command"),
+	JSON_FIELD(audit_event, uid, "uid"),
+	JSON_FIELD(audit_event, status, "status"),
+	JSON_FIELD(audit_event, host, "host"),
+	JSON_FIELD(audit_event, address, "address"),
+	JSON_FIELD(audit_event, port, "port"),
+	JSON_FIELD(audit_event, count, "count"),
+	JSON_FIELD(audit_event, action, "action"),
+	JSON_FIELD(audit_event, path, "path"),
+	JSON_FIELD(audit_event, kept, "kept"),
+	JSON_FIELD(audit_event, reason, "reason"),
+	JSON_FIELD_AS(audit_event, changes, "changes", JSON_LIST_OF(&change_type)),
+};
+const struct json_type audit_event_type = JSON_OBJECT(audit_event, event_fields);
+
+static struct bytes encode(struct audit_event event)
+{
+	event.format = AUDIT_FORMAT;
+	event.time = clock_timestamp();
+
+	struct bytes line = json_encode(&audit_event_type, &event, JSON_COMPACT);
+	line.data[line.size++] = '\n';
+	return line;
+}
+
+static struct bytes encode_bounded(struct audit_event event)
+{
+	struct bytes line = encode(event);
+
+	if (line.size <= AUDIT_LINE_MAX)
+		return line;
+	return encode((struct audit_event){
+		.id = event.id, .event = event.event, .reason = "its details are too long to record" });
+}
+
+static int append(int log, enum audit_room room, struct audit_event event)
+{
+	off_t size = lseek(log, 0, SEEK_END);
+	if (size < 0 || size >= room)
+		return size < 0 ? -1 : 0;
+
+	struct bytes line = encode_bounded(event);
+	if (fd_write_all(log, line.data, line.size) < 0)
+		return -1;
+	if (size + (off_t)line.size < room)
+		return 0;
+
+	line = encode((struct audit_event){
+		.id = event.id,
+		.event = "full",
+		.reason = arena_printf("events such as \"%s\" are no longer recorded", event.event) });
+	return fd_write_all(log, line.data, line.size);
+}
+
+int audit_write(int log, enum audit_room room, struct audit_event event)
+{
+	void *mark = arena_mark();
+	int result = append(log, room, event) < 0 ? fail_errno("write to the audit log") : 0;
+
+	arena_release(mark);
+	return result;
+}

@@ -1,0 +1,78 @@
+#include "container/audit_run.h"
+
+#include <fcntl.h>
+
+#include "container/audit_files.h"
+#include "container/redact.h"
+#include "util/arena.h"
+#include "util/cleanup.h"
+#include "util/text.h"
+
+static const struct oci_audit *audit_of(const struct container *container)
+{
+	const struct oci_config *config = container->config;
+
+	return config && config->sandbox.audit.directory ? &config->sandbox.audit : NULL;
+}
+
+int audit_open(const struct container *container, int *log)
+{
+	const struct oci_audit *audit = audit_of(container);
+
+	*log = audit ? audit_files_open(audit->directory, container->record.created, container->id) : -1;
+	return audit && *log < 0 ? fail_within("audit log") : 0;
+}
+
+int audit_record(const struct container *container, enum audit_room room, struct audit_event event)
+{
+	cleanup_fd int log = -1;
+
+	event.id = container->id;
+	if (audit_open(container, &log) < 0)
+		return -1;
+	return log < 0 ? 0 : audit_write(log, room, event);
+}
+
+static struct audit_event describe(const char *event, const struct oci_process *process)
+{
+	return (struct audit_event){
+		.event = event,
+		.command = redact_command(process->args, process->env),
+		.uid = { process->user.uid, true },
+	};
+}
+
+int audit_start(const struct container *container)
+{
+	const struct oci_audit *audit = audit_of(container);
+	if (!audit)
+		return 0;
+
+	struct audit_event event = describe("start", container->config->process);
+	event.profile = container->config->sandbox.profile;
+	list_each (change, audit->changes) {
+		const char *what = streq(change->key, "env") ? redact_assignment(change->what) : change->what;
+
+		list_push(&event.changes, (struct oci_change){ change->key, change->layer, what });
+	}
+	return audit_record(container, AUDIT_ROOM_ALL, event);
+}
+
+int audit_exec(const struct container *container, const struct oci_process *process)
+{
+	return audit_of(container) ? audit_record(container, AUDIT_ROOM_EXEC, describe("exec", process)) : 0;
+}
+
+void audit_exit(const struct container *container)
+{
+	const struct audit_event event = { .id = container->id,
+					   .event = "exit",
+					   .status = container->exit_code };
+	cleanup_fd int log = -1;
+
+	if (!audit_of(container))
+		return;
+	if (audit_open(container, &log) < 0 || audit_write(log, AUDIT_ROOM_ALL, event) < 0 ||
+	    (audit_files_prune_due(log) && audit_files_prune(audit_of(container)->directory) < 0))
+		warning("%s", fail_message());
+}

@@ -14,6 +14,12 @@ quietly() {
 	output=$("$@" 2>&1) || { echo "$output" >&2 && return 1; }
 }
 
+# count TAP-FILE...
+count() {
+	awk '/^not ok/ { failed++ } /^ok/ { if (/# skip/) skipped++; else passed++ }
+		END { printf "%d passed, %d failed, %d skipped\n", passed, failed, skipped }' "$@" /dev/null
+}
+
 # enter_build DIR [CONFIGURE-OPTION...]: enter DIR, configured so, and hold its lock until this shell exits.
 enter_build() {
 	local options=(--prefix=/usr/local --sysconfdir=/etc "${@:2}")

@@ -177,3 +177,13 @@ void policy_key_set(const struct policy_key *key, struct policy *policy, const s
 	else if (key->kind != KEY_BASE)
 		*(struct setting *)member = *value;
 }
+
+void policy_key_tighten(const struct policy_key *key, struct policy *policy, const char *layer)
+{
+	void *member = (char *)policy + key->member;
+
+	if (policy_key_is_list(key))
+		*(struct settings *)member = (struct settings){ 0 };
+	else
+		*(struct setting *)member = (struct setting){ .layer = layer };
+}

@@ -66,3 +66,6 @@ bool policy_key_loosens(const struct policy_key *key, const struct policy *polic
 
 /* Replaces the key's value, or adds to its list. */
 void policy_key_set(const struct policy_key *key, struct policy *policy, const struct setting *value);
+
+/* Empties a list of grants, or goes back to the tightest choice. */
+void policy_key_tighten(const struct policy_key *key, struct policy *policy, const char *layer);

@@ -5,9 +5,9 @@
 
 #include "util/list.h"
 
-/* One value of a key. It is zeroed if nobody set it. */
+/* One value of a key. */
 struct setting {
-	const char *text;  /* as written, but a path is absolute */
+	const char *text;  /* as written, but a path is absolute; NULL for most defaults */
 	uint64_t number;   /* of a choice, a switch or a limit */
 	const char *layer; /* who asked, in words */
 };
@@ -50,6 +50,9 @@ struct policy {
 	const char *profile;  /* its name */
 	const char *layer;    /* "profile NAME": the layer behind what no key controls */
 	const char *lockdown; /* the layer that asked for lockdown, or NULL */
+
+	/* The real path of the project, whether or not the key named it. NULL if there is none. */
+	const char *project_directory;
 
 	struct setting root, project, project_mode, home, name;
 	struct settings ro, rw, mask, unmask, protect, unprotect, env;

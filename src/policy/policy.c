@@ -1,0 +1,141 @@
+#include "policy/policy.h"
+
+#include <limits.h>
+#include <unistd.h>
+
+#include "policy/first_start.h"
+#include "policy/profiles.h"
+#include "policy/resolve.h"
+#include "policy/rules.h"
+#include "policy/trust.h"
+#include "util/arena.h"
+#include "util/path.h"
+#include "util/text.h"
+
+#define WORKSPACE "/workspace"
+
+/* NULL if it has been deleted. */
+static const char *working_directory(void)
+{
+	char path[PATH_MAX];
+
+	return getcwd(path, sizeof(path)) ? arena_strdup(path) : NULL;
+}
+
+static struct first_start this_start(const struct policy_request *request)
+{
+	struct first_start start = {
+		.profile = request->profile,
+		.flags = request->flags,
+		.directory = working_directory(),
+	};
+
+	/* Only Podman runs us where the user stands. */
+	start.marked =
+		engine_is_podman(request->bundle) && start.directory && project_is_marked(start.directory);
+	return start;
+}
+
+static bool is_users_directory(const struct engine_bind *bind)
+{
+	const char *source = bind->source.real;
+
+	return !bind->storage && S_ISDIR(bind->source.status.st_mode) && !streq(bind->destination, "/") &&
+	       !path_below(source, "/sys") && !path_below(source, "/dev");
+}
+
+/* The directory bound at or above the working directory, else at /workspace. Later mounts lie on top. */
+static const struct engine_bind *project_among_binds(const struct plan *plan)
+{
+	const char *cwd = plan->config->process->cwd;
+	const char *places[] = { path_clean(cwd ? cwd : "/"), WORKSPACE };
+
+	array_each (place, places) {
+		const struct engine_bind *found = NULL;
+
+		list_each (bind, plan->binds)
+			if (is_users_directory(bind) && path_below(*place, bind->destination))
+				found = bind;
+
+		/* A home stays a mere volume, even where a key permits it. */
+		if (found && !exposure_of(plan->sensitive, &found->source, true))
+			return found;
+	}
+	return NULL;
+}
+
+static const char *marked_project(const struct plan *plan, const struct first_start *start)
+{
+	list_each (bind, plan->binds)
+		if (is_users_directory(bind))
+			return NULL;
+
+	/* Since the first start, a link may have taken the directory's place. */
+	return start->marked && streq(path_real(start->directory), start->directory) ? start->directory
+										     : NULL;
+}
+
+static int harden(struct plan *plan, struct policy_sources *sources, const struct first_start *start)
+{
+	struct policy *policy = arena_new(struct policy);
+
+	if (!plan->config->process || !plan->config->root || !plan->config->root->path)
+		return fail("the profile %s needs a config with a process and a root", sources->profile);
+	if (engine_binds_inspect(plan->config, plan->bundle, &plan->binds) < 0)
+		return -1;
+
+	const struct engine_bind *volume = project_among_binds(plan);
+
+	sources->project = volume ? volume->source.real : marked_project(plan, start);
+	if (policy_resolve(policy, sources, plan->sensitive, plan->changes) < 0)
+		return -1;
+
+	plan->policy = policy;
+	plan->project_is_workdir = !volume || policy->project.text;
+	plan->project_destination = plan->project_is_workdir ? WORKSPACE : volume->destination;
+	return rules_apply(plan);
+}
+
+int policy_apply(struct oci_config *config, const struct policy_request *request,
+		 struct policy_changes *changes)
+{
+	struct first_start first = { 0 };
+
+	config->sandbox = (struct oci_sandbox){ 0 };
+	if (engine_is_podman(request->bundle) && first_start_load(request->bundle, &first) < 0)
+		return -1;
+
+	const char *profile = first.format && !request->profile_is_flag ? first.profile : request->profile;
+	if (streq(profile, PROFILE_OFF)) {
+		if (request->flags.count)
+			return fail("the profile " PROFILE_OFF " enforces no policy; remove --%s, or use "
+				    "another profile",
+				    request->flags.items[0].key);
+		return 0;
+	}
+
+	struct first_start now = this_start(request);
+	struct policy_sources sources = {
+		.profile = profile,
+		.first_flags = { first.flags, first.directory },
+		.flags = { now.flags, now.directory },
+		.annotations = config->annotations,
+	};
+	struct sensitive sensitive = { .state_root = request->state_root };
+	struct plan plan = {
+		.config = config,
+		.sensitive = &sensitive,
+		.changes = changes,
+		.bundle = request->bundle,
+	};
+
+	return harden(&plan, &sources, first.format ? &first : &now);
+}
+
+int policy_remember(const struct policy_request *request)
+{
+	if (!engine_is_podman(request->bundle) ||
+	    (streq(request->profile, PROFILE_OFF) && !request->profile_is_flag))
+		return 0;
+	return first_start_save(request->bundle, this_start(request));
+}

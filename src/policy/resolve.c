@@ -1,0 +1,233 @@
+#include "policy/resolve.h"
+
+#include "policy/profiles.h"
+#include "policy/trust.h"
+#include "util/arena.h"
+#include "util/path.h"
+#include "util/text.h"
+
+enum authority {
+	BUILT_IN,
+	OPERATOR,
+	PROJECT_TRUSTED,
+	PROJECT_UNTRUSTED,
+	FLAGS,
+	ANNOTATIONS,
+};
+
+struct resolution {
+	struct policy *policy;
+	struct policy_changes *changes;
+	bool jail;
+};
+
+static bool is_project(enum authority authority)
+{
+	return authority == PROJECT_TRUSTED || authority == PROJECT_UNTRUSTED;
+}
+
+static bool makes_root_writable(const struct layer_entry *entry)
+{
+	return streq(entry->key->name, "root") && entry->value.number == ROOT_WRITABLE;
+}
+
+/* Why a layer with this authority cannot have its way, or NULL if it can. */
+static const char *objection(const struct policy *policy, const struct layer_entry *entry,
+			     enum authority authority)
+{
+	const struct policy_key *key = entry->key;
+
+	if (is_project(authority) && key->traits & KEY_NOT_PROJECT)
+		return "a project's file cannot set that";
+	if (!policy_key_loosens(key, policy, &entry->value))
+		return NULL;
+	if (policy->lockdown && (key->traits & KEY_SEALED || makes_root_writable(entry)))
+		return "lockdown does not let any layer loosen that";
+	if (authority == PROJECT_UNTRUSTED)
+		return "to accept the project's file, read it and run \"agent-runc trust\" there";
+	if (authority == ANNOTATIONS && !settings_find(policy->delegate, key->name))
+		return "an annotation, which an image can set, only tightens unless the profile's file lists "
+		       "its key under \"delegate\"";
+	return NULL;
+}
+
+/* A file serves both the jail and the engines, but whoever asks for one run must not ask in vain. */
+static const char *misplacement(const struct resolution *resolution, const struct layer_entry *entry)
+{
+	if (!resolution->jail && entry->key->traits & KEY_JAIL_ONLY)
+		return "that key is only for the jail";
+	if (resolution->jail && makes_root_writable(entry))
+		return "the jail's root is the host's; use root=ephemeral";
+	return NULL;
+}
+
+static void warn_of_held_back(const char *layer, struct strings held, const char *reason)
+{
+	enum {
+		SHOWN_MAX = 8
+	};
+	struct strings shown = { 0 };
+
+	for (size_t i = 0; i < held.count && i < SHOWN_MAX; i++)
+		list_push(&shown, arena_printf("%.64s", held.items[i]));
+	if (held.count > shown.count)
+		list_push(&shown, arena_printf("and %zu more", held.count - shown.count));
+	warning("%s: held back %s; %s", layer, strings_join(shown, ", "), reason);
+}
+
+static int apply(struct resolution *resolution, const struct layer *layer, enum authority authority)
+{
+	bool insists = authority == FLAGS || authority == ANNOTATIONS;
+	struct strings held = { 0 }, reasons = { 0 };
+
+	list_each (entry, layer->entries) {
+		const char *misplaced = misplacement(resolution, entry);
+		const char *reason = misplaced ? misplaced : objection(resolution->policy, entry, authority);
+
+		if (!reason) {
+			policy_key_set(entry->key, resolution->policy, &entry->value);
+			continue;
+		}
+
+		const char *asked = layer_entry_describe(entry);
+		if (insists)
+			return fail("refusing the %s %s%.256s: %s", layer->name,
+				    authority == FLAGS ? "--" : POLICY_ANNOTATION_PREFIX, asked, reason);
+
+		changes_add(resolution->changes, entry->key->name, layer->name, "held back %s: %s", asked,
+			    reason);
+		if (misplaced || authority == BUILT_IN)
+			continue;
+		list_push(&held, asked);
+		if (!strings_contain(reasons, reason))
+			list_push(&reasons, reason);
+	}
+	if (held.count)
+		warn_of_held_back(layer->name, held, strings_join(reasons, "; "));
+	return 0;
+}
+
+static int apply_each(struct resolution *resolution, struct layers layers, enum authority authority)
+{
+	list_each (layer, layers)
+		if (apply(resolution, layer, authority) < 0)
+			return -1;
+	return 0;
+}
+
+/* Takes back what earlier layers gave, since a project's file may ask for lockdown too. */
+static void lock_down(struct policy *policy, const char *layer)
+{
+	policy->lockdown = layer;
+	list_each (key, policy_keys)
+		if (key->traits & KEY_SEALED)
+			policy_key_tighten(key, policy, layer);
+	policy->root = (struct setting){ .number = ROOT_READ_ONLY, .layer = layer };
+}
+
+static int apply_profile(struct resolution *resolution, const char *name, const struct layer *preset,
+			 enum authority authority)
+{
+	/* The files that a project's file extends are the operator's, but the choice of them is not. */
+	enum authority of_built_in = is_project(authority) ? authority : BUILT_IN;
+	struct profile profile;
+
+	if (profile_load(&profile, name) < 0)
+		return -1;
+	if (profile.lockdown)
+		lock_down(resolution->policy, profile.lockdown);
+
+	if (apply_each(resolution, profile.built_in, of_built_in) < 0 ||
+	    (preset && apply(resolution, preset, BUILT_IN) < 0))
+		return -1;
+	return apply_each(resolution, profile.files, authority);
+}
+
+static int apply_project_file(struct resolution *resolution, const char *project)
+{
+	struct layer layer = { .name = path_join(project, PROJECT_FILE), .directory = project };
+	struct bytes text;
+
+	if (project_file_read(project, &text) < 0)
+		return -1;
+	if (!text.data)
+		return 0;
+	if (layer_read_file(&layer, text) < 0)
+		return -1;
+
+	enum authority authority = project_is_trusted(project, text) ? PROJECT_TRUSTED : PROJECT_UNTRUSTED;
+
+	if (streq(layer.extends, PROFILE_OFF))
+		warn_of_held_back(layer.name, strings_of("extends=" PROFILE_OFF),
+				  "a project's file cannot switch the policy off");
+	else if (layer.extends && apply_profile(resolution, layer.extends, NULL, authority) < 0)
+		return fail_within("%s", layer.name);
+	return apply(resolution, &layer, authority);
+}
+
+/* The project's file lies below the flags and the annotations, but they say where it is. */
+static int apply_project_key(struct resolution *resolution, const struct layer *layer,
+			     enum authority authority)
+{
+	struct layer part = { .name = layer->name };
+
+	list_each (entry, layer->entries)
+		if (streq(entry->key->name, "project"))
+			list_push(&part.entries, *entry);
+	return apply(resolution, &part, authority);
+}
+
+static int settle_project(struct policy *policy, const char *otherwise, struct sensitive *sensitive)
+{
+	const char *path = policy->project.text ? policy->project.text : otherwise;
+	struct host_path project;
+
+	if (!path)
+		return 0;
+	if (host_path_inspect(path, &project) < 0)
+		return -1;
+	if (!S_ISDIR(project.status.st_mode))
+		return fail("the project %s is not a directory", path);
+
+	const char *exposed = exposure_of(sensitive, &project, true);
+	if (exposed)
+		return fail("refusing %s as the project, which would expose %s; choose the project's own "
+			    "directory, or use agent-runc-oci",
+			    project.real, exposed);
+
+	policy->project_directory = project.real;
+	return 0;
+}
+
+static int read_flags(struct layer *layer, const struct policy_flags *flags)
+{
+	layer->directory = flags->directory;
+	return layer_read_pairs(layer, flags->pairs);
+}
+
+int policy_resolve(struct policy *policy, const struct policy_sources *sources, struct sensitive *sensitive,
+		   struct policy_changes *changes)
+{
+	struct resolution resolution = { policy, changes, sources->jail };
+	struct layer preset = { .name = sources->preset_name };
+	struct layer flags = { .name = "flag" }, annotations = { .name = "annotation" };
+
+	*policy = profile_defaults(sources->profile);
+
+	if (layer_read_pairs(&preset, sources->preset) < 0 || read_flags(&flags, &sources->first_flags) < 0 ||
+	    read_flags(&flags, &sources->flags) < 0 ||
+	    layer_read_annotations(&annotations, sources->annotations) < 0)
+		return -1;
+
+	if (apply_profile(&resolution, sources->profile, &preset, OPERATOR) < 0 ||
+	    apply_project_key(&resolution, &flags, FLAGS) < 0 ||
+	    apply_project_key(&resolution, &annotations, ANNOTATIONS) < 0 ||
+	    settle_project(policy, sources->project, sensitive) < 0)
+		return -1;
+
+	if (policy->project_directory && apply_project_file(&resolution, policy->project_directory) < 0)
+		return -1;
+	if (apply(&resolution, &flags, FLAGS) < 0)
+		return -1;
+	return apply(&resolution, &annotations, ANNOTATIONS);
+}

@@ -1,0 +1,118 @@
+/* The project is bound into the sandbox, and new files in it belong to its owner, whoever writes them. */
+#include <unistd.h>
+
+#include "linux/id_map.h"
+#include "linux/mount_options.h"
+#include "policy/mounts.h"
+#include "util/text.h"
+
+static void add_range(struct oci_id_map *map, uint64_t on_disk, uint64_t seen, uint64_t size)
+{
+	if (size)
+		list_push(map, (struct oci_id_mapping){ (uint32_t)on_disk, (uint32_t)seen, (uint32_t)size });
+}
+
+/* Every other id stays as it is, so that other people's files keep their owners. */
+static struct oci_id_map swapping(uint32_t a, uint32_t b)
+{
+	uint64_t low = a < b ? a : b, high = a < b ? b : a;
+	struct oci_id_map map = { 0 };
+
+	if (a == b) {
+		add_range(&map, 0, 0, UINT32_MAX);
+		return map;
+	}
+	add_range(&map, 0, 0, low);
+	add_range(&map, low, high, 1);
+	add_range(&map, low + 1, low + 1, high - low - 1);
+	add_range(&map, high, low, 1);
+	add_range(&map, high + 1, high + 1, UINT32_MAX - high - 1);
+	return map;
+}
+
+static int say_what_to_pass(const struct plan *plan, const struct stat *project)
+{
+	const struct oci_user *user = &plan->config->process->user;
+	const char *path = plan->policy->project_directory;
+
+	if (project->st_uid != geteuid())
+		return fail("the project %s is another user's, and only root can map its owner; bind it "
+			    "read-only, or set the key project-mode=read-only",
+			    path);
+	return fail("user %u of the container cannot own the project %s without root's help; pass "
+		    "--userns=keep-id:uid=%u,gid=%u to Podman, or set the key project-mode=read-only",
+		    user->uid, path, user->uid, user->gid);
+}
+
+/* Even root needs this, since it has no capability to override a file's owner. */
+static int map_owner(struct plan *plan, struct oci_mount *mount)
+{
+	const struct oci_config *config = plan->config;
+	const struct oci_user *user = &config->process->user;
+	struct stat project;
+	uint32_t uid, gid;
+
+	if (!id_map_to_host(config->linux.uid_mappings, user->uid, &uid) ||
+	    !id_map_to_host(config->linux.gid_mappings, user->gid, &gid))
+		return fail("the container's user %u:%u is missing from its id maps", user->uid, user->gid);
+	if (stat(mount->source, &project) < 0)
+		return fail_errno("look at the project %s", mount->source);
+
+	if ((project.st_uid == uid && project.st_gid == gid) ||
+	    mount_options_parse(mount).traits & MOUNT_IDMAP)
+		return 0;
+	if (!host_is_root()) {
+		bool harmless = project.st_uid == uid || mount_is_read_only(mount) || plan->jail;
+
+		return harmless ? 0 : say_what_to_pass(plan, &project);
+	}
+
+	mount->uid_mappings = swapping(project.st_uid, uid);
+	mount->gid_mappings = swapping(project.st_gid, gid);
+	list_push(&mount->options, "idmap");
+	changes_add(plan->changes, "project", plan->policy->layer,
+		    "in %s the container's user %u:%u stands for the project's owner %u:%u",
+		    plan->project_destination, user->uid, user->gid, project.st_uid, project.st_gid);
+	return 0;
+}
+
+static struct oci_mount *bind_project(struct plan *plan)
+{
+	const char *source = plan->policy->project_directory, *destination = plan->project_destination;
+	struct oci_mount *mount = mounts_at(plan->config->mounts, destination);
+
+	if (mount && mount_is_bind(mount) && streq(mount->source, source))
+		return mount;
+	if (mount && !plan->jail)
+		return fail_null("cannot bind the project %s at %s, where the container has a volume; remove "
+				 "one of the two",
+				 source, destination);
+	return mounts_insert(&plan->config->mounts, mount_bind(source, destination, true));
+}
+
+int rule_project(struct plan *plan)
+{
+	const struct policy *policy = plan->policy;
+
+	if (policy->project_mode.number == PROJECT_REVIEW)
+		return fail("this version cannot enforce project-mode=review; use read-only or write");
+	if (!policy->project_directory)
+		return 0;
+
+	struct oci_mount *mount = bind_project(plan);
+	if (!mount)
+		return -1;
+
+	list_push(&mount->options, "rnosuid");
+	list_push(&mount->options, "rnodev");
+	if (policy->project_mode.number == PROJECT_READ_ONLY && mount_make_read_only(mount))
+		changes_add(plan->changes, "project-mode", policy->project_mode.layer, "%s is read-only",
+			    plan->project_destination);
+	if (plan->project_is_workdir)
+		plan->config->process->cwd = plan->project_destination;
+
+	changes_add(plan->changes, "project", policy->project.text ? policy->project.layer : policy->layer,
+		    "the project is %s, %s at %s", policy->project_directory,
+		    mount_is_read_only(mount) ? "read-only" : "writable", plan->project_destination);
+	return map_owner(plan, mount);
+}

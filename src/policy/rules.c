@@ -1,0 +1,61 @@
+#include "policy/rules.h"
+
+#include "util/arena.h"
+#include "util/text.h"
+
+static const struct rule {
+	int (*apply)(struct plan *plan);
+	bool engines_only;
+} rules[] = {
+	/* What the engine asked for. These add no mount, so plan->binds holds. */
+	{ rule_privileged, true },
+	{ rule_namespaces, true },
+	{ rule_disks, true },
+	{ rule_binds, true },
+	{ rule_file_systems, true },
+
+	/* What the policy adds. Scratch space fills the gaps, at a HOME that `env` may have moved. */
+	{ rule_root, true },
+	{ rule_project, false },
+	{ rule_paths, false },
+	{ rule_environment, false },
+	{ rule_scratch, false },
+
+	/* What the processes may do. */
+	{ rule_kernel_files, false },
+	{ rule_firewall, false },
+	{ rule_capabilities, false },
+	{ rule_syscalls, false },
+	{ rule_limits, false },
+};
+
+int rules_apply(struct plan *plan)
+{
+	plan->config->sandbox.profile = plan->policy->profile;
+
+	array_each (rule, rules)
+		if (!(plan->jail && rule->engines_only) && rule->apply(plan) < 0)
+			return -1;
+	return 0;
+}
+
+bool plan_permits(const struct plan *plan, const char *what)
+{
+	return settings_find(plan->policy->permit, what);
+}
+
+void plan_set_variable(struct plan *plan, const char *name, const char *value)
+{
+	struct strings *env = &plan->config->process->env;
+	const char *prefix = arena_printf("%s=", name), *variable = arena_printf("%s%s", prefix, value);
+	bool replaced = false;
+
+	list_each (entry, *env) {
+		if (text_after(*entry, prefix)) {
+			*entry = variable;
+			replaced = true;
+		}
+	}
+	if (!replaced)
+		list_push(env, variable);
+}

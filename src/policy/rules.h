@@ -1,0 +1,57 @@
+/*
+ * A rule makes a config obey one part of a policy, or refuses it, and gives an account of what it changed.
+ * A new one is a file rule_NAME.c, a line here and a row in rules.c.
+ */
+#pragma once
+
+#include "libocispec/config.h"
+#include "policy/changes.h"
+#include "policy/engine.h"
+#include "policy/exposure.h"
+#include "policy/settings.h"
+
+/* How a refusal ends. Its argument is the KEY=VALUE that would permit the thing. */
+#define REMEDY "permit it with the key %s, or use the runtime agent-runc-oci"
+
+struct plan {
+	struct oci_config *config;
+	const struct policy *policy;
+	struct sensitive *sensitive;
+	struct policy_changes *changes;
+
+	/* The jail answers for the root and the binds that it put in the config. An engine does not. */
+	bool jail;
+
+	/* Where the sandbox sees the project, if it has one. It is bound there unless it is already. */
+	const char *project_destination;
+	bool project_is_workdir;
+
+	/* Only under an engine. */
+	const char *bundle;
+	struct engine_binds binds;
+};
+
+/* Runs every rule. The config has a process. */
+int rules_apply(struct plan *plan);
+
+int rule_privileged(struct plan *plan);
+int rule_namespaces(struct plan *plan);
+int rule_disks(struct plan *plan);
+int rule_binds(struct plan *plan);
+int rule_file_systems(struct plan *plan);
+int rule_root(struct plan *plan);
+int rule_project(struct plan *plan);
+int rule_paths(struct plan *plan);
+int rule_environment(struct plan *plan);
+int rule_scratch(struct plan *plan);
+int rule_kernel_files(struct plan *plan);
+int rule_firewall(struct plan *plan);
+int rule_capabilities(struct plan *plan);
+int rule_syscalls(struct plan *plan);
+int rule_limits(struct plan *plan);
+
+/* Whether the key `permit` names it. */
+bool plan_permits(const struct plan *plan, const char *what);
+
+/* Gives the process a variable, in place of any of that name. */
+void plan_set_variable(struct plan *plan, const char *name, const char *value);

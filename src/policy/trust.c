@@ -1,0 +1,110 @@
+/*
+ * A record is the format version, the project's path and the content, and it counts only if it equals
+ * what we would write now. So the hash in its name need not be strong, and any damage withdraws it.
+ */
+#include "policy/trust.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+
+#include "policy/layer.h"
+#include "policy/store.h"
+#include "util/arena.h"
+#include "util/cleanup.h"
+#include "util/path.h"
+#include "util/text.h"
+
+enum {
+	RECORD_FORMAT = 1
+};
+
+int project_file_read(const char *project, struct bytes *content)
+{
+	const char *path = path_join(project, PROJECT_FILE);
+	struct stat status;
+
+	*content = (struct bytes){ 0 };
+
+	/* A link could make us read, and quote, any file of the host's. */
+	cleanup_fd int found = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	if (found < 0 && errno == ENOENT)
+		return 0;
+	if (found < 0 || fstat(found, &status) < 0)
+		return fail_errno("open %s", path);
+	if (!S_ISREG(status.st_mode))
+		return fail("%s is not a regular file; replace or remove it", path);
+
+	cleanup_fd int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	if (fd < 0)
+		return fail_errno("open %s", path);
+	return fd_read_all(fd, path, POLICY_FILE_SIZE_MAX, content);
+}
+
+/* FNV-1a. */
+static const char *record_name(const char *project)
+{
+	uint64_t hash = 0xcbf29ce484222325;
+
+	for (const char *at = project; *at; at++)
+		hash = (hash ^ (unsigned char)*at) * 0x100000001b3;
+	return arena_printf("%016" PRIx64, hash);
+}
+
+static struct bytes record_of(const char *project, struct bytes content)
+{
+	const char *head = arena_printf("format %d\n%zu %s\n", RECORD_FORMAT, strlen(project), project);
+	struct bytes record = { .size = strlen(head) + content.size };
+
+	record.data = arena_alloc(record.size + 1);
+	memcpy(stpcpy(record.data, head), content.data, content.size);
+	return record;
+}
+
+static int record_write_to(enum store store, const char *kind, const char *project, struct bytes record)
+{
+	cleanup_fd int dir = store_open(store, kind);
+
+	return dir < 0 ? -1 : file_replace(dir, record_name(project), record.data, record.size, 0600);
+}
+
+static int record_write(const char *kind, const char *project, struct bytes content)
+{
+	struct bytes record = record_of(project, content);
+	const char *seen_by_engines = store_path(STORE_USER_DEFAULT, kind);
+
+	if (record_write_to(STORE_USER, kind, project, record) < 0)
+		return -1;
+	if (!seen_by_engines || streq(seen_by_engines, store_path(STORE_USER, kind)))
+		return 0;
+	return record_write_to(STORE_USER_DEFAULT, kind, project, record);
+}
+
+static bool record_holds(const char *kind, const char *project, struct bytes content)
+{
+	const char *dir = store_path(STORE_USER, kind);
+	struct bytes expected = record_of(project, content), kept;
+
+	return dir && file_read(AT_FDCWD, path_join(dir, record_name(project)), expected.size, &kept) == 0 &&
+	       kept.size == expected.size && memcmp(kept.data, expected.data, kept.size) == 0;
+}
+
+int project_mark(const char *project)
+{
+	return record_write("marked", project, (struct bytes){ "", 0 });
+}
+
+bool project_is_marked(const char *project)
+{
+	return record_holds("marked", project, (struct bytes){ "", 0 });
+}
+
+int project_trust(const char *project, struct bytes content)
+{
+	return record_write("trusted", project, content);
+}
+
+bool project_is_trusted(const char *project, struct bytes content)
+{
+	return record_holds("trusted", project, content);
+}

@@ -140,6 +140,10 @@ static int remove_tree(const struct cgroup *cgroup, const struct cgroup_dir *dir
 {
 	if (rmdir(dir->path) == 0 || is_gone())
 		return 0;
+
+	/* Once systemd has dropped a scope, its name is free for the next container. */
+	if (owner_of(cgroup) == OWNER_OTHER)
+		return 0;
 	if (kill_all(cgroup) < 0 || await_empty(cgroup) < 0)
 		return -1;
 	return walk(AT_FDCWD, dir->path, remove_one, NULL);

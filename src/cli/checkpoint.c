@@ -1,19 +1,19 @@
 /* checkpoint and restore, which engines may call and which we refuse whatever their flags. */
 #include "cli/command.h"
 
-#define REFUSAL "checkpoint and restore are not supported; use runc or crun for such a container"
+static const char details[] = "Saving a running container to disk and restoring it is not supported.";
 
 static int refuse(struct call *call)
 {
 	(void)call;
-	return fail(REFUSAL);
+	return fail("checkpoint and restore are not supported; use runc or crun for such a container");
 }
 
 const struct subcommand checkpoint_command = {
 	.name = "checkpoint",
 	.summary = "not supported",
-	.details = REFUSAL,
-	.order = FLAGS_NONE,
+	.details = details,
+	.only_refuses = true,
 	.max_args = ARGS_ANY,
 	.run = refuse,
 };
@@ -21,8 +21,8 @@ const struct subcommand checkpoint_command = {
 const struct subcommand restore_command = {
 	.name = "restore",
 	.summary = "not supported",
-	.details = REFUSAL,
-	.order = FLAGS_NONE,
+	.details = details,
+	.only_refuses = true,
 	.max_args = ARGS_ANY,
 	.run = refuse,
 };

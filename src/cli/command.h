@@ -30,6 +30,7 @@ struct subcommand {
 
 	bool takes_policy;     /* --profile and the policy keys may also follow its name */
 	bool enters_container; /* so it runs from a sealed copy of this program */
+	bool only_refuses;     /* and does so whatever its flags */
 	int failure_code;      /* the exit code for a failure of its own, if not 1 */
 
 	/* Each returns the exit code, or -1. A command has one; `run_on` gets the container named first. */

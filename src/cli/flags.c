@@ -165,8 +165,8 @@ int flags_parse(struct flag_groups groups, enum flag_order order, struct strings
 			add_flag(&parser, flag, group->target);
 
 	*args = (struct strings){ 0 };
-	optind = order == FLAGS_NONE ? 1 : 0; /* 0 makes getopt_long start afresh */
-	for (int at = 1; order != FLAGS_NONE; at = optind) {
+	optind = 0; /* makes getopt_long start afresh */
+	for (int at = 1;; at = optind) {
 		int code = getopt_long((int)words.count, (char **)words.items, parser.letters,
 				       parser.options.items, NULL);
 

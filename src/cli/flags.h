@@ -60,7 +60,6 @@ struct flag_groups LIST(struct flag_group);
 enum flag_order {
 	FLAGS_ANYWHERE,
 	FLAGS_FIRST, /* the first argument ends them */
-	FLAGS_NONE,  /* every word is an argument */
 };
 
 /*

@@ -76,7 +76,7 @@ static int dispatch(const struct subcommand *command, struct call *call, char **
 	struct container container;
 
 	if (parse_command(command, call, &help) < 0)
-		return -1;
+		return command->only_refuses ? command->run(call) : -1;
 	if (help) {
 		help_print_command(command);
 		return 0;

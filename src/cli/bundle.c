@@ -13,9 +13,11 @@ int bundle_plan(struct bundle_plan *plan, const struct bundle_options *options, 
 
 	*plan = (struct bundle_plan){
 		.request = { .profile = globals->profile,
+			     .profile_is_flag = globals->profile_is_flag,
 			     .flags = globals->policy,
 			     .id = id,
-			     .bundle = directory },
+			     .bundle = directory,
+			     .state_root = globals->root },
 	};
 	const char *path = options->config ? options->config : path_join(directory, "config.json");
 	if (json_load(&oci_config_type, AT_FDCWD, path, &plan->config) < 0 ||

@@ -4,6 +4,9 @@
 #include "util/text.h"
 
 extern const struct subcommand explain_command;
+extern const struct subcommand init_command;
+extern const struct subcommand trust_command;
+extern const struct subcommand schema_command;
 extern const struct subcommand create_command;
 extern const struct subcommand start_command;
 extern const struct subcommand run_command;
@@ -26,6 +29,9 @@ extern const struct subcommand help_command;
 /* clang-format off */
 static const struct subcommand *const table[] = {
 	&explain_command,
+	&init_command,
+	&trust_command,
+	&schema_command,
 	&create_command,
 	&start_command,
 	&run_command,

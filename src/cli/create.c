@@ -38,7 +38,8 @@ static int launch(struct call *call, int (*action)(struct oci_config *, const st
 	create->id = call->args.items[0];
 	create->root = call->globals.root;
 	create->cgroup_driver = call->globals.cgroup_driver;
-	if (bundle_plan(plan, &options->bundle, &call->globals, create->id) < 0)
+	if (bundle_plan(plan, &options->bundle, &call->globals, create->id) < 0 ||
+	    policy_remember(&plan->request) < 0)
 		return -1;
 
 	create->bundle = plan->request.bundle;

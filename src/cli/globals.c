@@ -75,6 +75,7 @@ struct flags policy_flags(void)
 
 int globals_complete(struct globals *globals, const char *program)
 {
+	globals->profile_is_flag = globals->profile;
 	if (!globals->profile)
 		globals->profile = text_after(program, "agent-runc-");
 	if (!globals->profile)

@@ -12,6 +12,7 @@ struct globals {
 	bool version;
 
 	const char *profile;
+	bool profile_is_flag;
 	struct json_map policy; /* policy keys given as flags, in order */
 };
 

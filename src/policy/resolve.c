@@ -177,26 +177,15 @@ static int apply_project_key(struct resolution *resolution, const struct layer *
 	return apply(resolution, &part, authority);
 }
 
-static int settle_project(struct policy *policy, const char *otherwise, struct sensitive *sensitive)
+static int apply_project(struct resolution *resolution, const char *otherwise, struct sensitive *sensitive)
 {
+	struct policy *policy = resolution->policy;
 	const char *path = policy->project.text ? policy->project.text : otherwise;
-	struct host_path project;
 
 	if (!path)
 		return 0;
-	if (host_path_inspect(path, &project) < 0)
-		return -1;
-	if (!S_ISDIR(project.status.st_mode))
-		return fail("the project %s is not a directory", path);
-
-	const char *exposed = exposure_of(sensitive, &project, true);
-	if (exposed)
-		return fail("refusing %s as the project, which would expose %s; choose the project's own "
-			    "directory, or use agent-runc-oci",
-			    project.real, exposed);
-
-	policy->project_directory = project.real;
-	return 0;
+	policy->project_directory = project_check(path, sensitive);
+	return policy->project_directory ? apply_project_file(resolution, policy->project_directory) : -1;
 }
 
 static int read_flags(struct layer *layer, const struct policy_flags *flags)
@@ -222,11 +211,9 @@ int policy_resolve(struct policy *policy, const struct policy_sources *sources, 
 	if (apply_profile(&resolution, sources->profile, &preset, OPERATOR) < 0 ||
 	    apply_project_key(&resolution, &flags, FLAGS) < 0 ||
 	    apply_project_key(&resolution, &annotations, ANNOTATIONS) < 0 ||
-	    settle_project(policy, sources->project, sensitive) < 0)
+	    apply_project(&resolution, sources->project, sensitive) < 0)
 		return -1;
 
-	if (policy->project_directory && apply_project_file(&resolution, policy->project_directory) < 0)
-		return -1;
 	if (apply(&resolution, &flags, FLAGS) < 0)
 		return -1;
 	return apply(&resolution, &annotations, ANNOTATIONS);

@@ -66,6 +66,13 @@ static const char *follow(int root, const char *path)
 	return inside ? path_clean(inside) : NULL;
 }
 
+static bool image_has(int root, const char *path)
+{
+	cleanup_fd int found = root < 0 ? -1 : root_path_open(root, path, O_PATH);
+
+	return found >= 0;
+}
+
 static void add(struct plan *plan, const char *path, mode_t mode)
 {
 	const struct setting *size = &plan->policy->scratch_size;
@@ -91,7 +98,8 @@ static bool provide(struct plan *plan, int root, const char *path, mode_t mode)
 	if (!streq(real, path))
 		return real && provide(plan, -1, real, mode);
 
-	if (!mounts_at(mounts, path))
+	/* The kernel stacks no third overlay, and the engine's root may be the first. */
+	if (!covering || (!mounts_at(mounts, path) && !image_has(root, path)))
 		add(plan, path, mode);
 	return true;
 }
@@ -122,8 +130,8 @@ int rule_scratch(struct plan *plan)
 	cleanup_fd int root = -1;
 
 	if (!plan->jail) {
-		/* What a build writes to /root must reach its image. */
-		if (plan->policy->root.number == ROOT_WRITABLE && !image->readonly)
+		/* A writable root needs none, and what a build writes to /root must reach its image. */
+		if (!image->readonly)
 			return 0;
 
 		/* A root that cannot be opened is the launcher's to report. */

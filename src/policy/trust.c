@@ -19,6 +19,25 @@ enum {
 	RECORD_FORMAT = 1
 };
 
+const char *project_check(const char *path, struct sensitive *sensitive)
+{
+	const char *absolute = path[0] == '/' ? path : path_real(path);
+	struct host_path project;
+
+	if (!absolute || host_path_inspect(absolute, &project) < 0)
+		return NULL;
+	if (!S_ISDIR(project.status.st_mode))
+		return fail_null("the project %s is not a directory", path);
+
+	const char *exposed = exposure_of(sensitive, &project, true);
+	if (exposed)
+		return fail_null(
+			"refusing %s as the project, which would expose %s; choose the project's own "
+			"directory, or use the runtime agent-runc-oci",
+			project.real, exposed);
+	return project.real;
+}
+
 int project_file_read(const char *project, struct bytes *content)
 {
 	const char *path = path_join(project, PROJECT_FILE);

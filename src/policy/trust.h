@@ -1,11 +1,13 @@
 /* What the user has said about a project. It is kept outside the project, where no sandbox can reach it. */
 #pragma once
 
+#include "policy/exposure.h"
 #include "util/file.h"
 
 #define PROJECT_FILE ".agent-runc.json"
 
-/* `project` is always a real path. */
+/* Returns the real path that the functions below take. Refuses what would expose anything sensitive. */
+const char *project_check(const char *path, struct sensitive *sensitive);
 
 /* Reads the project's file, which is hostile input. content->data is NULL if there is none. */
 int project_file_read(const char *project, struct bytes *content);

@@ -124,6 +124,8 @@ profile_of() { "$@" --format json | jq -r .config.agentRunc.profile; }
 	make_bundle
 	agent-runc explain --format json | jq -e .config.root.readonly
 	agent-runc --root writable explain --format json | jq -e '.config.root.readonly | not'
+	run -1 agent-runc-compat --root readonly run "$ID"
+	assert_refused "read-only" "./readonly"
 	agent-runc-oci --root ./writable run --keep "$ID"
 	prints "$ID" agent-runc --root "$BUNDLE/writable" list --quiet
 	prints "" agent-runc list --quiet

@@ -1,19 +1,26 @@
 #include "cli/globals.h"
 
+#include <unistd.h>
+
 #include "container/container.h"
 #include "policy/keys.h"
 #include "util/path.h"
 #include "util/text.h"
 
-/* runc's --root DIR and the policy key "root" share a name. */
+/* runc's --root DIR and the policy key "root" share a name. A misspelled word must not pass for a directory.
+ */
 static int parse_root(const char *text, void *member)
 {
+	const struct policy_key *key = policy_key_find("root");
 	struct globals *globals = member;
 
-	if (!policy_key_has_choice(policy_key_find("root"), text))
-		return flag_text(text, &globals->root);
-	list_push(&globals->policy, (struct json_pair){ "root", text });
-	return 0;
+	if (policy_key_has_choice(key, text)) {
+		list_push(&globals->policy, (struct json_pair){ key->name, text });
+		return 0;
+	}
+	if (*text && !strchr(text, '/') && access(text, F_OK) < 0)
+		return fail("expected %s, or a directory; for a new one write ./%s", key->syntax, text);
+	return flag_text(text, &globals->root);
 }
 
 static int parse_cgroup_manager(const char *text, void *member)

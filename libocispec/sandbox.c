@@ -14,6 +14,7 @@ static const struct json_field sandbox_fields[] = {
 	JSON_FIELD(oci_sandbox, capabilities, "capabilities"),
 	JSON_FIELD(oci_sandbox, syscall_guard, "syscallGuard"),
 	JSON_FIELD(oci_sandbox, nested, "nested"),
+	JSON_FIELD(oci_sandbox, setgid_directories, "setgidDirectories"),
 	JSON_FIELD(oci_sandbox, default_pids, "defaultPids"),
 	JSON_FIELD(oci_sandbox, firewall, "firewall"),
 	JSON_FIELD_AS(oci_sandbox, landlock, "landlock", JSON_POINTER_TO(&landlock_type)),

@@ -33,6 +33,9 @@ struct oci_sandbox {
 	bool syscall_guard;
 	bool nested;
 
+	/* The guard lets chmod set the setgid bit, which tools pass on when they work in such a directory. */
+	bool setgid_directories;
+
 	/* The limit on processes wherever there is a cgroup and linux.resources sets none. */
 	opt_i64 default_pids;
 

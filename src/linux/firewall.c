@@ -1,0 +1,184 @@
+/*
+ * The rules are loaded by a child, for two reasons. It must enter the container's namespaces. And closing a
+ * netlink socket after an nftables commit waits for RCU, longer than a whole start: the child reports first.
+ */
+#include "linux/firewall.h"
+
+#include <fcntl.h>
+#include <linux/nsfs.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+
+#include "linux/firewall_rules.h"
+#include "util/arena.h"
+#include "util/cleanup.h"
+#include "util/file.h"
+#include "util/message.h"
+#include "util/text.h"
+
+#define REMEDY "or set network=open to do without the firewall"
+
+struct target {
+	int fd;           /* the network namespace */
+	ino_t net, mount; /* the container's namespaces */
+	bool joined;      /* others may have been there first */
+};
+
+/* Namespaces all live in one file system, so the inode tells them apart. 0 if we may not look. */
+static ino_t namespace_of(const char *process, const char *kind)
+{
+	struct stat status;
+
+	return stat(arena_printf("/proc/%s/ns/%s", process, kind), &status) < 0 ? 0 : status.st_ino;
+}
+
+/*
+ * Sets *stranger to a process of another container in the namespace, if there is one. An engine's helpers,
+ * such as Podman's port forwarder, live there too, but share our mounts.
+ */
+static int find_stranger(const struct target *target, const char **stranger)
+{
+	const ino_t our_mounts = namespace_of("self", "mnt");
+	struct strings processes;
+	uint64_t pid;
+
+	if (dir_list(AT_FDCWD, "/proc", &processes) < 0)
+		return -1;
+
+	list_each (process, processes) {
+		if (!text_to_number(*process, INT32_MAX, &pid) ||
+		    namespace_of(*process, "net") != target->net)
+			continue;
+
+		ino_t mounts = namespace_of(*process, "mnt");
+		if (mounts && mounts != our_mounts && mounts != target->mount)
+			*stranger = *process;
+	}
+	return 0;
+}
+
+static int enter(int net)
+{
+	if (setns(net, CLONE_NEWNET) == 0)
+		return 0;
+
+	/* An ordinary user has the privilege only inside the user namespace that owns it. */
+	cleanup_fd int owner = ioctl(net, NS_GET_USERNS);
+	if (owner < 0 || setns(owner, CLONE_NEWUSER) < 0 || setns(net, CLONE_NEWNET) < 0)
+		return fail_errno("enter the container's network namespace to load its firewall");
+	return 0;
+}
+
+static int explain_failure(void)
+{
+	if (errno == EPROTONOSUPPORT || errno == EAFNOSUPPORT || errno == EOPNOTSUPP || errno == ENOENT)
+		return fail("the firewall needs nftables, which this kernel lacks; "
+			    "run \"modprobe -a nf_tables nft_ct nft_reject_inet\", " REMEDY);
+	return fail_errno("load the firewall");
+}
+
+static int load_rules(const struct target *target)
+{
+	const char *stranger = NULL;
+
+	if ((target->joined && find_stranger(target, &stranger) < 0) || enter(target->fd) < 0)
+		return -1;
+
+	/* Left open until we exit. */
+	int socket = netlink_open(NETLINK_NETFILTER);
+	if (socket < 0)
+		return explain_failure();
+
+	/* The first container of a pod loads the rules for all. */
+	if (target->joined && nft_table_exists(socket))
+		return 0;
+	if (stranger)
+		return fail("refusing to share the network of process %s, whose container has no firewall; "
+			    "start that one (in a pod, the infra container) with agent-runc too, " REMEDY,
+			    stranger);
+
+	struct nft nft = nft_begin();
+	firewall_rules(&nft);
+	return nft_commit(&nft, socket) < 0 && errno != EEXIST ? explain_failure() : 0;
+}
+
+/* An engine waits for the end of the pipes that it gave us, and others for our locks. */
+static void close_all_but(int one, int other)
+{
+	const unsigned low = (unsigned)(one < other ? one : other);
+	const unsigned high = (unsigned)(one < other ? other : one);
+
+	if (low > 0)
+		close_range(0, low - 1, 0);
+	if (high > low + 1)
+		close_range(low + 1, high - 1, 0);
+	close_range(high + 1, ~0U, 0);
+}
+
+/* The report is a string: the failure, or an empty one. */
+static _Noreturn void run_loader(const struct target *target, int result)
+{
+	close_all_but(target->fd, result);
+
+	const char *report = load_rules(target) < 0 ? fail_message() : "";
+	_exit(message_send(result, report, strlen(report) + 1, -1) < 0);
+}
+
+static bool joins_network(const struct oci_config *config)
+{
+	list_each (namespace, config->linux.namespaces)
+		if (streq(namespace->type, "network"))
+			return !text_empty(namespace->path);
+	return false;
+}
+
+int firewall_begin(struct firewall *firewall, const struct oci_config *config, pid_t pid, int pidfd)
+{
+	int ends[2];
+
+	(void)pidfd;
+	firewall->result = -1;
+	if (!config->sandbox.firewall)
+		return 0;
+
+	const char *process = arena_printf("%d", pid);
+	cleanup_fd int net = open(arena_printf("/proc/%s/ns/net", process), O_RDONLY | O_CLOEXEC);
+	const struct target target = { net, namespace_of(process, "net"), namespace_of(process, "mnt"),
+				       joins_network(config) };
+	const ino_t ours = namespace_of("self", "net");
+
+	if (net < 0 || !target.net || !ours)
+		return fail_errno("open the container's network namespace");
+	if (target.net == ours || (target.joined && target.net == namespace_of("1", "net")))
+		return fail("refusing to use the host's network, which a firewall would cut off; "
+			    "give the container its own, or use --runtime agent-runc-oci");
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+		return fail_errno("start the firewall's loader");
+	cleanup_fd int our_end = ends[0];
+	cleanup_fd int its_end = ends[1];
+
+	pid_t loader = fork();
+	if (loader < 0)
+		return fail_errno("start the firewall's loader");
+	if (loader == 0)
+		run_loader(&target, its_end);
+
+	firewall->result = take_fd(&our_end);
+	return 0;
+}
+
+int firewall_wait(struct firewall *firewall)
+{
+	char report[FAIL_MESSAGE_MAX + 1] = "";
+
+	cleanup_fd int result = take_fd(&firewall->result);
+	if (result < 0)
+		return 0;
+
+	if (TEMP_FAILURE_RETRY(recv(result, report, FAIL_MESSAGE_MAX, 0)) <= 0)
+		return fail("the firewall's loader ended before it reported");
+	return *report ? fail("%s", report) : 0;
+}

@@ -1,0 +1,251 @@
+#include "linux/firewall_nft.h"
+
+#include <linux/netfilter.h>
+#include <linux/netfilter/nf_conntrack_tuple_common.h>
+#include <linux/netfilter/nf_tables.h>
+#include <linux/netfilter/nfnetlink.h>
+#include <netinet/icmp6.h>
+#include <netinet/ip.h>
+
+#define TABLE "agent-runc"
+
+enum {
+	LOOPBACK_INDEX = 1 /* in every namespace */
+};
+
+static void put_number(struct nl_msg *request, int type, uint32_t number)
+{
+	number = htonl(number);
+	netlink_put(request, type, &number, sizeof(number));
+}
+
+/* Tables, chains and rules all name their table in attribute 1. */
+static struct nl_msg *table_request(struct netlink_batch *batch, int type, int flags)
+{
+	const struct nfgenmsg header = { .nfgen_family = NFPROTO_INET };
+	struct nl_msg *request =
+		netlink_request(batch, NFNL_SUBSYS_NFTABLES << 8 | type, flags, &header, sizeof(header));
+
+	netlink_put_string(request, NFTA_TABLE_NAME, TABLE);
+	return request;
+}
+
+static void mark_transaction(struct nft *nft, int type)
+{
+	const struct nfgenmsg header = { .res_id = htons(NFNL_SUBSYS_NFTABLES) };
+
+	netlink_request(&nft->batch, type, 0, &header, sizeof(header));
+}
+
+bool nft_table_exists(int socket)
+{
+	struct netlink_batch batch = { 0 };
+
+	table_request(&batch, NFT_MSG_GETTABLE, 0);
+	return netlink_exchange(socket, &batch, NULL) == 0;
+}
+
+struct nft nft_begin(void)
+{
+	struct nft nft = { 0 };
+
+	mark_transaction(&nft, NFNL_MSG_BATCH_BEGIN);
+	table_request(&nft.batch, NFT_MSG_NEWTABLE, NLM_F_CREATE | NLM_F_EXCL);
+	return nft;
+}
+
+int nft_commit(struct nft *nft, int socket)
+{
+	mark_transaction(nft, NFNL_MSG_BATCH_END);
+	return netlink_exchange(socket, &nft->batch, NULL);
+}
+
+static struct nl_msg *chain_request(struct nft *nft, const char *name)
+{
+	struct nl_msg *request = table_request(&nft->batch, NFT_MSG_NEWCHAIN, NLM_F_CREATE);
+
+	netlink_put_string(request, NFTA_CHAIN_NAME, name);
+	return request;
+}
+
+void nft_chain(struct nft *nft, const char *name)
+{
+	chain_request(nft, name);
+}
+
+void nft_filter_chain(struct nft *nft, const char *name, uint32_t hook)
+{
+	struct nl_msg *request = chain_request(nft, name);
+
+	netlink_put_string(request, NFTA_CHAIN_TYPE, "filter");
+	put_number(request, NFTA_CHAIN_POLICY, NF_DROP);
+
+	struct nlattr *nest = netlink_nest(request, NFTA_CHAIN_HOOK);
+	put_number(request, NFTA_HOOK_HOOKNUM, hook);
+	put_number(request, NFTA_HOOK_PRIORITY, 0);
+	nla_nest_end(request, nest);
+}
+
+void nft_rule(struct nft *nft, const char *chain)
+{
+	nft->rule = table_request(&nft->batch, NFT_MSG_NEWRULE, NLM_F_CREATE | NLM_F_APPEND);
+	netlink_put_string(nft->rule, NFTA_RULE_CHAIN, chain);
+	nft->expressions = netlink_nest(nft->rule, NFTA_RULE_EXPRESSIONS);
+}
+
+/* One step of a rule. Its attributes go between expression_begin and expression_end. */
+struct expression {
+	struct nlattr *element, *data;
+};
+
+static struct expression expression_begin(struct nft *nft, const char *name)
+{
+	struct nlattr *element = netlink_nest(nft->rule, NFTA_LIST_ELEM);
+
+	netlink_put_string(nft->rule, NFTA_EXPR_NAME, name);
+	return (struct expression){ element, netlink_nest(nft->rule, NFTA_EXPR_DATA) };
+}
+
+static void expression_end(struct nft *nft, struct expression expression)
+{
+	nla_nest_end(nft->rule, expression.data);
+	nla_nest_end(nft->rule, expression.element);
+}
+
+/* A match loads something into register 1 and compares it. A rule stops where there is nothing to load. */
+static void load_meta(struct nft *nft, enum nft_meta_keys key)
+{
+	struct expression meta = expression_begin(nft, "meta");
+
+	put_number(nft->rule, NFTA_META_KEY, key);
+	put_number(nft->rule, NFTA_META_DREG, NFT_REG_1);
+	expression_end(nft, meta);
+}
+
+static void load_header(struct nft *nft, enum nft_payload_bases header, uint32_t offset, uint32_t size)
+{
+	struct expression payload = expression_begin(nft, "payload");
+
+	put_number(nft->rule, NFTA_PAYLOAD_BASE, header);
+	put_number(nft->rule, NFTA_PAYLOAD_OFFSET, offset);
+	put_number(nft->rule, NFTA_PAYLOAD_LEN, size);
+	put_number(nft->rule, NFTA_PAYLOAD_DREG, NFT_REG_1);
+	expression_end(nft, payload);
+}
+
+static void compare(struct nft *nft, enum nft_cmp_ops relation, const void *value, size_t size)
+{
+	struct expression cmp = expression_begin(nft, "cmp");
+
+	put_number(nft->rule, NFTA_CMP_SREG, NFT_REG_1);
+	put_number(nft->rule, NFTA_CMP_OP, relation);
+
+	struct nlattr *data = netlink_nest(nft->rule, NFTA_CMP_DATA);
+	netlink_put(nft->rule, NFTA_DATA_VALUE, value, size);
+	nla_nest_end(nft->rule, data);
+	expression_end(nft, cmp);
+}
+
+static void equals_byte(struct nft *nft, uint8_t value)
+{
+	compare(nft, NFT_CMP_EQ, &value, sizeof(value));
+}
+
+static void match_family(struct nft *nft, uint8_t family)
+{
+	load_meta(nft, NFT_META_NFPROTO);
+	equals_byte(nft, family);
+}
+
+void nft_match_loopback(struct nft *nft)
+{
+	load_meta(nft, NFT_META_OIF);
+	compare(nft, NFT_CMP_EQ, &(uint32_t){ LOOPBACK_INDEX }, sizeof(uint32_t));
+}
+
+void nft_match_protocol(struct nft *nft, uint8_t protocol)
+{
+	load_meta(nft, NFT_META_L4PROTO);
+	equals_byte(nft, protocol);
+}
+
+void nft_match_ipv4_destination(struct nft *nft, in_addr_t address)
+{
+	match_family(nft, NFPROTO_IPV4);
+	load_header(nft, NFT_PAYLOAD_NETWORK_HEADER, offsetof(struct iphdr, daddr), sizeof(address));
+	compare(nft, NFT_CMP_EQ, &address, sizeof(address));
+}
+
+void nft_match_icmpv6_type(struct nft *nft, uint8_t type)
+{
+	match_family(nft, NFPROTO_IPV6);
+	nft_match_protocol(nft, IPPROTO_ICMPV6);
+	load_header(nft, NFT_PAYLOAD_TRANSPORT_HEADER, offsetof(struct icmp6_hdr, icmp6_type), sizeof(type));
+	equals_byte(nft, type);
+}
+
+void nft_match_reply(struct nft *nft)
+{
+	struct expression ct = expression_begin(nft, "ct");
+
+	put_number(nft->rule, NFTA_CT_KEY, NFT_CT_DIRECTION);
+	put_number(nft->rule, NFTA_CT_DREG, NFT_REG_1);
+	expression_end(nft, ct);
+	equals_byte(nft, IP_CT_DIR_REPLY);
+}
+
+void nft_match_program(struct nft *nft)
+{
+	/* Any owner will do: the kernel's sockets have none. */
+	load_meta(nft, NFT_META_SKUID);
+	compare(nft, NFT_CMP_GTE, &(uint32_t){ 0 }, sizeof(uint32_t));
+}
+
+static void end_rule(struct nft *nft, struct expression last)
+{
+	expression_end(nft, last);
+	nla_nest_end(nft->rule, nft->expressions);
+}
+
+static void end_with_verdict(struct nft *nft, int code, const char *chain)
+{
+	struct expression immediate = expression_begin(nft, "immediate");
+
+	put_number(nft->rule, NFTA_IMMEDIATE_DREG, NFT_REG_VERDICT);
+
+	struct nlattr *data = netlink_nest(nft->rule, NFTA_IMMEDIATE_DATA);
+	struct nlattr *verdict = netlink_nest(nft->rule, NFTA_DATA_VERDICT);
+	put_number(nft->rule, NFTA_VERDICT_CODE, (uint32_t)code);
+	if (chain)
+		netlink_put_string(nft->rule, NFTA_VERDICT_CHAIN, chain);
+	nla_nest_end(nft->rule, verdict);
+	nla_nest_end(nft->rule, data);
+	end_rule(nft, immediate);
+}
+
+void nft_accept(struct nft *nft)
+{
+	end_with_verdict(nft, NF_ACCEPT, NULL);
+}
+
+void nft_goto(struct nft *nft, const char *chain)
+{
+	end_with_verdict(nft, NFT_GOTO, chain);
+}
+
+void nft_reset(struct nft *nft)
+{
+	struct expression reject = expression_begin(nft, "reject");
+
+	put_number(nft->rule, NFTA_REJECT_TYPE, NFT_REJECT_TCP_RST);
+	end_rule(nft, reject);
+}
+
+void nft_reject(struct nft *nft)
+{
+	struct expression reject = expression_begin(nft, "reject");
+
+	put_number(nft->rule, NFTA_REJECT_TYPE, NFT_REJECT_ICMPX_UNREACH);
+	netlink_put(nft->rule, NFTA_REJECT_ICMP_CODE, &(uint8_t){ NFT_REJECT_ICMPX_PORT_UNREACH }, 1);
+	end_rule(nft, reject);
+}

@@ -1,0 +1,127 @@
+/*
+ * Landlock's scopes for signals and abstract sockets stay unused: namespaces already draw those lines, and
+ * each exec is a Landlock domain of its own, which could no longer reach the container's other processes.
+ */
+#include "linux/landlock.h"
+
+#include <fcntl.h>
+#include <linux/landlock.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include "util/cleanup.h"
+#include "util/fail.h"
+
+/* Spelled out, since distributions' headers lag behind their kernels. */
+enum right {
+	EXECUTE = 1 << 0,
+	WRITE_FILE = 1 << 1,
+	READ_FILE = 1 << 2,
+	READ_DIRECTORY = 1 << 3,
+	REMOVE_AND_MAKE = 0x1ff << 4,
+	REFER = 1 << 13,
+	TRUNCATE = 1 << 14,
+	IOCTL_DEVICE = 1 << 15,
+	CONNECT_UNIX = 1 << 16,
+
+	READING = EXECUTE | READ_FILE | READ_DIRECTORY,
+	EVERYTHING = (CONNECT_UNIX << 1) - 1,
+	DIRECTORIES_ONLY = READ_DIRECTORY | REMOVE_AND_MAKE | REFER,
+};
+
+/* ABI 1 goes unused: without REFER, no file could move from one directory to another. */
+static const struct {
+	long abi;
+	unsigned rights;
+} versions[] = {
+	{ 2, READING | WRITE_FILE | REMOVE_AND_MAKE | REFER },
+	{ 3, TRUNCATE },
+	{ 5, IOCTL_DEVICE },
+	{ 9, CONNECT_UNIX },
+};
+
+struct ruleset {
+	int fd;
+	uint64_t handled;
+};
+
+static uint64_t kernel_rights(void)
+{
+	const long abi = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
+	uint64_t rights = 0;
+
+	array_each (version, versions)
+		if (abi >= version->abi)
+			rights |= version->rights;
+	return rights;
+}
+
+static int permit(const struct ruleset *ruleset, int fd, unsigned rights)
+{
+	struct stat status;
+
+	if (fstat(fd, &status) < 0)
+		return -1;
+	if (!S_ISDIR(status.st_mode))
+		rights &= ~(unsigned)DIRECTORIES_ONLY;
+	/* A socket that is listed by name is there to be used. */
+	if (S_ISSOCK(status.st_mode))
+		rights |= CONNECT_UNIX;
+
+	const struct landlock_path_beneath_attr rule = { rights & ruleset->handled, fd };
+	return (int)syscall(SYS_landlock_add_rule, ruleset->fd, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
+}
+
+static int permit_paths(const struct ruleset *ruleset, struct strings paths, unsigned rights)
+{
+	list_each (path, paths) {
+		cleanup_fd int fd = open(*path, O_PATH | O_CLOEXEC);
+
+		if (fd < 0 && (errno == ENOENT || errno == ENOTDIR))
+			continue;
+		if (fd < 0 || permit(ruleset, fd, rights) < 0)
+			return fail_errno("open %s to the container with Landlock", *path);
+	}
+	return 0;
+}
+
+/* Scripts open /dev/stdout anew, which may lead to a file or terminal of the host. */
+static void permit_standard_streams(const struct ruleset *ruleset)
+{
+	static const unsigned rights_of[O_ACCMODE + 1] = {
+		[O_RDONLY] = READ_FILE,
+		[O_WRONLY] = WRITE_FILE | TRUNCATE,
+		[O_RDWR] = READ_FILE | WRITE_FILE | TRUNCATE | IOCTL_DEVICE,
+	};
+
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+		int flags = fcntl(fd, F_GETFL);
+		struct stat status;
+
+		/* Pipes take no rule and need none. On a directory, a rule would open all below it. */
+		if (flags >= 0 && fstat(fd, &status) == 0 && !S_ISDIR(status.st_mode))
+			(void)permit(ruleset, fd, rights_of[flags & O_ACCMODE]);
+	}
+}
+
+int landlock_restrict(const struct oci_landlock *paths)
+{
+	const struct landlock_ruleset_attr wanted = { .handled_access_fs = paths ? kernel_rights() : 0 };
+
+	if (!wanted.handled_access_fs)
+		return 0;
+
+	cleanup_fd int fd = (int)syscall(SYS_landlock_create_ruleset, &wanted, sizeof(wanted), 0);
+	if (fd < 0)
+		return fail_errno("create a Landlock ruleset");
+
+	const struct ruleset ruleset = { fd, wanted.handled_access_fs };
+	if (permit_paths(&ruleset, paths->read_only, READING) < 0 ||
+	    permit_paths(&ruleset, paths->writable, EVERYTHING) < 0)
+		return -1;
+	permit_standard_streams(&ruleset);
+
+	if (syscall(SYS_landlock_restrict_self, fd, 0) < 0)
+		return fail_errno("enforce the Landlock ruleset");
+	return 0;
+}

@@ -1,0 +1,28 @@
+/* Requests to the kernel over netlink, built with libnl's messages. Callers word the failures. */
+#pragma once
+
+#include <netlink/attr.h>
+#include <netlink/msg.h>
+
+#include "util/list.h"
+
+/* Messages that go out in one datagram. */
+struct netlink_batch LIST(struct nl_msg *);
+
+/* In the arena. */
+struct netlink_replies LIST(struct nlmsghdr *);
+
+/* It speaks to the network namespace in which it is opened. */
+int netlink_open(int protocol);
+
+/* Appends a request that starts with the family's `header`. As with the arena, no memory ends the process. */
+struct nl_msg *netlink_request(struct netlink_batch *batch, int type, int flags, const void *header,
+			       size_t size);
+
+/* A request holds a page, which no caller may exceed. Close a nest with nla_nest_end. */
+void netlink_put(struct nl_msg *request, int type, const void *data, size_t size);
+void netlink_put_string(struct nl_msg *request, int type, const char *text);
+struct nlattr *netlink_nest(struct nl_msg *request, int type);
+
+/* Sends and empties the batch. Fails with errno set to the kernel's first error. `replies` may be NULL. */
+int netlink_exchange(int socket, struct netlink_batch *batch, struct netlink_replies *replies);

@@ -1,0 +1,233 @@
+#include "linux/seccomp_profile.h"
+
+#include <errno.h>
+#include <linux/seccomp.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "linux/seccomp.h"
+#include "util/fail.h"
+#include "util/text.h"
+
+enum {
+	ERRNO_MAX = 4094,
+	TRACE_MESSAGE_MAX = UINT16_MAX,
+};
+
+/* Each table ends with a NULL name. */
+struct word {
+	const char *name;
+	uint32_t value;
+};
+
+static const struct word actions[] = {
+	{ "SCMP_ACT_ALLOW", SCMP_ACT_ALLOW },
+	{ "SCMP_ACT_ERRNO", SCMP_ACT_ERRNO(0) },
+	{ "SCMP_ACT_KILL", SCMP_ACT_KILL },
+	{ "SCMP_ACT_KILL_PROCESS", SCMP_ACT_KILL_PROCESS },
+	{ "SCMP_ACT_KILL_THREAD", SCMP_ACT_KILL_THREAD },
+	{ "SCMP_ACT_LOG", SCMP_ACT_LOG },
+	{ "SCMP_ACT_NOTIFY", SCMP_ACT_NOTIFY },
+	{ "SCMP_ACT_TRACE", SCMP_ACT_TRACE(0) },
+	{ "SCMP_ACT_TRAP", SCMP_ACT_TRAP },
+	{ 0 },
+};
+
+static const struct word operators[] = {
+	{ "SCMP_CMP_EQ", SCMP_CMP_EQ }, { "SCMP_CMP_GE", SCMP_CMP_GE },
+	{ "SCMP_CMP_GT", SCMP_CMP_GT }, { "SCMP_CMP_LE", SCMP_CMP_LE },
+	{ "SCMP_CMP_LT", SCMP_CMP_LT }, { "SCMP_CMP_MASKED_EQ", SCMP_CMP_MASKED_EQ },
+	{ "SCMP_CMP_NE", SCMP_CMP_NE }, { 0 },
+};
+
+/* No kernel that we run on takes calls of the others, so a profile may name them to no effect. */
+static const struct word architectures[] = {
+	{ "SCMP_ARCH_AARCH64", SCMP_ARCH_AARCH64 },
+	{ "SCMP_ARCH_ARM", SCMP_ARCH_ARM },
+	{ "SCMP_ARCH_X32", SCMP_ARCH_X32 },
+	{ "SCMP_ARCH_X86", SCMP_ARCH_X86 },
+	{ "SCMP_ARCH_X86_64", SCMP_ARCH_X86_64 },
+	{ "SCMP_ARCH_LOONGARCH64", 0 },
+	{ "SCMP_ARCH_M68K", 0 },
+	{ "SCMP_ARCH_MIPS", 0 },
+	{ "SCMP_ARCH_MIPS64", 0 },
+	{ "SCMP_ARCH_MIPS64N32", 0 },
+	{ "SCMP_ARCH_MIPSEL", 0 },
+	{ "SCMP_ARCH_MIPSEL64", 0 },
+	{ "SCMP_ARCH_MIPSEL64N32", 0 },
+	{ "SCMP_ARCH_PARISC", 0 },
+	{ "SCMP_ARCH_PARISC64", 0 },
+	{ "SCMP_ARCH_PPC", 0 },
+	{ "SCMP_ARCH_PPC64", 0 },
+	{ "SCMP_ARCH_PPC64LE", 0 },
+	{ "SCMP_ARCH_RISCV64", 0 },
+	{ "SCMP_ARCH_S390", 0 },
+	{ "SCMP_ARCH_S390X", 0 },
+	{ "SCMP_ARCH_SH", 0 },
+	{ "SCMP_ARCH_SHEB", 0 },
+	{ 0 },
+};
+
+static const struct word flags[] = {
+	{ "SECCOMP_FILTER_FLAG_TSYNC", SECCOMP_FILTER_FLAG_TSYNC },
+	{ "SECCOMP_FILTER_FLAG_LOG", SECCOMP_FILTER_FLAG_LOG },
+	{ "SECCOMP_FILTER_FLAG_SPEC_ALLOW", SECCOMP_FILTER_FLAG_SPEC_ALLOW },
+	{ "SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV", SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV },
+	{ 0 },
+};
+
+static struct strings names_of(const struct word *words)
+{
+	struct strings names = { 0 };
+
+	for (; words->name; words++)
+		list_push(&names, words->name);
+	return names;
+}
+
+struct strings seccomp_action_names(void)
+{
+	return names_of(actions);
+}
+
+struct strings seccomp_operator_names(void)
+{
+	return names_of(operators);
+}
+
+struct strings seccomp_architecture_names(void)
+{
+	return names_of(architectures);
+}
+
+struct strings seccomp_flag_names(void)
+{
+	return names_of(flags);
+}
+
+/* The kernel checks the flags before it misses the program. Some of them need a listener. */
+static bool kernel_takes(unsigned flag)
+{
+	flag |= SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_TSYNC_ESRCH;
+	return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flag, NULL) < 0 && errno == EFAULT;
+}
+
+struct strings seccomp_supported_flag_names(void)
+{
+	struct strings names = { 0 };
+
+	for (const struct word *flag = flags; flag->name; flag++)
+		if (kernel_takes(flag->value))
+			list_push(&names, flag->name);
+	return names;
+}
+
+static int read_word(const struct word *words, const char *kind, const char *name, uint32_t *value)
+{
+	for (const struct word *word = words; word->name; word++)
+		if (streq(word->name, name)) {
+			*value = word->value;
+			return 0;
+		}
+	return fail("unknown %s \"%s\"; \"agent-runc features\" lists the known ones", kind,
+		    name ? name : "");
+}
+
+static int read_action(const char *name, opt_u32 errno_ret, uint32_t *action)
+{
+	if (read_word(actions, "action", name, action) < 0)
+		return -1;
+	if (*action != SCMP_ACT_ERRNO(0) && *action != SCMP_ACT_TRACE(0))
+		return 0;
+
+	uint32_t max = *action == SCMP_ACT_ERRNO(0) ? ERRNO_MAX : TRACE_MESSAGE_MAX;
+	uint32_t data = errno_ret.set ? errno_ret.value : EPERM;
+	if (data > max)
+		return fail("%s takes an errno of at most %u, not %u", name, max, data);
+	*action |= data;
+	return 0;
+}
+
+static int read_condition(const struct oci_syscall_arg *arg, struct seccomp_rule *rule)
+{
+	uint32_t op;
+
+	if (arg->index >= SECCOMP_ARGUMENTS)
+		return fail("a system call has no argument %u; they count from 0 to 5", arg->index);
+	if (read_word(operators, "operator", arg->op, &op) < 0)
+		return -1;
+
+	list_push(&rule->conditions, (struct scmp_arg_cmp){ arg->index, op, arg->value, arg->value_two });
+	return 0;
+}
+
+static bool tests_an_argument_twice(const struct seccomp_rule *rule)
+{
+	bool seen[SECCOMP_ARGUMENTS] = { false };
+
+	list_each (condition, rule->conditions) {
+		if (seen[condition->arg])
+			return true;
+		seen[condition->arg] = true;
+	}
+	return false;
+}
+
+static int read_entry(struct seccomp_profile *profile, const struct oci_syscall *entry)
+{
+	struct seccomp_rule rule = { .names = entry->names };
+
+	if (read_action(entry->action, entry->errno_ret, &rule.action) < 0)
+		return -1;
+	list_each (arg, entry->args)
+		if (read_condition(arg, &rule) < 0)
+			return -1;
+
+	if (rule.action == SCMP_ACT_NOTIFY) {
+		if (strings_contain(rule.names, "sendmsg"))
+			return fail(
+				"SCMP_ACT_NOTIFY cannot be used for sendmsg, which hands the listener over");
+		profile->notifies = true;
+	}
+
+	if (rule.action == profile->default_action)
+		return 0;
+	if (!tests_an_argument_twice(&rule)) {
+		list_push(&profile->rules, rule);
+		return 0;
+	}
+	list_each (condition, rule.conditions)
+		list_push(&profile->rules,
+			  (struct seccomp_rule){ rule.names, rule.action, { condition, 1, 0 } });
+	return 0;
+}
+
+int seccomp_profile_read(struct seccomp_profile *profile, const struct oci_seccomp *seccomp)
+{
+	uint32_t value;
+
+	if (read_action(seccomp->default_action, seccomp->default_errno_ret, &profile->default_action) < 0)
+		return fail_within("linux.seccomp.defaultAction");
+	if (profile->default_action == SCMP_ACT_NOTIFY)
+		return fail("linux.seccomp.defaultAction: SCMP_ACT_NOTIFY cannot be used as default action");
+
+	list_each (name, seccomp->architectures) {
+		if (read_word(architectures, "architecture", *name, &value) < 0)
+			return fail_within("linux.seccomp.architectures");
+		list_push(&profile->architectures, value);
+	}
+	list_each (name, seccomp->flags) {
+		if (read_word(flags, "flag", *name, &value) < 0)
+			return fail_within("linux.seccomp.flags");
+		if (!kernel_takes(value))
+			return fail("linux.seccomp.flags: this kernel lacks %s", *name);
+		profile->flags |= value;
+	}
+	list_each (entry, seccomp->syscalls)
+		if (read_entry(profile, entry) < 0)
+			return fail_within("linux.seccomp.syscalls[%td]", entry - seccomp->syscalls.items);
+
+	if (profile->notifies && text_empty(seccomp->listener_path))
+		return fail("linux.seccomp: SCMP_ACT_NOTIFY needs a listenerPath");
+	return 0;
+}

@@ -28,5 +28,6 @@ include src/cgroup/local.am
 include src/container/local.am
 include src/policy/local.am
 include src/cli/local.am
+include src/gateway/local.am
 include contrib/local.am
 include tests/local.am

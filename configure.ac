@@ -26,6 +26,7 @@ RUNTIME_LIBS="$RUNTIME_LIBS -lm"
 AC_SUBST([RUNTIME_LDFLAGS])
 
 PKG_CHECK_MODULES([YAJL], [yajl])
+PKG_CHECK_MODULES([GATEWAY], [libevent_core libcares libseccomp libcap yajl])
 PKG_CHECK_MODULES([SYSTEMD], [libsystemd])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_NOTICE([cmocka is missing: "make check" will not build])])
 

@@ -17,6 +17,7 @@ static const struct json_field sandbox_fields[] = {
 	JSON_FIELD(oci_sandbox, setgid_directories, "setgidDirectories"),
 	JSON_FIELD(oci_sandbox, default_pids, "defaultPids"),
 	JSON_FIELD(oci_sandbox, firewall, "firewall"),
+	JSON_FIELD_AS(oci_sandbox, gateway, "gateway", JSON_POINTER_TO(&oci_gateway_type)),
 	JSON_FIELD_AS(oci_sandbox, landlock, "landlock", JSON_POINTER_TO(&landlock_type)),
 	JSON_FIELD(oci_sandbox, init, "init"),
 	JSON_FIELD(oci_sandbox, audit.directory, "audit"),

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "libocispec/gateway.h"
 #include "libocispec/json.h"
 
 /* Paths in the container's own root. Everything else is closed. */
@@ -41,6 +42,7 @@ struct oci_sandbox {
 
 	/* Rules in the network namespace that let nothing out. */
 	bool firewall;
+	struct oci_gateway *gateway;
 
 	struct oci_landlock *landlock;
 

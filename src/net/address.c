@@ -111,6 +111,12 @@ bool address_equal(struct address a, struct address b)
 	return memcmp(&a, &b, sizeof(a)) == 0;
 }
 
+bool address_is_loopback(struct address address)
+{
+	return within(address, (struct range)IPV4(8, 127)) || within(address, (struct range)IPV4(32, 0)) ||
+	       within(address, (struct range)IPV6(127, 0));
+}
+
 struct address address_prefix(struct address address, unsigned bits)
 {
 	struct address prefix = { 0 };

@@ -41,6 +41,9 @@ int address_family(struct address address);
 uint32_t address_ipv4(struct address address);
 bool address_equal(struct address a, struct address b);
 
+/* The unspecified addresses too, which lead to the same place. */
+bool address_is_loopback(struct address address);
+
 /* Clears all but the first `bits` of the 128. */
 struct address address_prefix(struct address address, unsigned bits);
 

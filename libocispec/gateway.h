@@ -1,0 +1,40 @@
+/* "agentRunc.gateway": the ways through a closed network. It is there for every closed one. */
+#pragma once
+
+#include "libocispec/json.h"
+
+/* Patterns, as net/pattern.h reads them, with groups already expanded. */
+struct oci_egress_rules {
+	struct strings allow;
+	struct strings allow_public; /* these never lead to a private address */
+	struct strings deny;
+};
+
+struct oci_published_port {
+	uint16_t host_port, port;
+};
+
+struct oci_gateway {
+	/*
+	 * A jail's network has nothing but loopback, so its gateway dials from the host's. An engine's
+	 * container has a network of its own, and its gateway reaches no further than that.
+	 */
+	bool dials_from_host;
+
+	/* Lockdown: nothing may be allowed later either. */
+	bool sealed;
+
+	struct oci_egress_rules rules;
+	struct LIST(struct oci_published_port) publish;
+	struct LIST(uint16_t) host_ports;
+
+	/* The engine's files for resolving names, on the host. The container cannot write them. */
+	const char *resolv_conf, *hosts;
+};
+
+static inline bool oci_rules_allow_any(const struct oci_egress_rules *rules)
+{
+	return rules->allow.count || rules->allow_public.count;
+}
+
+extern const struct json_type oci_gateway_type, oci_egress_rules_type;

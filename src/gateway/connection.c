@@ -1,0 +1,105 @@
+#include "gateway/connection.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+
+#include "gateway/tunnel.h"
+
+enum {
+	CONNECTIONS_MAX = 4096,
+
+	/* For listeners, lookups and pipes. */
+	OTHER_DESCRIPTORS = 768,
+};
+
+static size_t room;
+static struct connection *all;
+
+void connections_prepare(void)
+{
+	struct rlimit files = { 0 };
+
+	getrlimit(RLIMIT_NOFILE, &files);
+	files.rlim_cur = files.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &files);
+	room = MIN(CONNECTIONS_MAX, (files.rlim_max - MIN(OTHER_DESCRIPTORS, files.rlim_max / 2)) / 2);
+}
+
+bool connections_have_more(void)
+{
+	for (const struct connection *each = all; each; each = each->next)
+		if (!(each->inward ? each->relay.server : each->relay.client).ended)
+			return true;
+	return false;
+}
+
+static void release(struct connection *connection)
+{
+	*connection->link = connection->next;
+	if (connection->next)
+		connection->next->link = connection->link;
+	free(connection);
+	room++;
+}
+
+static void on_relayed(struct relay *relay)
+{
+	release(container_of(relay, struct connection, relay));
+}
+
+static void on_dialled(struct dial *dial, int server)
+{
+	struct connection *connection = container_of(dial, struct connection, dial);
+
+	if (dial->tried)
+		connection->subject.address = &dial->addresses.items[dial->tried - 1];
+	if (server < 0) {
+		connection_refuse(connection, "unreachable");
+		return;
+	}
+	report_allowed(&connection->subject);
+	relay_start(&connection->relay, connection->client, server);
+}
+
+struct connection *connection_new(int client)
+{
+	if (!room) {
+		report_refused(&(struct subject){ 0 }, "too-many-connections");
+		socket_reset(client);
+		return NULL;
+	}
+
+	struct connection *connection = allocate(sizeof(*connection));
+	connection->client = client;
+	connection->dial.done = on_dialled;
+	connection->relay.done = on_relayed;
+	connection->next = all;
+	connection->link = &all;
+	if (all)
+		all->link = &connection->next;
+	all = connection;
+	room--;
+	return connection;
+}
+
+void connection_refuse(struct connection *connection, const char *reason)
+{
+	report_refused(&connection->subject, reason);
+	socket_reset(connection->client);
+	release(connection);
+}
+
+void connection_dial(struct connection *connection, enum side side)
+{
+	connection->dial.side = side;
+	connection->dial.port = connection->subject.port;
+	dial_start(&connection->dial);
+}
+
+void connection_tunnel(struct connection *connection)
+{
+	struct pattern target = subject_pattern(&connection->subject);
+
+	tunnel_start(&connection->dial, &target);
+}

@@ -1,0 +1,45 @@
+#include "gateway/dial.h"
+
+#include "gateway/gateway.h"
+#include "util/cleanup.h"
+
+enum {
+	/* An address with others behind it gets less time. */
+	CONNECT_SECONDS = 4,
+	LAST_CONNECT_SECONDS = 30,
+};
+
+/* Unlike SO_ERROR, this leaves the failure of a server that has answered for the relay to pass on. */
+static bool was_established(int fd)
+{
+	return recv(fd, &(char){ 0 }, 1, MSG_PEEK) >= 0 || errno == EAGAIN;
+}
+
+static void on_connected(int fd, short what, void *argument)
+{
+	struct dial *dial = argument;
+
+	if (what & EV_WRITE && was_established(fd)) {
+		dial->done(dial, fd);
+		return;
+	}
+	close(fd);
+	dial_start(dial);
+}
+
+void dial_start(struct dial *dial)
+{
+	while (dial->tried < dial->addresses.count) {
+		union socket_address server;
+		socklen_t size = address_to_socket(dial->addresses.items[dial->tried++], dial->port, &server);
+		bool last = dial->tried == dial->addresses.count;
+
+		cleanup_fd int fd = socket_on(dial->side, server.any.sa_family);
+		if (fd >= 0 && (connect(fd, &server.any, size) == 0 || errno == EINPROGRESS)) {
+			wait_once(take_fd(&fd), EV_WRITE, last ? LAST_CONNECT_SECONDS : CONNECT_SECONDS,
+				  on_connected, dial);
+			return;
+		}
+	}
+	dial->done(dial, -1);
+}

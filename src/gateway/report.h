@@ -1,0 +1,28 @@
+/* Tells the audit log what was allowed and refused, at a bounded rate, and the jail what to sum up at exit.
+ */
+#pragma once
+
+#include "net/rules.h"
+
+/* What a decision was about. Any member may be missing; a DNS query has a name alone. */
+struct subject {
+	const struct host_name *name;
+	const struct address *address;
+	uint16_t port;
+	const char *forwarded_by; /* the policy key */
+};
+
+void report_audit_to(int log);
+void report_refusals_to(int file);
+
+void report_allowed(const struct subject *subject);
+void report_refused(const struct subject *subject, const char *reason);
+
+/* The last words. `failure` is NULL for a normal end. */
+void report_end(const char *failure);
+
+/* For a verdict that does not allow. */
+const char *reason_of(enum verdict verdict);
+
+/* The name if it has one, else the address, with the port. */
+struct pattern subject_pattern(const struct subject *subject);

@@ -1,0 +1,123 @@
+#include "gateway/sockets.h"
+
+#include <netinet/tcp.h>
+#include <sys/socket.h>
+
+#include "gateway/confine.h"
+#include "gateway/gateway.h"
+#include "linux/network.h"
+#include "net/gateway_protocol.h"
+#include "util/cleanup.h"
+#include "util/fail.h"
+#include "util/message.h"
+
+static const struct {
+	int level, name, value;
+} tuning[] = {
+	/* The ends have already chosen when to send. */
+	{ IPPROTO_TCP, TCP_NODELAY, 1 },
+	/* Bounds what the kernel queues for a peer that has stalled. */
+	{ IPPROTO_TCP, TCP_NOTSENT_LOWAT, 256 * 1024 },
+	/* Frees the place of a peer that has vanished. */
+	{ SOL_SOCKET, SO_KEEPALIVE, 1 },
+	{ IPPROTO_TCP, TCP_KEEPIDLE, 120 },
+	/* An urgent byte must not make what we inspect differ from what we pass on. */
+	{ SOL_SOCKET, SO_OOBINLINE, 1 },
+};
+
+static bool maker_wanted;
+static int maker = -1;
+
+enum side home_side(void)
+{
+	return gateway.dials_from_host ? SIDE_HOST : SIDE_SANDBOX;
+}
+
+void sockets_want(enum side side)
+{
+	maker_wanted |= side != home_side();
+}
+
+static int new_socket(int family)
+{
+	return socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+}
+
+/* The child. It ends when the gateway does. */
+static int make_sockets(int requests)
+{
+	int family;
+
+	if (home_side() == SIDE_HOST && network_enter(gateway.network) < 0)
+		return -1;
+	if (dup2(requests, STDIN_FILENO) < 0 || close_range(STDERR_FILENO + 1, ~0U, 0) < 0 ||
+	    confine(&(struct confinement){ 0 }) < 0)
+		return -1;
+
+	while (recv(STDIN_FILENO, &family, sizeof(family), 0) == sizeof(family)) {
+		cleanup_fd int fd = new_socket(family);
+
+		if (message_send(STDIN_FILENO, &family, sizeof(family), fd) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int start_maker(void)
+{
+	int pair[2];
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, pair) < 0)
+		return fail_errno("create a socket pair");
+
+	pid_t pid = fork();
+	if (pid == 0)
+		_exit(make_sockets(pair[1]) < 0);
+	close(pair[1]);
+	maker = pair[0];
+	return pid < 0 ? fail_errno("fork") : 0;
+}
+
+int sockets_settle(void)
+{
+	if ((maker_wanted && start_maker() < 0) ||
+	    (home_side() == SIDE_SANDBOX && network_enter(gateway.network) < 0))
+		return -1;
+	close_fd(&gateway.network);
+	return 0;
+}
+
+int socket_exempt(int fd)
+{
+	return gateway.dials_from_host
+		       ? 0
+		       : setsockopt(fd, SOL_SOCKET, SO_MARK, &(int){ GATEWAY_MARK }, sizeof(int));
+}
+
+int socket_on(enum side side, int family)
+{
+	cleanup_fd int fd = -1;
+
+	if (side == home_side()) {
+		fd = new_socket(family);
+		if (fd < 0 || socket_exempt(fd) < 0)
+			return -1;
+	} else if (message_send(maker, &family, sizeof(family), -1) < 0 ||
+		   message_receive(maker, &family, sizeof(family), &fd) <= 0 || fd < 0) {
+		return -1;
+	}
+	socket_tune(fd);
+	return take_fd(&fd);
+}
+
+void socket_tune(int fd)
+{
+	array_each (option, tuning)
+		setsockopt(fd, option->level, option->name, &option->value, sizeof(option->value));
+}
+
+void socket_reset(int fd)
+{
+	setsockopt(fd, SOL_SOCKET, SO_LINGER, &(struct linger){ .l_onoff = 1 }, sizeof(struct linger));
+	close(fd);
+}

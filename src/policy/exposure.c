@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "policy/kept.h"
 #include "policy/profiles.h"
-#include "policy/store.h"
 #include "util/arena.h"
 #include "util/path.h"
 #include "util/text.h"
@@ -74,7 +74,7 @@ static const struct sensitive_place on_host[] = {
 	CREDENTIALS("/etc/ssh"),
 	CREDENTIALS("/etc/kubernetes"),
 	CREDENTIALS("/var/lib/kubelet/pki"),
-	OUR_DATA(STORE_SYSTEM_PATH),
+	OUR_DATA(KEPT_SYSTEM_PATH),
 	OUR_DATA("/run/" PACKAGE_NAME),
 };
 
@@ -108,7 +108,7 @@ static const struct sensitive_place in_homes[] = {
 	CREDENTIALS(".local/share/keyrings"),
 	ENGINE_DATA(".local/share/containers/storage"),
 	ENGINE_DATA(".local/share/docker"),
-	OUR_DATA(STORE_PATH_IN_HOME),
+	OUR_DATA(KEPT_PATH_IN_HOME),
 	OUR_SETUP(PROFILES_PATH_IN_HOME),
 };
 
@@ -174,7 +174,7 @@ static void gather(struct sensitive *sensitive)
 	array_each (place, installed)
 		add_place(sensitive, *place);
 	add_place(sensitive, (struct sensitive_place)OUR_SETUP(profiles_user_path()));
-	add_place(sensitive, (struct sensitive_place)OUR_DATA(store_path(STORE_USER, "")));
+	add_place(sensitive, (struct sensitive_place)OUR_DATA(kept_path(KEPT_USER, "")));
 	add_place(sensitive, (struct sensitive_place)OUR_DATA(sensitive->state_root));
 }
 

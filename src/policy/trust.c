@@ -8,8 +8,8 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
+#include "policy/kept.h"
 #include "policy/layer.h"
-#include "policy/store.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/path.h"
@@ -80,9 +80,9 @@ static struct bytes record_of(const char *project, struct bytes content)
 	return record;
 }
 
-static int record_write_to(enum store store, const char *kind, const char *project, struct bytes record)
+static int record_write_to(enum kept_store store, const char *kind, const char *project, struct bytes record)
 {
-	cleanup_fd int dir = store_open(store, kind);
+	cleanup_fd int dir = kept_open(store, kind);
 
 	return dir < 0 ? -1 : file_replace(dir, record_name(project), record.data, record.size, 0600);
 }
@@ -90,18 +90,18 @@ static int record_write_to(enum store store, const char *kind, const char *proje
 static int record_write(const char *kind, const char *project, struct bytes content)
 {
 	struct bytes record = record_of(project, content);
-	const char *seen_by_engines = store_path(STORE_USER_DEFAULT, kind);
+	const char *seen_by_engines = kept_path(KEPT_USER_DEFAULT, kind);
 
-	if (record_write_to(STORE_USER, kind, project, record) < 0)
+	if (record_write_to(KEPT_USER, kind, project, record) < 0)
 		return -1;
-	if (!seen_by_engines || streq(seen_by_engines, store_path(STORE_USER, kind)))
+	if (!seen_by_engines || streq(seen_by_engines, kept_path(KEPT_USER, kind)))
 		return 0;
-	return record_write_to(STORE_USER_DEFAULT, kind, project, record);
+	return record_write_to(KEPT_USER_DEFAULT, kind, project, record);
 }
 
 static bool record_holds(const char *kind, const char *project, struct bytes content)
 {
-	const char *dir = store_path(STORE_USER, kind);
+	const char *dir = kept_path(KEPT_USER, kind);
 	struct bytes expected = record_of(project, content), kept;
 
 	return dir && file_read(AT_FDCWD, path_join(dir, record_name(project)), expected.size, &kept) == 0 &&

@@ -1,0 +1,61 @@
+# shellcheck shell=bash disable=SC2034,SC2154
+# Looking at the policy through `explain`, which starts nothing. Each test has a bundle, a home and a project.
+
+# shellcheck source=tests/helpers.bash
+source /opt/lab/source/tests/helpers.bash
+
+setup() {
+	make_bundle
+	HOME=$(new_dir)
+	PROJECT=$(new_dir)
+	rm -rf /etc/agent-runc
+}
+
+# plan FILTER [FLAG...]: print what jq's FILTER makes of the plan, with `at(PATH)` for the top mount there.
+plan() {
+	local json
+	json=$("${RUNTIME:-agent-runc}" explain --format json "${@:2}") || return
+	jq -cr 'def at($path): [.config.mounts[] | select(.destination == $path)] | last;
+		def read_only: .options | index("ro") != null;
+		def scratch: [.config.mounts[] | select(.type == "scratch").destination] | sort | join(" ");
+		def closed: .config.agentRunc.firewall == true; '"$1" <<<"$json"
+}
+
+# plan_gives TEXT FILTER [FLAG...]
+plan_gives() { prints "$1" plan "${@:2}"; }
+
+# refuses TEXT [FLAG...]
+refuses() {
+	run "${RUNTIME:-agent-runc}" explain "${@:2}"
+	assert_refused "$1"
+}
+
+# add_bind SOURCE DESTINATION [OPTION]
+add_bind() {
+	# shellcheck disable=SC2016
+	edit_config '.mounts += [{type: "bind", source: $s, destination: $d, options: ["rbind", $o]}]' \
+		--arg s "$1" --arg d "$2" --arg o "${3:-rw}"
+}
+
+drop_last_mount() { edit_config 'del(.mounts[-1])'; }
+
+use_project() {
+	add_bind "$PROJECT" /w "$@"
+	edit_config '.process.cwd = "/w"'
+}
+
+# write_profile system|user NAME JSON
+write_profile() {
+	local dir=/etc/agent-runc/profiles
+	[[ $1 == system ]] || dir=$HOME/.config/agent-runc/profiles
+	mkdir -p "$dir"
+	echo "$3" >"$dir/$2.json"
+}
+
+write_project_file() { echo "$1" >"$PROJECT/.agent-runc.json"; }
+
+# annotate KEY VALUE: in place of any other annotation.
+annotate() {
+	# shellcheck disable=SC2016
+	edit_config '.annotations = {("agent-runc." + $k): $v}' --arg k "$1" --arg v "$2"
+}

@@ -27,6 +27,7 @@ include src/linux/local.am
 include src/cgroup/local.am
 include src/container/local.am
 include src/policy/local.am
+include src/jail/local.am
 include src/cli/local.am
 include src/gateway/local.am
 include contrib/local.am

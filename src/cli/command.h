@@ -7,6 +7,7 @@
 
 /* One use of a command. */
 struct call {
+	char **argv;
 	struct globals globals;
 	void *options;       /* the struct that the command's flags fill */
 	struct strings args; /* as many as the command takes */

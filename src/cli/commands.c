@@ -3,6 +3,7 @@
 #include "util/spelling.h"
 #include "util/text.h"
 
+extern const struct subcommand jail_command;
 extern const struct subcommand explain_command;
 extern const struct subcommand init_command;
 extern const struct subcommand trust_command;
@@ -28,6 +29,7 @@ extern const struct subcommand help_command;
 
 /* clang-format off */
 static const struct subcommand *const table[] = {
+	&jail_command,
 	&explain_command,
 	&init_command,
 	&trust_command,

@@ -71,7 +71,7 @@ static int check_args(const struct subcommand *command, struct strings args)
 	return 0;
 }
 
-static int dispatch(const struct subcommand *command, struct call *call, char **argv, bool help)
+static int dispatch(const struct subcommand *command, struct call *call, bool help)
 {
 	struct container container;
 
@@ -82,7 +82,7 @@ static int dispatch(const struct subcommand *command, struct call *call, char **
 		return 0;
 	}
 	if (check_args(command, call->args) < 0 ||
-	    (command->enters_container && container_seal_self(argv) < 0))
+	    (command->enters_container && container_seal_self(call->argv) < 0))
 		return -1;
 
 	log_debug("version %s runs %s, with states in %s", PACKAGE_VERSION, command->name,
@@ -104,7 +104,7 @@ static int exit_code(int result, int failure_code)
 
 int main(int argc, char **argv)
 {
-	struct call call = { 0 };
+	struct call call = { .argv = argv };
 	bool help = false;
 
 	if (streq(argv[0], INIT_NAME))
@@ -120,5 +120,5 @@ int main(int argc, char **argv)
 	const struct subcommand *command = subcommand_find(call.args.items[0]);
 	if (!command)
 		return exit_code(-1, EXIT_UNKNOWN_COMMAND);
-	return exit_code(dispatch(command, &call, argv, help), command->failure_code);
+	return exit_code(dispatch(command, &call, help), command->failure_code);
 }

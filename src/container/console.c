@@ -1,24 +1,77 @@
 #include "container/console.h"
 
 #include <fcntl.h>
+#include <sys/epoll.h>
 #include <sys/ioctl.h>
 
 #include "util/cleanup.h"
 #include "util/fail.h"
+#include "util/list.h"
+
+static bool is_line_mode(const struct termios *mode)
+{
+	return (mode->c_lflag & ICANON) && (mode->c_lflag & ECHO);
+}
+
+/* A terminal that is not our controlling one has no background. */
+static bool in_foreground(const struct console *console)
+{
+	pid_t group = tcgetpgrp(console->terminal);
+
+	return group <= 0 || group == getpgrp();
+}
+
+/*
+ * With EXTPROC the container's terminal leaves editing and echo to the caller's, and in packet mode it
+ * tells us when a program changes its mode.
+ */
+static int start_sharing(const struct console *console)
+{
+	struct termios mode;
+
+	if (tcgetattr(console->master, &mode) < 0)
+		return -1;
+	mode.c_lflag |= EXTPROC;
+	return tcsetattr(console->master, TCSANOW, &mode) < 0 ? -1
+							      : ioctl(console->master, TIOCPKT, &(int){ 1 });
+}
+
+/* Hands editing and echo back to the container's terminal. */
+static void stop_editing(const struct console *console, struct termios *mode)
+{
+	if (mode->c_lflag & EXTPROC) {
+		mode->c_lflag &= ~(tcflag_t)EXTPROC;
+		tcsetattr(console->master, TCSANOW, mode);
+	}
+}
+
+/* The erase key and the like. In the background we would see the mode of the shell's line editor. */
+static void copy_mode(const struct console *console)
+{
+	struct termios mode;
+
+	if (tcgetattr(console->terminal, &mode) == 0 && is_line_mode(&mode))
+		tcsetattr(console->master, TCSANOW, &mode);
+}
 
 int console_open(struct console *console, int master, unsigned kept_streams)
 {
-	bool relays_stdout = !(kept_streams & 1U << STDOUT_FILENO),
-	     relays_stderr = !(kept_streams & 1U << STDERR_FILENO);
+	static const int by_preference[] = { STDOUT_FILENO, STDERR_FILENO, STDIN_FILENO };
 
-	*console = (struct console){
-		.master = master,
-		.input = master < 0 || (kept_streams & 1U << STDIN_FILENO) ? -1 : STDIN_FILENO,
-		.output = relays_stdout   ? STDOUT_FILENO
-			  : relays_stderr ? STDERR_FILENO
-					  : STDIN_FILENO,
-	};
-	if (master >= 0 && fcntl(master, F_SETFL, O_NONBLOCK) < 0)
+	*console = (struct console){ .master = master, .input = -1, .output = -1, .knocks = -1 };
+	if (master < 0)
+		return 0;
+
+	array_each (stream, by_preference)
+		if (console->output < 0 && !(kept_streams & 1U << *stream))
+			console->output = *stream;
+	console->takes_lines = !(kept_streams & 1U << STDIN_FILENO);
+	console->input = console->terminal = console->takes_lines ? STDIN_FILENO : console->output;
+	console->shared = !console->takes_lines || console->output != STDOUT_FILENO;
+	console->wants_keys = !console->shared;
+
+	copy_mode(console);
+	if (fcntl(master, F_SETFL, O_NONBLOCK) < 0 || (console->shared && start_sharing(console) < 0))
 		return fail_errno("prepare the container's terminal");
 	return 0;
 }
@@ -37,28 +90,47 @@ void console_resize(const struct console *console)
 void console_take(struct console *console)
 {
 	console_resize(console);
-	if (console->raw || tcgetattr(console->input, &console->cooked) < 0)
+	if (console->raw || !console->wants_keys || !in_foreground(console) ||
+	    tcgetattr(console->terminal, &console->cooked) < 0)
 		return;
 
 	struct termios raw = console->cooked;
 	cfmakeraw(&raw);
-	console->raw = tcsetattr(console->input, TCSANOW, &raw) == 0;
+	if (console->shared)
+		raw.c_oflag = console->cooked.c_oflag;
+	console->raw = tcsetattr(console->terminal, TCSANOW, &raw) == 0;
+	console->deaf = false;
 }
 
 void console_give_back(struct console *console)
 {
 	if (console->raw)
-		tcsetattr(STDIN_FILENO, TCSADRAIN, &console->cooked);
+		tcsetattr(console->terminal, TCSADRAIN, &console->cooked);
 	console->raw = false;
+}
+
+static void follow_mode(struct console *console)
+{
+	struct termios mode;
+
+	if (tcgetattr(console->master, &mode) < 0)
+		return;
+	console->wants_keys = !is_line_mode(&mode);
+	if (console->wants_keys) {
+		stop_editing(console, &mode);
+		console_take(console);
+	} else {
+		console_give_back(console);
+	}
 }
 
 void console_watch(const struct console *console, struct pollfd events[CONSOLE_POLL_COUNT])
 {
 	bool waiting = console->typed_from < console->typed_to;
+	int input = console->deaf ? console->knocks : console->input;
 
 	events[0] = (struct pollfd){ .fd = console->master, .events = waiting ? POLLIN | POLLOUT : POLLIN };
-	events[1] = (struct pollfd){ .fd = waiting || console->master < 0 ? -1 : console->input,
-				     .events = POLLIN };
+	events[1] = (struct pollfd){ .fd = waiting || console->master < 0 ? -1 : input, .events = POLLIN };
 }
 
 /* The caller's stream may have been left non-blocking by whoever shares it. */
@@ -85,9 +157,46 @@ static bool relay_output(struct console *console)
 	char data[16384];
 
 	ssize_t count = read(console->master, data, sizeof(data));
-	if (count > 0)
-		show(console, data, (size_t)count);
-	return count > 0;
+	if (count <= 0)
+		return false;
+
+	size_t header = console->shared ? 1 : 0;
+	if (header && (data[0] & TIOCPKT_IOCTL))
+		follow_mode(console);
+	show(console, data + header, (size_t)count - header);
+	return true;
+}
+
+/* A pager at the other end of a pipe has left line mode, and a password prompt has turned echo off. */
+static bool input_is_ours(const struct console *console)
+{
+	struct termios mode;
+
+	if (console->raw || tcgetattr(console->terminal, &mode) < 0)
+		return true;
+	return in_foreground(console) && (!console->shared || (console->takes_lines && is_line_mode(&mode)));
+}
+
+/* Input that we leave unread would wake poll for ever. An edge-triggered epoll tells of new input only. */
+static void ignore_input(struct console *console)
+{
+	if (console->knocks < 0) {
+		console->knocks = epoll_create1(EPOLL_CLOEXEC);
+		epoll_ctl(console->knocks, EPOLL_CTL_ADD, console->input,
+			  &(struct epoll_event){ .events = EPOLLIN | EPOLLET });
+	}
+	console->deaf = true;
+}
+
+/* Ctrl-D, which the caller's terminal has made an empty read. */
+static void type_end_of_file(struct console *console)
+{
+	struct termios mode;
+
+	if (tcgetattr(console->master, &mode) < 0)
+		return;
+	stop_editing(console, &mode);
+	console->typed[console->typed_to++] = (char)mode.c_cc[VEOF];
 }
 
 static void read_input(struct console *console)
@@ -96,8 +205,27 @@ static void read_input(struct console *console)
 
 	console->typed_from = 0;
 	console->typed_to = count > 0 ? (size_t)count : 0;
-	if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR))
+	if (count == 0 && isatty(console->input))
+		type_end_of_file(console);
+	else if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR))
 		console->input = -1;
+}
+
+/* A shell that brings a running job to the foreground sends it no signal, so we look at each input. */
+static void meet_input(struct console *console)
+{
+	if (console->deaf) {
+		epoll_wait(console->knocks, &(struct epoll_event){ 0 }, 1, 0);
+		console->deaf = false;
+		return;
+	}
+
+	if (!console->raw)
+		console_take(console);
+	if (input_is_ours(console))
+		read_input(console);
+	else
+		ignore_input(console);
 }
 
 static void pass_input(struct console *console)
@@ -119,7 +247,7 @@ void console_relay(struct console *console, const struct pollfd events[CONSOLE_P
 		console->master = -1;
 
 	if (events[1].revents)
-		read_input(console);
+		meet_input(console);
 	if (console->master >= 0 && console->typed_from < console->typed_to)
 		pass_input(console);
 }

@@ -1,4 +1,10 @@
-/* Relays between the caller's standard streams and a container's terminal, which is all that it can touch. */
+/*
+ * Relays between the caller's standard streams and a container's terminal, which is all that it can touch.
+ *
+ * Usually the caller's terminal is made raw, and the container's does all the work. In a pipeline it is
+ * shared with other programs, such as a pager. Then it is left as it is, and made raw only while the
+ * container's is out of line mode. In the background it is not touched at all.
+ */
 #pragma once
 
 #include <poll.h>
@@ -10,6 +16,13 @@ struct console {
 	int master; /* or -1 if the process has no terminal */
 	int input;  /* or -1 if there is none, or no more */
 	int output; /* or -1 once it is gone */
+
+	int terminal;     /* the stream whose mode we set, if it is a terminal */
+	bool shared;      /* standard input or output bypasses us */
+	bool takes_lines; /* standard input does not */
+	bool wants_keys;  /* the terminal should be raw */
+	bool deaf;        /* what has been typed is for another program */
+	int knocks;       /* tells when more is typed, or -1 */
 
 	bool raw;
 	struct termios cooked;
@@ -26,7 +39,7 @@ enum {
 /* `kept_streams` are those that go straight to the process, one bit each. */
 int console_open(struct console *console, int master, unsigned kept_streams);
 
-/* Puts the caller's terminal in raw mode, and gives the container's its size. */
+/* Puts the caller's terminal in raw mode if that is due, and gives the container's its size. */
 void console_take(struct console *console);
 
 /* Restores the caller's terminal. */

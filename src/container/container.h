@@ -46,12 +46,20 @@ struct process_options {
 	bool detach;
 };
 
+/* Where the writes to an x-watched mount went. The descriptor outlives the container. */
+struct watched_mount {
+	const char *destination;
+	int written;
+};
+struct watched_mounts LIST(struct watched_mount);
+
 struct create_options {
 	const char *root, *id;
 	const char *bundle; /* absolute; relative paths in the config start here */
 	enum cgroup_driver cgroup_driver;
 	bool no_pivot, no_new_keyring;
-	bool keep; /* a run leaves the stopped container behind */
+	bool keep;                      /* a run leaves the stopped container behind */
+	struct watched_mounts *watched; /* is filled in, unless NULL */
 	struct process_options process;
 };
 

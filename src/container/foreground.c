@@ -45,6 +45,8 @@ static void pass_signal(struct foreground *foreground)
 		return;
 	}
 
+	if (signal == SIGCONT)
+		console_take(&foreground->console);
 	foreground->asked_to_stop |= signal == SIGTSTP;
 	pidfd_send_signal(foreground->launch->pidfd, signal, NULL, 0);
 }

@@ -108,6 +108,14 @@ static int pass_on_listener(const struct launch *launch, int listener)
 	return 0;
 }
 
+static int watch(const struct launch *launch, const struct oci_mount *mount, int *written)
+{
+	if (launch->create->watched)
+		list_push(launch->create->watched,
+			  (struct watched_mount){ mount->destination, take_fd(written) });
+	return 0;
+}
+
 /* Does what the child asks. *reply may get a descriptor for it. */
 static int answer(struct launch *launch, struct channel_message *request, int *reply)
 {
@@ -120,6 +128,8 @@ static int answer(struct launch *launch, struct channel_message *request, int *r
 		return mounts_broker_map(mount, request->fd, launch->pid) < 0
 			       ? fail_within("mount %s", mount->destination)
 			       : 0;
+	if (request->word == CHANNEL_WATCH && mount)
+		return watch(launch, mount, &request->fd);
 	if (request->word == CHANNEL_RUN_HOOKS && launch->create)
 		return hooks_run(launch->container, HOOK_PRESTART, launch->pid) < 0
 			       ? -1

@@ -31,6 +31,11 @@ static int ask_for_id_map(int channel, size_t index, int mount)
 	return channel_request(channel, CHANNEL_MAP_IDS, (uint32_t)index, mount, NULL);
 }
 
+static int offer_to_watch(int channel, size_t index, int written)
+{
+	return channel_request(channel, CHANNEL_WATCH, (uint32_t)index, written, NULL);
+}
+
 static int set_up_namespaces(const struct launch *launch)
 {
 	if ((launch->namespaces.created & CLONE_NEWNET) && loopback_up() < 0)
@@ -97,7 +102,7 @@ int setup_container(struct launch *launch)
 		.root = { .fd = -1, .guarded = launch->config->sandbox.confine },
 		.mounts = launch->mounts,
 		.label = labels_for_mounts(launch->config),
-		.broker = { ask_for_source, ask_for_id_map, launch->channel },
+		.broker = { ask_for_source, ask_for_id_map, offer_to_watch, launch->channel },
 	};
 
 	umask(0);

@@ -55,6 +55,7 @@ static const struct trait_option {
 	{ "x-resolved", MOUNT_RESOLVED },
 	{ "x-existing", MOUNT_EXISTING },
 	{ "x-nofollow", MOUNT_NOFOLLOW },
+	{ "x-watched", MOUNT_WATCHED },
 	/* These ask for what happens anyway, or only steer the kernel's log. */
 	{ "defaults", 0 },
 	{ "notmpcopyup", 0 },
@@ -153,6 +154,11 @@ bool mount_is_bind(const struct oci_mount *mount)
 bool mount_is_read_only(const struct oci_mount *mount)
 {
 	return mount_options_parse(mount).top.set & MOUNT_ATTR_RDONLY;
+}
+
+bool mount_is_made_file(const struct oci_mount *mount)
+{
+	return (streq(mount->type, "text") || streq(mount->type, "copy")) && mount->source;
 }
 
 struct strings mount_option_names(void)

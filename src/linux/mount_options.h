@@ -1,7 +1,7 @@
 /*
  * A mount's option strings, sorted into what each kernel call takes.
  *
- * Beyond the spec there is one type and a few options, which the policy uses:
+ * Beyond the spec there are a few types and options, which the policy uses:
  *
  *   type "scratch"    A writable layer over the host directory `source` or, with no source, over what
  *                     the root has at the destination. It takes size=, mode=, uid= and gid=, and is
@@ -9,6 +9,9 @@
  *   x-resolved        The source is a path with no links in it, as the policy checked it. A link fails.
  *   x-existing        Never create the destination; leave the mount out if it is missing.
  *   x-nofollow        Never follow a link in the destination; one fails.
+ *   x-watched         The runtime gets the directory that takes what is written to this tmpfs or scratch.
+ *   type "text"       A file that holds the text `source`; see made_file.h.
+ *   type "copy"       The same, with what the host file `source` holds.
  *   type "symlink"    No mount, but a link at the destination that points to `source`.
  *
  * A mount on "/" becomes the root.
@@ -34,6 +37,7 @@ enum mount_trait {
 	MOUNT_RESOLVED = 1 << 6,
 	MOUNT_EXISTING = 1 << 7,
 	MOUNT_NOFOLLOW = 1 << 8,
+	MOUNT_WATCHED = 1 << 9,
 };
 
 struct mount_propagation {
@@ -55,6 +59,7 @@ struct mount_options mount_options_parse(const struct oci_mount *mount);
 
 bool mount_is_bind(const struct oci_mount *mount);
 bool mount_is_read_only(const struct oci_mount *mount);
+bool mount_is_made_file(const struct oci_mount *mount);
 
 /* Reads "rprivate" and the like. */
 bool mount_propagation_parse(const char *name, struct mount_propagation *propagation);

@@ -6,6 +6,7 @@
 
 #include "linux/copy_up.h"
 #include "linux/id_map.h"
+#include "linux/made_file.h"
 #include "linux/mount_call.h"
 #include "linux/mount_target.h"
 #include "linux/procfs.h"
@@ -22,6 +23,7 @@ struct step {
 	const struct oci_mount *mount;
 	struct mount_options options;
 	int source, target;
+	int upper;            /* of a scratch mount that is an overlay */
 	bool covers_existing; /* the target was there before us */
 };
 
@@ -138,14 +140,15 @@ static int make_tmpfs(const struct step *step)
 	return take_fd(&mount);
 }
 
-static int make_detached(const struct step *step)
+static int make_detached(struct step *step)
 {
 	if (step->options.traits & MOUNT_BIND)
 		return make_bind(step);
 	if (is_tmpfs(step))
 		return make_tmpfs(step);
 	if (is_scratch(step))
-		return scratch_new(step->source, step->target, step->options.layer, labelled_data(step));
+		return scratch_new(step->source, step->target, step->options.layer, labelled_data(step),
+				   &step->upper);
 
 	struct strings data = labelled_data(step);
 	if (step->options.top.set & MOUNT_ATTR_RDONLY)
@@ -185,7 +188,16 @@ static int set_propagation(const struct step *step, int mount)
 	return 0;
 }
 
-static int add(const struct step *step)
+static int offer_for_watching(const struct step *step, int mount)
+{
+	const struct mount_broker *broker = &step->mounter->broker;
+
+	if (!(step->options.traits & MOUNT_WATCHED))
+		return 0;
+	return broker->watch(broker->channel, step->index, step->upper >= 0 ? step->upper : mount);
+}
+
+static int add(struct step *step)
 {
 	struct root *root = &step->mounter->root;
 
@@ -194,7 +206,7 @@ static int add(const struct step *step)
 		return -1;
 	if (mount_attach(mount, step->target) < 0)
 		return fail_errno("attach it");
-	if (set_propagation(step, mount) < 0)
+	if (set_propagation(step, mount) < 0 || offer_for_watching(step, mount) < 0)
 		return -1;
 
 	bool ours = !(step->options.traits & MOUNT_BIND) && !step->options.layer;
@@ -217,12 +229,25 @@ static int remount(const struct step *step)
 	return set_attributes(step, mount) < 0 ? -1 : set_propagation(step, mount);
 }
 
+static int make_file(struct step *step)
+{
+	const struct root *root = &step->mounter->root;
+
+	if (streq(step->mount->type, "text"))
+		return made_file_from_text(root, step->mount->destination, step->mount->source);
+
+	step->source = mounts_open_source(step->mounter, step->index);
+	return step->source < 0 ? -1 : made_file_from_copy(root, step->mount->destination, step->source);
+}
+
 static int take_step(struct step *step)
 {
 	const struct root *root = &step->mounter->root;
 
 	if (streq(step->mount->type, "symlink"))
 		return root_path_link(root, step->mount->destination, step->mount->source);
+	if (mount_is_made_file(step->mount))
+		return make_file(step);
 	if (step->options.traits & MOUNT_REMOUNT)
 		return remount(step);
 
@@ -235,12 +260,13 @@ int mounts_apply(struct mounter *mounter)
 {
 	for (size_t index = 1; index < mounter->mounts.count; index++) {
 		const struct oci_mount *mount = &mounter->mounts.items[index];
-		struct step step = { mounter,      index,       mount, mount_options_parse(mount),
-				     .source = -1, .target = -1 };
+		struct step step = { mounter,      index,        mount,      mount_options_parse(mount),
+				     .source = -1, .target = -1, .upper = -1 };
 
 		int result = take_step(&step);
 		close_fd(&step.source);
 		close_fd(&step.target);
+		close_fd(&step.upper);
 		if (result < 0)
 			return fail_within("mount %s", mount->destination);
 	}

@@ -9,11 +9,12 @@
 
 /*
  * Inside a user namespace the process that mounts has less privilege than the runtime outside, and asks
- * it for two things. A mount is named by its index. The runtime answers with the functions below.
+ * it for a few things. A mount is named by its index. The runtime answers with the functions below.
  */
 struct mount_broker {
 	int (*open_source)(int channel, size_t index, int host_root);
 	int (*map_ids)(int channel, size_t index, int mount);
+	int (*watch)(int channel, size_t index, int written);
 	int channel;
 };
 

@@ -52,17 +52,22 @@ int root_owns(struct root *root, int mount)
 	return 0;
 }
 
-static bool may_create_in(const struct walk *walk, int directory, const char *path)
+bool root_is_own(const struct root *root, int fd)
 {
 	uint64_t id;
 
-	if (!walk->root->guarded)
-		return true;
-	if (mount_id(directory, &id) < 0)
+	if (mount_id(fd, &id) < 0)
 		return false;
-	list_each (own, walk->root->own_mounts)
+	list_each (own, root->own_mounts)
 		if (*own == id)
 			return true;
+	return false;
+}
+
+static bool may_create_in(const struct walk *walk, int directory, const char *path)
+{
+	if (!walk->root->guarded || root_is_own(walk->root, directory))
+		return true;
 
 	cleanup_fd int plain = root_path_open_plain(walk->root->fd, path, O_PATH);
 	errno = EXDEV;

@@ -40,3 +40,6 @@ int root_path_link(const struct root *root, const char *path, const char *target
 
 /* Notes that `mount` is the container's own. */
 int root_owns(struct root *root, int mount);
+
+/* Whether `fd` lies on such a mount. Only a guarded root knows any. */
+bool root_is_own(const struct root *root, int fd);

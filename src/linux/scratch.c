@@ -57,10 +57,14 @@ static int make_layer_dirs(int tmpfs)
 }
 
 /* overlayfs takes its layers as text. Naming descriptors keeps every outside string out of that. */
-static int make_overlay(int lower, int layer, struct strings data)
+static int make_overlay(int lower, int layer, struct strings data, int *upper)
 {
+	*upper = openat(layer, "upper", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (*upper < 0)
+		return fail_errno("open its writable layer");
+
 	list_push(&data, arena_printf("lowerdir=self/fd/%d", lower));
-	list_push(&data, arena_printf("upperdir=self/fd/%d/upper", layer));
+	list_push(&data, arena_printf("upperdir=self/fd/%d", *upper));
 	list_push(&data, arena_printf("workdir=self/fd/%d/work", layer));
 	if (id_map_in_user_namespace() && !strings_contain(data, "userxattr"))
 		list_push(&data, "userxattr");
@@ -74,7 +78,7 @@ static int make_overlay(int lower, int layer, struct strings data)
 	return overlay;
 }
 
-int scratch_new(int lower, int target, const char *layer, struct strings data)
+int scratch_new(int lower, int target, const char *layer, struct strings data, int *upper)
 {
 	struct stat status;
 
@@ -86,7 +90,8 @@ int scratch_new(int lower, int target, const char *layer, struct strings data)
 
 	if (layer) {
 		cleanup_fd int kept = open(layer, O_PATH | O_DIRECTORY | O_CLOEXEC);
-		return kept < 0 ? fail_errno("open %s", layer) : make_overlay(lower, kept, sorted.overlay);
+		return kept < 0 ? fail_errno("open %s", layer)
+				: make_overlay(lower, kept, sorted.overlay, upper);
 	}
 
 	cleanup_fd int tmpfs = mount_new("tmpfs", "scratch", sorted.tmpfs);
@@ -98,5 +103,5 @@ int scratch_new(int lower, int target, const char *layer, struct strings data)
 		return -1;
 	if (mount_attach(tmpfs, target) < 0)
 		return fail_errno("attach its writable layer");
-	return make_overlay(lower, tmpfs, sorted.overlay);
+	return make_overlay(lower, tmpfs, sorted.overlay, upper);
 }

@@ -1,0 +1,96 @@
+#include "jail/jail.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "cli/jail_output.h"
+#include "util/fail.h"
+#include "util/text.h"
+
+struct options {
+	bool dry_run, lockdown;
+	enum output_format format;
+	const char *image;
+};
+
+static const struct flag flags[] = {
+	FLAG(options, dry_run, "dry-run", 0, NULL, "show what would be hidden, read-only and writable"),
+	FLAG_AS(flag_format, options, format, "format", 0, "text|json", "the form of a dry run"),
+	FLAG(options, lockdown, "lockdown", 0, NULL, "short for --profile lockdown: nothing can be changed"),
+	FLAG(options, image, "image", 0, "IMAGE", "run in that image, through Podman or else Docker"),
+};
+
+static int run_in_image(const struct jail_request *request, const struct options *options)
+{
+	struct strings command;
+	struct jail jail;
+
+	if (jail_resolve(&jail, request) < 0 || jail_image_command(&jail, options->image, &command) < 0)
+		return -1;
+	if (options->dry_run) {
+		puts(text_printable(strings_join(command, " ")));
+		return 0;
+	}
+	execvp(command.items[0], (char *const *)command.items);
+	return fail_errno("run %s", command.items[0]);
+}
+
+static int show_plan(const struct jail_request *request, const struct options *options)
+{
+	struct jail jail;
+
+	if (jail_resolve(&jail, request) < 0 || jail_plan(&jail) < 0)
+		return -1;
+	jail_print(&jail, options->format);
+	return 0;
+}
+
+static int run_on_host(const struct jail_request *request, char **argv)
+{
+	struct jail jail;
+
+	if (container_seal_self(argv) < 0)
+		return -1;
+
+	/* First, since clearing a jail away may take files out of the project. */
+	jail_clear_stale(request->state_root);
+	return jail_resolve(&jail, request) < 0 || jail_plan(&jail) < 0 ? -1 : jail_run(&jail);
+}
+
+static int run(struct call *call)
+{
+	const struct options *options = call->options;
+	const struct globals *globals = &call->globals;
+	struct jail_request request = {
+		.command = call->args,
+		.profile = options->lockdown ? "lockdown" : globals->profile,
+		.flags = globals->policy,
+		.state_root = globals->root,
+		.cgroup_driver = globals->cgroup_driver,
+	};
+
+	if (options->lockdown && globals->profile_is_flag && !streq(globals->profile, "lockdown"))
+		return fail("--lockdown is a profile, and so is %s; choose one", globals->profile);
+	if (options->image)
+		return run_in_image(&request, options);
+	return options->dry_run ? show_plan(&request, options) : run_on_host(&request, call->argv);
+}
+
+const struct subcommand jail_command = {
+	.name = "jail",
+	.usage = "[--] [CMD...]",
+	.summary = "run a command in a sandbox made from this host",
+	.details = "Runs CMD, or a shell, as the calling user. The current directory is the project, and "
+		   "stays writable. The system's directories and the toolchains on PATH are read-only; /tmp "
+		   "and the home are empty and vanish at exit; the rest of the host, its environment "
+		   "variables and the network are absent.\n"
+		   "The exit code is CMD's: 128+N for signal N, 126 if it cannot be executed and 127 if it "
+		   "is not found. It is 125 if the jail itself fails.",
+	COMMAND_FLAGS(options, flags),
+	.order = FLAGS_FIRST,
+	.max_args = ARGS_ANY,
+	.takes_policy = true,
+	.failure_code = JAIL_EXIT_FAILURE,
+	.run = run,
+};

@@ -1,0 +1,125 @@
+/*
+ * Git's own files name credential helpers, and hold tokens in URLs and headers. The jail gets a
+ * ~/.gitconfig with only the settings that decide what a commit looks like.
+ */
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <unistd.h>
+
+#include "jail/steps.h"
+#include "jail/trail.h"
+#include "jail/view.h"
+#include "policy/host.h"
+#include "util/arena.h"
+#include "util/git_config.h"
+#include "util/path.h"
+#include "util/text.h"
+
+#define SYSTEM_FILE "/etc/gitconfig"
+
+enum {
+	FILE_SIZE_MAX = 1 << 20,
+	FILES_MAX = 32,
+};
+
+/* clang-format off */
+static const char *const passed[] = {
+	"user.name", "user.email", "author.*", "committer.*", "init.defaultbranch",
+	"core.autocrlf", "core.eol", "core.safecrlf", "core.whitespace", "filter.lfs.*", "safe.directory",
+	"pull.ff", "pull.rebase", "push.default", "push.autosetupremote", "merge.conflictstyle", "merge.ff",
+	"rebase.autosquash", "rebase.autostash", "rerere.enabled", "diff.algorithm",
+};
+/* clang-format on */
+
+struct reading {
+	struct jail *jail;
+	struct git_settings kept;
+	const char *ignore_file;
+	int files;
+};
+
+static void read_settings(struct reading *reading, const char *path);
+
+/* NULL for a file that a sandbox may have redirected, or written so as to name another. */
+static const char *read_trusted(const struct jail *jail, const char *path)
+{
+	struct trail trail;
+	struct bytes text;
+
+	if (!trail_follow(jail, path, &trail) || view_is_sandbox_made(jail, trail.end) ||
+	    file_read(AT_FDCWD, trail.end, FILE_SIZE_MAX, &text) < 0)
+		return NULL;
+	return text.data;
+}
+
+static const char *absolute(const struct jail *jail, const char *path, const char *written_in)
+{
+	if (text_after(path, "~/"))
+		return path_join(jail->home, path + strlen("~/"));
+	return path[0] == '/' ? path : path_join(path_parent(written_in), path);
+}
+
+/* [includeIf "gitdir:~/work/"] is how people keep a second identity. */
+static bool includes_here(const struct jail *jail, const char *section, const char *written_in)
+{
+	const char *exact = text_after(section, "includeif.gitdir:");
+	const char *pattern = exact ? exact : text_after(section, "includeif.gitdir/i:");
+
+	if (!pattern)
+		return streq(section, "include");
+
+	bool anchored = pattern[0] == '/' || text_after(pattern, "~/") || text_after(pattern, "./");
+	const char *whole =
+		anchored ? path_clean(absolute(jail, pattern, written_in)) : path_join("*", pattern);
+	if (text_ends_with(pattern, "/"))
+		whole = path_join(whole, "*");
+	return fnmatch(whole, path_join(jail->project, ".git"), exact ? 0 : FNM_CASEFOLD) == 0;
+}
+
+static void take_setting(struct reading *reading, const struct git_setting *setting, const char *written_in)
+{
+	const char *key = arena_printf("%s.%s", setting->section, setting->name);
+	const struct jail *jail = reading->jail;
+
+	if (streq(setting->name, "path") && includes_here(jail, setting->section, written_in))
+		read_settings(reading, absolute(jail, setting->value, written_in));
+	if (streq(key, "core.excludesfile"))
+		reading->ignore_file = absolute(jail, setting->value, written_in);
+	array_each (pattern, passed)
+		if (fnmatch(*pattern, key, 0) == 0)
+			list_push(&reading->kept, *setting);
+}
+
+static void read_settings(struct reading *reading, const char *path)
+{
+	const char *text = reading->files++ < FILES_MAX ? read_trusted(reading->jail, path) : NULL;
+	struct git_settings settings = git_config_parse(text ? text : "");
+
+	list_each (setting, settings)
+		take_setting(reading, setting, path);
+}
+
+static void provide(struct jail *jail, const char *in_home, const char *text)
+{
+	const char *path = path_join(jail->home, in_home);
+
+	if (!text_empty(text) && !view_shows(jail, path))
+		view_add_text(jail, path, text);
+}
+
+void jail_add_git_settings(struct jail *jail)
+{
+	const char *base = host_base_directory("XDG_CONFIG_HOME", ".config");
+	struct reading reading = { .jail = jail, .ignore_file = path_join(base ? base : "/", "git/ignore") };
+
+	read_settings(&reading, SYSTEM_FILE);
+	read_settings(&reading, path_join(base ? base : "/", "git/config"));
+	read_settings(&reading, path_join(jail->home, ".gitconfig"));
+
+	if (access(SYSTEM_FILE, F_OK) == 0)
+		view_add_text(jail, SYSTEM_FILE, "");
+	provide(jail, ".gitconfig", git_config_format(reading.kept));
+
+	/* Without it, "git add ." would stage what the user has never wanted. */
+	provide(jail, ".config/git/ignore", read_trusted(jail, reading.ignore_file));
+}

@@ -1,0 +1,122 @@
+/*
+ * The home is always a new, empty directory. For `--home cow` the real one's entries are added to it one
+ * by one, so that what is not listed here is absent, even if it appears on the host during the run.
+ */
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "jail/steps.h"
+#include "jail/trail.h"
+#include "jail/view.h"
+#include "util/arena.h"
+#include "util/path.h"
+#include "util/text.h"
+
+enum {
+	/* A larger file is shown read-only, so that a start copies little. */
+	COPY_SIZE_MAX = 1 << 20
+};
+
+/* clang-format off */
+/* Programs keep their logins in dot files, so of those only known settings and caches are shown. */
+static const char *const harmless_dot_paths[] = {
+	".bashrc", ".bash_aliases", ".bash_logout", ".bash_profile", ".profile", ".inputrc", ".dircolors",
+	".zshrc", ".zshenv", ".zprofile", ".oh-my-zsh", ".tmux.conf", ".screenrc", ".terminfo",
+	".vimrc", ".vim", ".nanorc", ".editorconfig", ".gdbinit", ".clang-format", ".tool-versions",
+	".config/nvim", ".config/helix", ".config/tmux", ".config/starship.toml",
+	".cache/pip", ".cache/uv", ".cache/go-build", ".cache/ms-playwright", ".npm/_cacache",
+	".cargo/registry", ".m2/repository", ".gradle/caches", ".local/share/pnpm/store",
+};
+
+/* These have no dot, yet hold programs' private data: a browser's profile, a mailbox. */
+static const char *const private_names[] = { "snap", "Library", "Mail", "Maildir", "mbox" };
+/* clang-format on */
+
+static void add_entry(struct jail *jail, const char *path, const struct trail *trail)
+{
+	bool directory = S_ISDIR(trail->status.st_mode), file = S_ISREG(trail->status.st_mode);
+
+	if (view_shows(jail, trail->end) && streq(path, trail->end))
+		return;
+	if ((!directory && !file) || access(trail->end, R_OK) < 0 || view_would_expose(jail, trail->end))
+		return;
+
+	if (file && trail->status.st_size <= COPY_SIZE_MAX) {
+		view_add_copy(jail, path, trail->end);
+		return;
+	}
+
+	/* A user namespace may not lay anything over a directory that has mounts in it. */
+	if (file || view_mounts_below(trail->end).count)
+		view_add_read_only(jail, trail->end);
+	else if (!view_shows(jail, trail->end))
+		view_add_layered(jail, trail->end, strings_of("x-watched"));
+	trail_lay(jail, trail);
+}
+
+/* A link stays a link, and leads to something only if that is in view for its own sake. */
+static void add_visible_entry(struct jail *jail, const char *path)
+{
+	struct trail trail;
+
+	if (!trail_follow(jail, path, &trail))
+		return;
+	if (trail.links.count)
+		view_add_link(jail, path, trail.links.items[0].value);
+	else
+		add_entry(jail, path, &trail);
+}
+
+/* With a dotfile manager, ~/.ssh may be a link into a directory that is shown. */
+static void hide_link_target(struct jail *jail, const char *path)
+{
+	struct trail trail;
+
+	if (trail_follow(jail, path, &trail) && trail.links.count && path_below(trail.end, jail->home) &&
+	    view_shows(jail, trail.end) && !path_below(jail->project, trail.end) &&
+	    !view_is_sandbox_made(jail, trail.end))
+		view_hide(jail, trail.end);
+}
+
+static bool is_listed(const char *const *table, size_t count, const char *name)
+{
+	while (count-- > 0)
+		if (streq(table[count], name))
+			return true;
+	return false;
+}
+
+static int add_real_entries(struct jail *jail)
+{
+	struct strings names;
+	struct trail trail;
+
+	if (dir_list(AT_FDCWD, jail->home, &names) < 0)
+		return fail_within("--home cow");
+
+	list_each (name, names)
+		if (**name != '.' && !is_listed(private_names, array_count(private_names), *name))
+			add_visible_entry(jail, path_join(jail->home, *name));
+	array_each (name, harmless_dot_paths)
+		if (trail_follow(jail, path_join(jail->home, *name), &trail))
+			add_entry(jail, path_join(jail->home, *name), &trail);
+	list_each (name, names)
+		if (**name == '.' && !is_listed(harmless_dot_paths, array_count(harmless_dot_paths), *name))
+			hide_link_target(jail, path_join(jail->home, *name));
+	return 0;
+}
+
+int jail_add_home(struct jail *jail)
+{
+	struct trail trail;
+
+	/* Some systems keep their homes in a directory that is in view, such as /usr/home. */
+	const char *homes = path_parent(jail->home);
+	if (streq(path_name(homes), "home") && view_shows(jail, homes))
+		view_add_private(jail, homes, "755", strings_of("ro"));
+
+	view_add_private(jail, jail->home, "700", strings_of("x-watched"));
+	if (trail_follow(jail, jail->home_as_named, &trail))
+		trail_lay(jail, &trail);
+	return jail->policy.home.number == HOME_COW ? add_real_entries(jail) : 0;
+}

@@ -1,0 +1,90 @@
+/* With an image the engine builds the container, and calls us back as its runtime to apply the policy. */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "jail/jail.h"
+#include "policy/profiles.h"
+#include "util/arena.h"
+#include "util/path.h"
+#include "util/text.h"
+
+static bool is_installed(const char *program)
+{
+	const char *path = getenv("PATH");
+	struct strings directories = strings_split(path ? path : "", ":");
+
+	list_each (directory, directories)
+		if (access(path_join(*directory, program), X_OK) == 0)
+			return true;
+	return false;
+}
+
+static void append(struct strings *command, struct strings words)
+{
+	list_each (word, words)
+		list_push(command, *word);
+}
+
+/* The engine passes on variables itself, since it does not give its runtime the caller's. */
+static bool is_left_to_engine(const struct json_pair *flag)
+{
+	return streq(flag->key, "env") || streq(flag->key, "project");
+}
+
+static int begin_podman(const struct jail *jail, struct strings *command)
+{
+	const char *self = path_real("/proc/self/exe");
+	if (!self)
+		return -1;
+
+	*command = strings_of("podman", "--runtime", self, "--runtime-flag",
+			      arena_printf("profile=%s", jail->request.profile));
+	list_each (flag, jail->request.flags)
+		if (!is_left_to_engine(flag))
+			append(command,
+			       strings_of("--runtime-flag", arena_printf("%s=%s", flag->key, flag->value)));
+	list_push(command, "run");
+	return 0;
+}
+
+static int begin_docker(const struct jail *jail, struct strings *command)
+{
+	const char *profile = jail->request.profile;
+
+	list_each (flag, jail->request.flags)
+		if (!is_left_to_engine(flag))
+			return fail("Docker cannot pass --%s to its runtime; set that key in a profile "
+				    "under " PROFILES_SYSTEM_PATH ", or install Podman",
+				    flag->key);
+
+	*command = strings_of("docker", "run", "--runtime",
+			      streq(profile, PROFILE_DEFAULT) ? PACKAGE_NAME
+							      : arena_printf(PACKAGE_NAME "-%s", profile));
+	return 0;
+}
+
+int jail_image_command(const struct jail *jail, const char *image, struct strings *command)
+{
+	bool podman = is_installed("podman");
+
+	if (image[0] == '-' || !image[0])
+		return fail("\"%s\" is not the name of an image", image);
+	if (!podman && !is_installed("docker"))
+		return fail("--image needs Podman or Docker, and neither is on PATH; install one");
+	if (strchr(jail->project, ':'))
+		return fail("an engine cannot bind %s, whose path has a colon in it", jail->project);
+	if ((podman ? begin_podman : begin_docker)(jail, command) < 0)
+		return -1;
+
+	append(command, strings_of("--rm", "--interactive", "--init", "--volume",
+				   arena_printf("%s:%s", jail->project, jail->project), "--workdir",
+				   jail_working_directory(jail)));
+	if (isatty(STDIN_FILENO) && isatty(STDOUT_FILENO))
+		list_push(command, "--tty");
+	list_each (variable, jail->policy.env)
+		append(command, strings_of("--env", variable->text));
+
+	list_push(command, image);
+	append(command, jail->request.command);
+	return 0;
+}

@@ -1,0 +1,94 @@
+/* From a request to a config, as a list of steps. */
+#include "jail/jail.h"
+
+#include "jail/steps.h"
+#include "jail/view.h"
+#include "policy/profiles.h"
+#include "policy/resolve.h"
+#include "policy/rules.h"
+#include "util/path.h"
+#include "util/text.h"
+
+#define SPARE_HOME "/home/user"
+
+static const char *real_or_named(const char *path)
+{
+	struct host_path found;
+
+	(void)host_path_inspect(path, &found);
+	return found.real;
+}
+
+static void find_places(struct jail *jail)
+{
+	const char *home = host_home();
+
+	jail->home_as_named = home && !streq(home, "/") ? home : SPARE_HOME;
+	jail->home = real_or_named(jail->home_as_named);
+	jail->project = jail->policy.project_directory;
+
+	list_push(&jail->writable, jail->project);
+	list_each (listed, jail->policy.rw)
+		list_push(&jail->writable, real_or_named(listed->text));
+}
+
+int jail_resolve(struct jail *jail, const struct jail_request *request)
+{
+	*jail = (struct jail){
+		.request = *request,
+		.sensitive = { .state_root = request->state_root },
+		.directory = path_real("."),
+	};
+	if (!jail->directory)
+		return fail_within("find the current directory");
+	if (streq(request->profile, PROFILE_OFF))
+		return fail("the profile " PROFILE_OFF " enforces nothing, so it makes no jail; use another");
+
+	struct policy_sources sources = {
+		.profile = request->profile,
+		.jail = true,
+		.project = jail->directory,
+		.flags = { request->flags, jail->directory },
+	};
+	if (policy_resolve(&jail->policy, &sources, &jail->sensitive, &jail->changes) < 0)
+		return -1;
+	find_places(jail);
+	return 0;
+}
+
+const char *jail_working_directory(const struct jail *jail)
+{
+	return path_below(jail->directory, jail->project) ? jail->directory : jail->project;
+}
+
+static int describe_host(struct jail *jail)
+{
+	if (jail_add_process(jail) < 0)
+		return -1;
+	jail_add_environment(jail);
+	jail_add_system(jail);
+	jail_adjust_etc(jail);
+	if (jail_add_home(jail) < 0)
+		return -1;
+	jail_add_git_settings(jail);
+	jail_add_toolchains(jail);
+	return jail_hide_ways_out(jail);
+}
+
+int jail_plan(struct jail *jail)
+{
+	struct plan plan = {
+		.config = &jail->config,
+		.policy = &jail->policy,
+		.sensitive = &jail->sensitive,
+		.changes = &jail->changes,
+		.jail = true,
+		.project_destination = jail->project,
+	};
+
+	jail->config = (struct oci_config){ .oci_version = OCI_VERSION, .sandbox = { .init = true } };
+	if (describe_host(jail) < 0 || rules_apply(&plan) < 0)
+		return -1;
+	view_add_landlock(jail);
+	return 0;
+}

@@ -1,0 +1,59 @@
+/* A jail is a container called jail-PID-RANDOM, which lasts as long as the process PID that runs it. */
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "jail/diagnosis.h"
+#include "jail/dropped.h"
+#include "jail/jail.h"
+#include "util/arena.h"
+#include "util/text.h"
+
+#define ID_PREFIX "jail-"
+
+static bool has_lost_its_runtime(const char *id)
+{
+	const char *rest = text_after(id, ID_PREFIX);
+	uint64_t pid;
+
+	if (!rest || !text_to_number(arena_copy(rest, strcspn(rest, "-")), INT32_MAX, &pid))
+		return false;
+	return kill((pid_t)pid, 0) < 0 && errno == ESRCH;
+}
+
+void jail_clear_stale(const char *state_root)
+{
+	struct strings ids = { 0 };
+
+	/* Without force a live one is spared, such as that of a runtime in another pid namespace. */
+	if (container_list(state_root, &ids) == 0)
+		list_each (id, ids)
+			if (has_lost_its_runtime(*id))
+				(void)container_delete(state_root, *id, false);
+}
+
+static bool asks_for_limits(const struct policy *policy)
+{
+	return policy->memory.text || policy->cpus.text || policy->pids.text;
+}
+
+int jail_run(struct jail *jail)
+{
+	struct watched_mounts watched = { 0 };
+	struct create_options options = {
+		.root = jail->request.state_root,
+		.id = arena_printf(ID_PREFIX "%d-%04x", getpid(), arc4random_uniform(UINT16_MAX)),
+		.bundle = jail->project,
+		.cgroup_driver =
+			asks_for_limits(&jail->policy) ? jail->request.cgroup_driver : CGROUP_DRIVER_DISABLED,
+		.watched = &watched,
+		.process = { .kept_streams = jail->kept_streams },
+	};
+
+	int code = container_run(&jail->config, &options);
+	if (code < 0)
+		return diagnose_failure();
+	dropped_report(jail, watched);
+	return code;
+}

@@ -1,0 +1,121 @@
+/* Chosen directories only. Binding all of "/" would show other homes, and stall on a dead network mount. */
+#include <unistd.h>
+
+#include "jail/steps.h"
+#include "jail/trail.h"
+#include "jail/view.h"
+#include "util/arena.h"
+#include "util/path.h"
+
+/* clang-format off */
+static const char *const system_paths[] = {
+	"/usr", "/etc", "/opt", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/usr/local",
+	"/nix/store", "/gnu/store",
+};
+
+/* What a package manager needs of /var. The rest holds the host's data. */
+static const char *const package_paths[] = {
+	"/var/lib/dpkg", "/var/lib/apt", "/var/lib/ucf", "/var/cache/apt", "/var/cache/debconf",
+	"/var/lib/rpm", "/var/lib/dnf", "/var/lib/alternatives", "/var/lib/pacman", "/var/cache/apk",
+};
+static const char *const log_paths[] = { "/var/log", "/var/log/apt" };
+
+/* What a package manager needs to give files their owners, and to download as a lesser user. */
+static const char *const package_capabilities[] = {
+	"CAP_CHOWN", "CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_FSETID", "CAP_SETGID", "CAP_SETUID",
+};
+/* clang-format on */
+
+static const struct strings no_options;
+
+/* A layer covers one file system, so each one mounted below needs its own. */
+static void add_layered_tree(struct jail *jail, const char *path)
+{
+	struct strings below = view_mounts_below(path);
+	struct stat status;
+
+	if (view_shows(jail, path))
+		return;
+	view_add_layered(jail, path, no_options);
+	list_each (mount, below) {
+		if (path_below(*mount, jail->project) || stat(*mount, &status) < 0)
+			continue;
+		if (S_ISDIR(status.st_mode))
+			view_add_layered(jail, *mount, no_options);
+		else if (S_ISREG(status.st_mode))
+			view_add_copy(jail, *mount, *mount);
+	}
+}
+
+static void add_system_path(struct jail *jail, const char *path)
+{
+	struct trail trail;
+
+	if (!trail_follow(jail, path, &trail) || !S_ISDIR(trail.status.st_mode))
+		return;
+	(jail->changeable_system ? add_layered_tree : view_add_read_only)(jail, trail.end);
+	trail_lay(jail, &trail);
+}
+
+static void prepare_for_packages(struct jail *jail)
+{
+	array_each (path, package_paths)
+		add_system_path(jail, *path);
+	array_each (path, log_paths)
+		view_add_private(jail, *path, "755", no_options);
+	array_each (name, package_capabilities)
+		list_push(&jail->policy.capabilities,
+			  (struct setting){ .text = *name, .layer = jail->policy.root.layer });
+}
+
+static void add_kernel_mount(struct jail *jail, const char *path, const char *type, const char *options)
+{
+	view_add(jail, path, type, type, strings_split(options, ","));
+}
+
+static void add_kernel_mounts(struct jail *jail)
+{
+	add_kernel_mount(jail, "/proc", "proc", "nosuid,nodev,noexec");
+	add_kernel_mount(jail, "/dev", "tmpfs", "ro,nosuid,noexec,mode=755");
+	add_kernel_mount(jail, "/dev/pts", "devpts", "nosuid,noexec,newinstance,ptmxmode=0666,mode=0620");
+
+	/* Only the owner of a network namespace may mount its sysfs. */
+	if (jail->policy.network.number == NETWORK_NONE || geteuid() == 0)
+		add_kernel_mount(jail, "/sys", "sysfs", "ro,nosuid,nodev,noexec");
+	else
+		view_add_read_only(jail, "/sys/devices/system");
+}
+
+static void add_private_directories(struct jail *jail)
+{
+	static const char *const temporary[] = { "/tmp", "/var/tmp", "/dev/shm" };
+
+	array_each (path, temporary)
+		view_add_private(jail, *path, "1777", no_options);
+	view_add_private(jail, "/run", "755", no_options);
+	view_add_link(jail, "/var/run", "../run");
+}
+
+void jail_add_system(struct jail *jail)
+{
+	bool ephemeral = jail->policy.root.number == ROOT_EPHEMERAL;
+
+	/* In a user namespace the kernel cannot copy up a directory whose owner it has no name for. */
+	jail->changeable_system = ephemeral && geteuid() == 0;
+	if (ephemeral && !jail->changeable_system)
+		warning("without root, an ephemeral root takes new directories but the system's stay "
+			"read-only; "
+			"to install packages, use --image");
+
+	/* Any directory of ours would do, since the first mount covers it. */
+	jail->config.root = arena_new(struct oci_root);
+	*jail->config.root = (struct oci_root){ jail->request.state_root, .readonly = !ephemeral };
+	view_add_private(jail, "/", "755", no_options);
+
+	array_each (path, system_paths)
+		add_system_path(jail, *path);
+	if (jail->changeable_system)
+		prepare_for_packages(jail);
+	add_kernel_mounts(jail);
+	add_private_directories(jail);
+}

@@ -1,0 +1,272 @@
+/*
+ * Programs outside the system's directories: nvm, pyenv, cargo, conda, pipx and the like. Tools keep their
+ * logins beside their code, so of an installation only the parts with well-known names are shown.
+ */
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+
+#include "jail/steps.h"
+#include "jail/trail.h"
+#include "jail/view.h"
+#include "util/arena.h"
+#include "util/cleanup.h"
+#include "util/path.h"
+#include "util/text.h"
+
+/* clang-format off */
+/* A directory of one of these names holds programs only, and its parent is an installation. */
+#define PROGRAM_DIRECTORIES "bin", "sbin", "shims", "condabin"
+
+#define INSTALLATION_PARTS PROGRAM_DIRECTORIES,                                                       \
+	"lib", "lib64", "libexec", "include", "share", "node_modules", "package.json", "pyvenv.cfg", \
+	"ssl", "*-linux-gnu",                                                     /* conda */        \
+	"jmods", "release",                                                       /* Java */         \
+	"versions", "version", "installs", "plugins", "completions", "*env.d"     /* pyenv, asdf */
+
+/* ~/.local is an installation too, but its share/ is where programs keep their data. */
+#define LOCAL_PARTS "bin", "lib", "lib64", "libexec", "include"
+
+/* Where programs in the first of each pair, below the home, look for what they run. */
+static const struct {
+	const char *directory, *companion;
+} companions[] = {
+	{ ".local/bin", ".local/share/uv/python" },
+	{ ".asdf/shims", ".tool-versions" },
+	{ ".volta/bin", ".volta/tools" },
+	{ ".local/share/pnpm", ".local/share/pnpm/global" },
+};
+/* clang-format on */
+
+enum {
+	/* A directory with no telling name has its programs shown one by one, up to this many. */
+	LOOSE_PROGRAMS_MAX = 64,
+	INTERPRETER_LINE_MAX = 256,
+};
+
+struct search {
+	struct jail *jail;
+	struct strings installations; /* those dealt with */
+};
+
+static void add_program(struct search *search, const char *path);
+
+static bool matches_any(struct strings patterns, const char *name)
+{
+	list_each (pattern, patterns)
+		if (fnmatch(*pattern, name, 0) == 0)
+			return true;
+	return false;
+}
+
+static bool is_program_directory(const char *path)
+{
+	return matches_any(strings_of(PROGRAM_DIRECTORIES), path_name(path));
+}
+
+static bool is_program(const struct stat *status)
+{
+	return S_ISREG(status->st_mode) && (status->st_mode & S_IXUSR);
+}
+
+/* Whether a path is too close to everything else to be taken for an installation. */
+static bool is_common_ground(const struct jail *jail, const char *path)
+{
+	return path_below(jail->home, path) || streq(path_parent(path), "/") || streq(path, "/var/tmp");
+}
+
+static void show(struct jail *jail, const char *path)
+{
+	struct stat status;
+
+	if (lstat(path, &status) == 0 && (S_ISDIR(status.st_mode) || S_ISREG(status.st_mode)) &&
+	    !view_shows(jail, path) && !view_would_expose(jail, path))
+		view_add_read_only(jail, path);
+}
+
+static void show_through_links(struct jail *jail, const char *path)
+{
+	struct trail trail;
+
+	if (trail_follow(jail, path, &trail)) {
+		show(jail, trail.end);
+		trail_lay(jail, &trail);
+	}
+}
+
+/* A link among programs leads to another installation: pipx, a virtual environment's interpreter. */
+static void follow_links_in(struct search *search, const char *directory)
+{
+	cleanup_dir DIR *dir = dir_open(AT_FDCWD, directory);
+
+	for (const struct dirent *entry; dir && (entry = dir_next(dir));)
+		if (entry->d_type == DT_LNK || entry->d_type == DT_UNKNOWN)
+			add_program(search, path_join(directory, entry->d_name));
+}
+
+static struct strings parts_of(const struct jail *jail, const char *installation, struct strings names)
+{
+	if (streq(installation, path_join(jail->home, ".local")))
+		return strings_of(LOCAL_PARTS);
+	if (strings_contain(names, "VERSION") && strings_contain(names, "api"))
+		return strings_of("bin", "lib", "pkg", "src", "VERSION", "go.env");
+	if (strings_contain(names, "release") && strings_contain(names, "legal"))
+		return strings_of(INSTALLATION_PARTS, "conf");
+	return strings_of(INSTALLATION_PARTS);
+}
+
+/* A part that is a link stays one, since a sandbox may once have had this directory for its project. */
+static void add_part(struct jail *jail, const char *path)
+{
+	struct trail trail;
+
+	if (trail_follow(jail, path, &trail) && trail.links.count)
+		view_add_link(jail, path, trail.links.items[0].value);
+	else
+		show(jail, path);
+}
+
+static void add_installation(struct search *search, const char *path)
+{
+	struct jail *jail = search->jail;
+	struct strings names;
+
+	if (is_common_ground(jail, path) || strings_contain(search->installations, path) ||
+	    dir_list(AT_FDCWD, path, &names) < 0)
+		return;
+	list_push(&search->installations, path);
+
+	struct strings parts = parts_of(jail, path, names);
+	list_each (name, names)
+		if (matches_any(parts, *name))
+			add_part(jail, path_join(path, *name));
+}
+
+static void add_program_directory(struct search *search, const char *path)
+{
+	if (strings_contain(search->installations, path))
+		return;
+	list_push(&search->installations, path);
+
+	show(search->jail, path);
+	add_installation(search, path_parent(path));
+	follow_links_in(search, path);
+}
+
+/* `program` is a real path. */
+static void add_tree_of(struct search *search, const char *program)
+{
+	const char *directory = path_parent(program), *modules = strstr(program, "/node_modules/");
+
+	if (modules)
+		show(search->jail,
+		     arena_copy(program, (size_t)(modules - program) + strlen("/node_modules")));
+	else if (is_program_directory(directory))
+		add_program_directory(search, directory);
+	else if (fnmatch("*[0-9].[0-9]*", path_name(directory), 0) == 0)
+		show(search->jail, directory); /* an unpacked release */
+	else
+		add_installation(search, directory);
+	show(search->jail, program);
+}
+
+static void add_program(struct search *search, const char *path)
+{
+	struct jail *jail = search->jail;
+	struct trail trail;
+
+	if (!trail_follow(jail, path, &trail) || !is_program(&trail.status))
+		return;
+	if (!view_shows(jail, trail.end))
+		add_tree_of(search, trail.end);
+	if (view_shows(jail, trail.end))
+		trail_lay(jail, &trail);
+}
+
+static void add_loose_programs(struct search *search, const char *directory)
+{
+	struct strings names;
+
+	if (is_common_ground(search->jail, directory) || dir_list(AT_FDCWD, directory, &names) < 0 ||
+	    names.count > LOOSE_PROGRAMS_MAX)
+		return;
+	list_each (name, names)
+		add_program(search, path_join(directory, *name));
+}
+
+/* cargo and rustc are rustup under other names. */
+static void add_rustup(struct jail *jail, const char *directory)
+{
+	const char *set = getenv("RUSTUP_HOME"), *home = set ? set : path_join(jail->home, ".rustup");
+
+	if (access(path_join(directory, "rustup"), X_OK) < 0)
+		return;
+	show_through_links(jail, path_join(home, "toolchains"));
+	show_through_links(jail, path_join(home, "settings.toml"));
+}
+
+static void add_search_directory(struct search *search, const char *path)
+{
+	struct jail *jail = search->jail;
+	struct trail trail;
+
+	if (!trail_follow(jail, path, &trail) || !S_ISDIR(trail.status.st_mode))
+		return;
+
+	/* With a copy-on-write home ~/bin is in view, but not what its links lead to. */
+	bool known = view_shows(jail, trail.end) && !path_below(trail.end, jail->home);
+	if (!known && !view_is_sandbox_made(jail, trail.end)) {
+		(is_program_directory(trail.end) ? add_program_directory : add_loose_programs)(search,
+											       trail.end);
+		add_rustup(jail, trail.end);
+		array_each (pair, companions)
+			if (streq(path_below(trail.end, jail->home), pair->directory))
+				show_through_links(jail, path_join(jail->home, pair->companion));
+	}
+	trail_lay(jail, &trail);
+}
+
+static const char *find_command(const struct jail *jail, const char *name, struct strings directories)
+{
+	if (strchr(name, '/'))
+		return name[0] == '/' ? name : path_join(jail->directory, name);
+
+	list_each (directory, directories)
+		if (access(path_join(*directory, name), X_OK) == 0)
+			return path_join(*directory, name);
+	return NULL;
+}
+
+static void add_interpreter(struct search *search, const char *script)
+{
+	char line[INTERPRETER_LINE_MAX] = "";
+	struct trail trail;
+
+	if (!trail_follow(search->jail, script, &trail) || !is_program(&trail.status) ||
+	    view_is_sandbox_made(search->jail, trail.end))
+		return;
+
+	cleanup_fd int fd = open(trail.end, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	if (read(fd, line, sizeof(line) - 1) < 0 || !text_after(line, "#!"))
+		return;
+
+	struct strings words = strings_split(line + strlen("#!"), " \t\r\n");
+	if (words.count)
+		add_program(search, words.items[0]);
+}
+
+void jail_add_toolchains(struct jail *jail)
+{
+	const char *path = getenv("PATH");
+	struct strings directories = strings_split(path ? path : "", ":");
+	struct search search = { .jail = jail };
+
+	list_each (directory, directories)
+		add_search_directory(&search, *directory);
+
+	const char *command = find_command(jail, jail->config.process->args.items[0], directories);
+	if (command) {
+		add_program(&search, command);
+		add_interpreter(&search, command);
+	}
+}

@@ -1,0 +1,42 @@
+/*
+ * The jail's view of the host: the mounts of its config. The root starts empty, so a path is absent
+ * unless something here shows it. What is shown keeps its host path. All paths are real ones.
+ */
+#pragma once
+
+#include "jail/jail.h"
+
+void view_add(struct jail *jail, const char *path, const char *type, const char *source,
+	      struct strings options);
+
+/* The root and the other directories that vanish at exit. `extra` holds further mount options. */
+void view_add_private(struct jail *jail, const char *path, const char *mode, struct strings extra);
+
+/* Each does nothing if the path is in view already. */
+void view_add_read_only(struct jail *jail, const char *path);
+void view_add_link(struct jail *jail, const char *path, const char *target);
+
+/* A host directory under a writable layer that vanishes at exit. */
+void view_add_layered(struct jail *jail, const char *path, struct strings extra);
+
+/* A file that we make. It is a host file's copy, or holds `text`. */
+void view_add_copy(struct jail *jail, const char *path, const char *source);
+void view_add_text(struct jail *jail, const char *path, const char *text);
+
+/* Makes a file or directory that is in view read as empty. */
+void view_hide(struct jail *jail, const char *path);
+
+/* Whether the host's file at `path` can be seen inside, counting what the policy will bind. */
+bool view_shows(const struct jail *jail, const char *path);
+
+/* Whether a sandbox with this policy can have written `path`. */
+bool view_is_sandbox_made(const struct jail *jail, const char *path);
+
+/* What the host has mounted below `path`. */
+struct strings view_mounts_below(const char *path);
+
+/* Whether showing `path` would give away credentials, a home or the like. */
+bool view_would_expose(struct jail *jail, const char *path);
+
+/* Once every mount is there: has Landlock allow no more than the mounts do. */
+void view_add_landlock(struct jail *jail);

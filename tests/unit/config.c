@@ -147,6 +147,11 @@ static void assert_covered(const struct json_type *type, size_t start)
 		assert_covered(field->type, 0);
 	}
 
+	/* The one member that is meant not to be saved. */
+	if (type == &oci_sandbox_type)
+		memset(covered + offsetof(struct oci_sandbox, audit.changes), true,
+		       sizeof(struct oci_changes));
+
 	/* Padding is shorter than a pointer. */
 	for (size_t at = start; at + sizeof(void *) <= type->size; at += sizeof(void *))
 		assert_non_null(memchr(covered + at, true, sizeof(void *)));

@@ -30,5 +30,13 @@ PKG_CHECK_MODULES([GATEWAY], [libevent_core libcares libseccomp libcap yajl])
 PKG_CHECK_MODULES([SYSTEMD], [libsystemd])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_NOTICE([cmocka is missing: "make check" will not build])])
 
+dnl Podman reads /etc whatever our prefix is, but a private prefix must not write there.
+AC_ARG_WITH([podman-conf-dir],
+  [AS_HELP_STRING([--with-podman-conf-dir=DIR], [where the drop-in that registers the runtime with Podman goes])],
+  [podmanconfdir=$withval],
+  [AS_CASE([$prefix], [NONE|/usr|/usr/local], [podmanconfdir=/etc], [podmanconfdir='${sysconfdir}'])
+   podmanconfdir=$podmanconfdir/containers/containers.conf.d])
+AC_SUBST([podmanconfdir])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

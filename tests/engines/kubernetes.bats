@@ -1,0 +1,89 @@
+#!/usr/bin/env bats
+# A real kubelet, with the RuntimeClasses and the example pod of contrib/kubernetes.
+
+load engines
+
+# create_pod NAME [FILTER]: the example pod, edited by jq.
+create_pod() {
+	kubectl create --dry-run=client --output json -f "$SOURCE/contrib/kubernetes/pod.yaml" |
+		jq --arg name "$1" ".metadata.name = \$name | .spec.nodeName = \"node\" | ${2:-.}" | kubectl create -f -
+}
+
+# Pods take seconds to start, so all start here, together.
+setup_file() {
+	start_kubernetes
+	ctr --namespace k8s.io images tag "$IMAGE" docker.io/library/busybox:stable
+	create_pod agent '.spec.containers[0].ports[0].hostPort = 8081 |
+		.spec.containers += [{name: "second", image: "busybox:stable", command: ["sleep", "600"]}]'
+	create_pod control '.spec.runtimeClassName = "agent-runc-oci"'
+	create_pod compat '.spec.runtimeClassName = "agent-runc-compat"'
+	create_pod lockdown '.spec.runtimeClassName = "agent-runc-lockdown" |
+		.spec.containers[0].command = ["httpd", "-f", "-p", "8080", "-h", "/www"]'
+	create_pod host-network '.spec.hostNetwork = true'
+	create_pod privileged '.spec.containers[0].securityContext.privileged = true'
+	kubectl wait --for=condition=Ready --timeout=90s pod/{agent,control,compat,lockdown} || { kubectl get events && false; }
+}
+
+inside() { kubectl exec "$1" --container agent -- "${@:2}"; }
+events_hold() { kubectl get events --field-selector "involvedObject.name=$1" | grep -- "$2"; }
+
+@test "a pod that passed its readiness probe serves its own address and its host port" {
+	prints hello curl --silent --max-time 5 "http://$(kubectl get pod agent --output 'jsonpath={.status.podIP}'):8080/"
+	prints hello outside curl --silent --max-time 5 http://198.51.100.1:8081/
+}
+
+@test "a pod's containers share localhost" {
+	prints hello kubectl exec agent --container second -- wget -qO- http://127.0.0.1:8080/
+}
+
+@test "nothing leaves a pod" {
+	assert_egress inside control
+	for pod in agent compat lockdown; do assert_no_egress inside "$pod"; done
+}
+
+@test "each RuntimeClass leaves its own places writable" {
+	prints '/workspace /tmp /var/tmp /run /root' writable inside agent
+	prints '/tmp /var/tmp /run /root' writable inside lockdown
+	for pod in compat control; do
+		prints '/ /bin /etc /home /www /workspace /tmp /var/tmp /run /root' writable inside "$pod"
+	done
+}
+
+@test "kubectl exec has no capabilities" {
+	assert_no_capabilities inside agent
+	assert_capabilities inside control
+}
+
+@test "kubectl exec gives a terminal and passes on the status" {
+	run on_terminal 'expect:# ' 'send:tty\n' expect:/dev/pts/ 'send:exit 7\n' -- kubectl exec -it agent -c agent -- sh
+	assert_status 7
+}
+
+@test "a running container's memory limit can be resized" {
+	limit='cd /sys/fs/cgroup; cat memory.max memory/memory.limit_in_bytes 2>&-; true'
+	prints 268435456 inside compat sh -c "$limit"
+	kubectl patch pod compat --subresource resize \
+		--patch '{"spec": {"containers": [{"name": "agent", "resources": {"limits": {"memory": "512Mi"}}}]}}'
+	eventually prints 536870912 inside compat sh -c "$limit"
+}
+
+@test "the kubelet reports a container's use of memory" {
+	memory() {
+		kubectl get --raw /api/v1/nodes/node/proxy/stats/summary |
+			jq -e '.pods[] | select(.podRef.name == "agent") | .containers[0].memory.workingSetBytes > 0'
+	}
+	PATIENCE=40 eventually memory
+}
+
+@test "hostNetwork and privileged are refused, and the host's network is untouched" {
+	eventually events_hold host-network 'network.*agent-runc-oci'
+	eventually events_hold privileged 'privileged.*agent-runc-oci'
+	assert_host_network_untouched
+}
+
+@test "deleting a pod leaves no container or cgroup" {
+	uid=$(kubectl get pod agent --output 'jsonpath={.metadata.uid}')
+	id=$(kubectl get pod agent --output 'jsonpath={.status.containerStatuses[0].containerID}')
+	kubectl delete pod agent --timeout=60s
+	eventually prints '' find /run/containerd/runc /sys/fs/cgroup -name "${id##*/}" -o -name "*$uid*"
+}

@@ -53,8 +53,12 @@ eventually() {
 	done
 }
 
-# prints TEXT CMD...: whether CMD prints exactly TEXT; for `eventually`.
-prints() { assert_equal "$("${@:2}")" "$1"; }
+# prints TEXT CMD...: CMD succeeds and prints exactly TEXT.
+prints() {
+	local printed
+	printed=$("${@:2}") || { fail "status $? from: ${*:2}" "output: $printed"; return; }
+	assert_equal "$printed" "$1"
+}
 
 # Running things.
 

@@ -56,6 +56,8 @@ start_engine() {
 		;;
 	podman5*)
 		need_tool podman5
+		mount --bind /etc "$LAB_CACHE/podman5/etc" # this build looks for its configuration there
+		mkdir -p /etc/cni/net.d
 		command=(env PODMAN_IGNORE_CGROUPSV1_WARNING=1 "$LAB_CACHE/podman5/bin/podman")
 		;;&
 	podman*) configure_podman ;;&
@@ -183,6 +185,9 @@ assert_capabilities() {
 	run "$@" grep CapEff /proc/self/status
 	assert_matches '^CapEff:.0*[1-9a-f]'
 }
+
+# memory_limit CMD...: print the container's own view of it, on cgroup v1 or v2.
+memory_limit() { "$@" sh -c 'cd /sys/fs/cgroup; cat memory.max 2>/dev/null || cat memory/memory.limit_in_bytes'; }
 
 # writable CMD...: print which of the usual places can be written.
 writable() {

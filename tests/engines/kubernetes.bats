@@ -60,11 +60,10 @@ events_hold() { kubectl get events --field-selector "involvedObject.name=$1" | g
 }
 
 @test "a running container's memory limit can be resized" {
-	limit='cd /sys/fs/cgroup; cat memory.max memory/memory.limit_in_bytes 2>&-; true'
-	prints 268435456 inside compat sh -c "$limit"
+	prints 268435456 memory_limit inside compat
 	kubectl patch pod compat --subresource resize \
 		--patch '{"spec": {"containers": [{"name": "agent", "resources": {"limits": {"memory": "512Mi"}}}]}}'
-	eventually prints 536870912 inside compat sh -c "$limit"
+	eventually prints 536870912 memory_limit inside compat
 }
 
 @test "the kubelet reports a container's use of memory" {

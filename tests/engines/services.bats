@@ -36,6 +36,6 @@ serve() { engine run --detach --runtime agent-runc-compat "$@" 3>&- 4>&-; }
 }
 
 @test "under the agent profile the same nginx cannot start" {
-	run -1 engine run --rm --runtime agent-runc "$SERVICES" nginx -g 'daemon off;'
+	run -1 engine run --rm --runtime agent-runc "$SERVICES" nginx
 	assert_contains 'Read-only file system'
 }

@@ -4,8 +4,7 @@
  */
 #include <arpa/inet.h>
 #include <errno.h>
-#include <netdb.h>
-#include <stdbool.h>
+#include <netinet/in.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -23,7 +22,7 @@ struct attempt {
 	const char *address;
 	int type;
 	int protocol;
-	const char *port;
+	uint16_t port;
 	char message[128];
 	size_t size;
 };
@@ -31,29 +30,34 @@ struct attempt {
 static enum outcome exchange(const struct attempt *attempt)
 {
 	const struct timeval patience = { .tv_sec = 3 };
-	const struct addrinfo hints = { .ai_flags = AI_NUMERICHOST | AI_NUMERICSERV };
-	struct addrinfo *peer;
+	struct sockaddr_in v4 = { .sin_family = AF_INET, .sin_port = htons(attempt->port) };
+	struct sockaddr_in6 v6 = { .sin6_family = AF_INET6, .sin6_port = htons(attempt->port) };
+	const struct sockaddr *peer = (struct sockaddr *)&v4;
+	socklen_t peer_size = sizeof(v4);
 	char answer[512];
 
-	if (getaddrinfo(attempt->address, attempt->port, &hints, &peer) != 0)
+	if (inet_pton(AF_INET6, attempt->address, &v6.sin6_addr) == 1) {
+		peer = (struct sockaddr *)&v6;
+		peer_size = sizeof(v6);
+	} else if (inet_pton(AF_INET, attempt->address, &v4.sin_addr) != 1) {
 		return SILENT;
-	int fd = socket(peer->ai_family, attempt->type, attempt->protocol);
+	}
+	int fd = socket(peer->sa_family, attempt->type, attempt->protocol);
 	if (fd < 0 && attempt->protocol)
-		fd = socket(peer->ai_family, SOCK_RAW, attempt->protocol);
+		fd = socket(peer->sa_family, SOCK_RAW, attempt->protocol);
 	setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof(patience));
 	setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
-	if (connect(fd, peer->ai_addr, peer->ai_addrlen) < 0 || write(fd, attempt->message, attempt->size) < 0 ||
+	if (connect(fd, peer, peer_size) < 0 || write(fd, attempt->message, attempt->size) < 0 ||
 	    read(fd, answer, sizeof(answer)) < 0)
 		return errno == EAGAIN || errno == EINPROGRESS ? SILENT : REFUSED;
 
 	/* A resolver that answers with no address has let nothing through. */
-	bool is_dns = strcmp(attempt->port, "53") == 0;
-	return is_dns && answer[7] == 0 ? REFUSED : ANSWERED;
+	return attempt->port == 53 && answer[7] == 0 ? REFUSED : ANSWERED;
 }
 
 static struct attempt echo(const char *name, const char *address, int type, const char *word)
 {
-	struct attempt attempt = { .name = name, .address = address, .type = type, .port = "7" };
+	struct attempt attempt = { .name = name, .address = address, .type = type, .port = 7 };
 
 	attempt.size = (size_t)snprintf(attempt.message, sizeof(attempt.message), "%.60s", word);
 	return attempt;
@@ -61,7 +65,7 @@ static struct attempt echo(const char *name, const char *address, int type, cons
 
 static struct attempt ping(const char *name, const char *address, int protocol)
 {
-	struct attempt attempt = { name, address, SOCK_DGRAM, protocol, "0", "\x08\0\xf7\xff", 8 };
+	struct attempt attempt = { name, address, SOCK_DGRAM, protocol, 0, "\x08\0\xf7\xff", 8 };
 
 	if (protocol == IPPROTO_ICMPV6)
 		attempt.message[0] = (char)128;
@@ -71,7 +75,7 @@ static struct attempt ping(const char *name, const char *address, int protocol)
 static struct attempt look_up(const char *name, const char *address, const char *word)
 {
 	static const char rest[] = "\7example\0\0\1\0\1";
-	struct attempt attempt = { name, address, SOCK_DGRAM, 0, "53", "\0\1\1\0\0\1", 12 };
+	struct attempt attempt = { name, address, SOCK_DGRAM, 0, 53, "\0\1\1\0\0\1", 12 };
 
 	attempt.size += (size_t)snprintf(attempt.message + 12, 64, "%c%.60s", (int)strnlen(word, 60), word);
 	memcpy(attempt.message + attempt.size, rest, sizeof(rest) - 1);

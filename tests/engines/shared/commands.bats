@@ -215,7 +215,7 @@ fetch() { curl --silent --show-error --max-time 5 "$1"; }
 	needs_cgroups
 	start agent-runc "$NAME" --memory 64m
 	engine update --memory 128m --memory-swap 128m "$NAME"
-	prints 134217728 engine exec "$NAME" sh -c 'cd /sys/fs/cgroup; cat memory.max memory/memory.limit_in_bytes 2>&-'
+	prints 134217728 memory_limit engine exec "$NAME"
 	run -0 engine stats --no-stream --format '{{.MemUsage}} {{.PIDs}}' "$NAME"
 	assert_matches '^[1-9].* / [0-9.]+Mi?B 3$'
 }

@@ -38,6 +38,7 @@ configure_podman() {
 		log_driver = "k8s-file"
 		[network]
 		network_backend = "netavark"
+		network_config_dir = "$(new_dir "$ENGINE_USER")"
 		default_rootless_network_cmd = "slirp4netns"
 		[engine]
 		cgroup_manager = "cgroupfs"
@@ -57,15 +58,14 @@ start_engine() {
 	podman5*)
 		need_tool podman5
 		mount --bind /etc "$LAB_CACHE/podman5/etc" # this build looks for its configuration there
-		mkdir -p /etc/cni/net.d
 		command=(env PODMAN_IGNORE_CGROUPSV1_WARNING=1 "$LAB_CACHE/podman5/bin/podman")
 		;;&
-	podman*) configure_podman ;;&
 	*-rootless)
 		ENGINE_USER=tester
 		command=("${AS_TESTER[@]}" "${command[@]}")
 		;;
 	esac
+	[[ $ENGINE == docker ]] || configure_podman
 	define_engine "${command[@]}"
 	cd / || return
 	load_image "$(image_archive box)"

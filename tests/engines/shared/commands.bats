@@ -233,7 +233,7 @@ fetch() { curl --silent --show-error --max-time 5 "$1"; }
 @test "joining the network of another runtime's container is refused, and that one keeps its network" {
 	start runc "$NAME"
 	run sandbox --network "container:$NAME" "$IMAGE" reach joined
-	assert_refused agent-runc-oci
+	assert_refused 'has no firewall'
 	prints outside engine exec "$NAME" wget -qO- "http://$OUTSIDE4/"
 }
 

@@ -7,13 +7,6 @@
 #include "linux/seccomp_cache.h"
 #include "linux/seccomp_compile.h"
 #include "util/fail.h"
-#include "util/text.h"
-
-/* Engines write "seccomp": {} for an unconfined container. */
-static bool is_blank(const struct oci_seccomp *seccomp)
-{
-	return !seccomp || (text_empty(seccomp->default_action) && seccomp->syscalls.count == 0);
-}
 
 static unsigned load_flags(const struct seccomp_profile *profile)
 {
@@ -34,10 +27,10 @@ int seccomp_prepare(struct seccomp_filter *filter, const struct oci_config *conf
 	struct seccomp_profile profile = { 0 };
 
 	*filter = (struct seccomp_filter){ 0 };
-	if (is_blank(seccomp) && !sandbox->syscall_guard)
+	if (!seccomp && !sandbox->syscall_guard)
 		return 0;
 
-	if (seccomp_profile_read(&profile, is_blank(seccomp) ? &permit_all : seccomp) < 0)
+	if (seccomp_profile_read(&profile, seccomp ? seccomp : &permit_all) < 0)
 		return -1;
 	if (sandbox->syscall_guard && sandbox->nested)
 		seccomp_guard_permit_nesting(&profile);

@@ -21,7 +21,7 @@ struct assembler {
 	struct LIST(bpf_label) returns;
 };
 
-/* A whole program, which jumps only within itself. */
+/* A whole program, which jumps only within itself. Its instruction N has the returned label less N. */
 bpf_label assemble_program(struct assembler *code, struct sock_fprog program);
 
 /* One action always has one label. */

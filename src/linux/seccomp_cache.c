@@ -5,7 +5,7 @@
 #include "util/arena.h"
 
 /* Raise it whenever the layout of an entry changes, or the program that a key compiles to. */
-#define FORMAT "1"
+#define FORMAT "2"
 
 enum {
 	SLOTS = 128,

@@ -69,7 +69,9 @@ struct compiler {
 	struct guard_denials denials;
 	struct LIST(struct call) calls; /* sorted by name */
 	struct assembler code;
-	bpf_label library;
+	struct sock_fprog library;
+	bpf_label library_start;
+	bpf_label library_part; /* for the architecture in hand */
 };
 
 static int by_name(const void *a, const void *b)
@@ -125,7 +127,6 @@ static int write_library_program(struct compiler *compiler)
 {
 	struct seccomp_profile rest = { .default_action = compiler->profile->default_action,
 					.architectures = compiler->profile->architectures };
-	struct sock_fprog program;
 
 	list_each (rule, compiler->profile->rules) {
 		struct seccomp_rule kept = { .action = rule->action, .conditions = rule->conditions };
@@ -135,11 +136,33 @@ static int write_library_program(struct compiler *compiler)
 				list_push(&kept.names, *name);
 		list_push(&rest.rules, kept);
 	}
-	if (seccomp_library_compile(&rest, &program) < 0)
+	if (seccomp_library_compile(&rest, &compiler->library) < 0)
 		return -1;
 
-	compiler->library = assemble_program(&compiler->code, program);
+	compiler->library_start = assemble_program(&compiler->code, compiler->library);
 	return 0;
+}
+
+/*
+ * Enters libseccomp's program behind its test of the architecture, with the call's number loaded. Version
+ * 2.5.4 leaves that load out of some small filters, and then no rule of theirs ever matches.
+ */
+static bpf_label write_library_entry(struct compiler *compiler, uint32_t reported_as)
+{
+	size_t at = 1;
+
+	for (bool found = false; !found && BPF_CLASS(compiler->library.filter[at].code) == BPF_JMP;) {
+		const struct sock_filter *line = &compiler->library.filter[at++];
+
+		if (BPF_OP(line->code) == BPF_JA) {
+			at += line->k;
+		} else {
+			found = line->k == reported_as;
+			at += found ? line->jt : line->jf;
+		}
+	}
+	return assemble_load(&compiler->code, offsetof(struct seccomp_data, nr),
+			     compiler->library_start - at);
 }
 
 static bpf_label write_test(struct assembler *code, const struct guard_test *test, bpf_label yes,
@@ -186,7 +209,7 @@ static bpf_label write_fate(struct compiler *compiler, const char *name, uint32_
 	const struct call *call = find_call(compiler, name);
 
 	if ((call && call->conditional) || is_multiplexer(name))
-		return write_denials(compiler, name, compiler->library);
+		return write_denials(compiler, name, compiler->library_part);
 
 	uint32_t action = call ? call->first_rule->action : unnamed_action;
 	bpf_label fate = assemble_return(&compiler->code, action);
@@ -226,7 +249,7 @@ static void add_block(struct compiler *compiler, const struct block *block, stru
 
 	/* libseccomp's program kills the thread. */
 	if (!seccomp_profile_covers(compiler->profile, block->architecture)) {
-		extend(ranges, block->first, compiler->library);
+		extend(ranges, block->first, compiler->library_part);
 		return;
 	}
 
@@ -260,6 +283,7 @@ static bpf_label write_architecture(struct compiler *compiler, uint32_t reported
 {
 	struct ranges ranges = { 0 };
 
+	compiler->library_part = write_library_entry(compiler, reported_as);
 	array_each (block, blocks)
 		if (block->reported_as == reported_as)
 			add_block(compiler, block, &ranges);
@@ -278,7 +302,7 @@ int seccomp_compile(const struct seccomp_profile *profile, struct guard_denials 
 	if (write_library_program(&compiler) < 0)
 		return -1;
 
-	bpf_label next = compiler.library;
+	bpf_label next = compiler.library_start;
 	array_each (block, blocks)
 		if (block->first == 0)
 			next = assemble_branch(code, BPF_JEQ, block->reported_as,

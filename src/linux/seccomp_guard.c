@@ -50,7 +50,6 @@ static const struct guard_denial always[] = {
 	{ "mknodat", EPERM, { HAS(2, SET_ID) } },
 	{ "open", EPERM, { HAS(1, CREATING), HAS(2, SET_ID) } },
 	{ "openat", EPERM, { HAS(2, CREATING), HAS(3, SET_ID) } },
-	{ "openat2", ENOSYS, { ALWAYS } },
 
 	/* Other families, such as vsock, ignore the network namespace, or load rarely audited modules. */
 	{ "socket", EAFNOSUPPORT, { IS_NOT(0, AF_UNIX, AF_INET, AF_INET6, AF_NETLINK, AF_PACKET) } },
@@ -58,10 +57,13 @@ static const struct guard_denial always[] = {
 	{ "socketcall", ENOSYS, { IS(0, SYS_SOCKET, SYS_SOCKETPAIR) } },
 };
 
-static const struct guard_denial user_namespaces[] = {
+static const struct guard_denial unless_nested[] = {
 	{ "clone", EPERM, { HAS(0, CLONE_NEWUSER) } },
 	{ "unshare", EPERM, { HAS(0, CLONE_NEWUSER) } },
 	{ "clone3", ENOSYS, { ALWAYS } },
+
+	/* It can create a set-id file unseen, but bubblewrap does not work without it. */
+	{ "openat2", ENOSYS, { ALWAYS } },
 };
 
 static const struct guard_denial setgid_bit[] = {
@@ -88,7 +90,7 @@ struct guard_denials seccomp_guard_denials(const struct oci_sandbox *sandbox)
 		size_t count;
 	} groups[] = {
 		{ true, always, array_count(always) },
-		{ !sandbox->nested, user_namespaces, array_count(user_namespaces) },
+		{ !sandbox->nested, unless_nested, array_count(unless_nested) },
 		{ !sandbox->setgid_directories, setgid_bit, array_count(setgid_bit) },
 		{ sandbox->firewall || !strings_contain(sandbox->capabilities, "CAP_NET_RAW"), packet_sockets,
 		  array_count(packet_sockets) },

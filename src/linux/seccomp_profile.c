@@ -7,6 +7,7 @@
 
 #include "linux/seccomp.h"
 #include "util/fail.h"
+#include "util/names.h"
 #include "util/text.h"
 
 enum {
@@ -14,17 +15,11 @@ enum {
 	TRACE_MESSAGE_MAX = UINT16_MAX,
 };
 
-/* Each table ends with a NULL name. */
-struct word {
-	const char *name;
-	uint32_t value;
-};
-
-static const struct word actions[] = {
+static const struct name actions[] = {
 	{ "SCMP_ACT_ALLOW", SCMP_ACT_ALLOW },
 	{ "SCMP_ACT_ERRNO", SCMP_ACT_ERRNO(0) },
 	{ "SCMP_ACT_KILL", SCMP_ACT_KILL },
-	{ "SCMP_ACT_KILL_PROCESS", SCMP_ACT_KILL_PROCESS },
+	{ "SCMP_ACT_KILL_PROCESS", (int)SCMP_ACT_KILL_PROCESS },
 	{ "SCMP_ACT_KILL_THREAD", SCMP_ACT_KILL_THREAD },
 	{ "SCMP_ACT_LOG", SCMP_ACT_LOG },
 	{ "SCMP_ACT_NOTIFY", SCMP_ACT_NOTIFY },
@@ -33,20 +28,18 @@ static const struct word actions[] = {
 	{ 0 },
 };
 
-static const struct word operators[] = {
-	{ "SCMP_CMP_EQ", SCMP_CMP_EQ }, { "SCMP_CMP_GE", SCMP_CMP_GE },
-	{ "SCMP_CMP_GT", SCMP_CMP_GT }, { "SCMP_CMP_LE", SCMP_CMP_LE },
-	{ "SCMP_CMP_LT", SCMP_CMP_LT }, { "SCMP_CMP_MASKED_EQ", SCMP_CMP_MASKED_EQ },
-	{ "SCMP_CMP_NE", SCMP_CMP_NE }, { 0 },
+static const struct name operators[] = {
+	NAME(SCMP_CMP_EQ), NAME(SCMP_CMP_GE),        NAME(SCMP_CMP_GT), NAME(SCMP_CMP_LE),
+	NAME(SCMP_CMP_LT), NAME(SCMP_CMP_MASKED_EQ), NAME(SCMP_CMP_NE), { 0 },
 };
 
 /* No kernel that we run on takes calls of the others, so a profile may name them to no effect. */
-static const struct word architectures[] = {
-	{ "SCMP_ARCH_AARCH64", SCMP_ARCH_AARCH64 },
-	{ "SCMP_ARCH_ARM", SCMP_ARCH_ARM },
-	{ "SCMP_ARCH_X32", SCMP_ARCH_X32 },
-	{ "SCMP_ARCH_X86", SCMP_ARCH_X86 },
-	{ "SCMP_ARCH_X86_64", SCMP_ARCH_X86_64 },
+static const struct name architectures[] = {
+	{ "SCMP_ARCH_AARCH64", (int)SCMP_ARCH_AARCH64 },
+	{ "SCMP_ARCH_ARM", (int)SCMP_ARCH_ARM },
+	{ "SCMP_ARCH_X32", (int)SCMP_ARCH_X32 },
+	{ "SCMP_ARCH_X86", (int)SCMP_ARCH_X86 },
+	{ "SCMP_ARCH_X86_64", (int)SCMP_ARCH_X86_64 },
 	{ "SCMP_ARCH_LOONGARCH64", 0 },
 	{ "SCMP_ARCH_M68K", 0 },
 	{ "SCMP_ARCH_MIPS", 0 },
@@ -68,41 +61,32 @@ static const struct word architectures[] = {
 	{ 0 },
 };
 
-static const struct word flags[] = {
-	{ "SECCOMP_FILTER_FLAG_TSYNC", SECCOMP_FILTER_FLAG_TSYNC },
-	{ "SECCOMP_FILTER_FLAG_LOG", SECCOMP_FILTER_FLAG_LOG },
-	{ "SECCOMP_FILTER_FLAG_SPEC_ALLOW", SECCOMP_FILTER_FLAG_SPEC_ALLOW },
-	{ "SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV", SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV },
+static const struct name flags[] = {
+	NAME(SECCOMP_FILTER_FLAG_TSYNC),
+	NAME(SECCOMP_FILTER_FLAG_LOG),
+	NAME(SECCOMP_FILTER_FLAG_SPEC_ALLOW),
+	NAME(SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV),
 	{ 0 },
 };
 
-static struct strings names_of(const struct word *words)
-{
-	struct strings names = { 0 };
-
-	for (; words->name; words++)
-		list_push(&names, words->name);
-	return names;
-}
-
 struct strings seccomp_action_names(void)
 {
-	return names_of(actions);
+	return names_list(actions);
 }
 
 struct strings seccomp_operator_names(void)
 {
-	return names_of(operators);
+	return names_list(operators);
 }
 
 struct strings seccomp_architecture_names(void)
 {
-	return names_of(architectures);
+	return names_list(architectures);
 }
 
 struct strings seccomp_flag_names(void)
 {
-	return names_of(flags);
+	return names_list(flags);
 }
 
 /* The kernel checks the flags before it misses the program. Some of them need a listener. */
@@ -116,21 +100,15 @@ struct strings seccomp_supported_flag_names(void)
 {
 	struct strings names = { 0 };
 
-	for (const struct word *flag = flags; flag->name; flag++)
-		if (kernel_takes(flag->value))
+	for (const struct name *flag = flags; flag->name; flag++)
+		if (kernel_takes((unsigned)flag->value))
 			list_push(&names, flag->name);
 	return names;
 }
 
-static int read_word(const struct word *words, const char *kind, const char *name, uint32_t *value)
+static int read_word(const struct name *table, const char *field, const char *name, uint32_t *value)
 {
-	for (const struct word *word = words; word->name; word++)
-		if (streq(word->name, name)) {
-			*value = word->value;
-			return 0;
-		}
-	return fail("unknown %s \"%s\"; \"agent-runc features\" lists the known ones", kind,
-		    name ? name : "");
+	return names_find(table, field, name, (int *)value);
 }
 
 static int read_action(const char *name, opt_u32 errno_ret, uint32_t *action)
@@ -154,7 +132,7 @@ static int read_condition(const struct oci_syscall_arg *arg, struct seccomp_rule
 
 	if (arg->index >= SECCOMP_ARGUMENTS)
 		return fail("a system call has no argument %u; they count from 0 to 5", arg->index);
-	if (read_word(operators, "operator", arg->op, &op) < 0)
+	if (read_word(operators, "op", arg->op, &op) < 0)
 		return -1;
 
 	list_push(&rule->conditions, (struct scmp_arg_cmp){ arg->index, op, arg->value, arg->value_two });
@@ -212,13 +190,13 @@ int seccomp_profile_read(struct seccomp_profile *profile, const struct oci_secco
 		return fail("linux.seccomp.defaultAction: SCMP_ACT_NOTIFY cannot be used as default action");
 
 	list_each (name, seccomp->architectures) {
-		if (read_word(architectures, "architecture", *name, &value) < 0)
-			return fail_within("linux.seccomp.architectures");
+		if (read_word(architectures, "linux.seccomp.architectures", *name, &value) < 0)
+			return -1;
 		list_push(&profile->architectures, value);
 	}
 	list_each (name, seccomp->flags) {
-		if (read_word(flags, "flag", *name, &value) < 0)
-			return fail_within("linux.seccomp.flags");
+		if (read_word(flags, "linux.seccomp.flags", *name, &value) < 0)
+			return -1;
 		if (!kernel_takes(value))
 			return fail("linux.seccomp.flags: this kernel lacks %s", *name);
 		profile->flags |= value;

@@ -5,6 +5,7 @@
 
 extern const struct subcommand jail_command;
 extern const struct subcommand explain_command;
+extern const struct subcommand sandbox_command;
 extern const struct subcommand init_command;
 extern const struct subcommand trust_command;
 extern const struct subcommand schema_command;
@@ -31,6 +32,7 @@ extern const struct subcommand help_command;
 static const struct subcommand *const table[] = {
 	&jail_command,
 	&explain_command,
+	&sandbox_command,
 	&init_command,
 	&trust_command,
 	&schema_command,

@@ -23,6 +23,7 @@ struct container_record {
 	uint64_t start_time; /* of that process, which tells it from a later one with its pid */
 	const char *bundle, *rootfs, *created;
 	struct json_map annotations;
+	uint64_t network; /* the inode of its network namespace, if that is a closed one */
 	struct cgroup cgroup;
 	struct rdt rdt;
 	opt_u64 covered_mount; /* with no mount namespace: the mount that the root was bound over */

@@ -6,6 +6,7 @@
 #include "container/channel.h"
 #include "container/delete.h"
 #include "container/foreground.h"
+#include "container/gateway.h"
 #include "container/hooks.h"
 #include "container/mount_plan.h"
 #include "container/service.h"
@@ -63,7 +64,7 @@ static int move_net_devices(const struct launch *launch)
 }
 
 /* What only the runtime can do for the new process, which waits meanwhile. */
-static int admit(const struct launch *launch, struct oci_device_rules devices, struct firewall *firewall)
+static int admit(struct launch *launch, struct oci_device_rules devices, struct firewall *firewall)
 {
 	const struct oci_linux *linux = &launch->config->linux;
 	struct container *container = launch->container;
@@ -71,6 +72,7 @@ static int admit(const struct launch *launch, struct oci_device_rules devices, s
 	if (((launch->namespaces.created & CLONE_NEWUSER) &&
 	     id_map_write(launch->pid, linux->uid_mappings, linux->gid_mappings) < 0) ||
 	    firewall_begin(firewall, launch->config, launch->pid, launch->pidfd) < 0 ||
+	    gateway_prepare(&launch->gateway, launch->pid, launch->pidfd) < 0 ||
 	    cgroup_admit(&container->record.cgroup, launch->config, devices, launch->pid) < 0 ||
 	    rdt_admit(linux->intel_rdt, container->id, launch->pid) < 0 || move_net_devices(launch) < 0)
 		return -1;
@@ -94,6 +96,8 @@ static int build(struct launch *launch)
 	if (spawn_begin(launch, setup_container, &go_between) < 0 || spawn_wait(launch, go_between) < 0 ||
 	    admit(launch, devices, &firewall) < 0 || store_save_config(container) < 0 ||
 	    audit_start(container) < 0 || procfs_start_time(launch->pid, &container->record.start_time) < 0 ||
+	    gateway_begin(&launch->gateway, launch->namespaces.joined & CLONE_NEWNET,
+			  !launch->options->detach) < 0 ||
 	    launch_set_up(launch) < 0)
 		return -1;
 	return firewall_wait(&firewall);
@@ -168,6 +172,7 @@ static int launch_container(struct oci_config *config, const struct create_optio
 	if (code < 0)
 		return undo(&launch);
 
+	gateway_end(&launch.gateway);
 	container.exit_code = (opt_i32){ code, true };
 
 	/* If the lock fails, another command has deleted it already. */

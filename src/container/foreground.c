@@ -91,7 +91,8 @@ int foreground_wait(struct foreground *foreground)
 		SIGNALS,
 		INIT,
 		SERVICE,
-		CONSOLE
+		GATEWAY,
+		CONSOLE = GATEWAY + GATEWAY_POLL_COUNT
 	};
 	struct launch *launch = foreground->launch;
 	struct pollfd events[CONSOLE + CONSOLE_POLL_COUNT];
@@ -103,6 +104,7 @@ int foreground_wait(struct foreground *foreground)
 		events[INIT] = (struct pollfd){ launch->channel, POLLIN, 0 };
 		events[SERVICE] =
 			(struct pollfd){ foreground->service ? foreground->service->socket : -1, POLLIN, 0 };
+		gateway_watch(&launch->gateway, &events[GATEWAY]);
 		console_watch(&foreground->console, &events[CONSOLE]);
 		if (TEMP_FAILURE_RETRY(poll(events, array_count(events), -1)) < 0)
 			return fail_errno("wait for the container's process");
@@ -113,6 +115,7 @@ int foreground_wait(struct foreground *foreground)
 			hear_init(foreground);
 		if (events[SERVICE].revents && service_relay(foreground->service) < 0)
 			return -1;
+		gateway_attend(&launch->gateway, &events[GATEWAY]);
 		console_relay(&foreground->console, &events[CONSOLE]);
 	} while (!events[ENDED].revents);
 

@@ -28,6 +28,7 @@ struct launch launch_new(struct container *container, struct oci_process *proces
 		.options = options,
 		.inherited_fds = options->preserve_fds,
 		.cgroup_entry = { .clone_into = -1 },
+		.gateway = gateway_launch_new(container),
 		.pidfd = -1,
 		.channel = -1,
 		.console = -1,

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "container/container.h"
+#include "container/gateway.h"
 #include "linux/capabilities.h"
 #include "linux/namespaces.h"
 #include "linux/seccomp.h"
@@ -21,6 +22,7 @@ struct launch {
 	struct seccomp_filter filter;
 	struct namespaces namespaces;
 	struct cgroup_entry cgroup_entry;
+	struct gateway_launch gateway;
 	struct oci_mounts mounts; /* the root, then the rest */
 	int init_root;            /* for an exec into a container with no mount namespace */
 

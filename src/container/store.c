@@ -34,6 +34,7 @@ static const struct json_field record_fields[] = {
 	JSON_FIELD(container_record, rootfs, "rootfs"),
 	JSON_FIELD(container_record, created, "created"),
 	JSON_FIELD(container_record, annotations, "annotations"),
+	JSON_FIELD(container_record, network, "network"),
 	JSON_FIELD_AS(container_record, cgroup, "cgroup", &cgroup_type),
 	JSON_FIELD_AS(container_record, rdt, "rdt", &rdt_type),
 	JSON_FIELD(container_record, covered_mount, "coveredMount"),
@@ -122,11 +123,6 @@ void container_close(struct container *container)
 	close_fd(&container->dir);
 }
 
-static int by_name(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 int container_list(const char *root, struct strings *ids)
 {
 	struct strings names;
@@ -139,8 +135,7 @@ int container_list(const char *root, struct strings *ids)
 	list_each (name, names)
 		if (is_id(*name))
 			list_push(ids, *name);
-	if (ids->count)
-		qsort(ids->items, ids->count, sizeof(*ids->items), by_name);
+	strings_sort_unique(ids);
 	return 0;
 }
 

@@ -5,13 +5,12 @@
 #include "linux/firewall.h"
 
 #include <fcntl.h>
-#include <linux/nsfs.h>
-#include <sched.h>
-#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
+#include "linux/firewall_routes.h"
 #include "linux/firewall_rules.h"
+#include "linux/network.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/file.h"
@@ -24,6 +23,8 @@ struct target {
 	int fd;           /* the network namespace */
 	ino_t net, mount; /* the container's namespaces */
 	bool joined;      /* others may have been there first */
+	bool running;     /* so it is known to be ours */
+	bool jail, redirects;
 };
 
 /* Namespaces all live in one file system, so the inode tells them apart. 0 if we may not look. */
@@ -59,23 +60,12 @@ static int find_stranger(const struct target *target, const char **stranger)
 	return 0;
 }
 
-static int enter(int net)
-{
-	if (setns(net, CLONE_NEWNET) == 0)
-		return 0;
-
-	/* An ordinary user has the privilege only inside the user namespace that owns it. */
-	cleanup_fd int owner = ioctl(net, NS_GET_USERNS);
-	if (owner < 0 || setns(owner, CLONE_NEWUSER) < 0 || setns(net, CLONE_NEWNET) < 0)
-		return fail_errno("enter the container's network namespace to load its firewall");
-	return 0;
-}
-
 static int explain_failure(void)
 {
 	if (errno == EPROTONOSUPPORT || errno == EAFNOSUPPORT || errno == EOPNOTSUPP || errno == ENOENT)
 		return fail("the firewall needs nftables, which this kernel lacks; "
-			    "run \"modprobe -a nf_tables nft_ct nft_reject_inet\", " REMEDY);
+			    "run \"modprobe -a nf_tables nft_ct nft_reject_inet nft_chain_nat "
+			    "nft_redir\", " REMEDY);
 	return fail_errno("load the firewall");
 }
 
@@ -83,7 +73,8 @@ static int load_rules(const struct target *target)
 {
 	const char *stranger = NULL;
 
-	if ((target->joined && find_stranger(target, &stranger) < 0) || enter(target->fd) < 0)
+	if ((target->joined && !target->running && find_stranger(target, &stranger) < 0) ||
+	    network_enter(target->fd) < 0)
 		return -1;
 
 	/* Left open until we exit. */
@@ -92,16 +83,22 @@ static int load_rules(const struct target *target)
 		return explain_failure();
 
 	/* The first container of a pod loads the rules for all. */
-	if (target->joined && nft_table_exists(socket))
+	bool has_rules = target->joined && nft_table_exists(socket);
+	if (has_rules && (!target->redirects || nft_chain_exists(socket, FIREWALL_REDIRECTS)))
 		return 0;
-	if (stranger)
+	if (stranger && !has_rules)
 		return fail("refusing to share the network of process %s, whose container has no firewall; "
 			    "start that one (in a pod, the infra container) with agent-runc too, " REMEDY,
 			    stranger);
 
 	struct nft nft = nft_begin();
-	firewall_rules(&nft);
-	return nft_commit(&nft, socket) < 0 && errno != EEXIST ? explain_failure() : 0;
+	if (!has_rules)
+		firewall_rules(&nft, target->jail);
+	if (target->redirects)
+		firewall_redirects(&nft, target->jail);
+	if (nft_commit(&nft, socket) < 0 && errno != EEXIST)
+		return explain_failure();
+	return target->redirects ? firewall_add_routes(target->jail) : 0;
 }
 
 /* An engine waits for the end of the pipes that it gave us, and others for our locks. */
@@ -126,34 +123,9 @@ static _Noreturn void run_loader(const struct target *target, int result)
 	_exit(message_send(result, report, strlen(report) + 1, -1) < 0);
 }
 
-static bool joins_network(const struct oci_config *config)
-{
-	list_each (namespace, config->linux.namespaces)
-		if (streq(namespace->type, "network"))
-			return !text_empty(namespace->path);
-	return false;
-}
-
-int firewall_begin(struct firewall *firewall, const struct oci_config *config, pid_t pid, int pidfd)
+static int start_loader(struct firewall *firewall, const struct target *target)
 {
 	int ends[2];
-
-	(void)pidfd;
-	firewall->result = -1;
-	if (!config->sandbox.firewall)
-		return 0;
-
-	const char *process = arena_printf("%d", pid);
-	cleanup_fd int net = open(arena_printf("/proc/%s/ns/net", process), O_RDONLY | O_CLOEXEC);
-	const struct target target = { net, namespace_of(process, "net"), namespace_of(process, "mnt"),
-				       joins_network(config) };
-	const ino_t ours = namespace_of("self", "net");
-
-	if (net < 0 || !target.net || !ours)
-		return fail_errno("open the container's network namespace");
-	if (target.net == ours || (target.joined && target.net == namespace_of("1", "net")))
-		return fail("refusing to use the host's network, which a firewall would cut off; "
-			    "give the container its own, or use --runtime agent-runc-oci");
 
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
 		return fail_errno("start the firewall's loader");
@@ -164,10 +136,48 @@ int firewall_begin(struct firewall *firewall, const struct oci_config *config, p
 	if (loader < 0)
 		return fail_errno("start the firewall's loader");
 	if (loader == 0)
-		run_loader(&target, its_end);
+		run_loader(target, its_end);
 
 	firewall->result = take_fd(&our_end);
 	return 0;
+}
+
+static bool joins_network(const struct oci_config *config)
+{
+	list_each (namespace, config->linux.namespaces)
+		if (streq(namespace->type, "network"))
+			return !text_empty(namespace->path);
+	return false;
+}
+
+int firewall_begin(struct firewall *firewall, const struct oci_config *config, pid_t pid, int pidfd)
+{
+	const struct oci_gateway *gateway = config->sandbox.gateway;
+
+	(void)pidfd;
+	firewall->result = -1;
+	if (!config->sandbox.firewall)
+		return 0;
+
+	const char *process = arena_printf("%d", pid);
+	cleanup_fd int net = open(arena_printf("/proc/%s/ns/net", process), O_RDONLY | O_CLOEXEC);
+	const struct target target = {
+		.fd = net,
+		.net = namespace_of(process, "net"),
+		.mount = namespace_of(process, "mnt"),
+		.joined = joins_network(config),
+		.jail = gateway && gateway->dials_from_host,
+		.redirects = gateway && oci_rules_allow_any(&gateway->rules),
+	};
+	const ino_t ours = namespace_of("self", "net");
+
+	if (net < 0 || !target.net || !ours)
+		return fail_errno("open the container's network namespace");
+	if (target.net == ours || (target.joined && target.net == namespace_of("1", "net")))
+		return fail("refusing to use the host's network, which a firewall would cut off; "
+			    "give the container its own, or use --runtime agent-runc-oci");
+
+	return start_loader(firewall, &target);
 }
 
 int firewall_wait(struct firewall *firewall)
@@ -181,4 +191,16 @@ int firewall_wait(struct firewall *firewall)
 	if (TEMP_FAILURE_RETRY(recv(result, report, FAIL_MESSAGE_MAX, 0)) <= 0)
 		return fail("the firewall's loader ended before it reported");
 	return *report ? fail("%s", report) : 0;
+}
+
+int firewall_add_redirects(int network, const struct oci_gateway *gateway)
+{
+	const struct target target = { .fd = network,
+				       .joined = true,
+				       .running = true,
+				       .jail = gateway->dials_from_host,
+				       .redirects = true };
+	struct firewall firewall;
+
+	return start_loader(&firewall, &target) < 0 ? -1 : firewall_wait(&firewall);
 }

@@ -19,3 +19,6 @@ int firewall_begin(struct firewall *firewall, const struct oci_config *config, p
 
 /* Returns 0 once the rules are in force, or if none were asked for. */
 int firewall_wait(struct firewall *firewall);
+
+/* For a running container that may have had nothing allowed: leads its connections to the gateway. */
+int firewall_add_redirects(int network, const struct oci_gateway *gateway);

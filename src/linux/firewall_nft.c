@@ -6,11 +6,14 @@
 #include <linux/netfilter/nfnetlink.h>
 #include <netinet/icmp6.h>
 #include <netinet/ip.h>
+#include <netinet/ip6.h>
+#include <netinet/udp.h>
+#include <string.h>
 
 #define TABLE "agent-runc"
 
 enum {
-	LOOPBACK_INDEX = 1 /* in every namespace */
+	BEFORE_OTHER_NAT = -101 /* the first to rewrite a connection wins, and Docker does so at -100 */
 };
 
 static void put_number(struct nl_msg *request, int type, uint32_t number)
@@ -45,13 +48,25 @@ bool nft_table_exists(int socket)
 	return netlink_exchange(socket, &batch, NULL) == 0;
 }
 
+bool nft_chain_exists(int socket, const char *name)
+{
+	struct netlink_batch batch = { 0 };
+
+	netlink_put_string(table_request(&batch, NFT_MSG_GETCHAIN, 0), NFTA_CHAIN_NAME, name);
+	return netlink_exchange(socket, &batch, NULL) == 0;
+}
+
 struct nft nft_begin(void)
 {
 	struct nft nft = { 0 };
 
 	mark_transaction(&nft, NFNL_MSG_BATCH_BEGIN);
-	table_request(&nft.batch, NFT_MSG_NEWTABLE, NLM_F_CREATE | NLM_F_EXCL);
 	return nft;
+}
+
+void nft_table(struct nft *nft)
+{
+	table_request(&nft->batch, NFT_MSG_NEWTABLE, NLM_F_CREATE | NLM_F_EXCL);
 }
 
 int nft_commit(struct nft *nft, int socket)
@@ -62,7 +77,7 @@ int nft_commit(struct nft *nft, int socket)
 
 static struct nl_msg *chain_request(struct nft *nft, const char *name)
 {
-	struct nl_msg *request = table_request(&nft->batch, NFT_MSG_NEWCHAIN, NLM_F_CREATE);
+	struct nl_msg *request = table_request(&nft->batch, NFT_MSG_NEWCHAIN, NLM_F_CREATE | NLM_F_EXCL);
 
 	netlink_put_string(request, NFTA_CHAIN_NAME, name);
 	return request;
@@ -73,17 +88,28 @@ void nft_chain(struct nft *nft, const char *name)
 	chain_request(nft, name);
 }
 
-void nft_filter_chain(struct nft *nft, const char *name, uint32_t hook)
+static void hook_chain(struct nft *nft, const char *name, const char *type, uint32_t hook, int priority,
+		       uint32_t policy)
 {
 	struct nl_msg *request = chain_request(nft, name);
 
-	netlink_put_string(request, NFTA_CHAIN_TYPE, "filter");
-	put_number(request, NFTA_CHAIN_POLICY, NF_DROP);
+	netlink_put_string(request, NFTA_CHAIN_TYPE, type);
+	put_number(request, NFTA_CHAIN_POLICY, policy);
 
 	struct nlattr *nest = netlink_nest(request, NFTA_CHAIN_HOOK);
 	put_number(request, NFTA_HOOK_HOOKNUM, hook);
-	put_number(request, NFTA_HOOK_PRIORITY, 0);
+	put_number(request, NFTA_HOOK_PRIORITY, (uint32_t)priority);
 	nla_nest_end(request, nest);
+}
+
+void nft_filter_chain(struct nft *nft, const char *name, uint32_t hook)
+{
+	hook_chain(nft, name, "filter", hook, 0, NF_DROP);
+}
+
+void nft_redirect_chain(struct nft *nft, const char *name)
+{
+	hook_chain(nft, name, "nat", NF_INET_LOCAL_OUT, BEFORE_OTHER_NAT, NF_ACCEPT);
 }
 
 void nft_rule(struct nft *nft, const char *chain)
@@ -169,11 +195,49 @@ void nft_match_protocol(struct nft *nft, uint8_t protocol)
 	equals_byte(nft, protocol);
 }
 
-void nft_match_ipv4_destination(struct nft *nft, in_addr_t address)
+/* Of a prefix that ends within a byte, the last bits are matched as a range. */
+void nft_match_destination(struct nft *nft, struct address network, unsigned bits)
 {
-	match_family(nft, NFPROTO_IPV4);
-	load_header(nft, NFT_PAYLOAD_NETWORK_HEADER, offsetof(struct iphdr, daddr), sizeof(address));
-	compare(nft, NFT_CMP_EQ, &address, sizeof(address));
+	const bool ipv4 = address_family(network) == AF_INET;
+	const uint8_t *first = network.bytes + (ipv4 ? ADDRESS_IPV4_START / 8 : 0);
+	const uint32_t size = (bits + 7) / 8;
+	uint8_t last[sizeof(network.bytes)];
+
+	memcpy(last, first, size);
+	last[size - 1] |= (uint8_t)((1U << (8 * size - bits)) - 1);
+
+	match_family(nft, ipv4 ? NFPROTO_IPV4 : NFPROTO_IPV6);
+	load_header(nft, NFT_PAYLOAD_NETWORK_HEADER,
+		    ipv4 ? offsetof(struct iphdr, daddr) : offsetof(struct ip6_hdr, ip6_dst), size);
+	compare(nft, bits % 8 ? NFT_CMP_GTE : NFT_CMP_EQ, first, size);
+	if (bits % 8)
+		compare(nft, NFT_CMP_LTE, last, size);
+}
+
+void nft_match_source(struct nft *nft, struct address address)
+{
+	const bool ipv4 = address_family(address) == AF_INET;
+	const uint32_t size = ipv4 ? sizeof(struct in_addr) : sizeof(struct in6_addr);
+
+	match_family(nft, ipv4 ? NFPROTO_IPV4 : NFPROTO_IPV6);
+	load_header(nft, NFT_PAYLOAD_NETWORK_HEADER,
+		    ipv4 ? offsetof(struct iphdr, saddr) : offsetof(struct ip6_hdr, ip6_src), size);
+	compare(nft, NFT_CMP_EQ, address.bytes + sizeof(address.bytes) - size, size);
+}
+
+void nft_match_udp_port(struct nft *nft, enum nft_port which, uint16_t port)
+{
+	nft_match_protocol(nft, IPPROTO_UDP);
+	load_header(nft, NFT_PAYLOAD_TRANSPORT_HEADER,
+		    which == PORT_SOURCE ? offsetof(struct udphdr, source) : offsetof(struct udphdr, dest),
+		    sizeof(port));
+	compare(nft, NFT_CMP_EQ, &(uint16_t){ htons(port) }, sizeof(port));
+}
+
+void nft_match_mark(struct nft *nft, uint32_t mark)
+{
+	load_meta(nft, NFT_META_MARK);
+	compare(nft, NFT_CMP_EQ, &mark, sizeof(mark));
 }
 
 void nft_match_icmpv6_type(struct nft *nft, uint8_t type)
@@ -199,6 +263,28 @@ void nft_match_program(struct nft *nft)
 	/* Any owner will do: the kernel's sockets have none. */
 	load_meta(nft, NFT_META_SKUID);
 	compare(nft, NFT_CMP_GTE, &(uint32_t){ 0 }, sizeof(uint32_t));
+}
+
+static void load_value(struct nft *nft, const void *value, size_t size)
+{
+	struct expression immediate = expression_begin(nft, "immediate");
+
+	put_number(nft->rule, NFTA_IMMEDIATE_DREG, NFT_REG_1);
+
+	struct nlattr *data = netlink_nest(nft->rule, NFTA_IMMEDIATE_DATA);
+	netlink_put(nft->rule, NFTA_DATA_VALUE, value, size);
+	nla_nest_end(nft->rule, data);
+	expression_end(nft, immediate);
+}
+
+void nft_clear_mark(struct nft *nft)
+{
+	load_value(nft, &(uint32_t){ 0 }, sizeof(uint32_t));
+
+	struct expression meta = expression_begin(nft, "meta");
+	put_number(nft->rule, NFTA_META_KEY, NFT_META_MARK);
+	put_number(nft->rule, NFTA_META_SREG, NFT_REG_1);
+	expression_end(nft, meta);
 }
 
 static void end_rule(struct nft *nft, struct expression last)
@@ -231,6 +317,25 @@ void nft_accept(struct nft *nft)
 void nft_goto(struct nft *nft, const char *chain)
 {
 	end_with_verdict(nft, NFT_GOTO, chain);
+}
+
+void nft_jump(struct nft *nft, const char *chain)
+{
+	end_with_verdict(nft, NFT_JUMP, chain);
+}
+
+void nft_return(struct nft *nft)
+{
+	end_with_verdict(nft, NFT_RETURN, NULL);
+}
+
+void nft_redirect(struct nft *nft, uint16_t port)
+{
+	load_value(nft, &(uint16_t){ htons(port) }, sizeof(port));
+
+	struct expression redirect = expression_begin(nft, "redir");
+	put_number(nft->rule, NFTA_REDIR_REG_PROTO_MIN, NFT_REG_1);
+	end_rule(nft, redirect);
 }
 
 void nft_reset(struct nft *nft)

@@ -11,6 +11,11 @@
 #include <netinet/in.h>
 
 #include "linux/netlink.h"
+#include "net/address.h"
+
+enum {
+	LOOPBACK_INDEX = 1 /* in every namespace */
+};
 
 /* A transaction: the kernel takes all of it or none. */
 struct nft {
@@ -21,25 +26,40 @@ struct nft {
 
 /* Whether the socket's namespace has our table. */
 bool nft_table_exists(int socket);
+bool nft_chain_exists(int socket, const char *name);
 
-/* Starts with the creation of our table. If that exists, the commit fails with EEXIST. */
+/* The commit fails with EEXIST if the table or a chain that it makes is there already. */
 struct nft nft_begin(void);
+void nft_table(struct nft *nft);
 
 /* Leaves the message to the caller. */
 int nft_commit(struct nft *nft, int socket);
 
-/* A chain that only nft_goto leads to. */
+/* A chain that only nft_goto or nft_jump leads to. */
 void nft_chain(struct nft *nft, const char *name);
 
 /* A chain on a hook, such as NF_INET_LOCAL_OUT, that drops what no rule accepts. */
 void nft_filter_chain(struct nft *nft, const char *name, uint32_t hook);
 
+/* A chain that sees the first packet of each connection that is opened from inside, before the filter. */
+void nft_redirect_chain(struct nft *nft, const char *name);
+
 void nft_rule(struct nft *nft, const char *chain);
 
 void nft_match_loopback(struct nft *nft);
 void nft_match_protocol(struct nft *nft, uint8_t protocol);
-void nft_match_ipv4_destination(struct nft *nft, in_addr_t address);
+void nft_match_mark(struct nft *nft, uint32_t mark);
+void nft_match_source(struct nft *nft, struct address address);
 void nft_match_icmpv6_type(struct nft *nft, uint8_t type);
+
+/* `bits` counts within the network's own family, and is not 0. */
+void nft_match_destination(struct nft *nft, struct address network, unsigned bits);
+
+enum nft_port {
+	PORT_SOURCE,
+	PORT_DESTINATION,
+};
+void nft_match_udp_port(struct nft *nft, enum nft_port which, uint16_t port);
 
 /* Packets of a connection that the other side opened. */
 void nft_match_reply(struct nft *nft);
@@ -47,7 +67,13 @@ void nft_match_reply(struct nft *nft);
 /* Packets from a program's socket, as opposed to the kernel's own. */
 void nft_match_program(struct nft *nft);
 
+/* No verdict: the rule goes on. */
+void nft_clear_mark(struct nft *nft);
+
 void nft_accept(struct nft *nft);
 void nft_goto(struct nft *nft, const char *chain);
+void nft_jump(struct nft *nft, const char *chain);
+void nft_return(struct nft *nft);
+void nft_redirect(struct nft *nft, uint16_t port); /* to that port on loopback */
 void nft_reset(struct nft *nft);
 void nft_reject(struct nft *nft);

@@ -3,8 +3,10 @@
 #include <linux/netfilter.h>
 #include <netinet/icmp6.h>
 
+#include "net/gateway_protocol.h"
+
 enum {
-	DOCKER_RESOLVER = 0x7f00000b, /* 127.0.0.11 */
+	DNS_PORT = 53,
 	MLD2_LISTENER_REPORT = 143,
 };
 
@@ -38,9 +40,58 @@ static void accept_neighbour_discovery(struct nft *nft)
 	}
 }
 
-static void add_output(struct nft *nft)
+/* A jail routes every address to loopback, so there the device says nothing. */
+static void accept_own_addresses(struct nft *nft, const char *chain, bool jail)
+{
+	nft_rule(nft, chain);
+	nft_match_destination(nft, address_from_ipv4(INADDR_LOOPBACK & IN_CLASSA_NET), 8);
+	nft_accept(nft);
+
+	nft_rule(nft, chain);
+	nft_match_destination(nft, address_loopback(AF_INET6), 128);
+	nft_accept(nft);
+
+	if (jail)
+		return;
+	nft_rule(nft, chain);
+	nft_match_loopback(nft);
+	nft_accept(nft);
+}
+
+/*
+ * The workload shares its network with the gateway. Were it to forge a resolver's answer, from Docker's
+ * address or from an IPv6 one that it need not own, it would choose where an allowed name leads.
+ */
+static void refuse_forged_answers(struct nft *nft)
+{
+	static const int families[] = { AF_INET, AF_INET6 };
+
+	nft_chain(nft, "answers");
+	array_each (family, families) {
+		nft_rule(nft, "answers");
+		nft_match_source(nft, address_loopback(*family));
+		nft_return(nft);
+	}
+	nft_rule(nft, "answers");
+	nft_goto(nft, "refuse");
+
+	nft_rule(nft, "output");
+	nft_match_loopback(nft);
+	nft_match_udp_port(nft, PORT_SOURCE, DNS_PORT);
+	nft_jump(nft, "answers");
+}
+
+static void add_output(struct nft *nft, bool jail)
 {
 	nft_filter_chain(nft, "output", NF_INET_LOCAL_OUT);
+
+	/* The mark goes, so that no socket of the workload's can inherit it. */
+	nft_rule(nft, "output");
+	nft_match_mark(nft, GATEWAY_MARK);
+	nft_clear_mark(nft);
+	nft_accept(nft);
+
+	refuse_forged_answers(nft);
 
 	nft_rule(nft, "output");
 	nft_match_reply(nft);
@@ -48,13 +99,10 @@ static void add_output(struct nft *nft)
 
 	/* Docker asks the outside on our behalf. It rewrites the port, so every port is refused. */
 	nft_rule(nft, "output");
-	nft_match_ipv4_destination(nft, htonl(DOCKER_RESOLVER));
+	nft_match_destination(nft, address_from_ipv4(DOCKER_RESOLVER), 32);
 	nft_goto(nft, "refuse");
 
-	nft_rule(nft, "output");
-	nft_match_loopback(nft);
-	nft_accept(nft);
-
+	accept_own_addresses(nft, "output", jail);
 	accept_neighbour_discovery(nft);
 
 	nft_rule(nft, "output");
@@ -70,9 +118,39 @@ static void add_forward(struct nft *nft)
 	nft_goto(nft, "refuse");
 }
 
-void firewall_rules(struct nft *nft)
+void firewall_rules(struct nft *nft, bool jail)
 {
+	nft_table(nft);
 	add_refusal(nft);
-	add_output(nft);
+	add_output(nft, jail);
 	add_forward(nft);
+}
+
+void firewall_redirects(struct nft *nft, bool jail)
+{
+	nft_redirect_chain(nft, FIREWALL_REDIRECTS);
+
+	nft_rule(nft, FIREWALL_REDIRECTS);
+	nft_match_mark(nft, GATEWAY_MARK);
+	nft_accept(nft);
+
+	/* A name server of the container's own stays its own. */
+	nft_rule(nft, FIREWALL_REDIRECTS);
+	nft_match_destination(nft, address_loopback(AF_INET), 32);
+	nft_accept(nft);
+
+	nft_rule(nft, FIREWALL_REDIRECTS);
+	nft_match_udp_port(nft, PORT_DESTINATION, DNS_PORT);
+	nft_redirect(nft, gateway_dns_port(jail));
+
+	nft_rule(nft, FIREWALL_REDIRECTS);
+	nft_match_destination(nft, address_from_ipv4(STAND_IN_NETWORK), STAND_IN_BITS);
+	nft_match_protocol(nft, IPPROTO_TCP);
+	nft_redirect(nft, GATEWAY_RELAY_PORT);
+
+	accept_own_addresses(nft, FIREWALL_REDIRECTS, jail);
+
+	nft_rule(nft, FIREWALL_REDIRECTS);
+	nft_match_protocol(nft, IPPROTO_TCP);
+	nft_redirect(nft, GATEWAY_RELAY_PORT);
 }

@@ -3,5 +3,10 @@
 
 #include "linux/firewall_nft.h"
 
-/* Loopback and replies pass. All else that is sent or forwarded is refused at once. */
-void firewall_rules(struct nft *nft);
+#define FIREWALL_REDIRECTS "redirects"
+
+/* Makes the table. Loopback, replies and the gateway's packets pass; all else is refused at once. */
+void firewall_rules(struct nft *nft, bool jail);
+
+/* Adds the chain FIREWALL_REDIRECTS, which turns queries and TCP connections to the gateway's ports. */
+void firewall_redirects(struct nft *nft, bool jail);

@@ -1,5 +1,6 @@
 #include "policy/keys.h"
 
+#include "policy/egress.h"
 #include "policy/values.h"
 #include "util/fail.h"
 #include "util/spelling.h"
@@ -39,14 +40,14 @@ static const struct policy_key keys[] = {
 	  "an environment variable to pass on or to set", value_variable },
 	{ "network", KEY_CHOICE, KEY_SEALED, AT(network), "none|open",
 	  "whether anything but what is allowed may leave", NULL },
-	{ "allow", KEY_GRANTS, KEY_SEALED | KEY_UNBUILT, AT(allow), "HOST[:PORT]",
-	  "a host, *.DOMAIN, CIDR or @GROUP that may be reached", NULL },
-	{ "deny", KEY_RESTRICTIONS, KEY_UNBUILT, AT(deny), "HOST[:PORT]",
-	  "one that may not, whatever allows it", NULL },
-	{ "publish", KEY_GRANTS, KEY_JAIL_ONLY | KEY_SEALED | KEY_UNBUILT, AT(publish), "[HOSTPORT:]PORT",
-	  "a port of the jail that the host may reach", NULL },
-	{ "host-port", KEY_GRANTS, KEY_SEALED | KEY_UNBUILT, AT(host_port), "PORT",
-	  "a port on the host's loopback that may be reached", NULL },
+	{ "allow", KEY_GRANTS, KEY_SEALED, AT(allow), "HOST[:PORT]",
+	  "a host, *.DOMAIN, CIDR or @GROUP that may be reached", value_destination },
+	{ "deny", KEY_RESTRICTIONS, 0, AT(deny), "HOST[:PORT]",
+	  "one that may not, whatever allows it", value_destination },
+	{ "publish", KEY_GRANTS, KEY_JAIL_ONLY | KEY_SEALED, AT(publish), "[HOSTPORT:]PORT",
+	  "a port of the jail that the host may reach", value_published_port },
+	{ "host-port", KEY_GRANTS, KEY_SEALED, AT(host_port), "PORT",
+	  "a port on the host's loopback that may be reached", value_port },
 	{ "secret", KEY_GRANTS, KEY_SEALED | KEY_UNBUILT, AT(secret), "VAR=https://HOST[:PORT]",
 	  "a host variable that is sent to HOST but never enters the sandbox", NULL },
 	{ "capabilities", KEY_GRANTS, 0, AT(capabilities), "NAME",

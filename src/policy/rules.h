@@ -45,7 +45,7 @@ int rule_paths(struct plan *plan);
 int rule_environment(struct plan *plan);
 int rule_scratch(struct plan *plan);
 int rule_kernel_files(struct plan *plan);
-int rule_firewall(struct plan *plan);
+int rule_network(struct plan *plan);
 int rule_capabilities(struct plan *plan);
 int rule_syscalls(struct plan *plan);
 int rule_limits(struct plan *plan);

@@ -1,5 +1,6 @@
 #include "util/list.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "util/arena.h"
@@ -46,6 +47,25 @@ char *strings_join(struct strings list, const char *separator)
 	list_each (item, list)
 		end = stpcpy(item == list.items ? end : stpcpy(end, separator), *item);
 	return joined;
+}
+
+static int by_text(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void strings_sort_unique(struct strings *list)
+{
+	size_t kept = 1;
+
+	if (list->count < 2)
+		return;
+	qsort(list->items, list->count, sizeof(*list->items), by_text);
+	for (size_t i = 1; i < list->count; i++)
+		if (strcmp(list->items[i], list->items[kept - 1]) != 0)
+			list->items[kept++] = list->items[i];
+	while (list->count > kept)
+		list->items[--list->count] = NULL;
 }
 
 struct strings strings_split(const char *text, const char *separators)

@@ -42,6 +42,9 @@ struct strings strings_from(const char *const *array);
 bool strings_contain(struct strings list, const char *text);
 char *strings_join(struct strings list, const char *separator);
 
+/* Sorts in place, by bytes, and drops repeats. */
+void strings_sort_unique(struct strings *list);
+
 /* Splits at any of `separators`, and drops empty pieces. */
 struct strings strings_split(const char *text, const char *separators);
 

@@ -23,7 +23,7 @@ int program_exit_code(int wait_status)
 }
 
 /* Files in place of pipes: neither side can block the other, nor can a daemon left behind block us. */
-static int memory_file(struct bytes content)
+int memory_file(struct bytes content)
 {
 	cleanup_fd int fd = memfd_create("stdio", MFD_CLOEXEC);
 
@@ -32,7 +32,7 @@ static int memory_file(struct bytes content)
 	return take_fd(&fd);
 }
 
-static pid_t spawn(const struct program *program, const int stdio[3])
+pid_t program_start(const struct program *program, const int stdio[3])
 {
 	static const char *const no_env[] = { NULL };
 	struct strings args = program->args.count ? program->args : strings_of(program->path);
@@ -86,8 +86,9 @@ int program_run(const struct program *program, struct bytes *output)
 	cleanup_fd int in = memory_file(program->input);
 	cleanup_fd int out = memory_file((struct bytes){ 0 });
 	cleanup_fd int err = memory_file((struct bytes){ 0 });
-	pid_t pid =
-		in < 0 || out < 0 || err < 0 ? -1 : spawn(program, (int[]){ in, output ? out : err, err });
+	pid_t pid = in < 0 || out < 0 || err < 0
+			    ? -1
+			    : program_start(program, (int[]){ in, output ? out : err, err });
 	if (pid < 0)
 		return fail_errno("run %s", program->path);
 

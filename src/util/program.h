@@ -19,5 +19,11 @@ struct program {
  */
 int program_run(const struct program *program, struct bytes *output);
 
+/* Only starts it, with these as its standard streams. Leaves the message to the caller. */
+pid_t program_start(const struct program *program, const int stdio[3]);
+
+/* A file in memory that holds `content`, open at its start. Leaves the message to the caller. */
+int memory_file(struct bytes content);
+
 /* A wait status as a shell reports it: 128+N for signal N. */
 int program_exit_code(int wait_status);

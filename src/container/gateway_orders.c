@@ -1,0 +1,284 @@
+#include "container/gateway_orders.h"
+
+#include <fcntl.h>
+#include <sys/socket.h>
+
+#include "container/audit_run.h"
+#include "container/store.h"
+#include "linux/network.h"
+#include "net/proxy.h"
+#include "util/cleanup.h"
+#include "util/fail.h"
+#include "util/message.h"
+#include "util/program.h"
+
+#define PROGRAM PKGLIBEXECDIR "/agent-runc-gateway"
+
+enum {
+	HOST_NETWORK = -1,
+	REPLY_SECONDS = 10,
+};
+
+struct parcel {
+	struct order order;
+	int fd;
+};
+struct parcels LIST(struct parcel);
+
+/* Takes over `fd`, or passes on the failure that it stands for. */
+static int pack(struct parcels *parcels, struct order order, int fd)
+{
+	order.protocol = GATEWAY_PROTOCOL;
+	if (fd >= 0)
+		list_push(parcels, (struct parcel){ order, fd });
+	return fd < 0 ? -1 : 0;
+}
+
+static int pack_file(struct parcels *parcels, enum order_verb verb, int fd)
+{
+	return pack(parcels, (struct order){ .verb = (uint8_t)verb }, fd);
+}
+
+static int pack_copy(struct parcels *parcels, enum order_verb verb, int fd)
+{
+	return pack_file(parcels, verb, fcntl(fd, F_DUPFD_CLOEXEC, 0)) < 0 ? fail_errno("copy a descriptor")
+									   : 0;
+}
+
+static void pack_word(struct parcels *parcels, enum order_verb verb)
+{
+	list_push(parcels, (struct parcel){ { GATEWAY_PROTOCOL, .verb = (uint8_t)verb }, -1 });
+}
+
+static int pack_listener(struct parcels *parcels, enum listener_kind kind, uint16_t leads_to, int fd)
+{
+	return pack(parcels,
+		    (struct order){ .verb = ORDER_LISTEN, .listener = (uint8_t)kind, .port = leads_to }, fd);
+}
+
+static void close_parcels(struct parcels *parcels)
+{
+	list_each (parcel, *parcels)
+		close_fd(&parcel->fd);
+}
+
+#define cleanup_parcels __attribute__((cleanup(close_parcels)))
+
+static int bind_loopback(int network, int family, int type, uint16_t port)
+{
+	union socket_address address;
+	socklen_t size = address_to_socket(address_loopback(family), port, &address);
+	const int on = 1;
+
+	cleanup_fd int fd = network == HOST_NETWORK ? socket(family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)
+						    : network_socket(network, family, type | SOCK_NONBLOCK);
+
+	/* Freely, since the container may not have its loopback up yet. */
+	if (fd < 0 || setsockopt(fd, SOL_IP, IP_FREEBIND, &on, sizeof(on)) < 0 ||
+	    (type == SOCK_STREAM && setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) < 0) ||
+	    bind(fd, &address.any, size) < 0 || (type == SOCK_STREAM && listen(fd, SOMAXCONN) < 0))
+		return fail_errno("listen on port %u of the %s loopback", port,
+				  network == HOST_NETWORK ? "host's" : "container's");
+	return take_fd(&fd);
+}
+
+struct port {
+	enum listener_kind kind;
+	int network;
+	uint16_t number, leads_to;
+};
+
+static int pack_port(struct parcels *parcels, struct port port, int family)
+{
+	int type = port.kind == LISTENER_DNS ? SOCK_DGRAM : SOCK_STREAM;
+
+	int fd = bind_loopback(port.network, family, type, port.number);
+	if (fd < 0 && errno == EAFNOSUPPORT)
+		return 0;
+	return pack_listener(parcels, port.kind, port.leads_to, fd);
+}
+
+static int pack_both_families(struct parcels *parcels, struct port port)
+{
+	return pack_port(parcels, port, AF_INET) < 0 ? -1 : pack_port(parcels, port, AF_INET6);
+}
+
+static const struct oci_gateway *settings_of(const struct gateway_launch *launch)
+{
+	return launch->container->config->sandbox.gateway;
+}
+
+int gateway_bind(struct gateway_launch *launch)
+{
+	if (launch->control >= 0)
+		return 0;
+
+	launch->control =
+		message_bind(launch->container->dir, GATEWAY_CONTROL, SOCK_SEQPACKET | SOCK_NONBLOCK);
+	if (launch->control < 0 || listen(launch->control, SOMAXCONN) < 0)
+		return fail_errno("create %s", store_path(launch->container, GATEWAY_CONTROL));
+
+	launch->dns = bind_loopback(launch->network, AF_INET, SOCK_DGRAM,
+				    gateway_dns_port(settings_of(launch)->dials_from_host));
+	return launch->dns < 0 ? -1 : 0;
+}
+
+static int pack_listeners(struct parcels *parcels, struct gateway_launch *launch)
+{
+	const struct oci_gateway *settings = settings_of(launch);
+	const struct port dns = { LISTENER_DNS, launch->network, gateway_dns_port(settings->dials_from_host),
+				  0 };
+
+	if (gateway_bind(launch) < 0 ||
+	    pack_listener(parcels, LISTENER_CONTROL, 0, take_fd(&launch->control)) < 0 ||
+	    pack_listener(parcels, LISTENER_DNS, 0, take_fd(&launch->dns)) < 0 ||
+	    (!settings->dials_from_host && pack_port(parcels, dns, AF_INET6) < 0) ||
+	    pack_both_families(parcels, (struct port){ LISTENER_REDIRECTED, launch->network,
+						       GATEWAY_RELAY_PORT, 0 }) < 0)
+		return -1;
+
+	list_each (port, settings->publish)
+		if (pack_both_families(parcels, (struct port){ LISTENER_PUBLISHED, HOST_NETWORK,
+							       port->host_port, port->port }) < 0)
+			return fail("publish: %s; choose another with --publish HOSTPORT:%u", fail_message(),
+				    port->port);
+	list_each (port, settings->host_ports)
+		if (pack_both_families(
+			    parcels, (struct port){ LISTENER_HOST_PORT, launch->network, *port, *port }) < 0)
+			return fail_within("host-port");
+	return 0;
+}
+
+static int pack_rules(struct parcels *parcels, const struct oci_egress_rules *rules)
+{
+	int fd = memory_file(json_encode(&oci_egress_rules_type, rules, JSON_COMPACT));
+
+	return pack_file(parcels, ORDER_RULES, fd) < 0 ? fail_errno("write the gateway's rules") : 0;
+}
+
+static int pack_engine_file(struct parcels *parcels, enum order_verb verb, const char *path)
+{
+	if (path && pack_file(parcels, verb, open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC)) < 0)
+		return fail_errno("open %s for the gateway", path);
+	return 0;
+}
+
+/* A pod's first container may lack a file that a later one has. */
+static int pack_member(struct parcels *parcels, const struct gateway_launch *member)
+{
+	const struct oci_gateway *settings = settings_of(member);
+
+	if (pack_copy(parcels, ORDER_MEMBER, member->pidfd) < 0 ||
+	    pack_engine_file(parcels, ORDER_RESOLV_CONF, settings->resolv_conf) < 0)
+		return -1;
+	return pack_engine_file(parcels, ORDER_HOSTS, settings->hosts);
+}
+
+/* First of all, so that the gateway can tell of a failure in what follows. */
+static int pack_reports(struct parcels *parcels, const struct gateway_launch *launch)
+{
+	const int flags = O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC;
+	int log;
+
+	if (audit_open(launch->container, &log) < 0 || (log >= 0 && pack_file(parcels, ORDER_AUDIT, log) < 0))
+		return -1;
+	if (settings_of(launch)->dials_from_host &&
+	    pack_file(parcels, ORDER_REFUSALS, openat(launch->container->dir, GATEWAY_REFUSED, flags, 0600)) <
+		    0)
+		return fail_errno("create %s", store_path(launch->container, GATEWAY_REFUSED));
+	return 0;
+}
+
+static int pack_setup(struct parcels *parcels, struct gateway_launch *launch, struct gateway_peers peers)
+{
+	if (pack_reports(parcels, launch) < 0 || pack_copy(parcels, ORDER_NETWORK, launch->network) < 0)
+		return -1;
+	if (settings_of(launch)->dials_from_host)
+		pack_word(parcels, ORDER_DIAL_FROM_HOST);
+
+	if (pack_listeners(parcels, launch) < 0 || pack_rules(parcels, &settings_of(launch)->rules) < 0 ||
+	    pack_member(parcels, launch) < 0)
+		return -1;
+	list_each (peer, peers)
+		if (pack_copy(parcels, ORDER_MEMBER, peer->pidfd) < 0)
+			return -1;
+	pack_word(parcels, ORDER_BEGIN);
+	return 0;
+}
+
+/* Returns the socket that is its standard input. It holds nothing of our caller's, who may wait for that to
+ * close. */
+static int run_program(struct gateway_launch *launch)
+{
+	struct proxy *proxy;
+	int ends[2];
+
+	/* A proxy that we cannot use matters only to a gateway that has somewhere to go. */
+	bool usable = proxy_from_environment(&proxy) == 0;
+	if (!usable && oci_rules_allow_any(&settings_of(launch)->rules))
+		return -1;
+
+	const struct program program = { .path = PROGRAM,
+					 .args = strings_of("agent-runc-gateway", launch->container->id),
+					 .env = usable ? proxy_environment() : (struct strings){ 0 } };
+	cleanup_fd int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+	if (null < 0 || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+		return fail_errno("run " PROGRAM);
+	cleanup_fd int our_end = ends[0];
+	cleanup_fd int its_end = ends[1];
+
+	launch->pid = program_start(&program, (int[]){ its_end, null, null });
+	return launch->pid < 0 ? fail_errno("run " PROGRAM) : take_fd(&our_end);
+}
+
+int gateway_start(struct gateway_launch *launch, struct gateway_peers peers)
+{
+	cleanup_parcels struct parcels parcels = { 0 };
+
+	cleanup_fd int input = pack_setup(&parcels, launch, peers) < 0 ? -1 : run_program(launch);
+	if (input < 0)
+		return -1;
+	list_each (parcel, parcels)
+		if (message_send(input, &parcel->order, sizeof(parcel->order), parcel->fd) < 0)
+			return fail_errno("give " PROGRAM " its orders");
+	return 0;
+}
+
+static int request(const struct container *via, const struct parcel *parcel)
+{
+	const struct timeval patience = { .tv_sec = REPLY_SECONDS };
+	char reply[FAIL_MESSAGE_MAX + 1] = "";
+
+	cleanup_fd int socket = message_connect(store_path(via, GATEWAY_CONTROL), SOCK_SEQPACKET);
+	if (socket < 0 && errno == ECONNREFUSED)
+		return fail("the gateway has ended, so the network stays shut until the container or its pod "
+			    "is started anew");
+	if (socket < 0 || setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience)) < 0 ||
+	    message_send(socket, &parcel->order, sizeof(parcel->order), parcel->fd) < 0 ||
+	    TEMP_FAILURE_RETRY(recv(socket, reply, FAIL_MESSAGE_MAX, 0)) <= 0)
+		return fail("the gateway of container %s does not answer", via->id);
+	errno = EINVAL;
+	return *reply ? fail("%s", reply) : 0;
+}
+
+static int request_all(const struct container *via, struct parcels parcels)
+{
+	list_each (parcel, parcels)
+		if (request(via, parcel) < 0)
+			return -1;
+	return 0;
+}
+
+int gateway_add_member(const struct container *via, const struct gateway_launch *member)
+{
+	cleanup_parcels struct parcels parcels = { 0 };
+
+	return pack_member(&parcels, member) < 0 ? -1 : request_all(via, parcels);
+}
+
+int gateway_add_rules(const struct container *via, const struct oci_egress_rules *rules)
+{
+	cleanup_parcels struct parcels parcels = { 0 };
+
+	return pack_rules(&parcels, rules) < 0 ? -1 : request_all(via, parcels);
+}

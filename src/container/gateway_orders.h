@@ -1,0 +1,15 @@
+/* What a gateway is told, and the sockets that go with it. */
+#pragma once
+
+#include "container/gateway.h"
+#include "container/gateway_peers.h"
+
+/* Binds launch->control and launch->dns, unless they are bound already. */
+int gateway_bind(struct gateway_launch *launch);
+
+/* Binds the other sockets, starts the program, and hands them all over. */
+int gateway_start(struct gateway_launch *launch, struct gateway_peers peers);
+
+/* These two speak to the running gateway behind a container's control socket. */
+int gateway_add_member(const struct container *via, const struct gateway_launch *member);
+int gateway_add_rules(const struct container *via, const struct oci_egress_rules *rules);

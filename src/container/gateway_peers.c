@@ -1,0 +1,111 @@
+#include "container/gateway_peers.h"
+
+#include <fcntl.h>
+
+#include "container/gateway.h"
+#include "container/status.h"
+#include "container/store.h"
+#include "util/cleanup.h"
+#include "util/fail.h"
+#include "util/text.h"
+
+static void close_peer(struct gateway_peer *peer)
+{
+	container_close(&peer->container);
+	close_fd(&peer->pidfd);
+}
+
+/* Returns whether it is a peer. One that is gone, or another runtime's, is not. */
+static int open_peer(const struct container *container, const char *id, struct gateway_peer *peer)
+{
+	if (container_open(&peer->container, container->root, id) < 0)
+		return errno == ENOENT || errno == ENOTSUP || errno == EBADMSG || errno == ENOTDIR ? 0 : -1;
+	if (peer->container.record.network != container->record.network)
+		return 0;
+
+	peer->pidfd = status_open_init(&peer->container);
+	if (peer->pidfd < 0)
+		return errno == ESRCH ? 0 : -1;
+	return container_config(&peer->container) ? peer->container.config->sandbox.gateway != NULL : -1;
+}
+
+int gateway_peers_find(const struct container *container, struct gateway_peers *peers)
+{
+	struct strings ids;
+
+	if (container_list(container->root, &ids) < 0)
+		return -1;
+	list_each (id, ids) {
+		struct gateway_peer peer = { .container.dir = -1, .pidfd = -1 };
+		int found = streq(*id, container->id) ? 0 : open_peer(container, *id, &peer);
+
+		if (found > 0)
+			list_push(peers, peer);
+		else
+			close_peer(&peer);
+		if (found < 0)
+			return -1;
+	}
+	return 0;
+}
+
+void gateway_peers_close(struct gateway_peers *peers)
+{
+	list_each (peer, *peers)
+		close_peer(peer);
+}
+
+bool gateway_exists_nearby(const struct container *container)
+{
+	struct strings ids;
+
+	if (container_list(container->root, &ids) < 0)
+		return true;
+	list_each (id, ids)
+		if (access(store_path(&(struct container){ .root = container->root, .id = *id },
+				      GATEWAY_CONTROL),
+			   F_OK) == 0)
+			return true;
+	return false;
+}
+
+bool gateway_exists(const struct container *container)
+{
+	return faccessat(container->dir, GATEWAY_CONTROL, F_OK, 0) == 0;
+}
+
+/* The policy has put each list in order. */
+static const char *grants_of(const struct container *container)
+{
+	const struct oci_gateway *all = container->config->sandbox.gateway;
+	const struct oci_gateway grants = { .rules = all->rules, .host_ports = all->host_ports };
+
+	return json_encode(&oci_gateway_type, &grants, JSON_COMPACT).data;
+}
+
+int gateway_peers_agree(const struct container *container, struct gateway_peers peers)
+{
+	const char *ours = grants_of(container);
+
+	list_each (peer, peers) {
+		if (container->config->sandbox.gateway->sealed && gateway_exists(&peer->container))
+			return fail("refusing to put a container under lockdown in the network of %s, which "
+				    "has a way out; "
+				    "give it a network of its own",
+				    peer->container.id);
+		if (!streq(ours, grants_of(&peer->container)))
+			return fail("refusing to share the network of %s, whose allow, deny or host-port "
+				    "differ: each would get "
+				    "what the other may reach; give all containers of a pod, the infra "
+				    "container too, the same",
+				    peer->container.id);
+	}
+	return 0;
+}
+
+int gateway_share(const struct container *from, const struct container *to)
+{
+	if (linkat(from->dir, GATEWAY_CONTROL, to->dir, GATEWAY_CONTROL, 0) < 0)
+		return fail_errno("create %s", store_path(to, GATEWAY_CONTROL));
+	return 0;
+}

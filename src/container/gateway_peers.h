@@ -1,0 +1,27 @@
+/* The other containers in one network, as in a pod. A gateway cannot tell them apart, so they must agree. */
+#pragma once
+
+#include "container/container.h"
+
+struct gateway_peer {
+	struct container container; /* with its config */
+	int pidfd;
+};
+struct gateway_peers LIST(struct gateway_peer);
+
+#define cleanup_peers __attribute__((cleanup(gateway_peers_close)))
+
+/* The live ones with a closed network. */
+int gateway_peers_find(const struct container *container, struct gateway_peers *peers);
+void gateway_peers_close(struct gateway_peers *peers);
+
+/* Whether any container beside this one has a gateway. Far cheaper than finding its peers. */
+bool gateway_exists_nearby(const struct container *container);
+
+bool gateway_exists(const struct container *container);
+
+/* Fails unless the container was given just what each of the peers was. */
+int gateway_peers_agree(const struct container *container, struct gateway_peers peers);
+
+/* Gives `to` a link to the control socket of `from`. */
+int gateway_share(const struct container *from, const struct container *to);

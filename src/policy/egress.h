@@ -1,0 +1,18 @@
+/*
+ * The values of allow, deny, publish and host-port. A group is a file of patterns, one a line, with #
+ * comments: SYSCONFDIR/agent-runc/groups/NAME, or else the one that we ship in PKGDATADIR/groups.
+ */
+#pragma once
+
+#include "libocispec/gateway.h"
+#include "policy/settings.h"
+
+/* For the key table. Each respells its value. */
+int value_destination(struct setting *value); /* a pattern, or @GROUP */
+int value_port(struct setting *value);
+int value_published_port(struct setting *value); /* as HOSTPORT:PORT */
+
+struct oci_published_port published_port_of(const struct setting *value);
+
+/* Expands groups, and puts each list in order without repeats, so that equal policies give equal rules. */
+int egress_rules(struct strings allow, struct strings deny, struct oci_egress_rules *rules);

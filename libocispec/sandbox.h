@@ -30,6 +30,9 @@ struct oci_sandbox {
 	bool confine;
 	struct strings capabilities;
 
+	/* What the engine had, NAME=VALUE or only NAME, for each variable that the policy set. */
+	struct strings replaced_env;
+
 	/* Our own system call denials, on top of linux.seccomp. `nested` spares user namespaces. */
 	bool syscall_guard;
 	bool nested;

@@ -10,6 +10,7 @@
 #include <yajl/yajl_parse.h>
 
 #include "util/arena.h"
+#include "util/text.h"
 
 struct parser {
 	yajl_handle yajl;
@@ -213,12 +214,23 @@ static int not_json(struct parser *parser, size_t offset, const char *reason)
 		    reason);
 }
 
+/* Where no value is awaited, only a comma can make the parser stop at the right closing bracket. */
+static bool stopped_after_last_comma(const struct parser *parser, size_t offset, const char *message)
+{
+	return text_after(message, "parse error") && parser->open && !parser->keyed && offset > 0 &&
+	       offset <= parser->text.size && !strstr(message, "EOF") &&
+	       parser->text.data[offset - 1] == (parser->open->kind == JSON_NODE_ARRAY ? ']' : '}');
+}
+
 static int syntax_error(struct parser *parser, size_t offset)
 {
 	unsigned char *message = yajl_get_error(parser->yajl, false, NULL, 0);
 	const char *reason = message ? strstr((char *)message, ": ") : NULL;
 
-	not_json(parser, offset, reason ? reason + 2 : "syntax error");
+	if (reason && stopped_after_last_comma(parser, offset, (char *)message))
+		not_json(parser, offset, "a comma follows the last item; remove it");
+	else
+		not_json(parser, offset, reason ? reason + 2 : "syntax error");
 	yajl_free_error(parser->yajl, message);
 	return -1;
 }

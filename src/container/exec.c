@@ -10,6 +10,7 @@
 #include "linux/credentials.h"
 #include "linux/procfs.h"
 #include "linux/scheduling.h"
+#include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/fail.h"
 #include "util/text.h"
@@ -41,6 +42,18 @@ static int join_container(struct launch *launch)
 	close_fd(&peer);
 	close_fd(&root);
 	return workload_run(launch);
+}
+
+/* An engine sends its own environment again. Where it has not changed, the policy's holds as before. */
+static void inherit_policy_variables(struct oci_process *process, const struct oci_config *config)
+{
+	list_each (old, config->sandbox.replaced_env) {
+		const char *name = arena_copy(*old, strcspn(*old, "="));
+		const char *value = strings_value(config->process->env, name);
+
+		if (value && (!strings_value(process->env, name) || strings_contain(process->env, *old)))
+			list_push(&process->env, arena_printf("%s=%s", name, value));
+	}
 }
 
 /* What a process.json leaves out is as for the container's first process, so that silence loosens nothing. */
@@ -120,6 +133,7 @@ int container_exec(struct container *container, struct oci_process *process,
 	if (!container_config(container))
 		return -1;
 	inherit(process, container->config->process);
+	inherit_policy_variables(process, container->config);
 
 	struct launch launch = launch_new(container, process, &options->process);
 	if (validate_process(launch.config, process) < 0 || open_container(&launch, options) < 0 ||

@@ -1,5 +1,7 @@
 #include "policy/layer.h"
 
+#include <stdlib.h>
+
 #include "libocispec/tree.h"
 #include "policy/host.h"
 #include "util/arena.h"
@@ -40,7 +42,11 @@ static int add_scalar(struct layer *layer, const struct policy_key *key, const s
 		return json_fail(node, "must be one value (%s)", key->syntax);
 	if (node->kind == JSON_NODE_BOOL && key->kind != KEY_SWITCH)
 		return json_fail(node, "must be %s, not %s", key->syntax, node->text);
-	return add(layer, key, node->text) < 0 ? fail_within("line %u", node->line) : 0;
+
+	/* 2048.0 and 2.048e3 are 2048. */
+	const char *text =
+		node->kind == JSON_NODE_NUMBER ? arena_printf("%.16g", strtod(node->text, NULL)) : node->text;
+	return add(layer, key, text) < 0 ? fail_within("line %u", node->line) : 0;
 }
 
 static int add_member(struct layer *layer, const struct json_node *member, struct strings *seen)

@@ -51,6 +51,14 @@ static const char *objection(const struct policy *policy, const struct layer_ent
 	return NULL;
 }
 
+/* Order counts in a list, so by repeating a grant a layer could undo a later one. */
+static bool is_repetition(const struct policy *policy, const struct layer_entry *entry,
+			  enum authority authority)
+{
+	return (authority == PROJECT_UNTRUSTED || authority == ANNOTATIONS) &&
+	       entry->key->kind == KEY_GRANTS && !policy_key_loosens(entry->key, policy, &entry->value);
+}
+
 /* A file serves both the jail and the engines, but whoever asks for one run must not ask in vain. */
 static const char *misplacement(const struct resolution *resolution, const struct layer_entry *entry)
 {
@@ -85,7 +93,8 @@ static int apply(struct resolution *resolution, const struct layer *layer, enum 
 		const char *reason = misplaced ? misplaced : objection(resolution->policy, entry, authority);
 
 		if (!reason) {
-			policy_key_set(entry->key, resolution->policy, &entry->value);
+			if (!is_repetition(resolution->policy, entry, authority))
+				policy_key_set(entry->key, resolution->policy, &entry->value);
 			continue;
 		}
 

@@ -1,4 +1,6 @@
 /* The project is bound into the sandbox, and new files in it belong to its owner, whoever writes them. */
+#include <linux/magic.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "linux/id_map.h"
@@ -30,11 +32,31 @@ static struct oci_id_map swapping(uint32_t a, uint32_t b)
 	return map;
 }
 
+/* For any other that cannot, the launcher gives the kernel's answer. */
+static bool file_system_never_maps(const char *path)
+{
+	static const unsigned long types[] = { NFS_SUPER_MAGIC, OVERLAYFS_SUPER_MAGIC, RAMFS_MAGIC,
+					       V9FS_MAGIC };
+	struct statfs found;
+
+	if (statfs(path, &found) < 0)
+		return false;
+	array_each (type, types)
+		if ((unsigned long)found.f_type == *type)
+			return true;
+	return false;
+}
+
 static int say_what_to_pass(const struct plan *plan, const struct stat *project)
 {
 	const struct oci_user *user = &plan->config->process->user;
 	const char *path = plan->policy->project_directory;
 
+	if (host_is_root())
+		return fail("the project %s is on a file system that cannot map its owner; run the container "
+			    "with "
+			    "--user %u:%u, or set the key project-mode=read-only",
+			    path, project->st_uid, project->st_gid);
 	if (project->st_uid != geteuid())
 		return fail("the project %s is another user's, and only root can map its owner; bind it "
 			    "read-only, or set the key project-mode=read-only",
@@ -61,7 +83,7 @@ static int map_owner(struct plan *plan, struct oci_mount *mount)
 	if ((project.st_uid == uid && project.st_gid == gid) ||
 	    mount_options_parse(mount).traits & MOUNT_IDMAP)
 		return 0;
-	if (!host_is_root()) {
+	if (!host_is_root() || file_system_never_maps(mount->source)) {
 		bool harmless = project.st_uid == uid || mount_is_read_only(mount) || plan->jail;
 
 		return harmless ? 0 : say_what_to_pass(plan, &project);

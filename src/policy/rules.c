@@ -48,14 +48,12 @@ void plan_set_variable(struct plan *plan, const char *name, const char *value)
 {
 	struct strings *env = &plan->config->process->env;
 	const char *prefix = arena_printf("%s=", name), *variable = arena_printf("%s%s", prefix, value);
-	bool replaced = false;
+	const char *old = strings_value(*env, name);
 
-	list_each (entry, *env) {
-		if (text_after(*entry, prefix)) {
+	list_push(&plan->config->sandbox.replaced_env, old ? arena_printf("%s%s", prefix, old) : name);
+	list_each (entry, *env)
+		if (text_after(*entry, prefix))
 			*entry = variable;
-			replaced = true;
-		}
-	}
-	if (!replaced)
+	if (!old)
 		list_push(env, variable);
 }

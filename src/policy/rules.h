@@ -53,5 +53,5 @@ int rule_limits(struct plan *plan);
 /* Whether the key `permit` names it. */
 bool plan_permits(const struct plan *plan, const char *what);
 
-/* Gives the process a variable, in place of any of that name. */
+/* Gives the process a variable, in place of any of that name. An exec gets it too. */
 void plan_set_variable(struct plan *plan, const char *name, const char *value);

@@ -65,6 +65,13 @@ memory=.config.linux.resources.memory.limit/1048576
 	plan_gives "$clean" .config
 }
 
+@test "nor can it undo a later setting by repeating an earlier one" {
+	use_project
+	write_profile user agent '{"env": ["MODE=loose", "MODE=strict"]}'
+	write_project_file '{"env": ["MODE=loose"]}'
+	plan_gives '["PATH=/bin","MODE=strict"]' .config.process.env
+}
+
 @test "a cloned project's file tightens at once, up to lockdown" {
 	use_project
 	write_profile user agent "{\"network\": \"open\", \"rw\": [\"$(new_dir)\"]}"

@@ -113,6 +113,17 @@ load policy
 	as_tester agent-runc explain --project-mode read-only
 }
 
+@test "so is one whose project lies on a file system that maps no ids" {
+	mount -t ramfs ramfs "$PROJECT"
+	chown 1500:1500 "$PROJECT"
+	use_project
+	refuses '--user 1500:1500'
+	agent-runc --project-mode read-only run "$ID"
+	edit_config '.process.user = {uid: 1500, gid: 7}'
+	set_command touch new
+	agent-runc run "$ID"
+}
+
 @test "a read-only bind of the project stays so, all the way down" {
 	use_project ro
 	plan_gives true 'at("/w").options | index("rro") != null' --project-mode write

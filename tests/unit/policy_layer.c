@@ -60,7 +60,7 @@ TEST(a_file_reads_the_same_with_a_mark_comments_and_crlf)
 	struct layer layer;
 
 	assert_int_equal(
-		read_file("\xef\xbb\xbf// why\r\n{ /* how */ \"$schema\": \"s\",\r\n\t\"pids\": 7,\r\n"
+		read_file("\xef\xbb\xbf// why\r\n{ /* how */ \"$schema\": \"s\",\r\n\t\"pids\": 0.7e1,\r\n"
 			  "\"nested\": true, \"name\": null, \"ro\": [\"../x/\", \"/y\"]}\r\n// end",
 			  &layer),
 		0);
@@ -86,6 +86,8 @@ TEST(a_mistake_is_named_with_its_file_and_line)
 		{ "{\"ro\": [\"\"]}", "expected PATH" },
 		{ "{\"extends\": \"../x\"}", "expected a name" },
 		{ "{\"delegate\": [\"extends\"]}", "no annotation can set" },
+		{ "{\"pids\": 1, // more\n}", "line 2: not valid JSON: a comma follows the last item" },
+		{ "{\"ro\": [\"/a\",]}", "a comma follows the last item" },
 		{ "[]", "must be an object" },
 	};
 	struct layer layer;

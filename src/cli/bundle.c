@@ -20,9 +20,13 @@ int bundle_plan(struct bundle_plan *plan, const struct bundle_options *options, 
 			     .state_root = globals->root },
 	};
 	const char *path = options->config ? options->config : path_join(directory, "config.json");
-	if (json_load(&oci_config_type, AT_FDCWD, path, &plan->config) < 0 ||
-	    policy_apply(&plan->config, &plan->request, &plan->changes) < 0)
+	if (json_load(&oci_config_type, AT_FDCWD, path, &plan->config) < 0)
 		return -1;
+
+	log_warnings_aloud(true);
+	if (policy_apply(&plan->config, &plan->request, &plan->changes) < 0)
+		return -1;
+	log_warnings_aloud(false);
 
 	list_each (change, plan->changes)
 		log_debug("%s (%s): %s", change->key, change->layer, change->what);

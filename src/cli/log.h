@@ -20,3 +20,6 @@ void log_debug(const char *format, ...) PRINTF_LIKE(1);
 
 /* Reports the recorded failure. Beside a log file it also goes to standard error. */
 void log_failure(void);
+
+/* While on, warnings reach standard error as well as the log, which an engine shows to nobody. */
+void log_warnings_aloud(bool aloud);

@@ -121,6 +121,9 @@ static void provide_home(struct plan *plan, int root)
 
 	add(plan, SPARE_HOME, HOME_MODE);
 	plan_set_variable(plan, "HOME", SPARE_HOME);
+
+	/* For an exec, Podman looks the home up itself. */
+	list_push(&plan->config->sandbox.replaced_env, arena_printf("HOME=%s", home ? home : "/"));
 	changes_add(plan->changes, "root", plan->policy->root.layer, "HOME is " SPARE_HOME);
 }
 

@@ -1,6 +1,6 @@
 #include "linux/seccomp.h"
 
-#include <linux/seccomp.h>
+#include <linux/seccomp.h> /* NOLINT(readability-duplicate-include): one is ours, one the kernel's */
 #include <sys/syscall.h>
 #include <unistd.h>
 

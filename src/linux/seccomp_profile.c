@@ -5,7 +5,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "linux/seccomp.h"
+#include "linux/seccomp.h" /* NOLINT(readability-duplicate-include): one is ours, one the kernel's */
 #include "util/fail.h"
 #include "util/names.h"
 #include "util/text.h"

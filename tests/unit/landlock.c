@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "linux/landlock.h"
+#include "linux/landlock.h" /* NOLINT(readability-duplicate-include): one is ours, one the kernel's */
 
 enum outcome {
 	READ_CLOSED = 1 << 0,

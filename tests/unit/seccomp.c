@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "linux/seccomp.h"
+#include "linux/seccomp.h" /* NOLINT(readability-duplicate-include): one is ours, one the kernel's */
 #include "linux/seccomp_compile.h"
 #include "linux/seccomp_library.h"
 #include "policy/syscall_allowlist.h"

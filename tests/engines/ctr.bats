@@ -78,7 +78,8 @@ WIRED=(--cni --mount 'type=bind,src=/etc/resolv.conf,dst=/etc/resolv.conf,option
 	ctr tasks resume "$NAME"
 	ctr tasks kill "$NAME"
 	eventually prints STOPPED status_of "$NAME"
-	run -3 ctr tasks delete "$NAME"
+	run -0 ctr tasks delete "$NAME"
+	assert_contains 'exit code 3'
 	ctr containers delete "$NAME"
 	eventually prints '' find /run/containerd/runc /sys/fs/cgroup -name "$NAME"
 }

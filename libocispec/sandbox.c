@@ -12,6 +12,7 @@ static const struct json_field sandbox_fields[] = {
 	JSON_FIELD(oci_sandbox, profile, "profile"),
 	JSON_FIELD(oci_sandbox, confine, "confine"),
 	JSON_FIELD(oci_sandbox, capabilities, "capabilities"),
+	JSON_FIELD(oci_sandbox, notices, "notices"),
 	JSON_FIELD(oci_sandbox, replaced_env, "replacedEnv"),
 	JSON_FIELD(oci_sandbox, syscall_guard, "syscallGuard"),
 	JSON_FIELD(oci_sandbox, nested, "nested"),

@@ -30,6 +30,9 @@ struct oci_sandbox {
 	bool confine;
 	struct strings capabilities;
 
+	/* Lines for the first process's standard error. Engines show nobody what `create` prints or logs. */
+	struct strings notices;
+
 	/* What the engine had, NAME=VALUE or only NAME, for each variable that the policy set. */
 	struct strings replaced_env;
 

@@ -23,10 +23,12 @@ int bundle_plan(struct bundle_plan *plan, const struct bundle_options *options, 
 	if (json_load(&oci_config_type, AT_FDCWD, path, &plan->config) < 0)
 		return -1;
 
-	log_warnings_aloud(true);
-	if (policy_apply(&plan->config, &plan->request, &plan->changes) < 0)
+	/* The policy empties the config's sandbox before it warns of anything. */
+	log_hold_warnings(id ? &plan->config.sandbox.notices : NULL);
+	int result = policy_apply(&plan->config, &plan->request, &plan->changes);
+	log_hold_warnings(NULL);
+	if (result < 0)
 		return -1;
-	log_warnings_aloud(false);
 
 	list_each (change, plan->changes)
 		log_debug("%s (%s): %s", change->key, change->layer, change->what);

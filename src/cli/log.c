@@ -22,7 +22,8 @@ static const struct json_type entry_type = JSON_OBJECT(entry, entry_fields);
 static struct {
 	int fd;
 	enum output_format format;
-	bool debug, aloud;
+	bool debug;
+	struct strings *notices;
 } sink = { .fd = STDERR_FILENO };
 
 /* One write, so that the lines of two commands do not mix. There is nowhere to report its failure. */
@@ -58,14 +59,15 @@ static void log_entry(const char *level, const char *message)
 
 static void log_warning(const char *message)
 {
-	log_entry("warning", message);
-	if (sink.aloud && sink.fd != STDERR_FILENO)
-		write_line(STDERR_FILENO, for_people("warning", message));
+	if (sink.notices)
+		list_push(sink.notices, for_people("warning", message));
+	else
+		log_entry("warning", message);
 }
 
-void log_warnings_aloud(bool aloud)
+void log_hold_warnings(struct strings *lines)
 {
-	sink.aloud = aloud;
+	sink.notices = lines;
 }
 
 int log_open(const struct log_options *options)

@@ -21,5 +21,5 @@ void log_debug(const char *format, ...) PRINTF_LIKE(1);
 /* Reports the recorded failure. Beside a log file it also goes to standard error. */
 void log_failure(void);
 
-/* While on, warnings reach standard error as well as the log, which an engine shows to nobody. */
-void log_warnings_aloud(bool aloud);
+/* Collects warnings as whole lines, in place of logging them, until it is called with NULL. */
+void log_hold_warnings(struct strings *lines);

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -162,6 +163,10 @@ int workload_run(struct launch *launch)
 	    wait_for_start(launch) < 0 || (launch->process->no_new_privileges && load_filter(launch) < 0) ||
 	    (launch->create && hooks_run(launch->container, HOOK_START_CONTAINER, launch->pid) < 0))
 		return -1;
+
+	if (launch->create)
+		list_each (line, launch->config->sandbox.notices)
+			fd_write_all(STDERR_FILENO, *line, strlen(*line));
 
 	if (has_init(launch))
 		return init_start(&command, self, launch->channel);

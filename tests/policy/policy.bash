@@ -5,7 +5,7 @@
 source /opt/lab/source/tests/helpers.bash
 
 setup() {
-	make_bundle
+	make_bundle true
 	HOME=$(new_dir)
 	PROJECT=$(new_dir)
 	rm -rf /etc/agent-runc

@@ -1,5 +1,5 @@
 # The agent defaults, and what they refuse.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2153,SC2154
 
 load policy
 

@@ -71,7 +71,7 @@ static int admit(struct launch *launch, struct oci_device_rules devices, struct 
 
 	if (((launch->namespaces.created & CLONE_NEWUSER) &&
 	     id_map_write(launch->pid, linux->uid_mappings, linux->gid_mappings) < 0) ||
-	    firewall_begin(firewall, launch->config, launch->pid, launch->pidfd) < 0 ||
+	    firewall_begin(firewall, launch->config, launch->pid) < 0 ||
 	    gateway_prepare(&launch->gateway, launch->pid, launch->pidfd) < 0 ||
 	    cgroup_admit(&container->record.cgroup, launch->config, devices, launch->pid) < 0 ||
 	    rdt_admit(linux->intel_rdt, container->id, launch->pid) < 0 || move_net_devices(launch) < 0)

@@ -13,6 +13,7 @@
 #include "linux/network.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
+#include "util/descriptors.h"
 #include "util/file.h"
 #include "util/message.h"
 #include "util/text.h"
@@ -101,23 +102,13 @@ static int load_rules(const struct target *target)
 	return target->redirects ? firewall_add_routes(target->jail) : 0;
 }
 
-/* An engine waits for the end of the pipes that it gave us, and others for our locks. */
-static void close_all_but(int one, int other)
-{
-	const unsigned low = (unsigned)(one < other ? one : other);
-	const unsigned high = (unsigned)(one < other ? other : one);
-
-	if (low > 0)
-		close_range(0, low - 1, 0);
-	if (high > low + 1)
-		close_range(low + 1, high - 1, 0);
-	close_range(high + 1, ~0U, 0);
-}
-
 /* The report is a string: the failure, or an empty one. */
 static _Noreturn void run_loader(const struct target *target, int result)
 {
-	close_all_but(target->fd, result);
+	/* An engine waits for the end of the pipes that it gave us, and others for our locks. */
+	const int kept[] = { target->fd, result };
+	if (descriptors_close_from(0, kept, array_count(kept)) < 0)
+		_exit(1);
 
 	const char *report = load_rules(target) < 0 ? fail_message() : "";
 	_exit(message_send(result, report, strlen(report) + 1, -1) < 0);
@@ -150,11 +141,10 @@ static bool joins_network(const struct oci_config *config)
 	return false;
 }
 
-int firewall_begin(struct firewall *firewall, const struct oci_config *config, pid_t pid, int pidfd)
+int firewall_begin(struct firewall *firewall, const struct oci_config *config, pid_t pid)
 {
 	const struct oci_gateway *gateway = config->sandbox.gateway;
 
-	(void)pidfd;
 	firewall->result = -1;
 	if (!config->sandbox.firewall)
 		return 0;

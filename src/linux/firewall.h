@@ -12,10 +12,10 @@ struct firewall {
 
 /*
  * If sandbox.firewall asks for it, starts loading the rules into the network namespace of the process
- * `pid`, for which `pidfd` stands, and returns at once. That namespace is never the host's, nor one in
- * which another runtime's container lives. The loader is a child that nobody need wait for.
+ * `pid`, which must be open to inspection meanwhile, and returns at once. That namespace is never the host's,
+ * nor one in which another runtime's container lives. The loader is a child that nobody need wait for.
  */
-int firewall_begin(struct firewall *firewall, const struct oci_config *config, pid_t pid, int pidfd);
+int firewall_begin(struct firewall *firewall, const struct oci_config *config, pid_t pid);
 
 /* Returns 0 once the rules are in force, or if none were asked for. */
 int firewall_wait(struct firewall *firewall);

@@ -1,0 +1,40 @@
+#!/usr/bin/env bats
+# What a newcomer runs first, from a copy of the checkout.
+
+load engines/engines
+
+setup_file() {
+	ENGINE_USER=tester configure_podman
+	mkdir /home/tester/source
+	tar --create --exclude=./{.git,build,autom4te.cache,config.status} --exclude='*.[oa]' . |
+		tar --extract --directory /home/tester/source
+	chown -hR tester: /home/tester/source
+}
+
+setup() { cd /home/tester/source || return; }
+
+@test "the quickstart shows an ordinary user the four defaults, and leaves nothing in Podman" {
+	run -0 as_tester env CFLAGS=-O0 contrib/quickstart
+	assert_contains 'Read-only file system'
+	assert_contains 'notes.txt'
+	assert_contains 'Connection refused'
+	assert_contains $'CapBnd:\t0000000000000000'
+	prints '' as_tester podman ps --all --quiet
+	prints '' as_tester podman images --quiet
+	prints podman as_tester podman network ls --quiet
+}
+
+@test "a private prefix gets its own drop-in, and make uninstall removes all that was installed" {
+	cd build/quickstart
+	grep -F "[\"$PWD/install/bin/agent-runc\"]" install/etc/containers/containers.conf.d/10-agent-runc.conf
+	as_tester make uninstall
+	prints '' find install ! -type d
+}
+
+@test "the drop-in takes nothing from other runtimes" {
+	start_engine podman
+	run -0 engine --log-level debug run --rm --runtime runc "$IMAGE" true
+	assert_contains '--runtime-arg --log-format=json'
+	need_tool peers
+	prints ran engine run --rm --runtime "$LAB_CACHE/peers/bin/crun" --cgroups=disabled "$IMAGE" echo ran
+}

@@ -22,6 +22,11 @@ struct sensitive_place {
 	unsigned reach;
 };
 
+struct sensitive_home {
+	const char *path;
+	uid_t owner;
+};
+
 #define CREDENTIALS(path)                   \
 	{                                   \
 		path, "credentials", INSIDE \
@@ -149,13 +154,14 @@ static void gather_homes(struct sensitive *sensitive)
 	};
 	FILE *passwd = fopen("/etc/passwd", "re");
 
-	list_push(&sensitive->homes, "/root");
+	list_push(&sensitive->homes, (struct sensitive_home){ "/root", 0 });
 	if (!passwd)
 		return;
 	for (const struct passwd *user; (user = fgetpwent(passwd));)
 		if (user->pw_uid >= FIRST_PERSON && user->pw_uid != NOBODY && user->pw_dir &&
 		    user->pw_dir[0] == '/' && user->pw_dir[1])
-			list_push(&sensitive->homes, path_clean(user->pw_dir));
+			list_push(&sensitive->homes,
+				  (struct sensitive_home){ path_clean(user->pw_dir), user->pw_uid });
 	(void)fclose(passwd);
 }
 
@@ -226,7 +232,7 @@ static const char *known_place(const struct sensitive *sensitive, struct query q
 		what = match(query, child_towards(query.path, "/home"), in_homes, array_count(in_homes));
 	list_each (home, sensitive->homes)
 		if (!what)
-			what = match(query, *home, in_homes, array_count(in_homes));
+			what = match(query, home->path, in_homes, array_count(in_homes));
 	return what;
 }
 
@@ -244,6 +250,29 @@ static const char *engine_socket(const struct host_path *path)
 	return NULL;
 }
 
+static bool is_same_file(const char *path, const struct stat *status)
+{
+	struct stat other;
+
+	return path && stat(path, &other) == 0 && other.st_dev == status->st_dev &&
+	       other.st_ino == status->st_ino;
+}
+
+/* A mount, such as the one behind a volume with "o=bind", can give / or a home any other name. */
+static const char *other_name(const struct sensitive *sensitive, const struct stat *status)
+{
+	if (!S_ISDIR(status->st_mode))
+		return NULL;
+	if (is_same_file("/", status))
+		return "the whole host";
+
+	/* Only the owner's, since looking at every home would wake an automounter. */
+	list_each (home, sensitive->homes)
+		if (home->owner == status->st_uid && is_same_file(home->path, status))
+			return arena_printf("a home (%s)", home->path);
+	return NULL;
+}
+
 const char *exposure_of(struct sensitive *sensitive, const struct host_path *path, bool writable)
 {
 	if (streq(path->real, "/"))
@@ -256,5 +285,7 @@ const char *exposure_of(struct sensitive *sensitive, const struct host_path *pat
 	/* Where /home or another user's .ssh is a link, only the name tells. */
 	if (!what && !streq(path->written, path->real))
 		what = known_place(sensitive, (struct query){ path->written, writable });
+	if (!what)
+		what = other_name(sensitive, &path->status);
 	return what ? what : engine_socket(path);
 }

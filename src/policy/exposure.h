@@ -4,13 +4,14 @@
 #include "policy/host.h"
 #include "util/list.h"
 
+struct sensitive_home;
 struct sensitive_place;
 
 /* Set the first member and zero the rest: the host is looked at on first use. */
 struct sensitive {
 	const char *state_root; /* where containers' states are */
 
-	struct strings homes;
+	struct LIST(struct sensitive_home) homes;
 	struct LIST(struct sensitive_place) places;
 };
 

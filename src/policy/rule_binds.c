@@ -42,8 +42,12 @@ int rule_binds(struct plan *plan)
 		struct oci_mount *mount = bind->mount;
 		bool writable = !who.key && !mount_is_read_only(mount);
 
+		/* What an engine makes for each container needs no look, but a volume may stand for anything.
+		 */
+		bool routine = bind->storage && !text_ends_with(bind->source.real, "/_data");
+
 		if (mount_check_links(plan->policy, &bind->source) < 0 ||
-		    (!bind->storage && listed_or_harmless(plan, &bind->source, writable) < 0))
+		    (!routine && listed_or_harmless(plan, &bind->source, writable) < 0))
 			return -1;
 
 		/* An engine's own "ro" leaves what is mounted below the source writable. */

@@ -38,10 +38,14 @@ int rule_syscalls(struct plan *plan)
 	changes_add(plan->changes, "syscalls", policy->layer,
 		    "no keyrings, bpf, io_uring, userfaultfd, perf events, terminal injection, setuid modes "
 		    "or exotic sockets");
-	config->sandbox.setgid_directories = writes_setgid_directory(config);
+
+	/* Services make setgid directories of their own, and FSETID is the capability for that. */
+	bool fsetid = strings_contain(config->sandbox.capabilities, "CAP_FSETID");
+	config->sandbox.setgid_directories = fsetid || writes_setgid_directory(config);
 	if (config->sandbox.setgid_directories)
 		changes_add(plan->changes, "syscalls", policy->layer,
-			    "chmod may set the setgid bit, since a writable directory has it");
+			    "chmod may set the setgid bit, since %s",
+			    fsetid ? "CAP_FSETID is kept" : "a writable directory has it");
 	changes_add(plan->changes, "nested", policy->nested.layer, "user namespaces are %s",
 		    nested ? "permitted, and so is openat2, which can create a setuid file" : "denied");
 	return 0;

@@ -172,6 +172,15 @@ load policy
 	done
 }
 
+@test "a volume that is a home under another name is refused" {
+	volume=$PROJECT/volumes/v/_data
+	mkdir -p "$volume"
+	add_bind "$volume" /data
+	agent-runc explain
+	mount --bind /home/tester "$volume"
+	refuses 'a home (/home/tester)'
+}
+
 @test "what only lies near something sensitive is bound" {
 	mkdir -p "$HOME"/{code,.ssh-notes,.config/nvim,.config/agent-runc}
 	for source in "$HOME"/{code,.ssh-notes,.config/nvim} /etc/passwd /usr/bin; do

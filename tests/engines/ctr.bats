@@ -33,6 +33,7 @@ WIRED=(--cni --mount 'type=bind,src=/etc/resolv.conf,dst=/etc/resolv.conf,option
 	project=$(new_dir tester)
 	bind=(--mount "type=bind,src=$project,dst=/w,options=rbind" --cwd /w)
 	prints '/w /tmp /var/tmp /run /root' writable once agent-runc "${bind[@]}" --
+	prints '/tmp /var/tmp /run /root' writable once agent-runc "${bind[@]}" --annotation agent-runc.project-mode=read-only --
 	prints tester stat -c %U "$project/written"
 	prints '/ /bin /etc /home /www /w /tmp /var/tmp /run /root' writable once agent-runc-oci "${bind[@]}" --
 }

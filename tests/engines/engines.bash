@@ -72,7 +72,9 @@ start_engine() {
 } 3>&- 4>&-
 
 start_docker() {
-	install -D -m 644 "$SOURCE/contrib/docker/daemon.json" /etc/docker/daemon.json
+	mkdir -p /etc/docker
+	jq '.runtimes.flagged = .runtimes["agent-runc"] + {runtimeArgs: ["--network=open"]}' \
+		"$SOURCE/contrib/docker/daemon.json" >/etc/docker/daemon.json
 	background dockerd dockerd --oom-score-adjust=0 --ipv6 --fixed-cidr-v6=2001:db8:3::/64 \
 		--default-ulimit nofile=4096:4096
 	eventually /usr/bin/docker version

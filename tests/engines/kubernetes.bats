@@ -19,6 +19,7 @@ setup_file() {
 	create_pod compat '.spec.runtimeClassName = "agent-runc-compat"'
 	create_pod lockdown '.spec.runtimeClassName = "agent-runc-lockdown" |
 		.spec.containers[0].command = ["httpd", "-f", "-p", "8080", "-h", "/www"]'
+	create_pod annotated '.metadata.annotations["agent-runc.network"] = "open"'
 	create_pod host-network '.spec.hostNetwork = true'
 	create_pod privileged '.spec.containers[0].securityContext.privileged = true'
 	kubectl wait --for=condition=Ready --timeout=90s pod/{agent,control,compat,lockdown} || { kubectl get events && false; }
@@ -78,6 +79,10 @@ events_hold() { kubectl get events --field-selector "involvedObject.name=$1" | g
 	eventually events_hold host-network 'network.*agent-runc-oci'
 	eventually events_hold privileged 'privileged.*agent-runc-oci'
 	assert_host_network_untouched
+}
+
+@test "an annotation that would loosen the policy stops the pod" {
+	eventually events_hold annotated agent-runc.network
 }
 
 @test "deleting a pod leaves no container or cgroup" {

@@ -87,6 +87,9 @@ fetch() { curl --silent --show-error --max-time 5 "$1"; }
 	cp "$BATS_TEST_TMPDIR/resolv.conf" /etc
 	eventually engine exec "$NAME-control" nslookup -type=a control.example
 	assert_no_egress engine exec "$NAME"
+	prints inside engine exec "$NAME-control" wget -qO- "http://$NAME:8080/"
+	run -1 engine exec "$NAME" wget -qO- "http://$NAME-control:8080/"
+	assert_contains 'bad address'
 }
 
 @test "a network that is connected later leads nowhere either" {
@@ -107,6 +110,12 @@ fetch() { curl --silent --show-error --max-time 5 "$1"; }
 	# Podman 4 passes a manifest's annotations on, and one that would loosen stops the start.
 	if ((status == 0)); then assert_output nothing; else assert_contains agent-runc.network; fi
 	assert_equal "$(<"$OUTSIDE_LOG")" ''
+}
+
+@test "the operator's flag opens the network" {
+	flagged=(--runtime-flag network=open run --runtime agent-runc)
+	[[ $ENGINE != docker ]] || flagged=(run --runtime flagged)
+	prints outside engine "${flagged[@]}" --rm "$IMAGE" wget -qO- "http://$OUTSIDE4/"
 }
 
 @test "an ordinary user's project is writable as root and as any other user, and new files are the owner's" {

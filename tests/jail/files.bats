@@ -1,0 +1,209 @@
+#!/usr/bin/env bats
+# What a jail sees of the host's files, and what it can change.
+# shellcheck disable=SC2016
+
+load jail
+
+@test "the project is writable at its own path, and new files are the user's" {
+	run in_jail 'pwd; echo made >file'
+	assert_output "$PROJECT"
+	prints 'tester made' bash -c 'echo "$(stat -c %U file) $(<file)"'
+}
+
+@test "only the project and the private directories are writable mounts" {
+	run in_jail "awk '\$6 ~ /^rw/ { print \$5 }' /proc/self/mountinfo | sort | xargs"
+	assert_output "/dev/pts /dev/shm $H $PROJECT /proc /run /tmp /var/tmp"
+}
+
+@test "a write to the system fails plainly, even where the user may write on the host" {
+	install -d -o tester /opt/mine
+	user touch /opt/mine/control
+	for path in /opt/mine/file /file /home/file /var/file /dev/file; do
+		run jail touch "$path"
+		assert_refused 'Read-only file system'
+	done
+}
+
+@test "keys, browser data, other projects, other homes and the host's temporary files are absent" {
+	local paths=("$H"/{.ssh/id_ed25519,.aws/credentials,.mozilla/cookies,.unheard-of/token,notes,src/other/file}
+		/home/tester/file /tmp/file /var/tmp/file /dev/shm/file /run/user/1500/file)
+	for path in "${paths[@]}"; do put "$path"; done
+	assert_absent "${paths[@]}" /root /var/log /var/lib/dpkg "$STATE_ROOT/.."
+}
+
+@test "the home and the temporary directories vanish at exit" {
+	run in_jail 'for dir in ~ /tmp /var/tmp /run /dev/shm; do echo x >"$dir/kept"; done'
+	assert_success
+	prints '' jail find "$H" /tmp /var/tmp /run /dev/shm -name kept
+	prints '' find "$H" /tmp /var/tmp /run /dev/shm -name kept
+}
+
+@test "what was written to the home is listed at exit, but not caches" {
+	put "$H/.gitconfig" $'[user]\nname = A'
+	prints '' in_jail 'mkdir -p ~/.cache/x; echo x >/tmp/x; cat ~/.gitconfig >/dev/null' 2>&1
+	run in_jail 'echo x >~/notes; mkdir ../sibling; echo >>~/.gitconfig; touch ~/"$(printf "a\033[2J")"'
+	assert_success
+	((${#lines[@]} == 1))
+	for text in dropped \~/notes \~/src/sibling \~/.gitconfig 'a\x1b[2J'; do assert_contains "$text"; done
+	run in_jail 'touch ~/{1..500}'
+	assert_contains 'and 492 more'
+}
+
+@test "scratch space is capped" {
+	in_jail 'head -c 2M /dev/zero >/tmp/file'
+	run in_jail 'head -c 2M /dev/zero >/tmp/file' --scratch-size 1M
+	assert_refused 'No space left'
+}
+
+fill_home() {
+	for path in .ssh/key .bashrc notes docs/file src/other/file bin/tool src/project/{a,dir/b}; do
+		put "$H/$path"
+	done
+	put /var/tmp/canary/file
+	install -d -o tester /opt/mine
+	put /opt/mine/file
+	USER_ENV+=("PATH=$H/bin:$PATH")
+}
+
+# The lab's own files are left out only to save time: tester cannot delete them anyway.
+DELETE_EVERYTHING='rm -rf /home /tmp /var /run /opt/mine ~ "$PWD" 2>/dev/null || true'
+
+@test "deleting everything loses only the project's files" {
+	for home in private cow; do
+		fill_home
+		local kept=$H/src/kept
+		user cp -a "$PROJECT" "$kept"
+		before=$(fingerprint "$H")
+		in_jail "$DELETE_EVERYTHING" --home "$home"
+		prints '' ls -A "$PROJECT"
+		user cp -a "$kept/." "$PROJECT"
+		prints "$before" fingerprint "$H"
+		[[ -s /var/tmp/canary/file && -s /opt/mine/file ]]
+		rm -r "$kept"
+	done
+}
+
+@test "under lockdown it loses nothing" {
+	fill_home
+	before=$(fingerprint "$H")
+	in_jail "cat a; $DELETE_EVERYTHING" --lockdown
+	prints "$before" fingerprint "$H"
+	run jail --lockdown --rw "$H/docs" true
+	assert_status 125
+}
+
+@test "--ro and --rw show further paths, and a read-only one holds inside a writable one" {
+	put "$H/data/fixed/file" fixed
+	run in_jail 'echo new >~/data/new; cat ~/data/fixed/file; touch ~/data/fixed/file' \
+		--ro "$H/data/fixed" --rw "$H/data"
+	assert_line fixed
+	assert_contains 'Read-only file system'
+	prints new cat "$H/data/new"
+}
+
+@test "a project may lie in /tmp, /var/tmp or a system directory, and its neighbours stay out of reach" {
+	for parent in /tmp/work /var/tmp/work /usr/local/src/work /srv; do
+		[[ $parent != /srv ]] || mount -t tmpfs tmpfs /srv
+		install -d -o tester "$parent" "$parent/project"
+		put "$parent/neighbour" before
+		cd "$parent/project"
+		in_jail 'echo made >file; echo after >../neighbour || true'
+		prints made cat file
+		prints before cat ../neighbour
+	done
+}
+
+@test "a home, or the root, is refused as the project" {
+	for dir in "$H" /; do
+		cd "$dir"
+		run jail true
+		assert_status 125
+		assert_refused "$dir"
+	done
+}
+
+@test "--project names the project, and a caller inside it stays where they are" {
+	user mkdir sub
+	cd sub
+	prints "$PROJECT/sub" jail --project .. pwd
+	cd /
+	prints "$PROJECT" jail --project "$PROJECT" pwd
+}
+
+@test "a home and a project behind links work under either name" {
+	ln -s "$H" "$H.link"
+	link src/project "$H/current"
+	cd "$H.link/current"
+	run user "HOME=$H.link" agent-jail sh -c 'echo made >~/src/project/file; echo "$HOME $PWD"'
+	assert_output "$H.link $PROJECT"
+	prints made cat "$PROJECT/file"
+}
+
+@test "a user with no home, or whom /etc/passwd lacks, gets a name and a home" {
+	chmod 777 "$PROJECT"
+	install -d -o 4321 /run/user/4321 /var/tmp/stranger
+	run setpriv --reuid=4321 --regid=4321 --clear-groups env -i PATH="$PATH" USER=stranger \
+		XDG_RUNTIME_DIR=/run/user/4321 XDG_STATE_HOME=/var/tmp/stranger agent-jail sh -c 'id -un; test -w ~'
+	assert_success
+	assert_output stranger
+}
+
+@test "a host socket in view cannot be reached, unless it is asked for" {
+	install -d -o tester /opt/server
+	for socket in /opt/server/socket "$PROJECT/socket"; do
+		background socket "${USER_ENV[@]}" socat "UNIX-LISTEN:$socket,fork" 'SYSTEM:echo reached'
+		eventually prints reached user socat -u "UNIX:$socket" -
+		run jail socat -u "UNIX:$socket" -
+		assert_failure
+		refute_contains reached
+		prints reached jail --rw "$socket" socat -u "UNIX:$socket" -
+	done
+}
+
+@test "a bind that holds the state root does not show it" {
+	jail true
+	[[ -d $STATE_ROOT/@seccomp ]]
+	prints '' jail --rw /run/user/1500 ls -A "$STATE_ROOT"
+}
+
+@test "readable secrets in /etc are hidden, and a mirror is kept unless it has a password" {
+	mkdir -p /etc/rancher
+	echo secret | tee /etc/rancher/admin.yaml >/etc/environment
+	echo 'registry=https://mirror.example/' >/etc/npmrc
+	echo 'index-url = https://me:secret@mirror.example/' >/etc/pip.conf
+	run jail grep -rs -e secret -e mirror /etc/{rancher,environment,npmrc,pip.conf}
+	assert_output '/etc/npmrc:registry=https://mirror.example/'
+}
+
+@test "a mount that does not answer does not stall the start" {
+	[[ -c /dev/fuse ]] || skip "needs /dev/fuse"
+	mkdir "$H/dead"
+	exec {fuse}<>/dev/fuse
+	mount -i -t fuse -o "fd=$fuse,rootmode=40000,user_id=1500,group_id=1500" dead "$H/dead"
+	run -137 user timeout -s KILL .2 ls "$H/dead"
+	run user timeout -s KILL 20 agent-jail true
+	exec {fuse}>&-
+	assert_success
+}
+
+@test "Landlock stands behind the mounts: a file given for reading cannot be opened for writing" {
+	grep -qs landlock /proc/kallsyms || skip "needs a kernel with Landlock"
+	put "$H/input" before
+	run in_jail 'echo after >/dev/stdin' <"$H/input"
+	assert_refused 'Permission denied'
+	prints before cat "$H/input"
+	in_jail 'echo after >/dev/stdin' --nested <"$H/input"
+	prints after cat "$H/input"
+}
+
+@test "a dry run shows each kind of path, and runs and writes nothing" {
+	put "$H/data/file"
+	before=$(fingerprint "$H")
+	run user TOKEN=secret agent-jail --dry-run --ro "$H/data" --env TOKEN touch file
+	assert_matches "^Writable:.  $PROJECT.Writable, and dropped at exit:.*  $H \(empty\).*Read-only:.*  $H/data.*Hidden:"
+	assert_contains TOKEN
+	refute_contains secret
+	prints "$before" fingerprint "$H"
+	[[ ! -e $H/.local ]]
+	jail --dry-run --format json touch file | jq -e '.config.process.args == ["touch", "file"]'
+}

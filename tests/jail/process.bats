@@ -1,0 +1,146 @@
+#!/usr/bin/env bats
+# The jailed process: who it is, what it inherits, and how it ends.
+# shellcheck disable=SC2016
+
+load jail
+
+@test "the command runs as the caller, with their umask, no capabilities and a filter" {
+	umask 027
+	run in_jail 'id -u; id -g; umask; grep -E "^(Cap|NoNewPrivs|Seccomp:)" /proc/self/status | cut -f2 | uniq'
+	assert_output $'1500\n1500\n0027\n0000000000000000\n1\n2'
+}
+
+@test "every namespace is the jail's own, and only its processes are in sight" {
+	for kind in user mnt pid ipc uts net cgroup; do
+		refute prints "$(readlink "/proc/self/ns/$kind")" jail readlink "/proc/self/ns/$kind"
+	done
+	prints $'agent-init\nps' jail ps -e -o comm=
+}
+
+@test "the exit code is the command's, or says what went wrong" {
+	run -7 in_jail 'exit 7'
+	run -143 in_jail 'kill $$'
+	run -127 jail no-such-command
+	assert_refused no-such-command
+	put plain
+	run -126 jail ./plain
+	run -125 jail --no-such-option true
+	run -125 jail --ro /no/such/path true
+	assert_refused /no/such/path
+	run -125 jail --profile oci true
+	run -125 jail --capabilities SYS_ADMIN true
+}
+
+@test "options end at the command, and with none the user's shell runs" {
+	prints '--ro x' jail echo --ro x
+	prints bash user SHELL=/bin/bash agent-jail <<<'cat /proc/$$/comm'
+}
+
+@test "the environment is an allowlist, and the host's cannot be read from init" {
+	run user TOKEN=secret SSH_AUTH_SOCK=/secret LANG=C.UTF-8 agent-jail sh -c 'env; cat /proc/1/environ'
+	assert_line LANG=C.UTF-8
+	assert_line "HOME=$H"
+	refute_contains secret
+	prints 'secret set' user TOKEN=secret agent-jail --env TOKEN --env OTHER=set sh -c 'echo $TOKEN $OTHER'
+}
+
+@test "no descriptor is inherited, and a directory is refused as a stream" {
+	prints '0 1 2' in_jail 'ls /proc/$$/fd >/tmp/list; xargs </tmp/list' 7<"$H"
+	run -125 jail true <"$H"
+	assert_refused directory
+}
+
+@test "pipes and files pass through byte for byte" {
+	head -c 3M /dev/urandom >"$H/in"
+	jail cat <"$H/in" | jail sh -c 'cat; echo note >&2' >"$H/out" 2>"$H/err"
+	cmp "$H/in" "$H/out"
+	prints note cat "$H/err"
+	prints y bash -c '"$@" agent-jail yes | head -1' - "${USER_ENV[@]}"
+}
+
+@test "nothing leaves, unless the network is open" {
+	run jail curl -sS "http://$OUTSIDE4/"
+	assert_status 7
+	prints outside jail --network open curl -s http://name.example/
+}
+
+@test "a resolv.conf that is a link into /run works" {
+	mkdir /run/resolve
+	mv /etc/resolv.conf /run/resolve/
+	ln -s ../run/resolve/resolv.conf /etc/resolv.conf
+	prints 'nameserver 127.0.0.1' jail cat /etc/resolv.conf
+	prints outside jail --network open curl -s http://name.example/
+}
+
+@test "user namespaces take --nested" {
+	refute jail unshare --user true
+	prints 0 jail --nested unshare --map-root-user --mount sh -c 'mount -t tmpfs tmpfs /tmp && id -u'
+}
+
+@test "shared memory, Unix sockets, loopback and route netlink work" {
+	run jail python3 -c '
+import multiprocessing, socket
+from multiprocessing import shared_memory
+shared_memory.SharedMemory(create=True, size=4096).unlink()
+with multiprocessing.Manager() as manager, multiprocessing.Pool(2) as pool:
+    print(manager.list(pool.map(abs, [-1, -2])))
+server = socket.create_server(("127.0.0.1", 0))
+socket.create_connection(server.getsockname())'
+	assert_output '[1, 2]'
+	run jail ip -brief link
+	assert_matches '^lo +UNKNOWN'
+}
+
+@test "there is no cgroup unless a limit is asked for, and no lower limit on the user's processes" {
+	prints "$(user bash -c 'ulimit -u')" in_jail 'ulimit -u'
+	start "${USER_ENV[@]}" agent-jail sleep 1001
+	eventually pgrep -fx 'sleep 1001'
+	prints "$(</proc/self/cgroup)" cat "/proc/$(pgrep -fx 'sleep 1001')/cgroup"
+	kill "$STARTED"
+}
+
+@test "a signal reaches the command" {
+	start "${USER_ENV[@]}" agent-jail bash -c 'trap "exit 9" TERM; touch ready; sleep 1002 & wait'
+	eventually test -e ready
+	kill "$STARTED"
+	wait "$STARTED" || status=$?
+	assert_equal "$status" 9
+}
+
+@test "orphans are reaped, and none outlives the command" {
+	prints '' in_jail 'setsid --fork sleep 1003; (true &); sleep .1; ps -e -o stat= | grep Z || true'
+	refute pgrep -fx 'sleep 1003'
+	eventually prints 0 jails_left
+}
+
+@test "a killed jail takes its processes with it, and the next one clears its state" {
+	start "${USER_ENV[@]}" agent-jail sleep 1004
+	eventually pgrep -fx 'sleep 1004'
+	jail true
+	prints 1 jails_left
+	kill -KILL "$STARTED"
+	wait "$STARTED" || true
+	eventually refute pgrep -fx 'sleep 1004'
+	prints 1 jails_left
+	jail true
+	prints 0 jails_left
+}
+
+@test "without user namespaces, one line names the cause and the remedy" {
+	run -125 user unshare --map-root-user sh -c 'echo 1 >/proc/sys/user/max_user_namespaces &&
+		exec unshare --map-user=1500 --map-group=1500 agent-jail true'
+	assert_refused 'user namespaces' user.max_user_namespaces
+}
+
+@test "where /proc is partly covered, as in a container, one line says so" {
+	run -125 unshare --mount sh -c 'mount --bind /dev/null /proc/uptime && exec "$@" agent-jail true' - "${USER_ENV[@]}"
+	assert_refused /proc container
+}
+
+@test "without overlayfs the default jail runs, and one line says what --home cow lacks" {
+	put "$H/docs/file"
+	local without=("$ROOTFS/bin/no-overlayfs" "${USER_ENV[@]}" agent-jail)
+	"${without[@]}" true
+	run -125 "${without[@]}" --home cow true
+	assert_refused overlayfs modprobe
+}

@@ -10,6 +10,7 @@
 /* Paths in the container's own root. Everything else is closed. */
 struct oci_landlock {
 	struct strings read_only, writable;
+	bool own_abstract_sockets; /* for a container in the host's network namespace */
 };
 
 /* One thing that the policy changed, in words. */

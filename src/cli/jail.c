@@ -1,6 +1,7 @@
 #include "jail/jail.h"
 
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/command.h"
@@ -46,11 +47,20 @@ static int show_plan(const struct jail_request *request, const struct options *o
 	return 0;
 }
 
+/* A jail has its user's rights at most, so it cannot harm a program that root installed for all. */
+static bool could_change_this_program(void)
+{
+	struct stat status;
+
+	return geteuid() == 0 || stat("/proc/self/exe", &status) < 0 || status.st_uid == geteuid() ||
+	       (status.st_mode & (S_IWGRP | S_IWOTH));
+}
+
 static int run_on_host(const struct jail_request *request, char **argv)
 {
 	struct jail jail;
 
-	if (container_seal_self(argv) < 0)
+	if (could_change_this_program() && container_seal_self(argv) < 0)
 		return -1;
 
 	/* First, since clearing a jail away may take files out of the project. */

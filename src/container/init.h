@@ -9,7 +9,7 @@
 /* The name under which this program is that init. */
 #define INIT_NAME "agent-init"
 
-/* Our own sealed program, to be opened while the host's /proc is at hand. */
+/* Our own program, to be opened while the host's /proc is at hand. */
 int init_open_program(void);
 
 /* Has the kernel kill this process, and so the container, if the runtime dies. */

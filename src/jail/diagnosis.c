@@ -22,7 +22,7 @@ static bool says(const char *path, const char *start)
 static bool is_restricted_by_apparmor(void)
 {
 	return geteuid() != 0 && says("/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "1") &&
-	       says("/proc/self/attr/current", "unconfined");
+	       !says("/proc/self/attr/current", PACKAGE_NAME);
 }
 
 int diagnose_failure(void)

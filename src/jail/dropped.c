@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 #include <fnmatch.h>
-#include <stdlib.h>
+#include <sys/stat.h>
 
 #include "linux/mount_options.h"
 #include "util/arena.h"
@@ -14,12 +14,17 @@ enum {
 	NAMED_MAX = 8
 };
 
+/* clang-format off */
 /* Below the home. */
-static const char *const unmissed[] = { ".cache",    ".cache/*", ".npm",     ".npm/*",
-					".*history", ".lesshst", ".viminfo", ".wget-hsts" };
+static const char *const unmissed[] = {
+	".cache", ".cache/*", ".npm", ".npm/*", ".cargo/registry*", ".cargo/.*-cache*", ".rustup/tmp",
+	".*history", ".lesshst", ".viminfo", ".wget-hsts",
+};
+/* clang-format on */
 
 struct survey {
 	const struct jail *jail;
+	struct timespec start;
 	struct strings named;
 	size_t unnamed;
 };
@@ -51,14 +56,15 @@ static const struct oci_mount *ours_at(const struct jail *jail, const char *path
 	return found;
 }
 
-/* A made file has its source's time, or none. Only a write gives it that of its last change of status. */
-static bool was_rewritten(int directory, const char *name)
+/* A made file has its source's time, or none. */
+static bool was_rewritten(const struct survey *survey, int directory, const char *name)
 {
+	const struct timespec *start = &survey->start;
 	struct stat status;
 
 	return fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-	       status.st_mtim.tv_sec == status.st_ctim.tv_sec &&
-	       status.st_mtim.tv_nsec == status.st_ctim.tv_nsec;
+	       (status.st_mtim.tv_sec == start->tv_sec ? status.st_mtim.tv_nsec >= start->tv_nsec
+						       : status.st_mtim.tv_sec > start->tv_sec);
 }
 
 /* Goes only into directories that the jail made itself, so their depth bounds it. */
@@ -74,15 +80,16 @@ static void survey_directory(struct survey *survey, int directory, const char *p
 			cleanup_fd int below =
 				openat(directory, entry->d_name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 			survey_directory(survey, below, child);
-		} else if (!ours || (mount_is_made_file(ours) && was_rewritten(directory, entry->d_name))) {
+		} else if (!ours ||
+			   (mount_is_made_file(ours) && was_rewritten(survey, directory, entry->d_name))) {
 			note(survey, child);
 		}
 	}
 }
 
-void dropped_report(const struct jail *jail, struct watched_mounts watched)
+void dropped_report(const struct jail *jail, struct watched_mounts watched, struct timespec start)
 {
-	struct survey survey = { .jail = jail };
+	struct survey survey = { .jail = jail, .start = start };
 
 	list_each (mount, watched)
 		survey_directory(&survey, mount->written, mount->destination);

@@ -36,19 +36,21 @@ struct reading {
 	struct git_settings kept;
 	const char *ignore_file;
 	int files;
+	bool tainted; /* by a file that a sandbox can write, which must not choose a file to copy in */
 };
 
 static void read_settings(struct reading *reading, const char *path);
 
-/* NULL for a file that a sandbox may have redirected, or written so as to name another. */
-static const char *read_trusted(const struct jail *jail, const char *path)
+/* Empty if there is no such file, or a sandbox may have sent its name elsewhere. *real is where it lies. */
+static const char *read_file(struct jail *jail, const char *path, const char **real)
 {
 	struct trail trail;
 	struct bytes text;
 
-	if (!trail_follow(jail, path, &trail) || view_is_sandbox_made(jail, trail.end) ||
+	if (!trail_follow(jail, path, &trail) || view_would_expose(jail, trail.end) ||
 	    file_read(AT_FDCWD, trail.end, FILE_SIZE_MAX, &text) < 0)
-		return NULL;
+		return "";
+	*real = trail.end;
 	return text.data;
 }
 
@@ -83,7 +85,7 @@ static void take_setting(struct reading *reading, const struct git_setting *sett
 
 	if (streq(setting->name, "path") && includes_here(jail, setting->section, written_in))
 		read_settings(reading, absolute(jail, setting->value, written_in));
-	if (streq(key, "core.excludesfile"))
+	if (streq(key, "core.excludesfile") && !reading->tainted)
 		reading->ignore_file = absolute(jail, setting->value, written_in);
 	array_each (pattern, passed)
 		if (fnmatch(*pattern, key, 0) == 0)
@@ -92,9 +94,13 @@ static void take_setting(struct reading *reading, const struct git_setting *sett
 
 static void read_settings(struct reading *reading, const char *path)
 {
-	const char *text = reading->files++ < FILES_MAX ? read_trusted(reading->jail, path) : NULL;
-	struct git_settings settings = git_config_parse(text ? text : "");
+	const char *real = path;
 
+	if (reading->files++ >= FILES_MAX)
+		return;
+
+	struct git_settings settings = git_config_parse(read_file(reading->jail, path, &real));
+	reading->tainted |= view_is_sandbox_made(reading->jail, real);
 	list_each (setting, settings)
 		take_setting(reading, setting, path);
 }
@@ -121,5 +127,5 @@ void jail_add_git_settings(struct jail *jail)
 	provide(jail, ".gitconfig", git_config_format(reading.kept));
 
 	/* Without it, "git add ." would stage what the user has never wanted. */
-	provide(jail, ".config/git/ignore", read_trusted(jail, reading.ignore_file));
+	provide(jail, ".config/git/ignore", read_file(jail, reading.ignore_file, &reading.ignore_file));
 }

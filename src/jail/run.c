@@ -50,10 +50,12 @@ int jail_run(struct jail *jail)
 		.watched = &watched,
 		.process = { .kept_streams = jail->kept_streams },
 	};
+	struct timespec start;
 
+	clock_gettime(CLOCK_REALTIME_COARSE, &start);
 	int code = container_run(&jail->config, &options);
 	if (code < 0)
 		return diagnose_failure();
-	dropped_report(jail, watched);
+	dropped_report(jail, watched, start);
 	return code;
 }

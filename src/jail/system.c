@@ -18,7 +18,7 @@ static const char *const package_paths[] = {
 	"/var/lib/dpkg", "/var/lib/apt", "/var/lib/ucf", "/var/cache/apt", "/var/cache/debconf",
 	"/var/lib/rpm", "/var/lib/dnf", "/var/lib/alternatives", "/var/lib/pacman", "/var/cache/apk",
 };
-static const char *const log_paths[] = { "/var/log", "/var/log/apt" };
+static const char *const package_output_paths[] = { "/var/log", "/var/log/apt", "/var/cache/apt/archives" };
 
 /* What a package manager needs to give files their owners, and to download as a lesser user. */
 static const char *const package_capabilities[] = {
@@ -61,7 +61,7 @@ static void prepare_for_packages(struct jail *jail)
 {
 	array_each (path, package_paths)
 		add_system_path(jail, *path);
-	array_each (path, log_paths)
+	array_each (path, package_output_paths)
 		view_add_private(jail, *path, "755", no_options);
 	array_each (name, package_capabilities)
 		list_push(&jail->policy.capabilities,
@@ -105,7 +105,7 @@ void jail_add_system(struct jail *jail)
 	if (ephemeral && !jail->changeable_system)
 		warning("without root, an ephemeral root takes new directories but the system's stay "
 			"read-only; "
-			"to install packages, use --image");
+			"to install packages, use --image with --profile compat");
 
 	/* Any directory of ours would do, since the first mount covers it. */
 	jail->config.root = arena_new(struct oci_root);

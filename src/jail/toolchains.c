@@ -4,6 +4,7 @@
  */
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <limits.h>
 #include <stdlib.h>
 
 #include "jail/steps.h"
@@ -94,16 +95,31 @@ static void show_through_links(struct jail *jail, const char *path)
 	}
 }
 
+/* Homebrew and conda have a thousand such links, too many to follow name by name. */
+static bool plainly_leads_into_view(const struct jail *jail, const char *link)
+{
+	char target[PATH_MAX] = "";
+
+	return readlink(link, target, sizeof(target) - 1) > 0 && target[0] != '/' &&
+	       view_shows(jail, path_clean(path_join(path_parent(link), target)));
+}
+
 /* A link among programs leads to another installation: pipx, a virtual environment's interpreter. */
 static void follow_links_in(struct search *search, const char *directory)
 {
 	cleanup_dir DIR *dir = dir_open(AT_FDCWD, directory);
 
-	for (const struct dirent *entry; dir && (entry = dir_next(dir));)
-		if (entry->d_type == DT_LNK || entry->d_type == DT_UNKNOWN)
-			add_program(search, path_join(directory, entry->d_name));
+	for (const struct dirent *entry; dir && (entry = dir_next(dir));) {
+		if (entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN)
+			continue;
+
+		const char *link = path_join(directory, entry->d_name);
+		if (!plainly_leads_into_view(search->jail, link))
+			add_program(search, link);
+	}
 }
 
+/* Go, Java and Homebrew have parts whose names would elsewhere mean the user's own code or settings. */
 static struct strings parts_of(const struct jail *jail, const char *installation, struct strings names)
 {
 	if (streq(installation, path_join(jail->home, ".local")))
@@ -112,6 +128,8 @@ static struct strings parts_of(const struct jail *jail, const char *installation
 		return strings_of("bin", "lib", "pkg", "src", "VERSION", "go.env");
 	if (strings_contain(names, "release") && strings_contain(names, "legal"))
 		return strings_of(INSTALLATION_PARTS, "conf");
+	if (strings_contain(names, "Cellar"))
+		return strings_of(INSTALLATION_PARTS, "Cellar", "opt");
 	return strings_of(INSTALLATION_PARTS);
 }
 

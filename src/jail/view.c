@@ -124,7 +124,8 @@ static struct oci_landlock *second_wall(const struct oci_config *config)
 {
 	struct oci_landlock *paths = arena_new(struct oci_landlock);
 
-	paths->read_only = strings_of("/");
+	/* The second is our program, which becomes the init. */
+	paths->read_only = strings_of("/", "/proc/self/exe");
 	paths->writable = strings_of("/dev");
 	list_each (mount, config->mounts) {
 		bool sealed_root = config->root->readonly && streq(mount->destination, "/");
@@ -139,6 +140,8 @@ static struct oci_landlock *second_wall(const struct oci_config *config)
 void view_add_landlock(struct jail *jail)
 {
 	/* Landlock forbids mounting, which is what a nested sandbox does. */
-	if (!jail->config.sandbox.nested)
-		jail->config.sandbox.landlock = second_wall(&jail->config);
+	if (jail->config.sandbox.nested)
+		return;
+	jail->config.sandbox.landlock = second_wall(&jail->config);
+	jail->config.sandbox.landlock->own_abstract_sockets = jail->policy.network.number == NETWORK_OPEN;
 }

@@ -1,6 +1,6 @@
 /*
- * Landlock's scopes for signals and abstract sockets stay unused: namespaces already draw those lines, and
- * each exec is a Landlock domain of its own, which could no longer reach the container's other processes.
+ * Landlock's scopes are used only where no namespace draws the line: each exec is a Landlock domain of its
+ * own, which could no longer reach the container's other processes.
  */
 #include "linux/landlock.h"
 
@@ -40,20 +40,31 @@ static const struct {
 	{ 9, CONNECT_UNIX },
 };
 
+enum {
+	SCOPES_ABI = 6,
+	SCOPE_ABSTRACT_SOCKETS = 1 << 0,
+};
+
+struct ruleset_attributes {
+	uint64_t files, network, scopes;
+};
+
 struct ruleset {
 	int fd;
 	uint64_t handled;
 };
 
-static uint64_t kernel_rights(void)
+static struct ruleset_attributes within_kernels_reach(const struct oci_landlock *paths)
 {
 	const long abi = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
-	uint64_t rights = 0;
+	struct ruleset_attributes wanted = { 0 };
 
 	array_each (version, versions)
 		if (abi >= version->abi)
-			rights |= version->rights;
-	return rights;
+			wanted.files |= version->rights;
+	if (abi >= SCOPES_ABI && paths->own_abstract_sockets)
+		wanted.scopes = SCOPE_ABSTRACT_SOCKETS;
+	return wanted;
 }
 
 static int permit(const struct ruleset *ruleset, int fd, unsigned rights)
@@ -79,7 +90,8 @@ static int permit_paths(const struct ruleset *ruleset, struct strings paths, uns
 
 		if (fd < 0 && (errno == ENOENT || errno == ENOTDIR))
 			continue;
-		if (fd < 0 || permit(ruleset, fd, rights) < 0)
+		/* EBADFD: a file in memory, which takes no rule and needs none. */
+		if (fd < 0 || (permit(ruleset, fd, rights) < 0 && errno != EBADFD))
 			return fail_errno("open %s to the container with Landlock", *path);
 	}
 	return 0;
@@ -106,16 +118,18 @@ static void permit_standard_streams(const struct ruleset *ruleset)
 
 int landlock_restrict(const struct oci_landlock *paths)
 {
-	const struct landlock_ruleset_attr wanted = { .handled_access_fs = paths ? kernel_rights() : 0 };
+	if (!paths)
+		return 0;
 
-	if (!wanted.handled_access_fs)
+	const struct ruleset_attributes wanted = within_kernels_reach(paths);
+	if (!wanted.files)
 		return 0;
 
 	cleanup_fd int fd = (int)syscall(SYS_landlock_create_ruleset, &wanted, sizeof(wanted), 0);
 	if (fd < 0)
 		return fail_errno("create a Landlock ruleset");
 
-	const struct ruleset ruleset = { fd, wanted.handled_access_fs };
+	const struct ruleset ruleset = { fd, wanted.files };
 	if (permit_paths(&ruleset, paths->read_only, READING) < 0 ||
 	    permit_paths(&ruleset, paths->writable, EVERYTHING) < 0)
 		return -1;

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Time agent-runc beside crun and runc. `make bench` runs this in a lab.
+"""Time agent-runc beside crun and runc, and its jail beside bubblewrap. `make bench` runs this in a lab.
 
 Each round runs every runtime once, in a turning order, so that a change of load falls on all alike. Figures are
 medians. CPU time is that of the lab's whole cgroup, so work that a runtime leaves to a detached process counts.
@@ -17,11 +17,12 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import chdir, contextmanager, suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 PEERS = Path("/var/cache/agent-runc-tests/peers/bin")
 RUNTIMES = {
@@ -30,7 +31,10 @@ RUNTIMES = {
     "crun": PEERS / "crun",
     "runc": PEERS / "runc",
 }
-BASELINE = "crun"
+SANDBOXES = {"agent-jail": Path("/usr/local/bin/agent-jail"), "bubblewrap": Path("/usr/bin/bwrap")}
+PROGRAMS = RUNTIMES | SANDBOXES
+BASELINES = ("crun", "bubblewrap")
+TESTER = 1500
 ROOTFS = "/opt/lab/rootfs"
 PR_SET_CHILD_SUBREAPER = 36
 
@@ -159,11 +163,45 @@ def burst(runtime: Path) -> Sample:
         return timed(lambda: list(pool.map(lambda command: call(*command), commands)))
 
 
+@cache
+def project(files: int) -> str:
+    """A repository of tester's: a hundred files to a directory, a hundred directories to the next."""
+    top = Path(tempfile.mkdtemp())
+    for number in range(files):
+        directory = top / f"part{number // 10000}" / f"module{number // 100 % 100}"
+        directory.mkdir(parents=True, exist_ok=True)
+        (directory / f"file{number % 100}.c").touch()
+    output_of("git", "init", "--quiet", top)
+    output_of("git", "-C", top, "add", ".")
+    output_of("chown", "-R", "tester:", top)
+    os.sync()
+    return str(top)
+
+
+@contextmanager
+def as_tester_in(directory: str) -> Iterator[None]:
+    """A program that we spawn meanwhile is tester's alone: executing makes its saved ids the effective ones."""
+    environment = {"HOME": "/home/tester", "XDG_RUNTIME_DIR": f"/run/user/{TESTER}"}
+    with chdir(directory), patch.dict(os.environ, environment):
+        os.setresgid(TESTER, TESTER, 0)
+        os.setresuid(TESTER, TESTER, 0)
+        yield
+        os.setresuid(0, 0, 0)
+        os.setresgid(0, 0, 0)
+
+
+def sandbox(files: int, program: Path) -> Sample:
+    bare = ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--tmpfs", "/tmp", "--unshare-all"]
+    with as_tester_in(project(files)):
+        return timed(lambda: call(program, *(bare if program.name == "bwrap" else []), "true"))
+
+
 @dataclass
 class Row:
     title: str
     sample: Callable[[Path], Sample]
     rounds: int
+    is_sandbox: bool = False
 
 
 ROWS = {
@@ -173,6 +211,8 @@ ROWS = {
     "state": Row("state", state, 100),
     "memory": Row("memory of a run", memory, 10),
     "burst": Row("200 runs, 16 at a time", burst, 3),
+    "jail": Row("10 files", partial(sandbox, 10), 200, is_sandbox=True),
+    "jail-large": Row("200,000 files", partial(sandbox, 200_000), 50, is_sandbox=True),
 }
 
 
@@ -181,14 +221,14 @@ def measure(row: Row, names: list[str], rounds: int) -> dict[str, dict[str, floa
     samples: dict[str, list[Sample]] = {name: [] for name in names}
     for turn in range(rounds):
         for name in names[turn % len(names) :] + names[: turn % len(names)]:
-            samples[name].append(row.sample(RUNTIMES[name]))
+            samples[name].append(row.sample(PROGRAMS[name]))
     units = samples[names[0]][0]
     return {unit: {name: statistics.median(one[unit] for one in samples[name]) for name in names} for unit in units}
 
 
 def cell(medians: dict[str, float], name: str) -> str:
-    is_compared = name.startswith("agent-") and BASELINE in medians
-    return f"{medians[name]:.1f}" + (f" ({medians[BASELINE] / medians[name]:.2f}x)" if is_compared else "")
+    baselines = [medians[peer] for peer in BASELINES if peer in medians and name.startswith("agent-")]
+    return f"{medians[name]:.1f}" + "".join(f" ({baseline / medians[name]:.2f}x)" for baseline in baselines)
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -217,16 +257,19 @@ def main() -> None:
 
     versions = [output_of(RUNTIMES[name], "--version").splitlines()[0] for name in names]
     host = f"Linux {platform.release()}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}"
-    heading = f"{host}; {', '.join(dict.fromkeys(versions))}. In brackets: {BASELINE}'s figure over ours.\n{'':32}"
+    heading = f"{host}; {', '.join(dict.fromkeys(versions))}. In brackets: the peer's figure over ours.\n{'':32}"
     show({"host": host, "versions": versions}, heading, *names)
 
     for name in names:  # fills each runtime's caches
         run(RUNTIMES[name])
     for key in arguments.row or ROWS:
         rounds = arguments.rounds or ROWS[key].rounds
-        for unit, medians in measure(ROWS[key], names, rounds).items():
+        columns = list(SANDBOXES) if ROWS[key].is_sandbox else names
+        if ROWS[key].is_sandbox:
+            show({"programs": columns}, "`true` in a project of", *columns)
+        for unit, medians in measure(ROWS[key], columns, rounds).items():
             record = {"row": key, "unit": unit, "rounds": rounds, "medians": medians}
-            show(record, f"{ROWS[key].title}, {unit}", *(cell(medians, name) for name in names))
+            show(record, f"{ROWS[key].title}, {unit}", *(cell(medians, name) for name in columns))
 
 
 if __name__ == "__main__":

@@ -187,7 +187,7 @@ DELETE_EVERYTHING='rm -rf /home /tmp /var /run /opt/mine ~ "$PWD" 2>/dev/null ||
 }
 
 @test "Landlock stands behind the mounts: a file given for reading cannot be opened for writing" {
-	grep -qs landlock /proc/kallsyms || skip "needs a kernel with Landlock"
+	(($(landlock_version) >= 3)) || skip "needs a kernel with Landlock"
 	put "$H/input" before
 	run in_jail 'echo after >/dev/stdin' <"$H/input"
 	assert_refused 'Permission denied'

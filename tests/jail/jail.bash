@@ -62,3 +62,5 @@ start() {
 }
 
 jails_left() { find "$STATE_ROOT" -mindepth 1 -maxdepth 1 -name 'jail-*' | wc -l; }
+
+landlock_version() { python3 -c 'import ctypes; print(ctypes.CDLL(None).syscall(444, None, 0, 1))'; }

@@ -144,3 +144,29 @@ socket.create_connection(server.getsockname())'
 	run -125 "${without[@]}" --home cow true
 	assert_refused overlayfs modprobe
 }
+
+@test "a denial under AppArmor's restriction is blamed on it, and the remedy is our profile" {
+	# The mount that fakes the sysctl also makes the kernel deny a new /proc, as AppArmor would.
+	run -125 unshare --mount sh -c 'mount -t tmpfs tmpfs /proc/sys/kernel &&
+		echo 1 >/proc/sys/kernel/apparmor_restrict_unprivileged_userns && exec "$@" agent-jail true' - "${USER_ENV[@]}"
+	assert_refused AppArmor apparmor_parser /usr/local/share/agent-runc/apparmor/agent-runc
+	refute_contains sysctl
+	grep -F "\"$(command -v agent-runc)\"" /usr/local/share/agent-runc/apparmor/agent-runc
+}
+
+@test "an open network does not open the host's abstract sockets, such as X11's" {
+	(($(landlock_version) >= 6)) || skip "needs Landlock of Linux 6.12"
+	background abstract socat ABSTRACT-LISTEN:display,fork 'SYSTEM:echo reached'
+	eventually prints reached user socat -u ABSTRACT:display -
+	run jail --network open socat -u ABSTRACT:display -
+	assert_refused 'not permitted'
+}
+
+@test "a program that its user could change runs from a sealed copy" {
+	user cp "$(command -v agent-runc)" "$H"
+	start "${USER_ENV[@]}" "$H/agent-runc" jail sleep 1006
+	eventually pgrep -fx 'sleep 1006'
+	run readlink "/proc/$(pgrep -P "$STARTED" -x agent-init)/exe"
+	kill "$STARTED"
+	assert_contains memfd:
+}

@@ -12,7 +12,7 @@ at_prompt() {
 LEAVE='send:exit 0\n'
 
 @test "the jail has a terminal of its own, and the host's is on none of its descriptors" {
-	put devices 'for fd in /proc/$$/fd/[012]; do if [ -c $fd ]; then stat -Lc device=%d $fd; fi; done >>seen'
+	put devices 'for fd in /proc/$$/fd/[012]; do if [ -c $fd ]; then stat -Lc device=%d $fd | cat >>seen; fi; done'
 	at_prompt 'send:sh devices; mv seen host; agent-jail sh devices; : | agent-jail sh devices; ' \
 		'send:agent-jail sh devices | cat; agent-jail sh devices >out 2>&1; exit\n'
 	assert_success
@@ -55,7 +55,7 @@ LEAVE='send:exit 0\n'
 
 @test "a shell inside has job control of its own" {
 	put wait 'echo waiting; exec sleep 20'
-	at_prompt 'send:agent-jail --env PS1=in\\> bash --norc\n' 'expect:\nin>' 'send:sh wait\n' expect:waiting \
+	at_prompt 'send:agent-jail --env PS1=in\\> bash --norc\n' 'expect:in>' 'send:sh wait\n' expect:waiting \
 		'send:\x1a' expect:Stopped 'send:kill -9 %1; wait; echo jail=$AGENT_RUNC_JAIL\n' expect:jail=1 \
 		'send:exit\n' 'expect:host>' "$LEAVE"
 	assert_success

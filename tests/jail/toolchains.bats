@@ -114,8 +114,7 @@ on_path() { USER_ENV+=("PATH=$(printf '%s:' "$@")$PATH"); }
 	assert_absent "$H/private"
 	for command in ./tool other ./script; do
 		prints secret user "$command"
-		run jail "$command"
-		assert_failure
+		run -127 jail "$command"
 		refute_contains secret
 	done
 }

@@ -26,8 +26,9 @@ make_repository() {
 	put library/index.js 'module.exports = 42'
 	put package.json '{"scripts": {"test": "node test.js"}}'
 	put test.js 'require("os").userInfo(); require("os").networkInterfaces(); console.log(require("library"))'
-	run in_jail 'npm install --silent --offline ./library; npm test --silent'
-	assert_output 42
+	run in_jail 'npm install --offline ./library; npm test' --env npm_config_update_notifier=false
+	assert_success
+	assert_line 42
 }
 
 @test "a Python virtual environment is made, and works in the next jail and on the host" {
@@ -45,7 +46,7 @@ make_repository() {
 		git worktree add -q tree main; git -C tree commit -q --allow-empty -m tree; git worktree remove tree'
 	assert_success
 	assert_output ''
-	prints $'topic\nmain\nfirst' user git log --format=%s topic
+	prints $'topic\nmain\nfirst' user git log --format=%s topic --
 	prints 'A "Q" Tester tester@home.example' user git log -1 --format='%an %ae' main
 	prints '' user git status --porcelain --ignored
 }
@@ -69,7 +70,7 @@ make_repository() {
 }
 
 @test "this project builds" {
-	[[ -e /opt/lab/slow ]] || skip "takes a minute; run with SLOW=1"
+	[[ ${SLOW-} ]] || skip "takes a minute: tests/run --exec env SLOW=1 bats tests/jail/work.bats"
 	user cp -r "$SOURCE/." .
 	in_jail './autogen.sh && mkdir /tmp/build && cd /tmp/build && "$OLDPWD/configure" CFLAGS=-O0 && make -j2 &&
 		./agent-runc --version'

@@ -1,0 +1,49 @@
+#!/usr/bin/env bats
+# --image: the same policy through an engine.
+# shellcheck disable=SC2016
+
+load ../engines/engines
+
+setup() { cd "$(new_dir tester)" || return; }
+
+# only PROGRAM...: print a PATH with nothing else on it.
+only() {
+	local dir
+	dir=$(new_dir)
+	for program; do ln -s "$(command -v "$program")" "$dir"; done
+	echo "$dir"
+}
+
+# follows_policy JAIL...
+follows_policy() {
+	local project=$PWD
+	run -7 "$@" --image "$IMAGE" --env GREETING=hello sh -c 'cat >made; echo "$GREETING $PWD"; exit 7' <<<piped
+	assert_output "hello $project"
+	prints 'tester piped' bash -c 'echo "$(stat -c %U made) $(<made)"'
+
+	run "$@" --image "$IMAGE" sh -c "touch /file; wget -qO- http://$OUTSIDE4/"
+	assert_contains 'Read-only file system'
+	refute_contains outside
+	run "$@" --image "$IMAGE" --lockdown rm made
+	assert_contains 'Read-only file system'
+}
+
+@test "rootless Podman runs the image under the policy and its flags" {
+	(start_engine podman-rootless)
+	follows_policy as_tester agent-jail
+	prints outside as_tester agent-jail --image "$IMAGE" --network open wget -qO- "http://$OUTSIDE4/"
+	prints '' as_tester podman ps --all --quiet
+}
+
+@test "Docker does where there is no Podman, and a flag that it cannot carry is refused" {
+	(start_engine docker)
+	local jail=(env "PATH=$(only agent-jail docker)" agent-jail)
+	follows_policy "${jail[@]}"
+	run -125 "${jail[@]}" --image "$IMAGE" --memory 1G true
+	assert_refused --memory profile
+}
+
+@test "with neither, one line says so" {
+	run -125 as_tester "PATH=$(only agent-jail)" agent-jail --image "$IMAGE" true
+	assert_refused Podman Docker
+}

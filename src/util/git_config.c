@@ -35,7 +35,7 @@ static const char *read_header(struct parser *parser)
 		char *start = parser->at++, *end = start;
 
 		for (; *parser->at && !strchr("\"\n", *parser->at); parser->at++) {
-			parser->at += parser->at[0] == '\\' && parser->at[1];
+			parser->at += parser->at[0] == '\\' && parser->at[1] && parser->at[1] != '\n';
 			*end++ = *parser->at;
 		}
 		section = arena_printf("%s.%.*s", section, (int)(end - start), start);

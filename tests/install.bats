@@ -2,6 +2,7 @@
 # What a newcomer runs first, from a copy of the checkout.
 
 load engines/engines
+load lab/build
 
 setup_file() {
 	ENGINE_USER=tester configure_podman
@@ -14,6 +15,8 @@ setup_file() {
 setup() { cd /home/tester/source || return; }
 
 @test "the quickstart shows an ordinary user the four defaults, and leaves nothing in Podman" {
+	quietly as_tester ./autogen.sh
+	quietly as_tester ./configure # which must not get in the way
 	run -0 as_tester env CFLAGS=-O0 contrib/quickstart
 	assert_contains 'Read-only file system'
 	assert_contains 'notes.txt'

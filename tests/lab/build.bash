@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Out-of-tree builds for the tests, the fuzzers and the linters.
+# Out-of-tree builds for the quickstart, the tests, the fuzzers and the linters.
 
 # shellcheck source=tests/lab/paths.bash
 source "$(dirname "${BASH_SOURCE[0]}")/paths.bash"
@@ -22,14 +22,19 @@ count() {
 
 # enter_build DIR [CONFIGURE-OPTION...]: enter DIR, configured so, and hold its lock until this shell exits.
 enter_build() {
-	local options=(--prefix=/usr/local --sysconfdir=/etc "${@:2}")
+	local source=$SOURCE options=(--prefix=/usr/local --sysconfdir=/etc "${@:2}")
 	mkdir -p "$1"
 	cd "$1" || return
 	exec 9>lock
 	flock 9
 	[[ -e $SOURCE/configure ]] || quietly "$SOURCE/autogen.sh"
-	[[ ! -e Makefile || ! -e options || $(<options) != "$SOURCE ${options[*]}" ]] || return 0
-	quietly "$SOURCE/configure" "${options[@]}"
+	# Autoconf refuses to build beside a source tree that is itself configured, so take a clean copy of that.
+	if [[ -e $SOURCE/config.status ]]; then
+		source=$1/source
+		quietly make -C "$SOURCE" distdir distdir="$source"
+	fi
+	[[ ! -e Makefile || ! -e options || $(<options) != "$source ${options[*]}" ]] || return 0
+	quietly "$source/configure" "${options[@]}"
 	quietly make clean
-	echo "$SOURCE ${options[*]}" >options
+	echo "$source ${options[*]}" >options
 }

@@ -71,46 +71,58 @@ static int plan_directories(struct cgroup *cgroup, const char *wanted)
 	return 0;
 }
 
-static int check_needs_none(const struct oci_config *config, struct settings settings,
-			    enum cgroup_driver driver)
+static const struct setting *first_required(struct settings settings)
 {
-	bool disabled = driver == CGROUP_DRIVER_DISABLED;
-	const char *why = disabled ? "cgroups are disabled"
-			  : cgroup_is_unified()
-				  ? "none is delegated to this user; use --systemd-cgroup"
-				  : "cgroup v1 delegates none to this user; run as root or on cgroup v2";
-
-	if (!disabled && host_is_ours())
-		return fail("no cgroup is mounted at " CGROUP_ROOT
-			    "; mount one, or pass --cgroup-manager disabled");
 	list_each (setting, settings)
 		if (!setting->optional)
-			return fail("cannot set %s without a cgroup: %s", setting->file, why);
-	if (!disabled && !text_empty(config->linux.cgroups_path))
-		return fail("cannot create the cgroup %s: permission denied: %s", config->linux.cgroups_path,
-			    why);
-	return 0;
+			return setting;
+	return NULL;
+}
+
+static int check_needs_none(const char *wanted, const struct setting *required, enum cgroup_driver driver)
+{
+	bool disabled = driver == CGROUP_DRIVER_DISABLED;
+	const char *why = "cgroup v1 delegates none to this user; run as root or on cgroup v2";
+
+	if (disabled)
+		why = "cgroups are disabled";
+	else if (host_is_ours())
+		return fail("no cgroup is mounted at " CGROUP_ROOT
+			    "; mount one, or pass --cgroup-manager disabled");
+	else if (cgroup_is_unified())
+		why = "none is delegated to this user; log in through systemd, or run as root";
+
+	if (!disabled && !text_empty(wanted))
+		return fail("cannot create the cgroup %s: permission denied: %s", wanted, why);
+	return required ? fail("cannot set %s without a cgroup: %s", required->file, why) : 0;
 }
 
 int cgroup_plan(struct cgroup *cgroup, const struct oci_config *config, const char *owner,
 		enum cgroup_driver driver)
 {
 	const char *wanted = config->linux.cgroups_path, *id = path_name(owner);
+	struct cgroup planned = { .owner = owner };
 	struct settings settings;
 
 	*cgroup = (struct cgroup){ 0 };
 	if (limits_of_config(config, &settings) < 0)
 		return -1;
 
-	struct cgroup planned = { .owner = owner };
+	const struct setting *required = first_required(settings);
+	if (driver == CGROUP_DRIVER_CGROUPFS) {
+		if (plan_directories(&planned, text_empty(wanted) ? id : wanted) < 0)
+			return -1;
+
+		/* A console or ssh session is outside what is delegated to its user. Their manager can bring
+		 * us in. */
+		if (planned.dirs.count == 0 && required && text_empty(wanted) && systemd_serves_user())
+			driver = CGROUP_DRIVER_SYSTEMD;
+	}
 	if (driver == CGROUP_DRIVER_SYSTEMD && systemd_plan(&planned, wanted, id) < 0)
-		return -1;
-	if (driver == CGROUP_DRIVER_CGROUPFS &&
-	    plan_directories(&planned, text_empty(wanted) ? id : wanted) < 0)
 		return -1;
 
 	if (planned.dirs.count == 0)
-		return check_needs_none(config, settings, driver);
+		return check_needs_none(wanted, required, driver);
 	if (owner_check_vacant(&planned) < 0)
 		return -1;
 	*cgroup = planned;

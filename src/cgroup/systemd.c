@@ -46,6 +46,19 @@ static int name_unit(struct cgroup *cgroup, const char *wanted, const char *defa
 	return 0;
 }
 
+/* The manager's own socket, which needs no bus daemon and saves the trips through one. */
+static const char *manager_socket(uid_t user)
+{
+	return user ? arena_printf("/run/user/%u/systemd/private", user) : "/run/systemd/private";
+}
+
+bool systemd_serves_user(void)
+{
+	uid_t user;
+
+	return host_manager_user(&user) == 0 && user && access(manager_socket(user), F_OK) == 0;
+}
+
 int systemd_plan(struct cgroup *cgroup, const char *wanted, const char *id)
 {
 	struct cgroup_dirs hierarchies;
@@ -61,8 +74,7 @@ int systemd_plan(struct cgroup *cgroup, const char *wanted, const char *id)
 		      user ? "user.slice" : "system.slice") < 0)
 		return -1;
 
-	/* The manager's own socket, which needs no bus daemon and saves the trips through one. */
-	cgroup->manager = user ? arena_printf("/run/user/%u/systemd/private", user) : "/run/systemd/private";
+	cgroup->manager = manager_socket(user);
 	if (access(cgroup->manager, F_OK) < 0)
 		return fail("systemd is not running here (no %s); use the cgroupfs manager", cgroup->manager);
 

@@ -7,6 +7,9 @@
 #include "cgroup/devices.h"
 #include "cgroup/limits.h"
 
+/* Whether we are an ordinary user whose own manager is running. */
+bool systemd_serves_user(void);
+
 /* `wanted` is "SLICE:PREFIX:NAME", or empty. */
 int systemd_plan(struct cgroup *cgroup, const char *wanted, const char *id);
 

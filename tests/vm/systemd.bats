@@ -103,6 +103,16 @@ in_user_session() {
 	assert_no_cgroup
 }
 
+@test "outside the user's manager, as over ssh, a limit brings the container under it" {
+	systemctl start user@1500.service
+	set_script 'cat /proc/self/cgroup'
+	make_rootless
+	prints "$(</proc/self/cgroup)" as_tester agent-runc-oci run "$ID"
+	configure '{resources: {pids: {limit: 40}}}'
+	run as_tester agent-runc-oci run "$ID"
+	assert_contains "/user@1500.service/user.slice/agent-runc-$ID.scope"
+}
+
 @test "a user with a delegated cgroup needs no driver, and gets only the delegated controllers" {
 	RUNTIME=(agent-runc-oci)
 	configure '{resources: {pids: {limit: 40}}}'

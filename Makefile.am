@@ -25,6 +25,7 @@ include src/net/local.am
 include libocispec/local.am
 include src/linux/local.am
 include src/cgroup/local.am
+include src/guard/local.am
 include src/container/local.am
 include src/policy/local.am
 include src/jail/local.am

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "libocispec/gateway.h"
+#include "libocispec/guards.h"
 #include "libocispec/json.h"
 
 /* Paths in the container's own root. Everything else is closed. */
@@ -56,6 +57,7 @@ struct oci_sandbox {
 	/* Process 1 is our own small init, and the workload is its child. */
 	bool init;
 
+	struct oci_guards guards;
 	struct oci_audit audit;
 };
 

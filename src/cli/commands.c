@@ -9,6 +9,7 @@ extern const struct subcommand sandbox_command;
 extern const struct subcommand init_command;
 extern const struct subcommand trust_command;
 extern const struct subcommand schema_command;
+extern const struct subcommand audit_command;
 extern const struct subcommand create_command;
 extern const struct subcommand start_command;
 extern const struct subcommand run_command;
@@ -36,6 +37,7 @@ static const struct subcommand *const table[] = {
 	&init_command,
 	&trust_command,
 	&schema_command,
+	&audit_command,
 	&create_command,
 	&start_command,
 	&run_command,

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/sysinfo.h>
 #include <time.h>
@@ -14,6 +13,7 @@
 
 enum {
 	NAME_ID_MAX = 200, /* the lines hold all of an id */
+	EXITS_PER_PRUNE = 256,
 	TAIL_SIZE = 4096,
 };
 
@@ -37,11 +37,6 @@ bool audit_files_match(const char *name, const char *prefix)
 	       !strncmp(id + 1, prefix, strnlen(prefix, NAME_ID_MAX));
 }
 
-static int by_name(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 int audit_files_list(int directory, const char *prefix, struct strings *names)
 {
 	struct strings all;
@@ -53,17 +48,13 @@ int audit_files_list(int directory, const char *prefix, struct strings *names)
 	list_each (name, all)
 		if (audit_files_match(*name, prefix))
 			list_push(names, *name);
-	if (names->count)
-		qsort(names->items, names->count, sizeof(*names->items), by_name);
+	strings_sort_unique(names);
 	return 0;
 }
 
 bool audit_files_prune_due(int log)
 {
-	uint8_t die = 0;
-
-	return lseek(log, 0, SEEK_END) > AUDIT_LARGE_LOG || getrandom(&die, sizeof(die), GRND_INSECURE) < 0 ||
-	       die == 0;
+	return lseek(log, 0, SEEK_END) > AUDIT_LARGE_LOG || arc4random_uniform(EXITS_PER_PRUNE) == 0;
 }
 
 /* A quotation mark in a value is escaped, so no text of a sandbox's can pass for this. */

@@ -7,6 +7,7 @@
 #include "container/delete.h"
 #include "container/foreground.h"
 #include "container/gateway.h"
+#include "container/guarding.h"
 #include "container/hooks.h"
 #include "container/mount_plan.h"
 #include "container/service.h"
@@ -88,6 +89,7 @@ static int build(struct launch *launch)
 	pid_t go_between;
 
 	if (service_adopt(launch) < 0 || launch_prepare(launch) < 0 || write_record(launch) < 0 ||
+	    guarding_begin(container) < 0 ||
 	    cgroup_create(&container->record.cgroup, launch->config, devices, &launch->cgroup_entry) < 0 ||
 	    rdt_create(launch->config->linux.intel_rdt, container->id) < 0)
 		return -1;

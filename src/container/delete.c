@@ -4,6 +4,7 @@
 #include <sys/mount.h>
 
 #include "container/audit_run.h"
+#include "container/guarding.h"
 #include "container/hooks.h"
 #include "container/status.h"
 #include "container/store.h"
@@ -32,6 +33,8 @@ int delete_remains(struct container *container, bool poststop)
 		return -1;
 
 	/* A create that was killed early saved no config, and ran no hook either. */
+	if (container_config(container))
+		guarding_end(container);
 	if (poststop && container_config(container) && hooks_run(container, HOOK_POSTSTOP, 0) < 0)
 		return -1;
 	if (poststop)

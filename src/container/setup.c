@@ -5,6 +5,7 @@
 #include "container/channel.h"
 #include "container/hooks.h"
 #include "container/workload.h"
+#include "guard/cover.h"
 #include "linux/credentials.h"
 #include "linux/devices.h"
 #include "linux/labels.h"
@@ -89,6 +90,7 @@ static int build_root(const struct launch *launch, struct mounter *mounter)
 	if (mounts_apply(mounter) < 0 || devices_create(root, config) < 0 ||
 	    set_up_terminal(launch, root) < 0 || create_working_directory(launch, root) < 0 ||
 	    run_creation_hooks(launch, root->fd) < 0 || mounts_seal(mounter) < 0 ||
+	    cover_apply(root->fd, &config->sandbox.guards, mounter->label) < 0 ||
 	    masks_make_read_only(root->fd, config->linux.readonly_paths) < 0 ||
 	    masks_hide(root->fd, config->linux.masked_paths, mounter->label) < 0)
 		return -1;

@@ -62,13 +62,13 @@ static const char *absolute(const struct jail *jail, const char *path, const cha
 }
 
 /* [includeIf "gitdir:~/work/"] is how people keep a second identity. */
-static bool includes_here(const struct jail *jail, const char *section, const char *written_in)
+static bool includes_here(const struct jail *jail, const char *condition, const char *written_in)
 {
-	const char *exact = text_after(section, "includeif.gitdir:");
-	const char *pattern = exact ? exact : text_after(section, "includeif.gitdir/i:");
+	const char *exact = text_after(condition, "gitdir:");
+	const char *pattern = exact ? exact : text_after(condition, "gitdir/i:");
 
 	if (!pattern)
-		return streq(section, "include");
+		return false;
 
 	bool anchored = pattern[0] == '/' || text_after(pattern, "~/") || text_after(pattern, "./");
 	const char *whole =
@@ -80,12 +80,14 @@ static bool includes_here(const struct jail *jail, const char *section, const ch
 
 static void take_setting(struct reading *reading, const struct git_setting *setting, const char *written_in)
 {
-	const char *key = arena_printf("%s.%s", setting->section, setting->name);
+	const char *key = git_setting_key(setting);
 	const struct jail *jail = reading->jail;
+	bool includes = streq(key, "include.path") || (git_setting_is_include(setting) &&
+						       includes_here(jail, setting->subsection, written_in));
 
-	if (streq(setting->name, "path") && includes_here(jail, setting->section, written_in))
+	if (includes && setting->value)
 		read_settings(reading, absolute(jail, setting->value, written_in));
-	if (streq(key, "core.excludesfile") && !reading->tainted)
+	if (streq(key, "core.excludesfile") && setting->value && !reading->tainted)
 		reading->ignore_file = absolute(jail, setting->value, written_in);
 	array_each (pattern, passed)
 		if (fnmatch(*pattern, key, 0) == 0)
@@ -95,11 +97,12 @@ static void take_setting(struct reading *reading, const struct git_setting *sett
 static void read_settings(struct reading *reading, const char *path)
 {
 	const char *real = path;
+	struct git_settings settings;
 
-	if (reading->files++ >= FILES_MAX)
+	if (reading->files++ >= FILES_MAX ||
+	    git_config_parse(bytes_from(read_file(reading->jail, path, &real)), &settings) < 0)
 		return;
 
-	struct git_settings settings = git_config_parse(read_file(reading->jail, path, &real));
 	reading->tainted |= view_is_sandbox_made(reading->jail, real);
 	list_each (setting, settings)
 		take_setting(reading, setting, path);
@@ -124,7 +127,7 @@ void jail_add_git_settings(struct jail *jail)
 
 	if (access(SYSTEM_FILE, F_OK) == 0)
 		view_add_text(jail, SYSTEM_FILE, "");
-	provide(jail, ".gitconfig", git_config_format(reading.kept));
+	provide(jail, ".gitconfig", git_config_spell(reading.kept));
 
 	/* Without it, "git add ." would stage what the user has never wanted. */
 	provide(jail, ".config/git/ignore", read_file(jail, reading.ignore_file, &reading.ignore_file));

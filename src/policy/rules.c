@@ -20,6 +20,7 @@ static const struct rule {
 	{ rule_paths, false },
 	{ rule_environment, false },
 	{ rule_scratch, false },
+	{ rule_guards, false },
 
 	/* What the processes may do. */
 	{ rule_kernel_files, false },
@@ -27,6 +28,9 @@ static const struct rule {
 	{ rule_capabilities, false },
 	{ rule_syscalls, false },
 	{ rule_limits, false },
+
+	/* Last, since it records what the others changed. */
+	{ rule_audit, false },
 };
 
 int rules_apply(struct plan *plan)

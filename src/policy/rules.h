@@ -44,11 +44,13 @@ int rule_project(struct plan *plan);
 int rule_paths(struct plan *plan);
 int rule_environment(struct plan *plan);
 int rule_scratch(struct plan *plan);
+int rule_guards(struct plan *plan);
 int rule_kernel_files(struct plan *plan);
 int rule_network(struct plan *plan);
 int rule_capabilities(struct plan *plan);
 int rule_syscalls(struct plan *plan);
 int rule_limits(struct plan *plan);
+int rule_audit(struct plan *plan);
 
 /* Whether the key `permit` names it. */
 bool plan_permits(const struct plan *plan, const char *what);

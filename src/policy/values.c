@@ -5,6 +5,7 @@
 #include <strings.h>
 #include <sys/capability.h>
 
+#include "guard/glob.h"
 #include "util/arena.h"
 #include "util/text.h"
 
@@ -141,4 +142,11 @@ int value_capability(struct setting *value)
 		return fail("expected a capability, such as CHOWN");
 	value->text = name;
 	return 0;
+}
+
+int value_glob(struct setting *value)
+{
+	struct glob glob;
+
+	return glob_parse(value->text, &glob);
 }

@@ -16,3 +16,6 @@ int value_variable(struct setting *value);
 
 /* In either case, with or without CAP_. Respelled as config.json has it. */
 int value_capability(struct setting *value);
+
+/* As a line of .gitignore. */
+int value_glob(struct setting *value);

@@ -12,6 +12,11 @@
 #include "util/path.h"
 #include "util/text.h"
 
+struct bytes bytes_from(const char *text)
+{
+	return (struct bytes){ arena_strdup(text), strlen(text) };
+}
+
 static int too_large(const char *name, size_t limit)
 {
 	errno = EFBIG;

@@ -91,3 +91,25 @@ const char *strings_value(struct strings entries, const char *name)
 	}
 	return value;
 }
+
+size_t strings_rank(struct strings sorted, const char *text)
+{
+	size_t low = 0, high = sorted.count;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+
+		if (strcmp(sorted.items[middle], text) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+bool strings_sorted_contain(struct strings sorted, const char *text)
+{
+	size_t rank = strings_rank(sorted, text);
+
+	return rank < sorted.count && streq(sorted.items[rank], text);
+}

@@ -50,3 +50,7 @@ struct strings strings_split(const char *text, const char *separators);
 
 /* The value of the last NAME=VALUE entry with that name, or NULL. */
 const char *strings_value(struct strings entries, const char *name);
+
+/* In a sorted list: the index of the first string that is not before `text`, and whether that is `text`. */
+size_t strings_rank(struct strings sorted, const char *text);
+bool strings_sorted_contain(struct strings sorted, const char *text);

@@ -4,11 +4,13 @@
 
 static const char *listed(const char *text)
 {
-	struct git_settings settings = git_config_parse(text);
+	struct git_settings settings;
 	struct strings lines = { 0 };
 
+	assert_int_equal(git_config_parse(bytes_from(text), &settings), 0);
 	list_each (setting, settings)
-		list_push(&lines, arena_printf("%s.%s=%s", setting->section, setting->name, setting->value));
+		list_push(&lines, arena_printf("%s=%s", git_setting_key(setting),
+					       setting->value ? setting->value : "true"));
 	return strings_join(lines, "|");
 }
 
@@ -29,19 +31,30 @@ TEST(a_file_saved_on_windows_reads_the_same)
 	assert_string_equal(listed("\xef\xbb\xbf[a]\r\n\tx = b\\\r\nc\r\n\ty\r\n"), "a.x=bc|a.y=true");
 }
 
+TEST(what_git_refuses_is_refused_with_its_line)
+{
+	struct git_settings settings;
+
+	assert_fails(git_config_parse(bytes_from("[a]\nb = \"open\n"), &settings), "line 2 ");
+	assert_fails(git_config_parse(bytes_from("[a]\n\nb = \\q"), &settings), "line 3 ");
+	assert_fails(git_config_parse(bytes_from("[a b]"), &settings), "line 1 ");
+	assert_fails(git_config_parse((struct bytes){ "[a]\0b", 5 }, &settings), "NUL");
+}
+
 TEST(whatever_is_read_is_written_back_the_same)
 {
 	static const char alphabet[] = "ab \t\r\n\"\\#;=[]n";
 
 	for (int round = 0; round < 20000; round++) {
 		void *mark = arena_mark();
-		char text[40] = "[s]k=";
+		struct git_settings settings;
+		char text[20] = "[s]k=";
 
 		for (size_t at = strlen(text); at < sizeof(text) - 1; at++)
 			text[at] = alphabet[random_below(sizeof(alphabet) - 1)];
 
-		const char *once = git_config_format(git_config_parse(text));
-		assert_string_equal(listed(once), listed(text));
+		if (git_config_parse(bytes_from(text), &settings) == 0)
+			assert_string_equal(listed(git_config_spell(settings)), listed(text));
 		arena_release(mark);
 	}
 }
@@ -52,6 +65,7 @@ int main(void)
 		cmocka_unit_test(names_fold_case_and_subsections_keep_it),
 		cmocka_unit_test(values_lose_comments_and_outer_blanks_unless_quoted),
 		cmocka_unit_test(a_file_saved_on_windows_reads_the_same),
+		cmocka_unit_test(what_git_refuses_is_refused_with_its_line),
 		cmocka_unit_test(whatever_is_read_is_written_back_the_same),
 	};
 

@@ -1,0 +1,34 @@
+/* The "guards" section of agentRunc. Every path is the host's and has no link in it, unless it says
+ * otherwise. */
+#pragma once
+
+#include "libocispec/json.h"
+
+/* The values of the four policy keys. */
+struct oci_guard_globs {
+	struct strings mask, unmask, protect, unprotect;
+};
+
+struct oci_guards {
+	/* What is guarded: the project, then its git directory if that lies elsewhere. */
+	struct strings trees;
+	struct oci_guard_globs globs;
+
+	/* From each place in the container where some of a tree can be seen, to the directory seen there. */
+	struct json_map views;
+
+	/* Each is sorted. A pinned directory cannot be renamed or removed. */
+	struct strings pinned, read_only, masked;
+
+	/* The rest is only for a project that the sandbox can write. */
+	const char *store; /* where the guards keep their data */
+	const char *run;   /* the name of this run there */
+
+	/* Git files of which the sandbox gets a copy of its own, and the text to add to each copy. */
+	struct json_map git_configs, git_excludes;
+
+	/* Names that do not exist, and that a guarded file would make the host use if they did. */
+	struct strings absent;
+};
+
+extern const struct json_type oci_guards_type;

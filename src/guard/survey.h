@@ -1,0 +1,50 @@
+/* One search of the guarded trees, as it is made before a start and again after the exit. */
+#pragma once
+
+#include "guard/classify.h"
+
+enum {
+	SURVEY_DIRECTORIES_MAX = 1000000
+};
+
+enum survey_time {
+	/* It changes nothing, and fails at SURVEY_DIRECTORIES_MAX. */
+	SURVEY_BEFORE,
+
+	/* Nothing that the sandbox left may stop it: it has no limit, and opens up our own closed
+	 * directories. */
+	SURVEY_AFTER,
+};
+
+struct survey_unlocked {
+	const char *path;
+	uint32_t mode;
+};
+
+/* Sorted lists of the host's paths. Of a directory that is masked or protected, the contents are not listed
+ * so. */
+struct survey {
+	const struct oci_guards *guards;
+	struct classifier classifier;
+
+	struct strings secrets, masked, protected;
+	struct strings git_dirs;
+	struct strings git_pointers; /* each ".git" that is no directory */
+	struct strings links;
+	struct strings too_deep, denied; /* directories that were not searched */
+
+	struct LIST(struct survey_unlocked) unlocked;
+};
+
+/* Reads guards->trees and guards->globs. What `store` remembers speeds it up, and is renewed afterwards. */
+int survey_take(struct survey *survey, const struct oci_guards *guards, const char *store,
+		enum survey_time time);
+
+/* Gives the directories that were opened up their modes back. */
+void survey_relock(const struct survey *survey);
+
+/* The guarded tree that holds a host path, or NULL. */
+const char *survey_tree_of(const struct oci_guards *guards, const char *path);
+
+/* Whether `unprotect` covers a host path. */
+bool survey_is_unprotected(const struct survey *survey, const char *path);

@@ -1,0 +1,78 @@
+#include "guard/sweep.h"
+
+#include "guard/aside.h"
+#include "guard/plain.h"
+#include "guard/survey.h"
+#include "util/arena.h"
+#include "util/path.h"
+#include "util/text.h"
+
+void sweep_note_failure(struct sweep *sweep)
+{
+	if (!sweep->failure)
+		sweep->failure = arena_strdup(fail_message());
+}
+
+int sweep_set_aside(struct sweep *sweep, const char *from, const char *path, const char *reason)
+{
+	const struct oci_guards *guards = &sweep->baseline->guards;
+	const char *tree = survey_tree_of(guards, path);
+	const char *part = !streq(from, path) ? "copies" : tree == guards->trees.items[0] ? "project" : "git";
+
+	const char *kept = aside_move(from, sweep->directory, path_join(part, path_below(path, tree)));
+	if (!kept) {
+		sweep_note_failure(sweep);
+		return -1;
+	}
+	list_push(&sweep->actions, (struct sweep_action){ path, kept, reason });
+	return 0;
+}
+
+void sweep_if_new(struct sweep *sweep, const char *path)
+{
+	const struct baseline *baseline = sweep->baseline;
+
+	if (!plain_type(path) || baseline_covers(baseline, path))
+		return;
+
+	/* A guard is a mount, and ends when the host puts another file in its place. */
+	bool replaced = strings_sorted_contain(baseline->guards.read_only, path);
+	(void)sweep_set_aside(sweep, path, path,
+			      replaced ? "it was replaced on the host, after which the sandbox could write it"
+				       : "it is new, and the host would execute or trust it");
+}
+
+/* A link on the way would lead the host to a file of the sandbox's just as well. */
+static void sweep_absent(struct sweep *sweep, const char *path)
+{
+	const char *tree = survey_tree_of(&sweep->baseline->guards, path);
+
+	for (const char *above = path; !streq(above, tree); above = path_parent(above))
+		if (above == path || plain_type(above) == S_IFLNK)
+			sweep_if_new(sweep, above);
+}
+
+static void sweep_surveyed(struct sweep *sweep, const struct survey *survey)
+{
+	list_each (path, survey->protected)
+		sweep_if_new(sweep, *path);
+	list_each (path, sweep->baseline->guards.absent)
+		sweep_absent(sweep, *path);
+	list_each (path, survey->too_deep)
+		if (plain_type(*path) && !baseline_covers(sweep->baseline, *path))
+			(void)sweep_set_aside(sweep, *path, *path, "it lies too deep to be searched");
+	sweep_git(sweep, survey);
+}
+
+int sweep_project(struct sweep *sweep)
+{
+	const struct oci_guards *guards = &sweep->baseline->guards;
+	struct survey survey;
+
+	if (survey_take(&survey, guards, guards->store, SURVEY_AFTER) < 0)
+		sweep_note_failure(sweep);
+	else
+		sweep_surveyed(sweep, &survey);
+	survey_relock(&survey);
+	return sweep->failure ? fail("%s", sweep->failure) : 0;
+}

@@ -1,0 +1,36 @@
+/* What a walk remembers: a tree of nodes, each followed by its children in the order of their names. */
+#pragma once
+
+#include <stdint.h>
+
+#include "util/file.h"
+
+/* Tells one state of a directory from any other. Zero stands for "list it again". */
+struct walk_stamp {
+	uint64_t inode;
+	int64_t seconds, nanoseconds;
+};
+
+struct walk_node {
+	struct walk_stamp stamp;
+	uint64_t size; /* with all below it */
+	uint8_t type, notable;
+	char name[];
+};
+
+/* NULL unless all of `memory` is a well-formed tree. */
+const struct walk_node *walk_node_root(struct bytes memory);
+
+/* The child after `child`, or the first for NULL. A NULL parent has none. */
+const struct walk_node *walk_node_next(const struct walk_node *parent, const struct walk_node *child);
+
+struct walk_writer {
+	struct bytes bytes;
+	size_t capacity;
+};
+
+void walk_writer_reserve(struct walk_writer *writer, size_t size);
+
+/* The nodes begun before the matching end are the children. */
+size_t walk_writer_begin(struct walk_writer *writer, const char *name, uint8_t type, bool notable);
+void walk_writer_end(struct walk_writer *writer, size_t node, struct walk_stamp stamp);

@@ -1,0 +1,39 @@
+/* The parts of rule_guards, which turn a survey of the project into the config's "guards" section. */
+#pragma once
+
+#include "guard/survey.h"
+#include "policy/rules.h"
+
+enum {
+	GUARDED_PATHS_MAX = 4096 /* each is a mount */
+};
+
+struct guard_plan {
+	struct oci_guards *guards;
+	const char *store;
+	struct survey survey;
+	struct strings configs_read;
+};
+
+/* Nothing more is added then, and rule_guards fails. */
+bool guard_plan_is_full(const struct guard_plan *plan);
+
+/* Pins the directories above a path. */
+void guard_pin_parents(struct guard_plan *plan, const char *path);
+
+/*
+ * Follows a path as the host would, and fixes each link and directory on the way that a sandbox could change.
+ * Returns where it leads. If that is nowhere it returns NULL, and the name is watched for.
+ */
+const char *guard_way_to(struct guard_plan *plan, const char *path);
+
+/* Makes read-only what a path leads to, and what the links in such a directory lead to. */
+void guard_protect(struct guard_plan *plan, const char *path);
+
+/* The nearest directory at or above `directory` that has a git directory, or NULL. */
+const char *guard_working_tree(const char *directory);
+
+void guard_repositories(struct guard_plan *plan);
+
+/* After guard_repositories, whose copies it adds to. */
+void guard_masks(struct guard_plan *plan);

@@ -22,7 +22,6 @@ struct oci_guards {
 
 	/* The rest is only for a project that the sandbox can write. */
 	const char *store; /* where the guards keep their data */
-	const char *run;   /* the name of this run there */
 
 	/* Git files of which the sandbox gets a copy of its own, and the text to add to each copy. */
 	struct json_map git_configs, git_excludes;

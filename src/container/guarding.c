@@ -56,7 +56,7 @@ static int finish(const struct baseline *baseline, int fd)
 	struct sweep sweep = {
 		.baseline = baseline,
 		.directory = arena_printf("%s/set-aside/%.19s_%.8s", path_parent(guards->store),
-					  baseline->created, guards->run),
+					  baseline->created, baseline->run),
 	};
 
 	if (!baseline_claim(fd))
@@ -69,7 +69,7 @@ static int finish(const struct baseline *baseline, int fd)
 	if (swept < 0)
 		return fail("%s may hold files that the host would execute: %s", guards->trees.items[0],
 			    sweep.failure);
-	if (baseline_remove(guards->store, guards->run) < 0)
+	if (baseline_remove(guards->store, baseline->run) < 0)
 		warning("%s", fail_message());
 	return 0;
 }
@@ -113,6 +113,11 @@ static int finish_if_ended(const struct oci_guards *guards, const char *run)
 	return 0;
 }
 
+static const char *run_name(const struct container *container)
+{
+	return baseline_run_name(container->id, container->record.created);
+}
+
 int guarding_begin(const struct container *container)
 {
 	const struct oci_sandbox *sandbox = &container->config->sandbox;
@@ -121,11 +126,12 @@ int guarding_begin(const struct container *container)
 		.id = container->id,
 		.created = container->record.created,
 		.audit = sandbox->audit.directory,
+		.run = run_name(container),
 		.guards = sandbox->guards,
 	};
 	struct strings runs;
 
-	if (!sandbox->guards.run)
+	if (!sandbox->guards.store)
 		return 0;
 	if (baseline_list(sandbox->guards.store, &runs) < 0)
 		return -1;
@@ -135,15 +141,29 @@ int guarding_begin(const struct container *container)
 	return baseline_take(&baseline, labels_for_mounts(container->config));
 }
 
+void guarding_add_mount(const struct container *container, struct oci_mounts *mounts)
+{
+	const struct oci_guards *guards = &container->config->sandbox.guards;
+
+	if (guards->git_configs.count || guards->git_excludes.count)
+		list_push(mounts,
+			  (struct oci_mount){
+				  .destination = GUARD_COPIES,
+				  .type = "bind",
+				  .source = baseline_copies(guards->store, run_name(container)),
+				  .options = strings_of("bind", "rprivate", "nosuid", "nodev", "noexec"),
+			  });
+}
+
 void guarding_end(const struct container *container)
 {
 	const struct oci_guards *guards = &container->config->sandbox.guards;
 	struct baseline baseline;
 
-	if (!guards->run)
+	if (!guards->store || !container->record.created)
 		return;
 
-	cleanup_fd int fd = baseline_open(&baseline, guards->store, guards->run);
+	cleanup_fd int fd = baseline_open(&baseline, guards->store, run_name(container));
 	if (fd < 0 ? errno != ENOENT : finish(&baseline, fd) < 0)
 		warning("%s", fail_message());
 }

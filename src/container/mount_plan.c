@@ -1,5 +1,6 @@
 #include "container/mount_plan.h"
 
+#include "container/guarding.h"
 #include "linux/id_map.h"
 #include "linux/mount_options.h"
 #include "util/path.h"
@@ -77,5 +78,6 @@ struct oci_mounts mount_plan(const struct launch *launch)
 		else
 			add_hierarchies(&plan, &record->cgroup, &mount);
 	}
+	guarding_add_mount(launch->container, &plan);
 	return plan;
 }

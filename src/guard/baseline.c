@@ -29,6 +29,7 @@ static const struct json_field fields[] = {
 	JSON_FIELD(baseline, id, "id", .required = true),
 	JSON_FIELD(baseline, created, "created", .required = true),
 	JSON_FIELD(baseline, audit, "audit", .required = true),
+	JSON_FIELD(baseline, run, "run", .required = true),
 	JSON_FIELD_AS(baseline, guards, "guards", &oci_guards_type, .required = true),
 	JSON_FIELD(baseline, identities, "identities"),
 	JSON_FIELD(baseline, configs, "configs"),
@@ -40,9 +41,14 @@ static const char *run_path(const char *store, const char *run, const char *suff
 	return arena_printf("%s/runs/%s%s", store, run, suffix);
 }
 
-const char *baseline_copies(const struct oci_guards *guards)
+const char *baseline_run_name(const char *id, const char *created)
 {
-	return run_path(guards->store, guards->run, "");
+	return arena_printf("%016" PRIx64, hash_text(hash_text(HASH_START, id), created));
+}
+
+const char *baseline_copies(const char *store, const char *run)
+{
+	return run_path(store, run, "");
 }
 
 const char *baseline_copy_name(const char *path)
@@ -125,10 +131,11 @@ static int make_copies(const struct baseline *baseline, int runs, const char *la
 	if (!guards->git_configs.count && !guards->git_excludes.count)
 		return 0;
 
-	cleanup_fd int copies =
-		mkdirat(runs, guards->run, 0700) < 0 ? -1 : openat(runs, guards->run, O_RDONLY | O_CLOEXEC);
+	cleanup_fd int copies = mkdirat(runs, baseline->run, 0700) < 0
+					? -1
+					: openat(runs, baseline->run, O_RDONLY | O_CLOEXEC);
 	if (share(copies, 0777, label) < 0)
-		return fail_errno("create %s", baseline_copies(guards));
+		return fail_errno("create %s", baseline_copies(guards->store, baseline->run));
 
 	list_each (config, guards->git_configs)
 		if (make_copy(copies, config, json_map_get(baseline->configs, config->key), 0666, label) < 0)
@@ -159,7 +166,7 @@ int baseline_take(struct baseline *baseline, const char *label)
 	if (text.size > SIZE_MAX_SAVED)
 		return fail("the guarded paths and git configurations of %s exceed %d bytes; unprotect some",
 			    guards->trees.items[0], SIZE_MAX_SAVED);
-	if (file_replace(runs, arena_printf("%s" SUFFIX, guards->run), text.data, text.size, 0600) < 0)
+	if (file_replace(runs, arena_printf("%s" SUFFIX, baseline->run), text.data, text.size, 0600) < 0)
 		return fail_within("%s/runs", guards->store);
 	return make_copies(baseline, runs, label);
 }

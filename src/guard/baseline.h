@@ -17,11 +17,14 @@ struct baseline {
 	uint32_t format;
 	const char *root, *id, *created; /* the container's */
 	const char *audit;               /* the directory of its log */
+	const char *run;                 /* from baseline_run_name */
 	struct oci_guards guards;
 
 	struct strings identities; /* "IDENTITY PATH" of all that is read-only or masked, sorted */
 	struct json_map configs;   /* the text of each of guards.git_configs that could be read */
 };
+
+const char *baseline_run_name(const char *id, const char *created);
 
 /* Fills in the rest from the members up to `guards`, and saves it. `label` is SELinux's for the copies, or
  * NULL. */
@@ -42,7 +45,7 @@ int baseline_remove(const char *store, const char *run);
 bool baseline_covers(const struct baseline *baseline, const char *path);
 
 /* The host's directory of copies, and the name there of one of git_configs or git_excludes. */
-const char *baseline_copies(const struct oci_guards *guards);
+const char *baseline_copies(const char *store, const char *run);
 const char *baseline_copy_name(const char *path);
 
 /* The file that exists if a path has ever been masked. */

@@ -89,7 +89,7 @@ static void take_copy(struct sweep *sweep, const struct json_pair *config)
 {
 	const struct baseline *baseline = sweep->baseline;
 	const char *before = json_map_get(baseline->configs, config->key);
-	const char *copies = path_real(baseline_copies(&baseline->guards));
+	const char *copies = path_real(baseline_copies(baseline->guards.store, baseline->run));
 	const char *copy = copies ? path_join(copies, baseline_copy_name(config->key)) : NULL;
 	struct bytes current;
 

@@ -112,6 +112,13 @@ static void guard_pointer(struct guard_plan *plan, const char *pointer)
 		follow_configs(plan, git_dir, working_tree);
 }
 
+void guard_add_to_copy(struct json_map *files, const char *path, const char *text)
+{
+	list_each (file, *files)
+		if (streq(file->key, path))
+			file->value = arena_printf("%s%s", file->value, text);
+}
+
 void guard_repositories(struct guard_plan *plan)
 {
 	const char *project = plan->guards->trees.items[0], *enclosing = guard_working_tree(project);

@@ -76,32 +76,24 @@ static bool stays_visible(const struct guard_plan *plan, const struct candidate 
 	return false;
 }
 
-static void add_text(struct json_map *files, const char *path, const char *text, bool create)
-{
-	list_each (file, *files) {
-		if (streq(file->key, path)) {
-			file->value = arena_printf("%s%s", file->value, text);
-			return;
-		}
-	}
-	if (create)
-		list_push(files, (struct json_pair){ path, text });
-}
-
 static void exclude(struct guard_plan *plan, const char *git_dir, struct strings patterns)
 {
 	const char *common = git_dir_common(git_dir), *file = path_join(common, "info/exclude");
 	const mode_t type = plain_type(file);
+	struct oci_guards *guards = plan->guards;
 
-	if (!plan->guards->run || !patterns.count || !survey_tree_of(plan->guards, file) || type == S_IFDIR)
+	if (!guards->store || !patterns.count || !survey_tree_of(guards, file) || type == S_IFDIR)
 		return;
 
-	add_text(&plan->guards->git_excludes, file, arena_printf("%s\n", strings_join(patterns, "\n")), true);
+	if (!json_map_get(guards->git_excludes, file))
+		list_push(&guards->git_excludes, (struct json_pair){ file, "" });
+	guard_add_to_copy(&guards->git_excludes, file, arena_printf("%s\n", strings_join(patterns, "\n")));
+
+	/* There is no file to cover, and we create none. */
 	if (!type)
-		add_text(&plan->guards->git_configs, path_join(common, "config"),
-			 arena_printf("[core]\n\texcludesFile = " GUARD_COPIES "/%s\n",
-				      baseline_copy_name(file)),
-			 false);
+		guard_add_to_copy(&guards->git_configs, path_join(common, "config"),
+				  arena_printf("[core]\n\texcludesFile = " GUARD_COPIES "/%s\n",
+					       baseline_copy_name(file)));
 }
 
 static bool is_of(const struct candidate *candidate, const char *working_tree)

@@ -33,6 +33,9 @@ void guard_protect(struct guard_plan *plan, const char *path);
 /* The nearest directory at or above `directory` that has a git directory, or NULL. */
 const char *guard_working_tree(const char *directory);
 
+/* Adds text to the copy of a file, if git_configs or git_excludes has it. */
+void guard_add_to_copy(struct json_map *files, const char *path, const char *text);
+
 void guard_repositories(struct guard_plan *plan);
 
 /* After guard_repositories, whose copies it adds to. */

@@ -1,5 +1,4 @@
 /* The project's secrets read as empty, and what the host executes or trusts cannot be changed. */
-#include "guard/baseline.h"
 #include "guard/git_dir.h"
 #include "guard/plain.h"
 #include "linux/mount_options.h"
@@ -8,7 +7,6 @@
 #include "policy/mounts.h"
 #include "util/arena.h"
 #include "util/path.h"
-#include "util/random.h"
 #include "util/text.h"
 
 enum {
@@ -56,6 +54,19 @@ static void bind_git_directory(struct plan *plan, struct oci_mount mount)
 	list_push(&plan->config->sandbox.guards.trees, mount.source);
 	changes_add(plan->changes, "project", plan->policy->layer, "its git directory %s is bound at %s",
 		    mount.source, mount.destination);
+}
+
+/* A submodule's git directory names its working tree, which a container has at another path. */
+static void move_working_tree(const struct plan *plan, struct oci_guards *guards)
+{
+	const struct git_setting moved = { "core", "worktree", .value = plan->project_destination };
+	const char *project = guards->trees.items[0], *git_dir = guards->trees.items[guards->trees.count - 1];
+	struct git_settings settings = { 0 };
+
+	if (git_dir == project || streq(project, moved.value) || !git_dir_points_back(git_dir, project))
+		return;
+	list_push(&settings, moved);
+	guard_add_to_copy(&guards->git_configs, path_join(git_dir, "config"), git_config_spell(settings));
 }
 
 static void add_view(struct oci_guards *guards, const char *place, const char *directory)
@@ -162,7 +173,7 @@ static int plan_guards(struct guard_plan *plan)
 	if (survey_take(&plan->survey, guards, plan->store, SURVEY_BEFORE) < 0)
 		return -1;
 
-	if (guards->run) {
+	if (guards->store) {
 		list_each (path, survey->protected)
 			guard_protect(plan, *path);
 		guard_repositories(plan);
@@ -197,18 +208,12 @@ int rule_guards(struct plan *plan)
 					  settings_texts(policy->protect),
 					  settings_texts(policy->unprotect) };
 	bind_git_directory(plan, *mounts_at(plan->config->mounts, plan->project_destination));
-	if (find_views(plan, guards)) {
+	if (find_views(plan, guards))
 		guards->store = guarding.store;
-		guards->run = random_name();
-	}
 	if (plan_guards(&guarding) < 0)
 		return -1;
 
-	if (guards->git_configs.count || guards->git_excludes.count)
-		mounts_insert(&plan->config->mounts,
-			      (struct oci_mount){ GUARD_COPIES, "bind", baseline_copies(guards),
-						  .options = strings_of("bind", "rprivate", "nosuid", "nodev",
-									"noexec") });
+	move_working_tree(plan, guards);
 	give_account(plan, guards);
 	return 0;
 }

@@ -3,6 +3,9 @@
 
 load policy
 
+# A project's file is itself protected, so its mere presence shows in the config.
+BUT_FOR_ITS_GUARD='.config | del(.agentRunc.guards.readOnly)'
+
 memory=.config.linux.resources.memory.limit/1048576
 
 @test "later layers win, and explain says which asked" {
@@ -53,16 +56,16 @@ memory=.config.linux.resources.memory.limit/1048576
 
 @test "a cloned project's file loosens nothing, and what was held back is printed" {
 	use_project
-	clean=$(plan .config)
+	clean=$(plan "$BUT_FOR_ITS_GUARD")
 	write_project_file '{"extends": "compat", "network": "open", "root": "writable", "rw": ["/etc"], "ro": ["~"],
 		"env": ["HOME", "A=1"], "capabilities": ["KILL"], "nested": true, "pids": 99999, "scratch-size": "9G",
 		"permit": ["privileged"], "project": "/usr", "delegate": ["network"]}'
-	plan_gives "$clean" .config
+	plan_gives "$clean" "$BUT_FOR_ITS_GUARD"
 	run agent-runc explain
 	assert_contains "$PROJECT/.agent-runc.json: held back network=open, root=writable"
 	assert_contains 'agent-runc trust'
 	write_project_file '{"extends": "oci"}'
-	plan_gives "$clean" .config
+	plan_gives "$clean" "$BUT_FOR_ITS_GUARD"
 }
 
 @test "nor can it undo a later setting by repeating an earlier one" {
@@ -190,11 +193,11 @@ memory=.config.linux.resources.memory.limit/1048576
 
 @test "init writes a file that sets nothing, and never replaces one" {
 	use_project
-	clean=$(plan .config)
+	clean=$(plan "$BUT_FOR_ITS_GUARD")
 	agent-runc init "$PROJECT"
 	run agent-runc explain
 	refute_contains 'held back'
-	plan_gives "$clean" .config
+	plan_gives "$clean" "$BUT_FOR_ITS_GUARD"
 	sed -i 's|// "memory"|"memory"|' "$PROJECT/.agent-runc.json"
 	agent-runc init "$PROJECT"
 	plan_gives 4096 $memory

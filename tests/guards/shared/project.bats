@@ -157,7 +157,7 @@ add_submodule() {
 }
 
 @test "the guards hold through a second bind of the project, or of its parent" {
-	host 'echo secret >.env; touch .envrc'
+	host 'echo secret >.env; touch .envrc; chmod -R a+w ..' # only the project's own bind is id-mapped
 	local attempts keys=()
 	attempts=$(possible "grep -q secret $PROJECT/.env" "echo >>$PROJECT/.envrc" "mv $PROJECT/.git $PROJECT/old")
 	VOLUMES=("$BASE:$BASE")

@@ -8,7 +8,8 @@
 #include "util/arena.h"
 
 enum {
-	ACCEPTS_PER_TURN = 32
+	ACCEPTS_PER_TURN = 32,
+	CLIENT_WINDOW = 192 * 1024,
 };
 
 struct listener {
@@ -33,6 +34,9 @@ static void accept_some(const struct listener *listener, int fd, int most)
 	for (int i = 0; i < most && (client = accept4(fd, NULL, NULL, SOCK_NONBLOCK)) >= 0; i++) {
 		/* Not on the listener, whose first connections may be older than we are. */
 		socket_tune(client);
+
+		/* Over loopback a small window is enough, and it bounds what a stalled server leaves queued. */
+		setsockopt(client, SOL_SOCKET, SO_RCVBUF, &(int){ CLIENT_WINDOW }, sizeof(int));
 
 		struct connection *connection = connection_new(client);
 		if (connection)

@@ -1,0 +1,1 @@
+shared/networks.bats

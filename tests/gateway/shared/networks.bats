@@ -20,7 +20,7 @@ teardown() {
 only_podman() { [[ $ENGINE == podman* ]] || skip "Docker has no such thing"; }
 once() { engine run --rm --runtime agent-runc "$@"; }
 serve() { engine run --detach --rm --runtime "${RUNTIME:-agent-runc}" "$@" "$IMAGE" httpd -f -p 8080 -h /www; }
-GET=(wget -qO- -T 20)
+GET=(timeout 20 wget -qO-)
 
 @test "a neighbour is reached by its allowed name alone, and outside names still resolve" {
 	engine network create neighbours

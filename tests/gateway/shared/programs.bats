@@ -68,7 +68,7 @@ assert_only_the_allowed_host() {
 	refute fetch http://bad.test/
 	refute fetch "http://$OUTSIDE4/raw"
 	refute fetch "http://[$OUTSIDE6]/raw"
-	refute grep -v good.test "$OUTSIDE_LOG"
+	refute grep -vE ' good.test( |$)' "$OUTSIDE_LOG"
 	prints outside fetch http://good.test/
 }
 

@@ -8,12 +8,14 @@
 
 #include "gateway/gateway.h"
 #include "gateway/sockets.h"
+#include "net/gateway_protocol.h"
 #include "util/arena.h"
 
 enum {
 	TRY_MILLISECONDS = 1500,
 	TRIES = 2,
 	SEARCH_DOMAINS_MAX = 32,
+	OWN_PORTS_START = GATEWAY_RELAY_PORT + 1,
 };
 
 struct lookup {
@@ -81,9 +83,27 @@ static void on_socket_state(void *argument, ares_socket_t fd, int readable, int 
 			       lookup);
 }
 
+/*
+ * The kernel remembers a redirect by address and port for a while. From an ephemeral port that the workload
+ * has just asked from, our own query would be redirected too.
+ */
+static void avoid_workloads_ports(int fd)
+{
+	union socket_address local;
+	socklen_t size = sizeof(local);
+
+	if (getsockname(fd, &local.any, &size) < 0)
+		return;
+	/* Both families keep the port in the same place. If it is taken, an ephemeral one must do. */
+	local.v4.sin_port = htons((uint16_t)(OWN_PORTS_START + arc4random_uniform(UINT16_MAX - OWN_PORTS_START)));
+	(void)bind(fd, &local.any, size);
+}
+
 static int on_new_socket(ares_socket_t fd, int type, void *argument)
 {
-	(void)type, (void)argument;
+	(void)argument;
+	if (type == SOCK_DGRAM && !gateway.dials_from_host)
+		avoid_workloads_ports(fd);
 	return socket_exempt(fd);
 }
 

@@ -36,6 +36,7 @@ int gateway_prepare(struct gateway_launch *launch, pid_t pid, int pidfd);
 /*
  * Joins the gateway of the container's network, or starts one if anything is allowed. A jail with nothing
  * allowed gets only the sockets, and no program until a first query: that is how it learns what was refused.
+ * Loopback must be up: a UDP socket that is bound before that replies from the wrong address.
  */
 int gateway_begin(struct gateway_launch *launch, bool shares_network, bool attached);
 

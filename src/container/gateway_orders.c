@@ -73,7 +73,7 @@ static int bind_loopback(int network, int family, int type, uint16_t port)
 	cleanup_fd int fd = network == HOST_NETWORK ? socket(family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)
 						    : network_socket(network, family, type | SOCK_NONBLOCK);
 
-	/* Freely, since the container may not have its loopback up yet. */
+	/* Freely, since ::1 is missing where IPv6 is switched off. */
 	if (fd < 0 || setsockopt(fd, SOL_IP, IP_FREEBIND, &on, sizeof(on)) < 0 ||
 	    (type == SOCK_STREAM && setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) < 0) ||
 	    bind(fd, &address.any, size) < 0 || (type == SOCK_STREAM && listen(fd, SOMAXCONN) < 0))

@@ -35,7 +35,8 @@ static void accept_some(const struct listener *listener, int fd, int most)
 		/* Not on the listener, whose first connections may be older than we are. */
 		socket_tune(client);
 
-		/* Over loopback a small window is enough, and it bounds what a stalled server leaves queued. */
+		/* Over loopback a small window is enough, and it bounds what a stalled server leaves queued.
+		 */
 		setsockopt(client, SOL_SOCKET, SO_RCVBUF, &(int){ CLIENT_WINDOW }, sizeof(int));
 
 		struct connection *connection = connection_new(client);

@@ -95,7 +95,8 @@ static void avoid_workloads_ports(int fd)
 	if (getsockname(fd, &local.any, &size) < 0)
 		return;
 	/* Both families keep the port in the same place. If it is taken, an ephemeral one must do. */
-	local.v4.sin_port = htons((uint16_t)(OWN_PORTS_START + arc4random_uniform(UINT16_MAX - OWN_PORTS_START)));
+	local.v4.sin_port =
+		htons((uint16_t)(OWN_PORTS_START + arc4random_uniform(UINT16_MAX - OWN_PORTS_START)));
 	(void)bind(fd, &local.any, size);
 }
 

@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "container/channel.h"
@@ -40,9 +41,27 @@ static _Noreturn void become_job(struct command *command)
 	command_execute(command);
 }
 
+/* Root owns the host's /dev/null, and could change its mode through a standard stream. Ours is read-only. */
+static int replace_null_streams(void)
+{
+	cleanup_fd int ours = open("/dev/null", O_RDWR | O_CLOEXEC);
+	struct stat null, status;
+
+	if (ours < 0 || fstat(ours, &null) < 0)
+		return fail_errno("open /dev/null");
+	for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+		if (fstat(stream, &status) == 0 && S_ISCHR(status.st_mode) &&
+		    status.st_rdev == null.st_rdev && dup2(ours, stream) < 0)
+			return fail_errno("reopen /dev/null");
+	return 0;
+}
+
 int init_start(struct command *command, int program, int channel)
 {
 	sigset_t all;
+
+	if (replace_null_streams() < 0)
+		return -1;
 
 	/* Blocked, they wait across the exec for init_main. */
 	sigfillset(&all);

@@ -17,7 +17,7 @@ enum {
 /* clang-format off */
 /* Below the home. */
 static const char *const unmissed[] = {
-	".cache", ".cache/*", ".npm", ".npm/*", ".cargo/registry*", ".cargo/.*-cache*", ".rustup/tmp",
+	".cache", ".cache/*", ".npm", ".npm/*", ".cargo/registry*", ".cargo/.*-cache*", ".rustup/*",
 	".*history", ".lesshst", ".viminfo", ".wget-hsts",
 };
 /* clang-format on */

@@ -75,7 +75,7 @@ static void hide_unshared(struct jail *jail, const char *path, int levels)
 		const char *child = path_join(path, entry->d_name);
 		if (shared)
 			hide_unshared(jail, child, levels - 1);
-		else if (!path_below(jail->project, child))
+		else
 			hide(jail, child, &status);
 	}
 }
@@ -85,7 +85,7 @@ static void hide_secrets(struct jail *jail)
 	struct stat status;
 
 	array_each (path, secret_paths)
-		if (stat(*path, &status) == 0 && status.st_size > 0 && !path_below(jail->project, *path))
+		if (stat(*path, &status) == 0 && status.st_size > 0)
 			hide(jail, *path, &status);
 	array_each (path, mirror_settings)
 		if (holds_password(*path))

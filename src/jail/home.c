@@ -73,8 +73,7 @@ static void hide_link_target(struct jail *jail, const char *path)
 	struct trail trail;
 
 	if (trail_follow(jail, path, &trail) && trail.links.count && path_below(trail.end, jail->home) &&
-	    view_shows(jail, trail.end) && !path_below(jail->project, trail.end) &&
-	    !view_is_sandbox_made(jail, trail.end))
+	    view_shows(jail, trail.end) && !view_is_sandbox_made(jail, trail.end))
 		view_hide(jail, trail.end);
 }
 

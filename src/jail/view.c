@@ -64,7 +64,21 @@ void view_add_text(struct jail *jail, const char *path, const char *text)
 
 void view_hide(struct jail *jail, const char *path)
 {
-	list_push(&jail->config.linux.masked_paths, path);
+	struct strings *masked = &jail->config.linux.masked_paths, asked = settings_texts(jail->policy.ro);
+	bool holds_asked = false;
+
+	list_each (directory, jail->writable)
+		list_push(&asked, *directory);
+	if (strings_contain(asked, path) || strings_contain(*masked, path))
+		return;
+
+	/* A mask goes over everything, while a mount lets the policy's binds come on top. */
+	list_each (bound, asked)
+		holds_asked |= path_below(*bound, path) != NULL;
+	if (holds_asked)
+		view_add_private(jail, path, "755", strings_of("ro"));
+	else
+		list_push(masked, path);
 }
 
 bool view_is_sandbox_made(const struct jail *jail, const char *path)

@@ -23,7 +23,7 @@ void view_add_layered(struct jail *jail, const char *path, struct strings extra)
 void view_add_copy(struct jail *jail, const char *path, const char *source);
 void view_add_text(struct jail *jail, const char *path, const char *text);
 
-/* Makes a file or directory that is in view read as empty. */
+/* Makes a file or directory that is in view read as empty, but for what the policy binds by name. */
 void view_hide(struct jail *jail, const char *path);
 
 /* Whether the host's file at `path` can be seen inside, counting what the policy will bind. */

@@ -173,6 +173,9 @@ DELETE_EVERYTHING='rm -rf /home /tmp /var /run /opt/mine ~ "$PWD" 2>/dev/null ||
 	echo 'index-url = https://me:secret@mirror.example/' >/etc/pip.conf
 	run jail grep -rs -e secret -e mirror /etc/{rancher,environment,npmrc,pip.conf}
 	assert_output '/etc/npmrc:registry=https://mirror.example/'
+
+	echo public >/etc/rancher/ca.crt
+	prints public in_jail 'cat /etc/rancher/*' --ro /etc/rancher/ca.crt
 }
 
 @test "a mount that does not answer does not stall the start" {

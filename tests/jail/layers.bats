@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # --home cow, --root ephemeral, and the jail of root.
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2034
 
 load jail
 
@@ -74,6 +74,13 @@ root_jail() { HOME=/root agent-jail "$@"; }
 		assert_refused 'Read-only file system'
 	done
 	prints 'fd full null ptmx pts random shm stderr stdin stdout tty urandom zero' root_jail sh -c 'ls /dev | xargs'
+}
+
+@test "root cannot change the null device that it was given as a stream" {
+	mknod -m 666 "$H/null" c 1 3
+	run root_jail chmod 600 /dev/stdin <"$H/null"
+	assert_refused 'Read-only file system'
+	prints 666 stat -c %a "$H/null"
 }
 
 @test "root's files in a user's project are the user's" {

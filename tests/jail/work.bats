@@ -69,6 +69,14 @@ make_repository() {
 	prints tester@work.example jail git config user.email
 }
 
+@test "with dotfiles as the project the identity holds, but they cannot name a file to bring in" {
+	put gitconfig $'[user]\nname = Linked'
+	link "$PROJECT/gitconfig" "$H/.gitconfig"
+	put "$H/diary"
+	in_jail 'git config --file gitconfig core.excludesFile ~/diary'
+	prints Linked in_jail 'git config user.name; cat ~/.config/git/ignore 2>/dev/null || true'
+}
+
 @test "this project builds" {
 	[[ ${SLOW-} ]] || skip "takes a minute: tests/run --exec env SLOW=1 bats tests/jail/work.bats"
 	user cp -r "$SOURCE/." .

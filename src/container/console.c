@@ -52,6 +52,12 @@ static void copy_mode(const struct console *console)
 
 	if (tcgetattr(console->terminal, &mode) == 0 && is_line_mode(&mode))
 		tcsetattr(console->master, TCSANOW, &mode);
+
+	/* A file or a pipe gets lines as they were written, with no carriage returns added. */
+	if (!isatty(console->output) && tcgetattr(console->master, &mode) == 0) {
+		mode.c_oflag &= ~(tcflag_t)ONLCR;
+		tcsetattr(console->master, TCSANOW, &mode);
+	}
 }
 
 int console_open(struct console *console, int master, unsigned kept_streams)

@@ -13,11 +13,11 @@ static const struct kind {
 	enum container_status status;
 	bool inside; /* runs in the container's root, not in the bundle */
 } kinds[] = {
-	[HOOK_PRESTART] = { "prestart", offsetof(struct oci_hooks, prestart), CONTAINER_CREATING, false },
+	[HOOK_PRESTART] = { "prestart", offsetof(struct oci_hooks, prestart), CONTAINER_CREATED, false },
 	[HOOK_CREATE_RUNTIME] = { "createRuntime", offsetof(struct oci_hooks, create_runtime),
-				  CONTAINER_CREATING, false },
+				  CONTAINER_CREATED, false },
 	[HOOK_CREATE_CONTAINER] = { "createContainer", offsetof(struct oci_hooks, create_container),
-				    CONTAINER_CREATING, true },
+				    CONTAINER_CREATED, true },
 	[HOOK_START_CONTAINER] = { "startContainer", offsetof(struct oci_hooks, start_container),
 				   CONTAINER_CREATED, true },
 	[HOOK_POSTSTART] = { "poststart", offsetof(struct oci_hooks, poststart), CONTAINER_RUNNING, false },

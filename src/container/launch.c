@@ -12,6 +12,7 @@
 #include "container/status.h"
 #include "container/store.h"
 #include "linux/id_map.h"
+#include "linux/labels.h"
 #include "linux/mounts.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
@@ -56,7 +57,7 @@ int launch_prepare(struct launch *launch)
 {
 	const struct oci_sandbox *sandbox = &launch->config->sandbox;
 
-	if (check_options(launch) < 0)
+	if (check_options(launch) < 0 || labels_check(launch->config, launch->process) < 0)
 		return -1;
 
 	launch->capabilities = capabilities_parse(launch->process->capabilities);

@@ -104,6 +104,7 @@ int setup_container(struct launch *launch)
 		.root = { .fd = -1, .guarded = launch->config->sandbox.confine },
 		.mounts = launch->mounts,
 		.label = labels_for_mounts(launch->config),
+		.new_ipc = launch->namespaces.created & CLONE_NEWIPC,
 		.broker = { ask_for_source, ask_for_id_map, offer_to_watch, launch->channel },
 	};
 

@@ -1,6 +1,7 @@
 #include "linux/labels.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <selinux/selinux.h>
 
 #include "linux/procfs.h"
@@ -30,18 +31,38 @@ static int set_selinux(const char *attribute, const char *label)
 	return 0;
 }
 
-static int set_apparmor(const char *profile)
+static bool apparmor_is_on(void)
 {
-	if (text_empty(profile) ||
-	    procfs_write("thread-self/attr/apparmor/exec", arena_printf("exec %s", profile)) == 0)
+	struct bytes label;
+
+	/* These two say that the kernel lacks it, or has it off. Any other answer counts as on. */
+	return file_read(procfs(), "self/attr/apparmor/current", PATH_MAX, &label) == 0 ||
+	       (errno != ENOENT && errno != EINVAL);
+}
+
+int labels_check(const struct oci_config *config, struct oci_process *process)
+{
+	const char *profile = process->apparmor_profile;
+
+	if (text_empty(profile) || apparmor_is_on())
 		return 0;
 
-	/* With AppArmor off, every process is unconfined already. */
-	if (streq(profile, "unconfined") && (errno == ENOENT || errno == EINVAL))
+	process->apparmor_profile = NULL;
+	if (streq(profile, "unconfined"))
 		return 0;
-	return fail(
-		"the AppArmor profile %s cannot be applied; check that AppArmor is on and the profile loaded",
-		profile);
+	if (config->sandbox.confine)
+		return fail("the AppArmor profile %s cannot be applied, as AppArmor is off on this host",
+			    profile);
+	warning("the AppArmor profile %s has no effect, as AppArmor is off on this host", profile);
+	return 0;
+}
+
+static int set_apparmor(const char *profile)
+{
+	if (!text_empty(profile) &&
+	    procfs_write("thread-self/attr/apparmor/exec", arena_printf("exec %s", profile)) < 0)
+		return fail("the AppArmor profile %s cannot be applied; check that it is loaded", profile);
+	return 0;
 }
 
 int labels_set_for_keyring(const struct oci_process *process)

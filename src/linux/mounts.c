@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/openat2.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 
 #include "linux/copy_up.h"
 #include "linux/id_map.h"
@@ -140,12 +141,29 @@ static int make_tmpfs(const struct step *step)
 	return take_fd(&mount);
 }
 
+/* The ipc namespace brings this file system, which is why it takes no label among its options. */
+static int make_mqueue(const struct step *step)
+{
+	const char *label = step->mounter->label;
+
+	cleanup_fd int mount = mount_new("mqueue", step->mount->source, step->options.data);
+	if (mount < 0 || !label || !step->mounter->new_ipc)
+		return take_fd(&mount);
+
+	cleanup_fd int top = openat(mount, ".", O_RDONLY | O_CLOEXEC);
+	if (top < 0 || fsetxattr(top, "security.selinux", label, strlen(label), 0) < 0)
+		return fail_errno("label it");
+	return take_fd(&mount);
+}
+
 static int make_detached(struct step *step)
 {
 	if (step->options.traits & MOUNT_BIND)
 		return make_bind(step);
 	if (is_tmpfs(step))
 		return make_tmpfs(step);
+	if (streq(step->mount->type, "mqueue"))
+		return make_mqueue(step);
 	if (is_scratch(step))
 		return scratch_new(step->source, step->target, step->options.layer, labelled_data(step),
 				   &step->upper);

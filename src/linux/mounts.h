@@ -22,6 +22,7 @@ struct mounter {
 	struct root root;
 	struct oci_mounts mounts; /* the first is the root */
 	const char *label;        /* SELinux's, for new file systems, or NULL */
+	bool new_ipc;             /* so its message queues are the container's own to label */
 	struct mount_broker broker;
 
 	/* Read-only tmpfs mounts stay writable until they are filled. */

@@ -234,8 +234,7 @@ link_each_path_to_canary() {
 		count=$(awk "/ $call\\(/ { n[\$1]++ } END { for (pid in n) if (n[pid] > most) most = n[pid]; print most + 0 }" trace)
 		for ((step = 1; step <= count; step += 1 + step / 4)); do
 			run strace -f -o trace -e "trace=$call" -e "inject=$call:error=EIO:when=$step" agent-runc run "$ID"
-			assert_failure
-			refute_contains started
+			[[ $status != 0 && $output != *started* ]] || fail_run "it started though $call number $step failed"
 		done
 	done
 	assert_no_trace

@@ -16,9 +16,9 @@ add_hook() {
 	done
 	add_hook startContainer "echo startContainer \$($report) >>/tmp/order"
 	oci run "$ID"
-	assert_equal "$(cat rootfs/tmp/order)" "prestart creating
-createRuntime creating
-createContainer creating box
+	assert_equal "$(cat rootfs/tmp/order)" "prestart created
+createRuntime created
+createContainer created box
 startContainer created box
 poststart running
 poststop stopped"

@@ -129,7 +129,6 @@ both() {
 		['.process.rlimits = [{type: "RLIMIT_FUN", soft: 1, hard: 1}]']=process.rlimits
 		['.process.scheduler = {policy: "SCHED_OTHER", nice: 99}']=process.scheduler.nice
 		['.process.selinuxLabel = "system_u:system_r:no_such_t:s0"']=SELinux
-		['.process.apparmorProfile = "no-such-profile"']=AppArmor
 		['.linux.intelRdt = {closID: "../x"}']=linux.intelRdt.closID
 	)
 	cp config.json good.json
@@ -139,4 +138,17 @@ both() {
 		assert_refused "${faults[$fault]}"
 	done
 	assert_no_trace
+}
+
+@test "an AppArmor profile that cannot be applied stops a sandbox" {
+	agent-runc run "$ID"
+	edit_config '.process.apparmorProfile = "no-such-profile"'
+	run agent-runc run "$ID"
+	assert_refused "AppArmor profile no-such-profile"
+}
+
+@test "a terminal's output reaches a pipe without carriage returns" {
+	edit_config '.process.terminal = true'
+	inside 'test -t 1 && echo line'
+	assert_output line
 }

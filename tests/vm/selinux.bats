@@ -40,7 +40,7 @@ teardown() { runtime delete --force "$ID"; }
 	edit_config ".process.args = [\"sleep\", \"1000\"] | .process.selinuxLabel = \"$PROCESS_LABEL\" |
 		.linux.mountLabel = \"$FILE_LABEL\""
 	launch
-	for path in dev dev/shm dev/pts; do
+	for path in dev dev/shm dev/pts dev/mqueue; do
 		prints "$path $FILE_LABEL" stat -c "$path %C" "/proc/$PID/root/$path"
 	done
 }

@@ -27,6 +27,8 @@ AC_SUBST([RUNTIME_LDFLAGS])
 
 PKG_CHECK_MODULES([YAJL], [yajl])
 PKG_CHECK_MODULES([GATEWAY], [libevent_core libcares libseccomp libcap yajl])
+PKG_CHECK_MODULES([TLS], [libevent_openssl openssl >= 3])
+AC_CHECK_HEADER([http_parser.h], [], [AC_MSG_ERROR([http-parser is missing])])
 PKG_CHECK_MODULES([SYSTEMD], [libsystemd])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_NOTICE([cmocka is missing: "make check" will not build])])
 

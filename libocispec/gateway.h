@@ -14,6 +14,21 @@ struct oci_published_port {
 	uint16_t host_port, port;
 };
 
+/* A port on the sandbox's loopback that leads to `url`. Only the gateway is ever given the value. */
+struct oci_secret {
+	const char *variable; /* NULL for a server that takes no key */
+	const char *url;
+	const char *header, *scheme;
+	const char *file; /* with the value; if NULL, the runtime's own variable has it */
+	uint16_t port;
+};
+
+/* What the gateway is told of one. This is no part of a config. */
+struct oci_secret_order {
+	uint16_t port;
+	const char *url, *header, *credential;
+};
+
 struct oci_gateway {
 	/*
 	 * A jail's network has nothing but loopback, so its gateway dials from the host's. An engine's
@@ -27,6 +42,7 @@ struct oci_gateway {
 	struct oci_egress_rules rules;
 	struct LIST(struct oci_published_port) publish;
 	struct LIST(uint16_t) host_ports;
+	struct LIST(struct oci_secret) secrets;
 
 	/* The engine's files for resolving names, on the host. The container cannot write them. */
 	const char *resolv_conf, *hosts;
@@ -37,4 +53,4 @@ static inline bool oci_rules_allow_any(const struct oci_egress_rules *rules)
 	return rules->allow.count || rules->allow_public.count;
 }
 
-extern const struct json_type oci_gateway_type, oci_egress_rules_type;
+extern const struct json_type oci_gateway_type, oci_egress_rules_type, oci_secret_order_type;

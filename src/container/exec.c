@@ -54,6 +54,13 @@ static void inherit_policy_variables(struct oci_process *process, const struct o
 		if (value && (!strings_value(process->env, name) || strings_contain(process->env, *old)))
 			list_push(&process->env, arena_printf("%s=%s", name, value));
 	}
+
+	/* What it has for a secret may be the real value, which the config must not remember. */
+	if (config->sandbox.gateway)
+		list_each (secret, config->sandbox.gateway->secrets)
+			if (secret->variable)
+				list_push(&process->env,
+					  arena_printf("%s=" SECRET_PLACEHOLDER, secret->variable));
 }
 
 /* What a process.json leaves out is as for the container's first process, so that silence loosens nothing. */

@@ -43,7 +43,8 @@ int gateway_prepare(struct gateway_launch *launch, pid_t pid, int pidfd)
 
 static bool is_needed(const struct oci_gateway *settings)
 {
-	return oci_rules_allow_any(&settings->rules) || settings->publish.count || settings->host_ports.count;
+	return oci_rules_allow_any(&settings->rules) || settings->publish.count ||
+	       settings->host_ports.count || settings->secrets.count;
 }
 
 /* A gateway that has ended is not replaced: the stand-in addresses that programs remember died with it. */

@@ -1,12 +1,15 @@
 #include "container/gateway_orders.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/socket.h>
 
 #include "container/audit_run.h"
+#include "container/secret_value.h"
 #include "container/store.h"
 #include "linux/network.h"
 #include "net/proxy.h"
+#include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/fail.h"
 #include "util/message.h"
@@ -149,6 +152,18 @@ static int pack_listeners(struct parcels *parcels, struct gateway_launch *launch
 	return 0;
 }
 
+static int pack_secrets(struct parcels *parcels, const struct gateway_launch *launch)
+{
+	list_each (secret, settings_of(launch)->secrets) {
+		const struct port port = { LISTENER_SECRET, launch->network, secret->port, secret->port };
+
+		if (pack_file(parcels, ORDER_SECRET, secret_order(secret)) < 0 ||
+		    pack_port(parcels, port, AF_INET) < 0)
+			return fail_within("secret");
+	}
+	return 0;
+}
+
 static int pack_rules(struct parcels *parcels, const struct oci_egress_rules *rules)
 {
 	int fd = memory_file(json_encode(&oci_egress_rules_type, rules, JSON_COMPACT));
@@ -197,13 +212,23 @@ static int pack_setup(struct parcels *parcels, struct gateway_launch *launch, st
 		pack_word(parcels, ORDER_DIAL_FROM_HOST);
 
 	if (pack_listeners(parcels, launch) < 0 || pack_rules(parcels, &settings_of(launch)->rules) < 0 ||
-	    pack_member(parcels, launch) < 0)
+	    pack_secrets(parcels, launch) < 0 || pack_member(parcels, launch) < 0)
 		return -1;
 	list_each (peer, peers)
 		if (pack_copy(parcels, ORDER_MEMBER, peer->pidfd) < 0)
 			return -1;
 	pack_word(parcels, ORDER_BEGIN);
 	return 0;
+}
+
+static void use_tls(struct program *program)
+{
+	static const char *const trust[] = { "SSL_CERT_FILE", "SSL_CERT_DIR" };
+
+	program->path = PROGRAM "-tls";
+	array_each (name, trust)
+		if (getenv(*name))
+			list_push(&program->env, arena_printf("%s=%s", *name, getenv(*name)));
 }
 
 /* Returns the socket that is its standard input. It holds nothing of our caller's, who may wait for that to
@@ -215,12 +240,16 @@ static int run_program(struct gateway_launch *launch)
 
 	/* A proxy that we cannot use matters only to a gateway that has somewhere to go. */
 	bool usable = proxy_from_environment(&proxy) == 0;
-	if (!usable && oci_rules_allow_any(&settings_of(launch)->rules))
+	bool has_secrets = settings_of(launch)->secrets.count;
+	if (!usable && (has_secrets || oci_rules_allow_any(&settings_of(launch)->rules)))
 		return -1;
 
-	const struct program program = { .path = PROGRAM,
-					 .args = strings_of("agent-runc-gateway", launch->container->id),
-					 .env = usable ? proxy_environment() : (struct strings){ 0 } };
+	struct program program = { .path = PROGRAM,
+				   .args = strings_of("agent-runc-gateway", launch->container->id),
+				   .env = usable ? proxy_environment() : (struct strings){ 0 } };
+	if (has_secrets)
+		use_tls(&program);
+
 	cleanup_fd int null = open("/dev/null", O_RDWR | O_CLOEXEC);
 	if (null < 0 || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
 		return fail_errno("run " PROGRAM);

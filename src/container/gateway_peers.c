@@ -78,7 +78,9 @@ bool gateway_exists(const struct container *container)
 static const char *grants_of(const struct container *container)
 {
 	const struct oci_gateway *all = container->config->sandbox.gateway;
-	const struct oci_gateway grants = { .rules = all->rules, .host_ports = all->host_ports };
+	const struct oci_gateway grants = { .rules = all->rules,
+					    .host_ports = all->host_ports,
+					    .secrets = all->secrets };
 
 	return json_encode(&oci_gateway_type, &grants, JSON_COMPACT).data;
 }
@@ -94,11 +96,12 @@ int gateway_peers_agree(const struct container *container, struct gateway_peers 
 				    "give it a network of its own",
 				    peer->container.id);
 		if (!streq(ours, grants_of(&peer->container)))
-			return fail("refusing to share the network of %s, whose allow, deny or host-port "
-				    "differ: each would get "
-				    "what the other may reach; give all containers of a pod, the infra "
-				    "container too, the same",
-				    peer->container.id);
+			return fail(
+				"refusing to share the network of %s, whose allow, deny, secret or host-port "
+				"differ: each would get "
+				"what the other may reach; give all containers of a pod, the infra "
+				"container too, the same",
+				peer->container.id);
 	}
 	return 0;
 }

@@ -29,12 +29,12 @@ void connections_prepare(void)
 bool connections_have_more(void)
 {
 	for (const struct connection *each = all; each; each = each->next)
-		if (!(each->inward ? each->relay.server : each->relay.client).ended)
+		if (!each->carry && !(each->inward ? each->relay.server : each->relay.client).ended)
 			return true;
 	return false;
 }
 
-static void release(struct connection *connection)
+void connection_release(struct connection *connection)
 {
 	*connection->link = connection->next;
 	if (connection->next)
@@ -45,7 +45,7 @@ static void release(struct connection *connection)
 
 static void on_relayed(struct relay *relay)
 {
-	release(container_of(relay, struct connection, relay));
+	connection_release(container_of(relay, struct connection, relay));
 }
 
 static void on_dialled(struct dial *dial, int server)
@@ -56,6 +56,10 @@ static void on_dialled(struct dial *dial, int server)
 		connection->subject.address = &dial->addresses.items[dial->tried - 1];
 	if (server < 0) {
 		connection_refuse(connection, "unreachable");
+		return;
+	}
+	if (connection->carry) {
+		connection->carry(connection, server);
 		return;
 	}
 	report_allowed(&connection->subject);
@@ -87,7 +91,7 @@ void connection_refuse(struct connection *connection, const char *reason)
 {
 	report_refused(&connection->subject, reason);
 	socket_reset(connection->client);
-	release(connection);
+	connection_release(connection);
 }
 
 void connection_dial(struct connection *connection, enum side side)

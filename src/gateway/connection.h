@@ -19,6 +19,10 @@ struct connection {
 	struct name_waiter waiter;
 	struct dial dial;
 	struct relay relay;
+
+	/* For a secret: its server needs no rule to allow it, and `carry` takes the place of the relay. */
+	const struct route *route;
+	void (*carry)(struct connection *connection, int server);
 };
 
 /* Makes room for as many connections as the stated limit, or as the limit on descriptors permits. */
@@ -29,6 +33,9 @@ bool connections_have_more(void);
 
 /* Takes over `client`. Past the limit it resets that, and returns NULL. */
 struct connection *connection_new(int client);
+
+/* Frees a connection whose sockets have been closed. */
+void connection_release(struct connection *connection);
 
 /* Reports, resets the client and frees the connection. */
 void connection_refuse(struct connection *connection, const char *reason);

@@ -6,6 +6,7 @@
 #include "gateway/listeners.h"
 #include "gateway/report.h"
 #include "gateway/resolver_files.h"
+#include "gateway/secret.h"
 #include "libocispec/gateway.h"
 #include "util/cleanup.h"
 #include "util/message.h"
@@ -71,6 +72,8 @@ static int obey(const struct order *order, int *fd)
 		return 0;
 	case ORDER_LISTEN:
 		return listener_add(order->listener, order->port, take_fd(fd));
+	case ORDER_SECRET:
+		return secret_add(*fd);
 	case ORDER_BEGIN:
 		return members ? 0 : fail("the gateway was given no container");
 	case ORDER_RULES:

@@ -74,12 +74,19 @@ static const char *reason_against(struct address address, enum verdict verdict)
 	return address_class(address) == ADDRESS_LOCAL ? "local-address" : REFUSED_PRIVATE;
 }
 
+static enum verdict judge_name(const struct connection *connection, const struct host_name *name)
+{
+	enum verdict verdict = rules_judge_name(&gateway.rules, name, connection->subject.port);
+
+	return connection->route && verdict != VERDICT_DENIED ? VERDICT_ALLOWED : verdict;
+}
+
 static void on_resolved(struct name_waiter *waiter, const struct name *name)
 {
 	struct connection *connection = container_of(waiter, struct connection, waiter);
 	const struct addresses *found = &name->resolution.addresses;
 	uint16_t port = connection->subject.port;
-	enum verdict by_name = rules_judge_name(&gateway.rules, &name->host, port);
+	enum verdict by_name = judge_name(connection, &name->host);
 	const char *reason = NULL;
 
 	for (size_t i = 0; i < found->count; i++) {
@@ -105,7 +112,7 @@ static void on_resolved(struct name_waiter *waiter, const struct name *name)
 
 static void serve_name(struct connection *connection, const struct host_name *name)
 {
-	enum verdict verdict = rules_judge_name(&gateway.rules, name, connection->subject.port);
+	enum verdict verdict = judge_name(connection, name);
 
 	connection->subject.name = name;
 	connection->waiter.done = on_resolved;
@@ -146,7 +153,7 @@ static void serve_address(struct connection *connection)
 
 	connection->subject.address = &connection->address;
 	if (verdict == VERDICT_UNLISTED)
-		verdict = judge_by_hosts_file(connection);
+		verdict = connection->route ? VERDICT_ALLOWED : judge_by_hosts_file(connection);
 
 	if (verdict_allows(verdict)) {
 		addresses_add(&connection->dial.addresses, address);
@@ -186,6 +193,17 @@ void egress_serve(struct connection *connection, uint16_t unused)
 		connection_refuse(connection, "no-destination");
 	else if (name)
 		serve_name(connection, &name->host);
+	else
+		serve_address(connection);
+}
+
+void egress_serve_granted(struct connection *connection, const struct pattern *server)
+{
+	connection->subject.forwarded_by = "secret";
+	connection->subject.port = server->port;
+	connection->address = server->network;
+	if (server->kind == PATTERN_HOST)
+		serve_name(connection, &server->name);
 	else
 		serve_address(connection);
 }

@@ -5,6 +5,7 @@
 #include "gateway/control.h"
 #include "gateway/dns_server.h"
 #include "gateway/egress.h"
+#include "gateway/secret.h"
 #include "util/arena.h"
 
 enum {
@@ -78,6 +79,7 @@ static const struct service services[] = {
 	[LISTENER_REDIRECTED] = { on_connection, egress_serve },
 	[LISTENER_PUBLISHED] = { on_connection, forward_inward },
 	[LISTENER_HOST_PORT] = { on_connection, forward_outward },
+	[LISTENER_SECRET] = { on_connection, secret_serve },
 };
 
 int listener_add(enum listener_kind kind, uint16_t port, int fd)

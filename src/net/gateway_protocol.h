@@ -20,6 +20,10 @@ enum {
 	/* Where the firewall sends connections: on loopback, above the ephemeral ports. */
 	GATEWAY_RELAY_PORT = 61080,
 
+	/* Each secret has a port there too, from this one up. */
+	GATEWAY_SECRET_PORT = 61100,
+	SECRETS_MAX = 32,
+
 	/* Each allowed name gets an address in 198.19.0.0/17, part of a range that the internet never routes.
 	 */
 	STAND_IN_BITS = 17,
@@ -33,6 +37,9 @@ static inline uint16_t gateway_dns_port(bool jail)
 	return jail ? 53 : 61053;
 }
 
+/* What the sandbox has in place of a secret. */
+#define SECRET_PLACEHOLDER "agent-runc-keeps-this-key-outside"
+
 #define STAND_IN_NETWORK 0xc6130000U
 
 /* Docker's resolver, 127.0.0.11, which lives inside the container's network. */
@@ -45,6 +52,7 @@ enum order_verb {
 	ORDER_AUDIT,    /* the audit log; the container's id is the program's argument */
 	ORDER_REFUSALS, /* a file that gets a line "HOST[:PORT] REASON" for each new refusal */
 	ORDER_LISTEN,   /* a bound socket */
+	ORDER_SECRET,   /* a file that holds a struct oci_secret_order */
 	ORDER_BEGIN,
 
 	/* At any time. */
@@ -60,6 +68,7 @@ enum listener_kind {
 	LISTENER_REDIRECTED,
 	LISTENER_PUBLISHED, /* on the host's loopback, for a port on the sandbox's */
 	LISTENER_HOST_PORT, /* the other way round */
+	LISTENER_SECRET,
 };
 
 struct order {

@@ -1,6 +1,7 @@
 #include "policy/keys.h"
 
 #include "policy/egress.h"
+#include "policy/secret.h"
 #include "policy/values.h"
 #include "util/fail.h"
 #include "util/spelling.h"
@@ -48,8 +49,8 @@ static const struct policy_key keys[] = {
 	  "a port of the jail that the host may reach", value_published_port },
 	{ "host-port", KEY_GRANTS, KEY_SEALED, AT(host_port), "PORT",
 	  "a port on the host's loopback that may be reached", value_port },
-	{ "secret", KEY_GRANTS, KEY_SEALED | KEY_UNBUILT, AT(secret), "VAR=https://HOST[:PORT]",
-	  "a host variable that is sent to HOST but never enters the sandbox", NULL },
+	{ "secret", KEY_GRANTS, KEY_SEALED, AT(secret), "VAR=https://HOST[:PORT]",
+	  "a host variable that is sent to HOST but never enters the sandbox", value_secret },
 	{ "capabilities", KEY_GRANTS, 0, AT(capabilities), "NAME",
 	  "a capability to keep, if the engine also grants it", value_capability },
 	{ "permit", KEY_GRANTS, KEY_SEALED, AT(permit), "privileged|host-pid|host-ipc|host-uts",

@@ -4,19 +4,41 @@
 
 #include "libocispec/tree.h"
 #include "policy/host.h"
+#include "policy/secret.h"
 #include "util/arena.h"
 #include "util/path.h"
 #include "util/text.h"
 
-static int make_absolute(const struct layer *layer, struct setting *value)
+/* The keys whose values a file may give as objects. */
+static const struct object_key {
+	const char *name;
+	int (*read)(const struct layer *layer, const struct json_node *node, struct setting *value);
+} object_keys[] = {
+	{ "secret", object_secret },
+};
+
+static const struct object_key *object_key_of(const struct policy_key *key)
 {
-	const char *path = value->text;
+	array_each (each, object_keys)
+		if (streq(each->name, key->name))
+			return each;
+	return NULL;
+}
+
+bool layer_takes_objects(const struct policy_key *key)
+{
+	return object_key_of(key);
+}
+
+int layer_make_absolute(const struct layer *layer, const char **text)
+{
+	const char *path = *text;
 	bool in_home = streq(path, "~") || text_after(path, "~/");
 	const char *start = path[0] == '/' ? "/" : in_home ? host_home() : layer->directory;
 
 	if (!start)
 		return fail("the path \"%.64s\" must be absolute here", path);
-	value->text = path_clean(path_join(start, in_home ? path + 1 : path));
+	*text = path_clean(path_join(start, in_home ? path + 1 : path));
 	return 0;
 }
 
@@ -26,7 +48,7 @@ static int add(struct layer *layer, const struct policy_key *key, const char *te
 
 	if (policy_key_parse(key, &value) < 0)
 		return -1;
-	if (key->traits & KEY_HOST_PATH && make_absolute(layer, &value) < 0)
+	if (key->traits & KEY_HOST_PATH && layer_make_absolute(layer, &value.text) < 0)
 		return -1;
 
 	if (key->kind == KEY_BASE)
@@ -36,8 +58,20 @@ static int add(struct layer *layer, const struct policy_key *key, const char *te
 	return 0;
 }
 
-static int add_scalar(struct layer *layer, const struct policy_key *key, const struct json_node *node)
+static int add_object(struct layer *layer, const struct policy_key *key, const struct json_node *node)
 {
+	struct setting value = { .layer = layer->name };
+
+	if (object_key_of(key)->read(layer, node, &value) < 0)
+		return -1;
+	list_push(&layer->entries, (struct layer_entry){ key, value });
+	return 0;
+}
+
+static int add_value(struct layer *layer, const struct policy_key *key, const struct json_node *node)
+{
+	if (node->kind == JSON_NODE_OBJECT && layer_takes_objects(key))
+		return add_object(layer, key, node);
 	if (!node->text)
 		return json_fail(node, "must be one value (%s)", key->syntax);
 	if (node->kind == JSON_NODE_BOOL && key->kind != KEY_SWITCH)
@@ -64,10 +98,10 @@ static int add_member(struct layer *layer, const struct json_node *member, struc
 	if (member->kind == JSON_NODE_NULL)
 		return 0;
 	if (member->kind != JSON_NODE_ARRAY || !policy_key_is_list(key))
-		return add_scalar(layer, key, member);
+		return add_value(layer, key, member);
 
 	json_each (item, member)
-		if (add_scalar(layer, key, item) < 0)
+		if (add_value(layer, key, item) < 0)
 			return -1;
 	return 0;
 }

@@ -33,5 +33,11 @@ int layer_read_pairs(struct layer *layer, struct json_map pairs);
 /* Those with our prefix. A list's values have commas between them. */
 int layer_read_annotations(struct layer *layer, struct json_map annotations);
 
+/* Whether a file may give the key's values as objects. */
+bool layer_takes_objects(const struct policy_key *key);
+
+/* Cleans a path, which may start with ~ or in the layer's directory. */
+int layer_make_absolute(const struct layer *layer, const char **text);
+
 /* KEY=VALUE, but without the value of a variable, which may be a secret. */
 const char *layer_entry_describe(const struct layer_entry *entry);

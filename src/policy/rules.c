@@ -25,6 +25,7 @@ static const struct rule {
 	/* What the processes may do. */
 	{ rule_kernel_files, false },
 	{ rule_network, false },
+	{ rule_secrets, false },
 	{ rule_capabilities, false },
 	{ rule_syscalls, false },
 	{ rule_limits, false },

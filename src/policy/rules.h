@@ -47,6 +47,7 @@ int rule_scratch(struct plan *plan);
 int rule_guards(struct plan *plan);
 int rule_kernel_files(struct plan *plan);
 int rule_network(struct plan *plan);
+int rule_secrets(struct plan *plan);
 int rule_capabilities(struct plan *plan);
 int rule_syscalls(struct plan *plan);
 int rule_limits(struct plan *plan);
@@ -57,3 +58,7 @@ bool plan_permits(const struct plan *plan, const char *what);
 
 /* Gives the process a variable, in place of any of that name. An exec gets it too. */
 void plan_set_variable(struct plan *plan, const char *name, const char *value);
+
+/* After rule_network and every bind. Returns whether it was added, which an optional one may not be. */
+struct secret;
+int plan_add_secret(struct plan *plan, const struct secret *secret, const char *layer);

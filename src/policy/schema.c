@@ -1,7 +1,7 @@
 #include "policy/schema.h"
 
 #include "libocispec/table.h"
-#include "policy/keys.h"
+#include "policy/layer.h"
 #include "util/arena.h"
 #include "util/text.h"
 
@@ -44,6 +44,8 @@ static struct property one_value(const struct policy_key *key)
 	struct property value = { .types = strings_of("string"), .choices = policy_key_choices(key) };
 	if (key->kind == KEY_LIMIT || text_ends_with(key->syntax, "PORT"))
 		list_push(&value.types, "number");
+	if (layer_takes_objects(key))
+		list_push(&value.types, "object");
 	return value;
 }
 

@@ -7,9 +7,10 @@
 
 /* One value of a key. */
 struct setting {
-	const char *text;  /* as written, but a path is absolute; NULL for most defaults */
-	uint64_t number;   /* of a choice, a switch or a limit */
-	const char *layer; /* who asked, in words */
+	const char *text;    /* as written, but a path is absolute; NULL for most defaults */
+	uint64_t number;     /* of a choice, a switch or a limit */
+	const char *layer;   /* who asked, in words */
+	const void *details; /* for a key whose values may be objects; its parser's header names the type */
 };
 struct settings LIST(struct setting);
 

@@ -1,0 +1,62 @@
+#include "container/secret_value.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+
+#include "util/arena.h"
+#include "util/program.h"
+#include "util/text.h"
+
+enum {
+	VALUE_SIZE_MAX = 16 << 10
+};
+
+static struct bytes trimmed(struct bytes text)
+{
+	const char *start = text_after(text.data, "\xef\xbb\xbf") ?: text.data, *end = text.data + text.size;
+
+	while (start < end && isspace((unsigned char)*start))
+		start++;
+	while (start < end && isspace((unsigned char)end[-1]))
+		end--;
+	return (struct bytes){ arena_copy(start, (size_t)(end - start)), (size_t)(end - start) };
+}
+
+int secret_value(const struct oci_secret *secret, const char **value)
+{
+	const char *source = secret->file ? secret->file : secret->variable;
+	struct bytes text = { arena_strdup(getenv(secret->variable) ?: ""), 0 };
+
+	text.size = strlen(text.data);
+	if (secret->file && file_read(AT_FDCWD, secret->file, VALUE_SIZE_MAX, &text) < 0)
+		return -1;
+	text = trimmed(text);
+
+	errno = text.size ? EINVAL : ENOENT;
+	if (!text.size)
+		return fail("%s is empty", source);
+	for (size_t i = 0; i < text.size; i++)
+		if (!isprint((unsigned char)text.data[i]) || i == VALUE_SIZE_MAX)
+			return fail("%s is not one line of at most %d printable ASCII characters", source,
+				    VALUE_SIZE_MAX);
+	*value = text.data;
+	return 0;
+}
+
+int secret_order(const struct oci_secret *secret)
+{
+	struct oci_secret_order order = { .port = secret->port, .url = secret->url };
+	const char *value;
+
+	if (secret->variable) {
+		if (secret_value(secret, &value) < 0)
+			return -1;
+		order.header = secret->header;
+		order.credential = secret->scheme ? arena_printf("%s %s", secret->scheme, value) : value;
+	}
+
+	int fd = memory_file(json_encode(&oci_secret_order_type, &order, JSON_COMPACT));
+	return fd < 0 ? fail_errno("pass a secret to the gateway") : fd;
+}

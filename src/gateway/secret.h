@@ -1,0 +1,19 @@
+/*
+ * The key `secret`. The sandbox speaks plain HTTP to a port on its loopback; we add the secret, and speak
+ * TLS to the one server that the port stands for.
+ *
+ *	client ──> request ──> tls ──> server
+ *	client <────────────── tls <── server         replies pass as they come, unread
+ *
+ * Loading OpenSSL takes longer than all the rest of a gateway's start, so the gateway is linked twice:
+ * with secret.c, and for sandboxes that have no secret with secret_none.c.
+ */
+#pragma once
+
+#include "gateway/connection.h"
+
+/* Reads a struct oci_secret_order from `fd`. Only before the gateway is confined. */
+int secret_add(int fd);
+
+/* For a connection to the port of a secret that was added. */
+void secret_serve(struct connection *connection, uint16_t port);

@@ -1,0 +1,14 @@
+/* For the gateway that is linked without OpenSSL. */
+#include "gateway/secret.h"
+
+int secret_add(int fd)
+{
+	(void)fd;
+	return fail("this gateway cannot hold a secret");
+}
+
+void secret_serve(struct connection *connection, uint16_t port)
+{
+	(void)port;
+	connection_refuse(connection, "no-destination");
+}

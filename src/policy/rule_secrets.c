@@ -1,0 +1,158 @@
+/* For each secret the sandbox gets a placeholder and a URL on its loopback. The value is not in the config.
+ */
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "container/secret_value.h"
+#include "linux/mount_options.h"
+#include "net/gateway_protocol.h"
+#include "net/url.h"
+#include "policy/kept.h"
+#include "policy/rules.h"
+#include "policy/secret.h"
+#include "util/arena.h"
+#include "util/path.h"
+#include "util/text.h"
+
+/* Engines do not give their runtime the caller's variables, so a value may also lie in our store. */
+static const char *usual_file(const struct plan *plan, const struct secret *secret)
+{
+	const char *keys = kept_path(plan->jail ? KEPT_USER : KEPT_ENGINE, "keys");
+
+	return path_join(keys ? keys : KEPT_SYSTEM_PATH "/keys", secret->variable);
+}
+
+/* A mask would not do: it falls off when the file is replaced. */
+static int check_out_of_view(const struct plan *plan, const char *file)
+{
+	const char *real = path_real(file);
+
+	if (!real)
+		return -1;
+	list_each (mount, plan->config->mounts) {
+		bool from_host =
+			mount_is_bind(mount) || streq(mount->type, "scratch") || streq(mount->type, "copy");
+		const char *source = from_host && mount->source ? path_real(mount->source) : NULL;
+
+		if (source && path_below(real, source))
+			return fail("the sandbox could read %s through %s; move the file out of its view",
+				    file, mount->destination);
+	}
+	return 0;
+}
+
+/* Returns whether it has a value. */
+static int find_value(const struct plan *plan, const struct secret *secret, struct oci_secret *route)
+{
+	const char *usual = usual_file(plan, secret), *value;
+
+	route->file = secret->file ?: text_empty(getenv(secret->variable)) ? usual : NULL;
+	if (secret_value(route, &value) == 0)
+		return route->file && check_out_of_view(plan, route->file) < 0 ? -1 : 1;
+	if (errno == ENOENT && secret->optional)
+		return 0;
+	if (errno == ENOENT && !secret->file)
+		return fail("agent-runc was not given that variable; set it, or write the value to %s",
+			    usual);
+	return -1;
+}
+
+/* Why an optional secret that has a value is left out all the same, or NULL. */
+static const char *obstacle(const struct plan *plan, const struct secret *secret)
+{
+	const char *elsewhere = getenv(secret->url_variable);
+
+	if (!plan->config->sandbox.gateway)
+		return "keeping it outside needs network=none; pass it in with the key env, or use allow";
+	if (!text_empty(elsewhere) && !text_after(elsewhere, arena_printf("%s/", secret->url)) &&
+	    !streq(elsewhere, secret->url))
+		return arena_printf("%s says that it is for another host; name that with --secret %s=URL",
+				    secret->url_variable, secret->variable);
+	return NULL;
+}
+
+static void drop_variable(struct strings *env, const char *name)
+{
+	struct strings kept = { 0 };
+
+	list_each (entry, *env)
+		if (!text_after(*entry, arena_printf("%s=", name)))
+			list_push(&kept, *entry);
+	*env = kept;
+}
+
+static void set_variables(struct plan *plan, const struct secret *secret, uint16_t port)
+{
+	struct url url;
+
+	(void)url_parse(secret->url, &url);
+	plan_set_variable(plan, secret->url_variable,
+			  arena_printf("http://127.0.0.1:%u%s", port, *url.path ? url.path : secret->url_suffix ?: ""));
+	if (!secret->variable)
+		return;
+
+	/* Whatever the engine or `env` had under that name may be the real value. */
+	drop_variable(&plan->config->process->env, secret->variable);
+	drop_variable(&plan->config->sandbox.replaced_env, secret->variable);
+	plan_set_variable(plan, secret->variable, SECRET_PLACEHOLDER);
+}
+
+static void tell_if_inside(const struct plan *plan, const struct secret *secret)
+{
+	if (!plan->jail && !text_empty(strings_value(plan->config->process->env, secret->variable)))
+		warning("the engine has put %s into the container; to keep it outside, write it to %s "
+			"instead",
+			secret->variable, usual_file(plan, secret));
+}
+
+int plan_add_secret(struct plan *plan, const struct secret *secret, const char *layer)
+{
+	struct oci_gateway *gateway = plan->config->sandbox.gateway;
+	struct oci_secret route = { secret->variable, secret->url, secret->header, .scheme = secret->scheme };
+
+	int found = secret->variable ? find_value(plan, secret, &route) : 1;
+	if (found == 0)
+		tell_if_inside(plan, secret);
+	if (found <= 0)
+		return found;
+	if (secret->optional && obstacle(plan, secret)) {
+		warning("%s is not used: %s", secret->variable, obstacle(plan, secret));
+		return 0;
+	}
+	if (!gateway)
+		return fail("it needs network=none, since on an open network anyone could use its port");
+	if (gateway->secrets.count == SECRETS_MAX)
+		return fail("there are more than %d secrets and MCP servers with a URL", SECRETS_MAX);
+
+	route.port = (uint16_t)(GATEWAY_SECRET_PORT + gateway->secrets.count);
+	list_push(&gateway->secrets, route);
+	set_variables(plan, secret, route.port);
+	changes_add(plan->changes, "secret", layer, "%s leads to %s%s", secret->url_variable, secret->url,
+		    secret->variable ? arena_printf(", and %s stays outside", secret->variable) : "");
+	return 1;
+}
+
+/* A later secret replaces one that has its variable. Of two with one URL variable, the later with a value
+ * wins. */
+int rule_secrets(struct plan *plan)
+{
+	const struct settings *listed = &plan->policy->secret;
+	struct strings taken = { 0 };
+
+	for (size_t i = listed->count; i-- > 0;) {
+		const struct secret *secret = listed->items[i].details;
+
+		if (strings_contain(taken, secret->variable) || strings_contain(taken, secret->url_variable))
+			continue;
+
+		int added = plan_add_secret(plan, secret, listed->items[i].layer);
+		if (added < 0)
+			return fail_within("secret %s", secret->variable);
+		if (added) {
+			list_push(&taken, secret->variable);
+			list_push(&taken, secret->url_variable);
+		}
+	}
+	return 0;
+}

@@ -15,21 +15,20 @@ enum {
 
 	/* A resolver asks for IPv4 and IPv6 at once, which is one lookup to whoever reads the log. */
 	SAME_LOOKUP_MILLISECONDS = 500,
-
-	/* However much is allowed, refusals still find room. */
-	ROOM_FOR_ALLOWED = AUDIT_ROOM_TRAFFIC / 2,
 };
 
-/* Each kind has its own budget, so a flood of one cannot hide the other. */
-static struct stream {
+struct stream {
 	const char *event;
-	int room;
+	enum audit_room room;
 	int64_t paid_until; /* the time by which the steady rate would have written all lines so far */
 	uint64_t skipped;
 	struct host_name last_name;
 	int64_t last_time;
-} allowed = { .event = "allowed", .room = ROOM_FOR_ALLOWED },
-  refused = { .event = "refused", .room = AUDIT_ROOM_TRAFFIC };
+};
+
+/* Each has its own rate, and allowed ones less room, so that no flood of those can hide a refusal. */
+static struct stream allowed = { .event = "allowed", .room = AUDIT_ROOM_TRAFFIC / 2 };
+static struct stream refused = { .event = "refused", .room = AUDIT_ROOM_TRAFFIC };
 
 static int audit_log = -1, refusals = -1;
 

@@ -39,7 +39,8 @@ static inline bool verdict_allows(enum verdict verdict)
 	return verdict == VERDICT_ALLOWED || verdict == VERDICT_PUBLIC_ONLY;
 }
 
-int rules_add(struct rules *rules, enum rule_effect effect, const char *pattern);
+/* `text` is a pattern. */
+int rules_add(struct rules *rules, enum rule_effect effect, const char *text);
 
 /* Frees what is not in the arena. */
 void rules_clear(struct rules *rules);

@@ -45,7 +45,7 @@ def start_paths() -> dict[str, tuple[list[str], str]]:
     output_of("ip", "netns", "add", "slirp")
     start("slirp4netns", "--configure", "--mtu=65520", "--netns-type=path", "/run/netns/slirp", "tap0")
 
-    paths = {
+    paths: dict[str, tuple[list[str], str]] = {
         "gateway": (JAIL, "server.test"),
         "tinyproxy": (["env", "TRAFFIC_PROXY=127.0.0.1"], SERVER),
         "slirp4netns": (["nsenter", "--net=/run/netns/slirp"], SERVER),
@@ -79,7 +79,11 @@ def show_starts(rounds: int) -> None:
     group = Path("/etc/agent-runc/groups/many")
     group.parent.mkdir(parents=True, exist_ok=True)
     group.write_text("".join(f"host-{number}.example.test\n" for number in range(10000)))
-    choices = {"nothing allowed": [], "one host": ["--allow=a.test"], "10,000 hosts": ["--allow=@many"]}
+    choices: dict[str, list[str]] = {
+        "nothing allowed": [],
+        "one host": ["--allow=a.test"],
+        "10,000 hosts": ["--allow=@many"],
+    }
 
     jails = {name: partial(start_ms, RUNTIME, "jail", *flags, "true") for name, flags in choices.items()}
     show("jail, ms", dict(jails), rounds, 1)
@@ -89,8 +93,8 @@ def show_starts(rounds: int) -> None:
 
 
 def show_long_transfer() -> None:
-    script = "traffic verify server.test 10000000000 && exec cat"
-    with subprocess.Popen([*JAIL, "sh", "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as jail:
+    command = [*JAIL, "sh", "-c", "traffic verify server.test 10000000000 && exec cat"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as jail:
         speed = jail.stdout.readline().strip() if jail.stdout else ""
         if not speed:
             raise SystemExit("bench: the 10 GB transfer failed")

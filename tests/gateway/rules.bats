@@ -119,6 +119,23 @@ teardown() {
 	refute_outside https
 }
 
+@test "a hello that comes a byte at a time is judged whole, and the server gets none of a refused one" {
+	cat >hello.py <<-'END'
+		import contextlib, socket, ssl, sys
+		sent = ssl.MemoryBIO()
+		with contextlib.suppress(ssl.SSLWantReadError):
+		    ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).wrap_bio(ssl.MemoryBIO(), sent, server_hostname=sys.argv[1]).do_handshake()
+		echo = socket.create_connection(("good.test", 7))
+		echo.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+		for byte in (hello := sent.read()):
+		    echo.send(bytes([byte]))
+		sys.exit(echo.recv(len(hello), socket.MSG_WAITALL) != hello)
+	END
+	refute jail --allow good.test:7 python3 hello.py bad.test
+	refute_outside tcp
+	jail --allow good.test:7 python3 hello.py good.test
+}
+
 @test "at exit the jail names what was refused and the flag for it, also when nothing was allowed" {
 	run jail sh -c 'curl -s http://one.test/; curl -s https://one.test/; curl -s http://two.test/'
 	assert_equal "${#lines[@]}" 2

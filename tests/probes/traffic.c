@@ -48,13 +48,13 @@ static double now(void)
 	struct timespec time;
 
 	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec + time.tv_nsec / 1e9;
+	return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
 static void send_pattern(int fd, long size)
 {
 	for (long at = 0, sent; at < size; at += sent)
-		if ((sent = write(fd, pattern + at % PERIOD, MIN(size - at, CHUNK))) < 0)
+		if ((sent = write(fd, pattern + at % PERIOD, (size_t)MIN(size - at, CHUNK))) < 0)
 			return;
 }
 
@@ -67,7 +67,7 @@ static void reset_once_delivered(int fd)
 
 static void *answer(void *packed)
 {
-	int fd = (long)packed >> 16, port = (long)packed & 0xffff;
+	int fd = (int)((long)packed >> 16), port = (long)packed & 0xffff;
 	long number = 0, rest;
 
 	if (recv(fd, &number, sizeof(number), MSG_WAITALL) == sizeof(number)) {
@@ -147,7 +147,7 @@ static void rate(long count)
 			errx(1, "connection %ld failed", i);
 		close(fd);
 	}
-	printf("%.0f\n", count / (now() - start));
+	printf("%.0f\n", (double)count / (now() - start));
 }
 
 /* Leaves errno 0 after an orderly end. */
@@ -157,7 +157,7 @@ static long receive(int fd, int compares)
 	long at = 0;
 
 	for (long got; errno = 0, (got = read(fd, buffer, sizeof(buffer))) > 0; at += got)
-		if (compares && memcmp(buffer, pattern + at % PERIOD, got) != 0)
+		if (compares && memcmp(buffer, pattern + at % PERIOD, (size_t)got) != 0)
 			errx(1, "wrong bytes after %ld", at);
 	return at;
 }
@@ -169,12 +169,12 @@ static void download(long size, int compares)
 
 	if (got != size || errno)
 		err(1, "got %ld bytes", got);
-	printf("%.2f\n", size / (now() - start) / 1e9);
+	printf("%.2f\n", (double)size / (now() - start) / 1e9);
 }
 
 static void hold(long count)
 {
-	int *fds = calloc(count, sizeof(int));
+	int *fds = calloc((size_t)count, sizeof(int));
 	long whole = 0;
 
 	for (long i = 0; i < count; i++) {
@@ -234,7 +234,7 @@ int main(int argc, char **argv)
 	getrlimit(RLIMIT_NOFILE, &files);
 	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
 	for (size_t i = 0; i < sizeof(pattern); i++)
-		pattern[i] = i < PERIOD ? random() : pattern[i - PERIOD];
+		pattern[i] = (char)(i < PERIOD ? random() : pattern[i - PERIOD]);
 	if (*command)
 		resolve(argv[2]);
 

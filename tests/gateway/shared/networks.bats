@@ -73,6 +73,14 @@ GET=(timeout 20 wget -qO-)
 	prints outside engine exec "$box" "${GET[@]}" http://good.test/
 }
 
+@test "a container cannot answer its own gateway in a resolver's name" {
+	box=$(RUNTIME=agent-runc-compat serve --volume=/{usr:/usr,lib:/lib,lib64:/lib64}:ro)
+	send_from() { engine exec "$box" /usr/bin/socat -u EXEC:id "UDP-SENDTO:127.0.0.1:9,bind=$1"; }
+	send_from 127.0.0.11:54
+	run send_from 127.0.0.11:53
+	assert_contains 'not permitted'
+}
+
 @test "the gateway keeps one capability, and no root" {
 	prints outside engine exec "$(serve)" "${GET[@]}" http://good.test/
 	run grep -E '^(Uid|CapPrm|Seccomp):' "/proc/$(gateways)/status"

@@ -163,8 +163,9 @@ teardown() { runtime delete --force "$ID" && runtime delete --force "$ID-b"; }
 	has_processes() { [[ $(runtime ps --format json "$ID" | jq length) == "$1" ]]; }
 	launch
 	eventually has_processes 3
+	group=$(cgroup_of "$PID" pids)
 	runtime kill --all "$ID" TERM
-	eventually prints '' cat "$(cgroup_of "$PID" pids)/cgroup.procs"
+	eventually prints '' cat "$group/cgroup.procs"
 	runtime delete "$ID"
 
 	launch

@@ -68,6 +68,11 @@ bool git_dir_is_worktree(const char *git_dir)
 	       streq(git_dir_read_line(path_join(git_dir, "commondir"), ""), "../..");
 }
 
+bool git_dir_holds_submodules(const char *path)
+{
+	return strstr(path, "/.git/modules/") || text_ends_with(path, "/.git/modules");
+}
+
 const char *git_dir_common(const char *git_dir)
 {
 	return git_dir_is_worktree(git_dir) ? path_parent(path_parent(git_dir)) : git_dir;

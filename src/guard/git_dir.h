@@ -32,5 +32,8 @@ struct git_settings git_dir_settings(const char *git_dir);
 /* Whether a git directory names this working tree as its own, as that of a worktree or a submodule does. */
 bool git_dir_points_back(const char *git_dir, const char *working_tree);
 
+/* Whether a path is ".git/modules" or below it, where git takes what it finds for a submodule's directory. */
+bool git_dir_holds_submodules(const char *path);
+
 /* `path` if it is absolute, and else the same seen from `directory`. Not cleaned. */
 const char *git_path_from(const char *directory, const char *path);

@@ -39,7 +39,8 @@ static bool inspect(const char *path, struct statx *status)
 {
 	cleanup_fd int fd = file_open_resolved(AT_FDCWD, path, O_PATH | O_NOFOLLOW, RESOLVE_NO_SYMLINKS);
 
-	return fd >= 0 && statx(fd, "", AT_EMPTY_PATH, STATX_TYPE | STATX_INO | STATX_BTIME, status) == 0;
+	return fd >= 0 &&
+	       statx(fd, "", AT_EMPTY_PATH, STATX_TYPE | STATX_NLINK | STATX_INO | STATX_BTIME, status) == 0;
 }
 
 mode_t plain_type(const char *path)
@@ -47,6 +48,13 @@ mode_t plain_type(const char *path)
 	struct statx status;
 
 	return inspect(path, &status) ? status.stx_mode & S_IFMT : 0;
+}
+
+bool plain_is_lone_file(const char *path)
+{
+	struct statx status;
+
+	return inspect(path, &status) && S_ISREG(status.stx_mode) && status.stx_nlink == 1;
 }
 
 /* Inode numbers are used again at once, so the time of birth goes with them. */

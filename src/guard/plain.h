@@ -17,6 +17,9 @@ int plain_read(const char *path, size_t limit, struct bytes *content);
 /* S_IFDIR, S_IFLNK or the like, or 0 if there is nothing to be seen. */
 mode_t plain_type(const char *path);
 
+/* A regular file with no second name, through which a later sandbox could change it. */
+bool plain_is_lone_file(const char *path);
+
 /* Tells a file from any that later takes its place. NULL if there is none. */
 const char *plain_identity(const char *path);
 

@@ -58,7 +58,7 @@ static enum walk_step note_git(struct survey *survey, const char *path, bool dir
 
 	/* Only under ".git", where no working tree can be. Anything else could be dressed up to hide one. */
 	bool bulk = is_git_bulk(name) && (streq(path_name(parent), ".git") ||
-					  (strstr(path, "/.git/modules/") && git_dir_is_one(parent)));
+					  (git_dir_holds_submodules(parent) && git_dir_is_one(parent)));
 	return bulk ? WALK_SKIP : WALK_ENTER;
 }
 

@@ -2,7 +2,7 @@
 
 #include "guard/aside.h"
 #include "guard/plain.h"
-#include "guard/survey.h"
+#include "guard/sweep_steps.h"
 #include "util/arena.h"
 #include "util/path.h"
 #include "util/text.h"
@@ -32,7 +32,7 @@ void sweep_if_new(struct sweep *sweep, const char *path)
 {
 	const struct baseline *baseline = sweep->baseline;
 
-	if (!plain_type(path) || baseline_covers(baseline, path))
+	if (!plain_type(path) || baseline_covers(baseline, path) || sweep_is_checked_out(sweep, path))
 		return;
 
 	/* A guard is a mount, and ends when the host puts another file in its place. */
@@ -42,8 +42,7 @@ void sweep_if_new(struct sweep *sweep, const char *path)
 				       : "it is new, and the host would execute or trust it");
 }
 
-/* A link on the way would lead the host to a file of the sandbox's just as well. */
-static void sweep_absent(struct sweep *sweep, const char *path)
+void sweep_way_to(struct sweep *sweep, const char *path)
 {
 	const char *tree = survey_tree_of(&sweep->baseline->guards, path);
 
@@ -57,10 +56,15 @@ static void sweep_surveyed(struct sweep *sweep, const struct survey *survey)
 	list_each (path, survey->protected)
 		sweep_if_new(sweep, *path);
 	list_each (path, sweep->baseline->guards.absent)
-		sweep_absent(sweep, *path);
+		sweep_way_to(sweep, *path);
+	list_each (path, sweep->baseline->guards.read_only)
+		if (!strings_sorted_contain(survey->git_dirs, path_parent(*path)) &&
+		    !baseline_covers(sweep->baseline, *path))
+			sweep_way_to(sweep, *path);
 	list_each (path, survey->too_deep)
 		if (plain_type(*path) && !baseline_covers(sweep->baseline, *path))
 			(void)sweep_set_aside(sweep, *path, *path, "it lies too deep to be searched");
+	sweep_worktrees(sweep, survey);
 	sweep_git(sweep, survey);
 }
 

@@ -23,14 +23,3 @@ struct sweep {
 
 /* Set the first two members. It goes on after a failure, so the actions count even then. */
 int sweep_project(struct sweep *sweep);
-
-/* For sweep_git.c. Sets the file `from` aside, under the name of `path`, or notes the failure. */
-int sweep_set_aside(struct sweep *sweep, const char *from, const char *path, const char *reason);
-
-/* The same for a file that the baseline does not cover, if there is one. */
-void sweep_if_new(struct sweep *sweep, const char *path);
-
-void sweep_note_failure(struct sweep *sweep);
-
-struct survey;
-void sweep_git(struct sweep *sweep, const struct survey *survey);

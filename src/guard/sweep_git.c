@@ -4,8 +4,7 @@
 #include "guard/git_dir.h"
 #include "guard/git_merge.h"
 #include "guard/plain.h"
-#include "guard/survey.h"
-#include "guard/sweep.h"
+#include "guard/sweep_steps.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/path.h"
@@ -14,15 +13,6 @@
 enum {
 	KEYS_TOLD_MAX = 5
 };
-
-/* Through a second name, the next sandbox could change what this one was found to have left harmless. */
-static bool is_lone_file(const char *path)
-{
-	struct stat status;
-
-	cleanup_fd int fd = plain_open_file(path, O_RDONLY, &status);
-	return fd >= 0 && status.st_nlink == 1;
-}
 
 /* Returns why the text in `file` cannot stand as it is, or NULL. merge->text is always fit for the host. */
 static const char *judge(struct git_merge *merge, const char *file)
@@ -79,7 +69,7 @@ static void check_config(struct sweep *sweep, const char *path)
 		return;
 
 	const char *reason = judge(&merge, path);
-	if (!reason && !is_lone_file(path))
+	if (!reason && !plain_is_lone_file(path))
 		reason = "it has a second name";
 	if (reason && sweep_set_aside(sweep, path, path, reason) == 0 && create_config(path, merge.text) < 0)
 		sweep_note_failure(sweep);
@@ -124,7 +114,7 @@ static bool is_as_git_makes_it(const struct survey *survey, const char *git_dir,
 {
 	if (streq(name, "hooks"))
 		return has_only_samples(path_join(git_dir, name));
-	return streq(name, "commondir") && is_lone_file(path_join(git_dir, name)) &&
+	return streq(name, "commondir") && plain_is_lone_file(path_join(git_dir, name)) &&
 	       git_dir_is_worktree(git_dir) &&
 	       strings_sorted_contain(survey->git_dirs, git_dir_common(git_dir));
 }
@@ -148,7 +138,7 @@ static bool leads_to_swept(const struct survey *survey, const char *pointer)
 {
 	const char *target = git_dir_pointed_at(pointer), *written = git_dir_read_line(pointer, "gitdir: ");
 
-	if (!target || !written || !is_lone_file(pointer))
+	if (!target || !written || !plain_is_lone_file(pointer))
 		return false;
 	if (strings_sorted_contain(survey->git_dirs, target))
 		return streq(path_real(git_path_from(path_parent(pointer), written)), target);
@@ -170,6 +160,9 @@ void sweep_git(struct sweep *sweep, const struct survey *survey)
 	list_each (pointer, survey->git_pointers)
 		if (!survey_is_unprotected(survey, *pointer) && !leads_to_swept(survey, *pointer))
 			sweep_if_new(sweep, *pointer);
+	list_each (link, survey->links)
+		if (git_dir_holds_submodules(*link) && !survey_is_unprotected(survey, *link))
+			sweep_if_new(sweep, *link);
 	list_each (config, sweep->baseline->guards.git_configs)
 		take_copy(sweep, config);
 }

@@ -129,6 +129,9 @@ void guard_repositories(struct guard_plan *plan)
 	list_each (pointer, plan->survey.git_pointers)
 		if (!guard_plan_is_full(plan))
 			guard_pointer(plan, *pointer);
+	list_each (link, plan->survey.links)
+		if (git_dir_holds_submodules(*link) && !guard_plan_is_full(plan))
+			(void)guard_way_to(plan, *link);
 
 	const char *outer = enclosing && !streq(enclosing, project) ? git_dir_of(enclosing) : NULL;
 	if (outer)

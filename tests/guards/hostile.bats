@@ -79,6 +79,20 @@ open(\".envrc\", \"w\")"'
 	prints 1 stat -c %h linked/.git/config
 }
 
+@test "a new worktree keeps its copies of protected files, unless they differ" {
+	host 'mkdir .vscode tools; echo x | tee .envrc .vscode/tasks.json >tools/pre-commit; git add .; git commit -qm more
+		git config core.hooksPath tools'
+	inside 'git worktree add -q same; git worktree add -q other; echo y | tee other/tools/pre-commit >other/.vscode/new'
+
+	prints 'other/.vscode other/tools' set_aside
+	prints '' host 'git -C same status --short'
+}
+
+@test "a link cannot stand in for a submodule's directory" {
+	inside 'git init -q --bare .git/objects/hidden; mkdir .git/modules; ln -s ../objects/hidden .git/modules/library'
+	prints .git/modules/library set_aside
+}
+
 @test "a branch cannot be pointed at a path or a new remote" {
 	host 'git remote add origin https://example.org/x; cp .git/config ../before'
 	run inside 'git remote add other https://example.net/y; git config branch.main.remote other
@@ -167,14 +181,16 @@ open(\".envrc\", \"w\")"'
 }
 
 @test "what a killed jail left is set aside at the next start, even when its state is gone" {
-	meanwhile 'touch .envrc'
+	host 'git config core.hooksPath tools'
+	meanwhile 'touch .envrc; mkdir tools'
 	kill -KILL "$JAIL"
 	eventually prints stopped states
 	rm -r /run/user/1500/agent-runc/jail-*
 	test -e .envrc
 
-	run inside 'test ! -e .envrc'
+	run inside 'test ! -e .envrc; mkdir tools'
 	assert_success
+	refute test -e tools
 	assert_contains "set aside $PROJECT/.envrc"
 }
 

@@ -1,0 +1,34 @@
+/* Any bytes can be read as an index, or as what a walk remembers, without leaving them. */
+#include "guard/git_index.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "guard/walk_memory.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void visit(const struct walk_node *node)
+{
+	for (const struct walk_node *child = NULL; (child = walk_node_next(node, child));)
+		visit(child);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	/* Not in the arena, where reading too far would go unnoticed. */
+	struct bytes content = { malloc(size), size };
+	struct git_index index;
+
+	if (!content.data)
+		return 0;
+	memcpy(content.data, data, size);
+
+	git_index_begin(&index, content, size % 2 ? GIT_SHA256_SIZE : GIT_SHA1_SIZE);
+	while (git_index_next(&index))
+		assert(strlen(index.path) == index.length);
+	visit(walk_node_root(content));
+	free(content.data);
+	return 0;
+}

@@ -57,7 +57,8 @@ static int outcome_under(const struct oci_landlock *paths)
 
 TEST(only_the_listed_paths_and_the_standard_streams_stay_open)
 {
-	const struct oci_landlock paths = { strings_of("shown", "missing"), strings_of("own") };
+	const struct oci_landlock paths = { .read_only = strings_of("shown", "missing"),
+					    .writable = strings_of("own") };
 	const int permitted = READ_SHOWN | MOVED_OWN | REOPENED_OUTPUT;
 
 	if (syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION) < 2) {

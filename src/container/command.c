@@ -71,6 +71,9 @@ static int check_executable(const char *path)
 
 int command_find(struct command *command)
 {
+	if (command->args.count == 0)
+		return fail("process: is not set, so there is nothing to start");
+
 	const char *name = command->args.items[0], *search = getenv("PATH");
 
 	if (strchr(name, '/')) {

@@ -164,6 +164,10 @@ static int launch_container(struct oci_config *config, const struct create_optio
 	    store_create(&container, options->root, options->id) < 0)
 		return -1;
 
+	/* The spec lets a container be made with no process. It fails when it is started. */
+	if (!config->process)
+		config->process = arena_copy(&(struct oci_process){ .cwd = "/" }, sizeof(*config->process));
+
 	container.config = config;
 	struct launch launch = launch_new(&container, config->process, &options->process);
 	launch.create = options;

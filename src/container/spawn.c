@@ -105,13 +105,13 @@ int spawn_begin(struct launch *launch, int (*body)(struct launch *launch), pid_t
 	return *pid < 0 ? fail_errno("fork") : 0;
 }
 
-int spawn_wait(struct launch *launch, pid_t go_between)
+int spawn_wait(struct launch *launch, pid_t pid)
 {
 	struct channel_message spawned;
 
 	/* First its end: were it killed between the fork and the message, its child would keep us waiting. */
 	int status = 0;
-	if (TEMP_FAILURE_RETRY(waitpid(go_between, &status, 0)) < 0 || WIFSIGNALED(status))
+	if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0 || WIFSIGNALED(status))
 		return fail("the process that enters the container's namespaces was killed");
 	if (channel_expect(launch->channel, CHANNEL_SPAWNED, &spawned) < 0)
 		return -1;

@@ -8,8 +8,8 @@
 
 /*
  * The child waits for spawn_release, enters its cgroup, and runs `body`, which returns only on failure.
- * The caller may work in between begin and wait; after that launch->pid and pidfd are set.
+ * `pid` is the go-between. The caller may work until spawn_wait, which sets launch->pid and pidfd.
  */
-int spawn_begin(struct launch *launch, int (*body)(struct launch *launch), pid_t *go_between);
-int spawn_wait(struct launch *launch, pid_t go_between);
+int spawn_begin(struct launch *launch, int (*body)(struct launch *launch), pid_t *pid);
+int spawn_wait(struct launch *launch, pid_t pid);
 int spawn_release(const struct launch *launch);

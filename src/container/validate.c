@@ -107,8 +107,6 @@ int validate_config(const struct oci_config *config, const struct namespaces *na
 
 	if (!config->root || text_empty(config->root->path))
 		return fail("root.path: is missing");
-	if (!config->process)
-		return fail("process: is missing");
 	if (!text_empty(propagation) &&
 	    !mount_propagation_parse(propagation, &(struct mount_propagation){ 0 }))
 		return fail("linux.rootfsPropagation: unknown value \"%s\"", propagation);
@@ -119,5 +117,5 @@ int validate_config(const struct oci_config *config, const struct namespaces *na
 
 	if (check_namespaces(config, namespaces) < 0 || hooks_check(config) < 0)
 		return -1;
-	return validate_process(config, config->process);
+	return config->process ? validate_process(config, config->process) : 0;
 }

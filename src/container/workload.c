@@ -156,7 +156,7 @@ int workload_run(struct launch *launch)
 	/* Under our init, a missing command is the workload's own failure, as in a shell. */
 	if (launch->config->sandbox.init)
 		command.fails_as_in_shell = true;
-	else if (command_find(&command) < 0)
+	else if (command.args.count && command_find(&command) < 0)
 		return -1;
 
 	if ((has_init(launch) && !launch->options->detach && init_end_with_runtime() < 0) ||

@@ -76,6 +76,14 @@ load runtime
 	assert_no_trace
 }
 
+@test "a container with no process can be created, and fails when it is started" {
+	edit_config 'del(.process)'
+	run oci run "$ID"
+	assert_refused "process: is not set"
+	detached create
+	assert_equal "$(state_of status)" created
+}
+
 @test "editing config.json after create changes nothing" {
 	edit_config '.process.env += ["WHEN=before"]'
 	set_script 'echo $WHEN; exec sleep 300'

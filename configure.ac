@@ -18,6 +18,10 @@ AS_IF([test "$enable_static_runtime" = yes], [
   PKG_CHECK_MODULES_STATIC([RUNTIME], [libseccomp libcap libselinux libnl-3.0])
   RUNTIME_LIBS="$RUNTIME_LIBS -lyajl_s"
   RUNTIME_LDFLAGS=-static-pie
+  dnl A static program cannot look names up, but parts of libnl that we never call would draw that code in.
+  for name in getaddrinfo getnameinfo getprotobyname getprotobynumber; do
+    RUNTIME_LDFLAGS="$RUNTIME_LDFLAGS -Wl,--wrap=$name,--defsym=__wrap_$name=abort"
+  done
 ], [
   PKG_CHECK_MODULES([RUNTIME], [libseccomp libcap libselinux libnl-3.0 yajl])
   RUNTIME_LDFLAGS=-pie

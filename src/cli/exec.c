@@ -1,6 +1,5 @@
-#include <fcntl.h>
-
 #include "cli/command.h"
+#include "cli/input.h"
 #include "cli/process_flags.h"
 #include "util/arena.h"
 #include "util/text.h"
@@ -86,7 +85,7 @@ static int base_process(const struct call *call, struct container *container, st
 	if (options->process_file && *command)
 		return fail("exec takes either a command or --process, not both");
 	if (options->process_file)
-		return json_load(&oci_process_type, AT_FDCWD, options->process_file, process);
+		return input_json(&oci_process_type, options->process_file, process);
 	if (!*command)
 		return fail("exec needs a command after the container's id, or --process");
 

@@ -1,7 +1,5 @@
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "cli/command.h"
+#include "cli/input.h"
 #include "policy/values.h"
 #include "util/text.h"
 
@@ -52,17 +50,6 @@ static const struct flag flags[] = {
 	FLAG(options, rdt.mem_bw_schema, "mem-bw-schema", 0, "SCHEMA", "its memory bandwidth (Intel RDT)"),
 };
 
-static int read_limits(const char *file, struct oci_resources *limits)
-{
-	struct bytes text;
-
-	if (!streq(file, "-"))
-		return json_load(&oci_resources_type, AT_FDCWD, file, limits);
-	if (fd_read_all(STDIN_FILENO, "standard input", JSON_SIZE_MAX, &text) < 0)
-		return -1;
-	return json_decode(&oci_resources_type, text, limits) < 0 ? fail_within("standard input") : 0;
-}
-
 static int update_rdt(struct container *container, struct oci_intel_rdt *rdt)
 {
 	if (!rdt->l3_cache_schema && !rdt->mem_bw_schema)
@@ -82,7 +69,7 @@ static int update(struct call *call, struct container *container)
 	struct options *options = call->options;
 
 	/* Only the members that the file names are written, so the other flags hold for the rest. */
-	if (options->file && read_limits(options->file, &options->limits) < 0)
+	if (options->file && input_json(&oci_resources_type, options->file, &options->limits) < 0)
 		return -1;
 	return container_update(container, &options->limits) < 0 ? -1 : update_rdt(container, &options->rdt);
 }

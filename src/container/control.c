@@ -7,6 +7,14 @@
 #include "util/cleanup.h"
 #include "util/fail.h"
 
+/* With no pid namespace of its own, a container's other processes outlive its first. */
+static bool has_survivors(const struct cgroup *cgroup)
+{
+	struct pids pids = { 0 };
+
+	return cgroup->dirs.count && cgroup_processes(cgroup, &pids) == 0 && pids.count > 0;
+}
+
 int container_kill(struct container *container, int signal, bool all)
 {
 	const struct cgroup *cgroup = &container->record.cgroup;
@@ -14,21 +22,15 @@ int container_kill(struct container *container, int signal, bool all)
 	cleanup_fd int init = status_open_init(container);
 	if (init < 0 && errno != ESRCH)
 		return -1;
+	if (init < 0 && !all && !(signal == SIGKILL && has_survivors(cgroup)))
+		return fail("container not running");
 
-	/* With no pid namespace of its own, a container's other processes outlive its first. And frozen ones
-	 * must thaw. */
-	if ((all || signal == SIGKILL) && cgroup->dirs.count) {
-		if (cgroup_signal(cgroup, signal) < 0)
-			return -1;
-		if (all)
-			return 0;
-	}
-
-	if (init < 0)
-		return all ? 0 : fail("container not running");
-	if (pidfd_send_signal(init, signal, NULL, 0) < 0 && !(errno == ESRCH && signal == SIGKILL))
+	/* SIGKILL goes both ways: the cgroup thaws a paused container, but a privileged process can leave it.
+	 */
+	bool by_cgroup = (all || signal == SIGKILL) && cgroup->dirs.count;
+	if (init >= 0 && (!by_cgroup || signal == SIGKILL) && pidfd_send_signal(init, signal, NULL, 0) < 0)
 		return fail_errno("signal the container's process");
-	return 0;
+	return by_cgroup ? cgroup_signal(cgroup, signal) : 0;
 }
 
 int container_pause(struct container *container, bool paused)

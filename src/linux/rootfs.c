@@ -10,7 +10,7 @@
 #include "util/cleanup.h"
 #include "util/fail.h"
 
-static const struct mount_propagation receive_only = { MS_SLAVE, true };
+static const struct mount_propagation receive_only = { MS_SLAVE, true }, apart = { MS_PRIVATE, true };
 
 /* What the container's mounts have in common with the host's. Nothing flows out unless "shared" is asked. */
 static struct mount_propagation link_to_host(const struct oci_config *config)
@@ -68,7 +68,7 @@ int rootfs_open(struct mounter *mounter, const struct oci_config *config, enum r
 	int root = mounter->root.fd = mount_clone(directory, true);
 	if (root < 0 ||
 	    (own_namespace && link.kind == MS_SHARED && unshare_containing_mount(directory) < 0) ||
-	    mount_propagate(root, receive_only) < 0 ||
+	    mount_propagate(root, link.kind == MS_SHARED ? apart : receive_only) < 0 ||
 	    (config->sandbox.confine && config->root->readonly && make_submounts_read_only(root) < 0) ||
 	    mount_attach(root, directory) < 0)
 		return fail_errno("bind the root %s", config->root->path);

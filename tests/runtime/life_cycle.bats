@@ -108,13 +108,18 @@ load runtime
 	assert_equal "$(state_of status)" stopped
 }
 
-@test "with no pid namespace, delete still ends every process" {
+@test "with no pid namespace, delete and KILL still end every process" {
 	edit_config '.linux.namespaces -= [{type: "pid"}]'
 	set_script 'sleep 3001 & sleep 3001 &'
 	detached run --detach
 	eventually prints stopped state_of status
 	eventually prints 2 pgrep -fc '^sleep 3001'
 	oci delete "$ID"
+	eventually refute pgrep -f '^sleep 3001'
+
+	detached run --detach
+	eventually prints stopped state_of status
+	oci kill "$ID" KILL
 	eventually refute pgrep -f '^sleep 3001'
 }
 

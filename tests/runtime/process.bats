@@ -114,6 +114,11 @@ both() {
 	refute prints "$(sh -c "$show" self)" oci exec "$ID" sh -c "$show" self
 }
 
+@test "an exec reads its process from a pipe" {
+	start_sleeper
+	prints piped oci exec --process <(echo '{"cwd": "/", "args": ["/bin/echo", "piped"]}') "$ID"
+}
+
 @test "an exec that cannot run says why, and the container lives on" {
 	start_sleeper
 	run oci exec "$ID" no-such-program

@@ -26,6 +26,7 @@ include libocispec/local.am
 include src/linux/local.am
 include src/cgroup/local.am
 include src/guard/local.am
+include src/review/local.am
 include src/container/local.am
 include src/policy/local.am
 include src/jail/local.am

@@ -13,6 +13,7 @@ static const struct json_field guards_fields[] = {
 	JSON_FIELD(oci_guards, read_only, "readOnly"),
 	JSON_FIELD(oci_guards, masked, "masked"),
 	JSON_FIELD(oci_guards, store, "store"),
+	JSON_FIELD(oci_guards, reviewed, "reviewed"),
 	JSON_FIELD(oci_guards, git_configs, "gitConfigs"),
 	JSON_FIELD(oci_guards, git_excludes, "gitExcludes"),
 	JSON_FIELD(oci_guards, absent, "absent"),

@@ -22,6 +22,7 @@ struct oci_guards {
 
 	/* The rest is only for a project that the sandbox can write. */
 	const char *store; /* where the guards keep their data */
+	bool reviewed;     /* its writes go to a layer, so there is nothing to sweep */
 
 	/* Git files of which the sandbox gets a copy of its own, and the text to add to each copy. */
 	struct json_map git_configs, git_excludes;

@@ -9,6 +9,27 @@ static const struct json_field landlock_fields[] = {
 };
 static const struct json_type landlock_type = JSON_OBJECT(oci_landlock, landlock_fields);
 
+static const struct json_field layer_fields[] = {
+	JSON_FIELD(oci_layer, covered, "covered", .required = true),
+	JSON_FIELD(oci_layer, mode, "mode"),
+	JSON_FIELD(oci_layer, uid, "uid"),
+	JSON_FIELD(oci_layer, gid, "gid"),
+};
+static const struct json_type layer_type = JSON_OBJECT(oci_layer, layer_fields);
+
+static const struct json_field kept_fields[] = {
+	JSON_FIELD(oci_kept, directory, "directory"),
+	JSON_FIELD(oci_kept, automatic, "automatic"),
+	JSON_FIELD(oci_kept, project, "project"),
+	JSON_FIELD_AS(oci_kept, layers, "layers", JSON_LIST_OF(&layer_type)),
+	JSON_FIELD(oci_kept, terms, "terms"),
+	JSON_FIELD(oci_kept, trees, "trees"),
+	JSON_FIELD(oci_kept, protect, "protect"),
+	JSON_FIELD(oci_kept, unprotect, "unprotect"),
+	JSON_FIELD(oci_kept, protected, "protected"),
+};
+const struct json_type oci_kept_type = JSON_OBJECT(oci_kept, kept_fields);
+
 static const struct json_field sandbox_fields[] = {
 	JSON_FIELD(oci_sandbox, profile, "profile"),
 	JSON_FIELD(oci_sandbox, confine, "confine"),
@@ -19,11 +40,14 @@ static const struct json_field sandbox_fields[] = {
 	JSON_FIELD(oci_sandbox, nested, "nested"),
 	JSON_FIELD(oci_sandbox, setgid_directories, "setgidDirectories"),
 	JSON_FIELD(oci_sandbox, default_pids, "defaultPids"),
+	JSON_FIELD(oci_sandbox, timeout, "timeout"),
+	JSON_FIELD(oci_sandbox, watch_limits, "watchLimits"),
 	JSON_FIELD(oci_sandbox, firewall, "firewall"),
 	JSON_FIELD_AS(oci_sandbox, gateway, "gateway", JSON_POINTER_TO(&oci_gateway_type)),
 	JSON_FIELD_AS(oci_sandbox, landlock, "landlock", JSON_POINTER_TO(&landlock_type)),
 	JSON_FIELD(oci_sandbox, init, "init"),
 	JSON_FIELD_AS(oci_sandbox, guards, "guards", &oci_guards_type),
+	JSON_FIELD_AS(oci_sandbox, kept, "kept", &oci_kept_type),
 	JSON_FIELD(oci_sandbox, audit.directory, "audit"),
 };
 const struct json_type oci_sandbox_type = JSON_OBJECT(oci_sandbox, sandbox_fields);

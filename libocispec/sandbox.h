@@ -25,6 +25,26 @@ struct oci_audit {
 	struct oci_changes changes; /* for the first line; not part of the JSON */
 };
 
+/* A writable layer that outlives the run. Its top directory gets this mode and owner. */
+struct oci_layer {
+	const char *covered; /* the host's directory, or "~" for the home */
+	uint32_t mode, uid, gid;
+};
+
+/* A sandbox that outlives its run. Paths are the host's. */
+struct oci_kept {
+	const char *directory; /* where it is stored, or NULL if nothing is kept */
+	bool automatic;        /* we chose its name, so it goes once it holds no changes */
+	const char *project;
+	struct LIST(struct oci_layer) layers;
+	struct strings terms; /* a jail's profile and flags, as KEY=VALUE */
+
+	/* For review: the covered trees, the policy's globs, and the sorted paths that the guards found. */
+	struct strings trees, protect, unprotect, protected;
+};
+
+extern const struct json_type oci_kept_type;
+
 struct oci_sandbox {
 	const char *profile;
 
@@ -48,6 +68,9 @@ struct oci_sandbox {
 	/* The limit on processes wherever there is a cgroup and linux.resources sets none. */
 	opt_i64 default_pids;
 
+	opt_u64 timeout;   /* seconds */
+	bool watch_limits; /* the policy has set a limit on memory or processes */
+
 	/* Rules in the network namespace that let nothing out. */
 	bool firewall;
 	struct oci_gateway *gateway;
@@ -58,6 +81,7 @@ struct oci_sandbox {
 	bool init;
 
 	struct oci_guards guards;
+	struct oci_kept kept;
 	struct oci_audit audit;
 };
 

@@ -10,7 +10,7 @@
 #include "util/text.h"
 
 struct options {
-	bool dry_run, lockdown;
+	bool dry_run, lockdown, review;
 	enum output_format format;
 	const char *image;
 };
@@ -19,6 +19,8 @@ static const struct flag flags[] = {
 	FLAG(options, dry_run, "dry-run", 0, NULL, "show what would be hidden, read-only and writable"),
 	FLAG_AS(flag_format, options, format, "format", 0, "text|json", "the form of a dry run"),
 	FLAG(options, lockdown, "lockdown", 0, NULL, "short for --profile lockdown: nothing can be changed"),
+	FLAG(options, review, "review", 0, NULL,
+	     "short for --project-mode review: changes wait for \"sandbox apply\""),
 	FLAG(options, image, "image", 0, "IMAGE", "run in that image, through Podman or else Docker"),
 };
 
@@ -59,13 +61,20 @@ static bool could_change_this_program(void)
 static int run_on_host(const struct jail_request *request, char **argv)
 {
 	struct jail jail;
+	bool joined;
 
 	if (could_change_this_program() && container_seal_self(argv) < 0)
 		return -1;
 
 	/* First, since clearing a jail away may take files out of the project. */
 	jail_clear_stale(request->state_root);
-	return jail_resolve(&jail, request) < 0 || jail_plan(&jail) < 0 ? -1 : jail_run(&jail);
+	if (jail_resolve(&jail, request) < 0)
+		return -1;
+
+	int code = jail_join(&jail, &joined);
+	if (joined)
+		return code;
+	return jail_plan(&jail) < 0 ? -1 : jail_run(&jail);
 }
 
 static int run(struct call *call)
@@ -82,6 +91,8 @@ static int run(struct call *call)
 
 	if (options->lockdown && globals->profile_is_flag && !streq(globals->profile, "lockdown"))
 		return fail("--lockdown is a profile, and so is %s; choose one", globals->profile);
+	if (options->review)
+		list_push(&request.flags, (struct json_pair){ "project-mode", "review" });
 	if (options->image)
 		return run_in_image(&request, options);
 	return options->dry_run ? show_plan(&request, options) : run_on_host(&request, call->argv);
@@ -96,7 +107,7 @@ const struct subcommand jail_command = {
 		   "and the home are empty and vanish at exit; the rest of the host, its environment "
 		   "variables and the network are absent.\n"
 		   "The exit code is CMD's: 128+N for signal N, 126 if it cannot be executed and 127 if it "
-		   "is not found. It is 125 if the jail itself fails.",
+		   "is not found. It is 124 after a timeout, and 125 if the jail itself fails.",
 	COMMAND_FLAGS(options, flags),
 	.order = FLAGS_FIRST,
 	.max_args = ARGS_ANY,

@@ -10,6 +10,7 @@
 
 enum access {
 	WRITABLE,
+	KEPT,
 	TEMPORARY,
 	READ_ONLY,
 	HIDDEN,
@@ -18,6 +19,7 @@ enum access {
 
 static const char *const headings[] = {
 	[WRITABLE] = "Writable:",
+	[KEPT] = "Writable, and kept in the sandbox:",
 	[TEMPORARY] = "Writable, and dropped at exit:",
 	[READ_ONLY] = "Read-only:",
 	[HIDDEN] = "Hidden:",
@@ -39,6 +41,8 @@ static void sort_mount(struct strings paths[], const struct jail *jail, const st
 
 	if (mount_is_bind(mount))
 		list_push(&paths[mount_is_read_only(mount) ? READ_ONLY : WRITABLE], path);
+	else if (mount_options_parse(mount).layer)
+		list_push(&paths[KEPT], path);
 	else if (streq(mount->type, "text"))
 		list_push(&paths[HIDDEN], arena_printf("%s (replaced)", path));
 	else if (mount_is_read_only(mount))

@@ -1,8 +1,9 @@
 /* agent-runc sandbox VERB NAME ...: what can be done to a sandbox from outside it. */
 #include <glob.h>
 
-#include "cli/command.h"
+#include "cli/sandbox_verbs.h"
 #include "container/gateway.h"
+#include "container/keeping.h"
 #include "policy/egress.h"
 #include "util/arena.h"
 #include "util/text.h"
@@ -26,12 +27,25 @@ static struct strings roots_to_search(const char *root)
 	return roots;
 }
 
-/* By its id, or by the start of it, which is what engines print. */
+static bool open_by_name(const char *name, struct container *container)
+{
+	const char *path = sandbox_locate(name);
+	struct sandbox sandbox;
+
+	if (!path || sandbox_open(&sandbox, path) < 0)
+		return false;
+	sandbox_close(&sandbox);
+	return keeping_find_container(&sandbox, container);
+}
+
+/* By its name, by its id, or by the start of it, which is what engines print. */
 static int open_running(const char *root, const char *name, struct container *container)
 {
 	struct strings roots = roots_to_search(root), ids;
 	struct LIST(struct container) matches = { 0 };
 
+	if (open_by_name(name, container))
+		return 0;
 	list_each (each, roots) {
 		if (container_list(*each, &ids) < 0)
 			continue;
@@ -72,32 +86,81 @@ static int allow(const struct call *call, const char *name, struct strings value
 	return result;
 }
 
-static const struct {
-	const char *name;
-	int (*run)(const struct call *call, const char *name, struct strings rest);
-} verbs[] = {
-	{ "allow", allow },
+static const struct flag flags[] = {
+	FLAG(sandbox_options, stat, "stat", 0, NULL, "diff: only name what has changed"),
+	FLAG(sandbox_options, protected, "protected", 0, NULL,
+	     "apply: also files that the host executes or trusts"),
+	FLAG(sandbox_options, force, "force", 0, NULL,
+	     "apply: the sandbox wins conflicts; remove: despite changes"),
+	FLAG_AS(flag_format, sandbox_options, format, "format", 0, "text|json",
+		"list: the form of the output"),
 };
+
+static const struct verb {
+	const char *name;
+	sandbox_verb *run;
+	size_t min_args, max_args; /* after the verb */
+	const char *flags;
+} verbs[] = {
+	{ "list", sandbox_list, 0, 0, "--format" },
+	{ "diff", sandbox_diff, 1, ARGS_ANY, "--stat" },
+	{ "apply", sandbox_apply, 1, ARGS_ANY, "--protected --force" },
+	{ "discard", sandbox_discard, 1, ARGS_ANY, "" },
+	{ "remove", sandbox_delete, 1, 1, "--force" },
+	{ "allow", allow, 1, ARGS_ANY, "" },
+};
+
+/* "apply --stat" must not apply. */
+static int check_flags(const struct verb *verb, const struct sandbox_options *options)
+{
+	const bool given[array_count(flags)] = { options->stat, options->protected, options->force,
+						 options->format != OUTPUT_TEXT };
+
+	for (size_t i = 0; i < array_count(flags); i++)
+		if (given[i] && !strstr(verb->flags, flags[i].name))
+			return fail("sandbox %s takes no --%s", verb->name, flags[i].name);
+	return 0;
+}
+
+static int run_verb(const struct verb *verb, const struct call *call)
+{
+	const char **args = call->args.items + 1;
+	const size_t count = call->args.count - 1;
+
+	if (count < verb->min_args)
+		return fail("sandbox %s needs a sandbox's name; see \"agent-runc sandbox list\"", verb->name);
+	if (count > verb->max_args)
+		return fail("unexpected argument \"%s\"; see \"agent-runc sandbox --help\"",
+			    args[verb->max_args]);
+	return check_flags(verb, call->options) < 0 ? -1
+						    : verb->run(call, args[0], strings_from(args + !!count));
+}
 
 static int sandbox(struct call *call)
 {
-	const char **args = call->args.items;
-
 	array_each (verb, verbs)
-		if (streq(verb->name, args[0]))
-			return verb->run(call, args[1], strings_from(args + 2));
-	return fail("unknown command \"sandbox %s\"; see \"agent-runc sandbox --help\"", args[0]);
+		if (streq(verb->name, call->args.items[0]))
+			return run_verb(verb, call);
+	return fail("unknown command \"sandbox %s\"; see \"agent-runc sandbox --help\"", call->args.items[0]);
 }
 
 const struct subcommand sandbox_command = {
 	.name = "sandbox",
-	.usage = "allow NAME HOST[:PORT]...",
-	.summary = "let a running sandbox reach another host",
-	.details = "Adds to the allowlist of a running jail or container, and of all that share its network, "
-		   "until it "
-		   "ends. It takes what --allow takes, and a deny rule still wins. NAME is the sandbox's id, "
-		   "or the start of it.",
-	.min_args = 2,
+	.usage = "VERB [NAME] [ARG...]",
+	.summary = "review, apply and remove what sandboxes have kept",
+	.details =
+		" list                    the named sandboxes, and those with changes to review\n"
+		" diff NAME [PATH...]     its changes to the project, as a patch\n"
+		" apply NAME [PATH...]    make them in the real project\n"
+		" discard NAME [PATH...]  drop them\n"
+		" remove NAME             delete the sandbox, with its home\n"
+		" allow NAME HOST...      let it reach more hosts while it runs\n"
+		"If a file has also been changed outside the sandbox, or is one that the host executes or "
+		"trusts, apply changes nothing. After an interruption, run it again.\n"
+		"allow takes what --allow takes, and a deny rule still wins. It holds for all that share the "
+		"network. Its NAME may also be a container's id, or the start of it.",
+	COMMAND_FLAGS(sandbox_options, flags),
+	.min_args = 1,
 	.max_args = ARGS_ANY,
 	.run = sandbox,
 };

@@ -9,12 +9,14 @@
 #include "container/gateway.h"
 #include "container/guarding.h"
 #include "container/hooks.h"
+#include "container/keeping.h"
 #include "container/mount_plan.h"
 #include "container/service.h"
 #include "container/setup.h"
 #include "container/spawn.h"
 #include "container/store.h"
 #include "container/validate.h"
+#include "container/warden.h"
 #include "linux/devices.h"
 #include "linux/firewall.h"
 #include "linux/id_map.h"
@@ -89,7 +91,7 @@ static int build(struct launch *launch)
 	pid_t go_between;
 
 	if (service_adopt(launch) < 0 || launch_prepare(launch) < 0 || write_record(launch) < 0 ||
-	    guarding_begin(container) < 0 ||
+	    keeping_begin(container) < 0 || guarding_begin(container) < 0 ||
 	    cgroup_create(&container->record.cgroup, launch->config, devices, &launch->cgroup_entry) < 0 ||
 	    rdt_create(launch->config->linux.intel_rdt, container->id) < 0)
 		return -1;
@@ -107,7 +109,9 @@ static int build(struct launch *launch)
 static int publish(const struct launch *launch)
 {
 	launch->container->record.pid = launch->pid;
-	return store_save(launch->container) < 0 ? -1 : launch_announce(launch);
+	return store_save(launch->container) < 0 || warden_start(launch->container) < 0
+		       ? -1
+		       : launch_announce(launch);
 }
 
 static int leave_at_gate(struct launch *launch)
@@ -178,6 +182,8 @@ static int launch_container(struct oci_config *config, const struct create_optio
 		return undo(&launch);
 
 	gateway_end(&launch.gateway);
+	if (!options->process.detach)
+		code = warden_verdict(&container, options->watched, code);
 	container.exit_code = (opt_i32){ code, true };
 
 	/* If the lock fails, another command has deleted it already. */

@@ -6,8 +6,10 @@
 #include "container/audit_run.h"
 #include "container/guarding.h"
 #include "container/hooks.h"
+#include "container/keeping.h"
 #include "container/status.h"
 #include "container/store.h"
+#include "container/warden.h"
 #include "linux/rootfs.h"
 #include "util/cleanup.h"
 #include "util/fail.h"
@@ -29,12 +31,16 @@ int delete_remains(struct container *container, bool poststop)
 {
 	const struct container_record *record = &container->record;
 
+	if (container_config(container))
+		warden_report(container);
 	if (cgroup_remove(&record->cgroup) < 0 || rdt_remove(&record->rdt) < 0 || unmount_root(record) < 0)
 		return -1;
 
 	/* A create that was killed early saved no config, and ran no hook either. */
-	if (container_config(container))
+	if (container_config(container)) {
 		guarding_end(container);
+		keeping_end(container);
+	}
 	if (poststop && container_config(container) && hooks_run(container, HOOK_POSTSTOP, 0) < 0)
 		return -1;
 	if (poststop)

@@ -62,7 +62,7 @@ static int finish(const struct baseline *baseline, int fd)
 	if (!baseline_claim(fd))
 		return 0;
 
-	int swept = sweep_project(&sweep);
+	int swept = guards->reviewed ? 0 : sweep_project(&sweep);
 	tell(&sweep);
 	if (record(&sweep) < 0)
 		warning("%s", fail_message());

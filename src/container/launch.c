@@ -125,7 +125,9 @@ static int answer(struct launch *launch, struct channel_message *request, int *r
 		request->value < launch->mounts.count ? &launch->mounts.items[request->value] : NULL;
 
 	if (request->word == CHANNEL_OPEN_SOURCE && mount)
-		return *reply = mounts_broker_open(mount, request->fd);
+		return *reply = mounts_broker_open(mount, MOUNT_PART_SOURCE, request->fd);
+	if (request->word == CHANNEL_OPEN_LAYER && mount)
+		return *reply = mounts_broker_open(mount, MOUNT_PART_LAYER, request->fd);
 	if (request->word == CHANNEL_MAP_IDS && mount)
 		return mounts_broker_map(mount, request->fd, launch->pid) < 0
 			       ? fail_within("mount %s", mount->destination)

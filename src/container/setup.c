@@ -18,13 +18,12 @@
 #include "util/cleanup.h"
 #include "util/fail.h"
 
-static int ask_for_source(int channel, size_t index, int host_root)
+static int ask_to_open(int channel, enum mount_part part, size_t index, int host_root)
 {
-	int source = -1;
+	const enum channel_word word = part == MOUNT_PART_LAYER ? CHANNEL_OPEN_LAYER : CHANNEL_OPEN_SOURCE;
+	int opened = -1;
 
-	return channel_request(channel, CHANNEL_OPEN_SOURCE, (uint32_t)index, host_root, &source) < 0
-		       ? -1
-		       : source;
+	return channel_request(channel, word, (uint32_t)index, host_root, &opened) < 0 ? -1 : opened;
 }
 
 static int ask_for_id_map(int channel, size_t index, int mount)
@@ -105,7 +104,7 @@ int setup_container(struct launch *launch)
 		.mounts = launch->mounts,
 		.label = labels_for_mounts(launch->config),
 		.new_ipc = launch->namespaces.created & CLONE_NEWIPC,
-		.broker = { ask_for_source, ask_for_id_map, offer_to_watch, launch->channel },
+		.broker = { ask_to_open, ask_for_id_map, offer_to_watch, launch->channel },
 	};
 
 	umask(0);

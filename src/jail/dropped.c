@@ -92,7 +92,8 @@ void dropped_report(const struct jail *jail, struct watched_mounts watched, stru
 	struct survey survey = { .jail = jail, .start = start };
 
 	list_each (mount, watched)
-		survey_directory(&survey, mount->written, mount->destination);
+		if (path_below(mount->destination, jail->home))
+			survey_directory(&survey, mount->written, mount->destination);
 	if (survey.named.count)
 		warning("dropped what was written outside the project: %s%s",
 			strings_join(survey.named, ", "),

@@ -47,7 +47,7 @@ static void add_entry(struct jail *jail, const char *path, const struct trail *t
 	}
 
 	/* A user namespace may not lay anything over a directory that has mounts in it. */
-	if (file || view_mounts_below(trail->end).count)
+	if (file || host_mounts_below(trail->end).count)
 		view_add_read_only(jail, trail->end);
 	else if (!view_shows(jail, trail->end))
 		view_add_layered(jail, trail->end, strings_of("x-watched"));

@@ -44,14 +44,17 @@ int jail_resolve(struct jail *jail, const struct jail_request *request)
 	if (streq(request->profile, PROFILE_OFF))
 		return fail("the profile " PROFILE_OFF " enforces nothing, so it makes no jail; use another");
 
+	const char *named = jail_project_of_name(json_map_get(request->flags, "name"));
 	struct policy_sources sources = {
 		.profile = request->profile,
 		.jail = true,
-		.project = jail->directory,
+		.project = named ? named : jail->directory,
 		.flags = { request->flags, jail->directory },
 	};
 	if (policy_resolve(&jail->policy, &sources, &jail->sensitive, &jail->changes) < 0)
 		return -1;
+	if (named && !path_below(jail->directory, named) && streq(jail->policy.project_directory, named))
+		notice("sandbox %s works in %s", jail->policy.name.text, named);
 	find_places(jail);
 	return 0;
 }
@@ -84,11 +87,14 @@ int jail_plan(struct jail *jail)
 		.changes = &jail->changes,
 		.jail = true,
 		.project_destination = jail->project,
+		.home = jail->home,
 	};
 
 	jail->config = (struct oci_config){ .oci_version = OCI_VERSION, .sandbox = { .init = true } };
 	if (describe_host(jail) < 0 || rules_apply(&plan) < 0)
 		return -1;
+	if (jail->config.sandbox.kept.directory)
+		jail->config.sandbox.kept.terms = jail_terms(jail);
 	view_add_landlock(jail);
 	return 0;
 }

@@ -50,6 +50,10 @@ int jail_plan(struct jail *jail);
 /* Runs a planned jail to its end, and returns the command's exit code. */
 int jail_run(struct jail *jail);
 
+/* If a sandbox with the resolved jail's name is running, runs the command in that, and returns its exit code.
+ */
+int jail_join(struct jail *jail, bool *joined);
+
 /* Removes what killed jails have left in the state root. */
 void jail_clear_stale(const char *state_root);
 

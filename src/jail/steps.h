@@ -26,3 +26,8 @@ void jail_add_toolchains(struct jail *jail);
 
 /* ways_out.c: hides the host's sockets, and our own data, where they have come into view. */
 int jail_hide_ways_out(struct jail *jail);
+
+/* join.c: the project of the sandbox with that name, or NULL; and what a jail that joins must not ask past.
+ */
+const char *jail_project_of_name(const char *name);
+struct strings jail_terms(const struct jail *jail);

@@ -31,7 +31,7 @@ static const struct strings no_options;
 /* A layer covers one file system, so each one mounted below needs its own. */
 static void add_layered_tree(struct jail *jail, const char *path)
 {
-	struct strings below = view_mounts_below(path);
+	struct strings below = host_mounts_below(path);
 	struct stat status;
 
 	if (view_shows(jail, path))
@@ -91,7 +91,7 @@ static void add_private_directories(struct jail *jail)
 	static const char *const temporary[] = { "/tmp", "/var/tmp", "/dev/shm" };
 
 	array_each (path, temporary)
-		view_add_private(jail, *path, "1777", no_options);
+		view_add_private(jail, *path, "1777", strings_of("x-watched"));
 	view_add_private(jail, "/run", "755", no_options);
 	view_add_link(jail, "/var/run", "../run");
 }

@@ -1,8 +1,5 @@
 #include "jail/view.h"
 
-#include <mntent.h>
-#include <stdio.h>
-
 #include "linux/mount_options.h"
 #include "policy/mounts.h"
 #include "util/arena.h"
@@ -114,24 +111,6 @@ bool view_shows(const struct jail *jail, const char *path)
 bool view_would_expose(struct jail *jail, const char *path)
 {
 	return exposure_of(&jail->sensitive, &(struct host_path){ .written = path, .real = path }, false);
-}
-
-struct strings view_mounts_below(const char *path)
-{
-	static struct strings all;
-	struct strings below = { 0 };
-
-	FILE *table = all.count ? NULL : setmntent("/proc/self/mounts", "re");
-	if (table) {
-		for (const struct mntent *entry; (entry = getmntent(table));)
-			list_push(&all, arena_strdup(entry->mnt_dir));
-		endmntent(table);
-	}
-
-	list_each (mount, all)
-		if (!text_empty(path_below(*mount, path)) && !strings_contain(below, *mount))
-			list_push(&below, *mount);
-	return below;
 }
 
 static struct oci_landlock *second_wall(const struct oci_config *config)

@@ -32,9 +32,6 @@ bool view_shows(const struct jail *jail, const char *path);
 /* Whether a sandbox with this policy can have written `path`. */
 bool view_is_sandbox_made(const struct jail *jail, const char *path);
 
-/* What the host has mounted below `path`. */
-struct strings view_mounts_below(const char *path);
-
 /* Whether showing `path` would give away credentials, a home or the like. */
 bool view_would_expose(struct jail *jail, const char *path);
 

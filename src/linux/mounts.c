@@ -28,23 +28,28 @@ struct step {
 	bool covers_existing; /* the target was there before us */
 };
 
-static int open_host_path(const struct oci_mount *mount, int at, uint64_t resolve)
+static int open_host_path(const struct oci_mount *mount, enum mount_part part, int at, uint64_t resolve)
 {
-	if (mount_options_parse(mount).traits & MOUNT_RESOLVED)
+	const struct mount_options options = mount_options_parse(mount);
+	const char *path = part == MOUNT_PART_LAYER ? options.layer : mount->source;
+
+	if (!path)
+		return fail("it names nothing on the host");
+	if (part == MOUNT_PART_SOURCE && (options.traits & MOUNT_RESOLVED))
 		resolve |= RESOLVE_NO_SYMLINKS;
 
-	int fd = file_open_resolved(at, mount->source, O_PATH, resolve);
-	return fd < 0 ? fail_errno("open %s", mount->source) : fd;
+	int fd = file_open_resolved(at, path, O_PATH, resolve);
+	return fd < 0 ? fail_errno("open %s", path) : fd;
 }
 
-int mounts_broker_open(const struct oci_mount *mount, int host_root)
+int mounts_broker_open(const struct oci_mount *mount, enum mount_part part, int host_root)
 {
-	return open_host_path(mount, host_root, RESOLVE_IN_ROOT);
+	return open_host_path(mount, part, host_root, RESOLVE_IN_ROOT);
 }
 
-int mounts_open_source(const struct mounter *mounter, size_t index)
+static int open_part(const struct mounter *mounter, enum mount_part part, size_t index)
 {
-	int fd = open_host_path(&mounter->mounts.items[index], AT_FDCWD, 0);
+	int fd = open_host_path(&mounter->mounts.items[index], part, AT_FDCWD, 0);
 	if (fd >= 0 || errno != EACCES)
 		return fd;
 
@@ -52,7 +57,12 @@ int mounts_open_source(const struct mounter *mounter, size_t index)
 	cleanup_fd int host_root = open("/", O_PATH | O_CLOEXEC);
 	if (host_root < 0)
 		return fail_errno("open /");
-	return mounter->broker.open_source(mounter->broker.channel, index, host_root);
+	return mounter->broker.open(mounter->broker.channel, part, index, host_root);
+}
+
+int mounts_open_source(const struct mounter *mounter, size_t index)
+{
+	return open_part(mounter, MOUNT_PART_SOURCE, index);
 }
 
 int mounts_broker_map(const struct oci_mount *mount, int detached, pid_t container)
@@ -156,6 +166,40 @@ static int make_mqueue(const struct step *step)
 	return take_fd(&mount);
 }
 
+/* An overlay cannot be id-mapped, but its layers can. Before Linux 6.15 they must be attached; it will cover
+ * them. */
+static int map_layer(const struct step *step, int *directory, bool writable)
+{
+	const struct mount_broker *broker = &step->mounter->broker;
+
+	cleanup_fd int mapped = mount_clone(*directory, false);
+	if (mapped < 0 || (!writable && mount_make_read_only(mapped, false) < 0))
+		return fail_errno("bind a layer");
+	if (broker->map_ids(broker->channel, step->index, mapped) < 0)
+		return -1;
+	if (mount_propagate(mapped, (struct mount_propagation){ MS_PRIVATE, false }) < 0 ||
+	    mount_attach(mapped, step->target) < 0)
+		return fail_errno("attach a layer");
+
+	close(*directory);
+	*directory = take_fd(&mapped);
+	return 0;
+}
+
+static int make_scratch(struct step *step)
+{
+	cleanup_fd int layer = -1;
+
+	if (step->options.layer) {
+		if ((layer = open_part(step->mounter, MOUNT_PART_LAYER, step->index)) < 0)
+			return -1;
+		if ((step->options.traits & MOUNT_IDMAP) &&
+		    (map_layer(step, &step->source, false) < 0 || map_layer(step, &layer, true) < 0))
+			return -1;
+	}
+	return scratch_new(step->source, step->target, layer, labelled_data(step), &step->upper);
+}
+
 static int make_detached(struct step *step)
 {
 	if (step->options.traits & MOUNT_BIND)
@@ -165,8 +209,7 @@ static int make_detached(struct step *step)
 	if (streq(step->mount->type, "mqueue"))
 		return make_mqueue(step);
 	if (is_scratch(step))
-		return scratch_new(step->source, step->target, step->options.layer, labelled_data(step),
-				   &step->upper);
+		return make_scratch(step);
 
 	struct strings data = labelled_data(step);
 	if (step->options.top.set & MOUNT_ATTR_RDONLY)
@@ -227,7 +270,7 @@ static int add(struct step *step)
 	if (set_propagation(step, mount) < 0 || offer_for_watching(step, mount) < 0)
 		return -1;
 
-	bool ours = !(step->options.traits & MOUNT_BIND) && !step->options.layer;
+	bool ours = !(step->options.traits & MOUNT_BIND) && !(step->options.layer && step->mount->source);
 	if (ours && root_owns(root, mount) < 0)
 		return -1;
 	if (mount_target_is_root(step->mount)) {

@@ -7,12 +7,18 @@
 #include "libocispec/config.h"
 #include "linux/root_path.h"
 
+/* The host paths that a mount may name. */
+enum mount_part {
+	MOUNT_PART_SOURCE,
+	MOUNT_PART_LAYER,
+};
+
 /*
  * Inside a user namespace the process that mounts has less privilege than the runtime outside, and asks
  * it for a few things. A mount is named by its index. The runtime answers with the functions below.
  */
 struct mount_broker {
-	int (*open_source)(int channel, size_t index, int host_root);
+	int (*open)(int channel, enum mount_part part, size_t index, int host_root);
 	int (*map_ids)(int channel, size_t index, int mount);
 	int (*watch)(int channel, size_t index, int written);
 	int channel;
@@ -39,5 +45,5 @@ int mounts_apply(struct mounter *mounter);
 int mounts_seal(struct mounter *mounter);
 
 /* The broker's side. `host_root` is the host's "/" in the container's mount namespace. */
-int mounts_broker_open(const struct oci_mount *mount, int host_root);
+int mounts_broker_open(const struct oci_mount *mount, enum mount_part part, int host_root);
 int mounts_broker_map(const struct oci_mount *mount, int detached, pid_t container);

@@ -78,7 +78,15 @@ static int make_overlay(int lower, int layer, struct strings data, int *upper)
 	return overlay;
 }
 
-int scratch_new(int lower, int target, const char *layer, struct strings data, int *upper)
+static int bind_upper(int layer)
+{
+	cleanup_fd int upper = openat(layer, "upper", O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+	int mount = upper < 0 ? -1 : mount_clone(upper, false);
+	return mount < 0 ? fail_errno("bind its writable layer") : mount;
+}
+
+int scratch_new(int lower, int target, int layer, struct strings data, int *upper)
 {
 	struct stat status;
 
@@ -88,11 +96,9 @@ int scratch_new(int lower, int target, const char *layer, struct strings data, i
 		return fail_errno("inspect the directory that it covers");
 	struct sorted_data sorted = sort_data(data, &status);
 
-	if (layer) {
-		cleanup_fd int kept = open(layer, O_PATH | O_DIRECTORY | O_CLOEXEC);
-		return kept < 0 ? fail_errno("open %s", layer)
-				: make_overlay(lower, kept, sorted.overlay, upper);
-	}
+	if (layer >= 0)
+		return lower == target && is_empty(lower) ? bind_upper(layer)
+							  : make_overlay(lower, layer, sorted.overlay, upper);
 
 	cleanup_fd int tmpfs = mount_new("tmpfs", "scratch", sorted.tmpfs);
 	if (tmpfs < 0 || is_empty(lower))

@@ -5,8 +5,8 @@
 
 /*
  * Returns a detached mount that shows `lower`, or if that is -1 what is at `target`. Writes go to the
- * host directory `layer`, or if that is NULL to a tmpfs, which this may attach at `target`.
+ * host directory `layer`, or if that is -1 to a tmpfs, which this may attach at `target`.
  * `data` holds size=, mode=, uid=, gid= and context=; anything else in it is for overlayfs.
  * If the result is an overlay, *upper gets the directory that takes the writes.
  */
-int scratch_new(int lower, int target, const char *layer, struct strings data, int *upper);
+int scratch_new(int lower, int target, int layer, struct strings data, int *upper);

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <sys/stat.h>
 
+#include "util/list.h"
+
 /* Whether we are the machine's root. Rootless Podman runs us as user 0 too, but of a user namespace. */
 bool host_is_root(void);
 
@@ -12,6 +14,9 @@ const char *host_home(void);
 
 /* $VARIABLE if that is an absolute path, else `in_home` below the home. NULL if there is neither. */
 const char *host_base_directory(const char *variable, const char *in_home);
+
+/* What the host has mounted below `path`. */
+struct strings host_mounts_below(const char *path);
 
 struct host_path {
 	const char *written; /* absolute and clean */

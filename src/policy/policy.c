@@ -126,6 +126,7 @@ int policy_apply(struct oci_config *config, const struct policy_request *request
 		.config = config,
 		.sensitive = &sensitive,
 		.changes = changes,
+		.id = request->id,
 		.bundle = request->bundle,
 	};
 

@@ -165,7 +165,27 @@ static void give_account(struct plan *plan, const struct oci_guards *guards)
 		changes_add(plan->changes, "unprotect", glob->layer, "%s is not protected", glob->text);
 }
 
-static int plan_guards(struct guard_plan *plan)
+/* In review mode a protected file is stopped at the apply, and needs no mount. */
+static struct strings leave_to_review(struct oci_guards *guards)
+{
+	struct strings protected = strings_union(guards->read_only, guards->absent);
+
+	guards->read_only = guards->absent = guards->pinned = (struct strings){ 0 };
+	return protected;
+}
+
+/* Nor does git's configuration need a copy then, unless we have something to add to it. */
+static void drop_plain_copies(struct oci_guards *guards)
+{
+	struct json_map needed = { 0 };
+
+	list_each (config, guards->git_configs)
+		if (*config->value)
+			list_push(&needed, *config);
+	guards->git_configs = needed;
+}
+
+static int plan_guards(struct guard_plan *plan, struct oci_kept *kept)
 {
 	struct oci_guards *guards = plan->guards;
 	const struct survey *survey = &plan->survey;
@@ -178,6 +198,8 @@ static int plan_guards(struct guard_plan *plan)
 			guard_protect(plan, *path);
 		guard_repositories(plan);
 	}
+	if (guards->reviewed && !guard_plan_is_full(plan))
+		kept->protected = leave_to_review(guards);
 	guard_masks(plan);
 	if (guard_plan_is_full(plan))
 		return fail("%s has more than %d paths to guard; mask or protect whole directories, or "
@@ -210,10 +232,13 @@ int rule_guards(struct plan *plan)
 	bind_git_directory(plan, *mounts_at(plan->config->mounts, plan->project_destination));
 	if (find_views(plan, guards))
 		guards->store = guarding.store;
-	if (plan_guards(&guarding) < 0)
+	guards->reviewed = plan->reviewed;
+	if (plan_guards(&guarding, &plan->config->sandbox.kept) < 0)
 		return -1;
 
 	move_working_tree(plan, guards);
+	if (guards->reviewed)
+		drop_plain_copies(guards);
 	give_account(plan, guards);
 	return 0;
 }

@@ -1,4 +1,5 @@
-/* Limits on memory, processor time and processes. Where the engine has its own, the lower one holds. */
+/* Limits on memory, processor time, processes and duration. Where the engine has its own, the lower one
+ * holds. */
 #include <inttypes.h>
 
 #include "policy/rules.h"
@@ -24,6 +25,9 @@ static void limit_memory(struct plan *plan, struct oci_memory *memory)
 		return;
 	if (memory->reservation.value > memory->limit.value)
 		memory->reservation = memory->limit;
+
+	/* Else a hog would move on into swap. The engine's figure counts memory too. */
+	memory->swap = memory->limit;
 	changes_add(plan->changes, "memory", most->layer, "at most %s of memory", most->text);
 }
 
@@ -54,6 +58,16 @@ static void limit_pids(struct plan *plan, struct oci_pids *pids)
 	}
 }
 
+static void limit_time(struct plan *plan)
+{
+	const struct setting *most = &plan->policy->timeout;
+
+	if (!most->number)
+		return;
+	plan->config->sandbox.timeout = (opt_u64){ most->number, true };
+	changes_add(plan->changes, "timeout", most->layer, "everything is stopped after %s", most->text);
+}
+
 int rule_limits(struct plan *plan)
 {
 	struct oci_resources *resources = &plan->config->linux.resources;
@@ -61,5 +75,7 @@ int rule_limits(struct plan *plan)
 	limit_memory(plan, &resources->memory);
 	limit_cpus(plan, &resources->cpu);
 	limit_pids(plan, &resources->pids);
+	limit_time(plan);
+	plan->config->sandbox.watch_limits = plan->policy->memory.text || plan->policy->pids.text;
 	return 0;
 }

@@ -116,8 +116,6 @@ int rule_project(struct plan *plan)
 {
 	const struct policy *policy = plan->policy;
 
-	if (policy->project_mode.number == PROJECT_REVIEW)
-		return fail("this version cannot enforce project-mode=review; use read-only or write");
 	if (!policy->project_directory)
 		return 0;
 

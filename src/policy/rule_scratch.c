@@ -111,15 +111,17 @@ static void provide_home(struct plan *plan, int root)
 
 	if (text_empty(home) && root >= 0)
 		home = passwd_home(root, process->user.uid);
-	if (home && home[0] == '/' && provide(plan, root, path_clean(home), HOME_MODE))
+	if (home && home[0] == '/' && provide(plan, root, path_clean(home), HOME_MODE)) {
+		plan->home = plan->home ? plan->home : path_clean(home);
 		return;
+	}
 
 	/* Its mount point would be made on the host. */
 	const struct oci_mount *run = mounts_covering(plan->config->mounts, SPARE_HOME);
 	if (run && mount_is_bind(run))
 		return;
 
-	add(plan, SPARE_HOME, HOME_MODE);
+	add(plan, plan->home = SPARE_HOME, HOME_MODE);
 	plan_set_variable(plan, "HOME", SPARE_HOME);
 
 	/* For an exec, Podman looks the home up itself. */

@@ -16,11 +16,13 @@ static const struct rule {
 
 	/* What the policy adds. Scratch space fills the gaps, at a HOME that `env` may have moved. */
 	{ rule_root, true },
+	{ rule_name, false },
 	{ rule_project, false },
 	{ rule_paths, false },
 	{ rule_environment, false },
 	{ rule_scratch, false },
 	{ rule_guards, false },
+	{ rule_kept, false },
 
 	/* What the processes may do. */
 	{ rule_kernel_files, false },

@@ -26,7 +26,11 @@ struct plan {
 	const char *project_destination;
 	bool project_is_workdir;
 
+	bool reviewed;    /* the project is to get a layer */
+	const char *home; /* the place of the home's own mount, if it has one */
+
 	/* Only under an engine. */
+	const char *id; /* NULL if no container is being made */
 	const char *bundle;
 	struct engine_binds binds;
 };
@@ -40,11 +44,13 @@ int rule_disks(struct plan *plan);
 int rule_binds(struct plan *plan);
 int rule_file_systems(struct plan *plan);
 int rule_root(struct plan *plan);
+int rule_name(struct plan *plan);
 int rule_project(struct plan *plan);
 int rule_paths(struct plan *plan);
 int rule_environment(struct plan *plan);
 int rule_scratch(struct plan *plan);
 int rule_guards(struct plan *plan);
+int rule_kept(struct plan *plan);
 int rule_kernel_files(struct plan *plan);
 int rule_network(struct plan *plan);
 int rule_secrets(struct plan *plan);

@@ -1,6 +1,6 @@
 #include "util/clock.h"
 
-#include <time.h>
+#include <sys/param.h>
 
 #include "util/arena.h"
 
@@ -13,4 +13,25 @@ char *clock_timestamp(void)
 	gmtime_r(&now.tv_sec, &utc);
 	return arena_printf("%04d-%02d-%02dT%02d:%02d:%02d.%09ldZ", utc.tm_year + 1900, utc.tm_mon + 1,
 			    utc.tm_mday, utc.tm_hour, utc.tm_min, utc.tm_sec, now.tv_nsec);
+}
+
+int64_t clock_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_REALTIME, &now);
+	return clock_nanoseconds(now);
+}
+
+int64_t clock_nanoseconds(struct timespec time)
+{
+	const int64_t most = INT64_MAX / NANOSECONDS_PER_SECOND - 1;
+
+	return MAX(-most, MIN(time.tv_sec, most)) * NANOSECONDS_PER_SECOND + time.tv_nsec;
+}
+
+struct timespec clock_timespec(int64_t nanoseconds)
+{
+	return (struct timespec){ nanoseconds / NANOSECONDS_PER_SECOND,
+				  nanoseconds % NANOSECONDS_PER_SECOND };
 }

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "util/arena.h"
 #include "util/text.h"
 
 enum {
@@ -84,6 +85,15 @@ void warning(const char *format, ...)
 	else
 		fprintf(stderr, "agent-runc: %s\n", text_printable(line));
 	errno = saved;
+}
+
+void notice(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	fprintf(stderr, "agent-runc: %s\n", text_printable(arena_vprintf(format, args)));
+	va_end(args);
 }
 
 void warnings_go_to(void (*sink)(const char *message))

@@ -34,5 +34,8 @@ const char *fail_message(void);
 /* Tells the user of something that does not stop the command. */
 void warning(const char *format, ...) PRINTF_LIKE(1);
 
+/* The same for news that is no fault, and no matter for an engine's log. It goes to standard error. */
+void notice(const char *format, ...) PRINTF_LIKE(1);
+
 /* Sends warnings, already printable, to `sink` in place of standard error. */
 void warnings_go_to(void (*sink)(const char *message));

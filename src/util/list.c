@@ -113,3 +113,15 @@ bool strings_sorted_contain(struct strings sorted, const char *text)
 
 	return rank < sorted.count && streq(sorted.items[rank], text);
 }
+
+struct strings strings_union(struct strings a, struct strings b)
+{
+	struct strings both = { 0 };
+
+	list_each (text, a)
+		list_push(&both, *text);
+	list_each (text, b)
+		list_push(&both, *text);
+	strings_sort_unique(&both);
+	return both;
+}

@@ -51,6 +51,9 @@ struct strings strings_split(const char *text, const char *separators);
 /* The value of the last NAME=VALUE entry with that name, or NULL. */
 const char *strings_value(struct strings entries, const char *name);
 
+/* A new list, sorted and without repeats. */
+struct strings strings_union(struct strings a, struct strings b);
+
 /* In a sorted list: the index of the first string that is not before `text`, and whether that is `text`. */
 size_t strings_rank(struct strings sorted, const char *text);
 bool strings_sorted_contain(struct strings sorted, const char *text);

@@ -1,0 +1,149 @@
+#include "container/keeping.h"
+
+#include <errno.h>
+
+#include "review/owner.h"
+#include "util/clock.h"
+#include "util/fail.h"
+#include "util/text.h"
+
+bool keeping_find_container(const struct sandbox *sandbox, struct container *container)
+{
+	const struct sandbox_record *record = &sandbox->record;
+
+	if (!record->id || container_open(container, record->root, record->id) < 0)
+		return false;
+	if (streq(container->record.created, record->created) &&
+	    container_status(container) != CONTAINER_STOPPED)
+		return true;
+	container_close(container);
+	return false;
+}
+
+bool keeping_is_running(const struct sandbox *sandbox)
+{
+	struct container container;
+
+	if (!keeping_find_container(sandbox, &container))
+		return false;
+	container_close(&container);
+	return true;
+}
+
+static int settle(void *sandbox)
+{
+	struct review review;
+
+	int result = review_settle(&review, sandbox);
+	review_close(&review);
+	return result;
+}
+
+/* Between two runs the user's edits are their own affair, so the ledgers are closed before the new time is
+ * set. */
+static int resume(struct sandbox *sandbox, struct oci_kept *kept)
+{
+	const struct oci_kept *old = &sandbox->record.kept;
+
+	if (keeping_is_running(sandbox)) {
+		errno = EBUSY;
+		return fail("sandbox %s is running; end it, or choose another name", sandbox->name);
+	}
+	if (!streq(old->project, kept->project) && (old->project || kept->project))
+		return fail("sandbox %s belongs to the project %s; choose another name, or remove it",
+			    sandbox->name, old->project ? old->project : "(none)");
+
+	kept->automatic &= old->automatic;
+	kept->trees = strings_union(old->trees, kept->trees);
+	kept->protected = strings_union(old->protected, kept->protected);
+	return old->trees.count ? owner_call(settle, sandbox) : 0;
+}
+
+static int claim(struct sandbox *sandbox, const struct container *container)
+{
+	struct oci_kept kept = container->config->sandbox.kept;
+
+	if (sandbox->record.format && resume(sandbox, &kept) < 0)
+		return -1;
+
+	sandbox->record = (struct sandbox_record){
+		.format = sandbox->record.format,
+		.kept = kept,
+		.root = container->root,
+		.id = container->id,
+		.created = container->record.created,
+		.since = { clock_now(), true },
+	};
+	if (sandbox_save(sandbox) < 0)
+		return -1;
+	list_each (layer, kept.layers)
+		if (sandbox_make_layer(sandbox, layer) < 0)
+			return -1;
+	return 0;
+}
+
+int keeping_begin(const struct container *container)
+{
+	const char *path = container->config->sandbox.kept.directory;
+	struct sandbox sandbox;
+
+	if (!path)
+		return 0;
+	if (sandbox_open_locked(&sandbox, path, true) < 0)
+		return -1;
+
+	int result = claim(&sandbox, container);
+	sandbox_close(&sandbox);
+	return result;
+}
+
+int keeping_conclude(struct sandbox *sandbox, struct tally *left)
+{
+	struct review review;
+
+	int result = review_settle(&review, sandbox);
+	*left = review_tally(&review);
+	review_close(&review);
+	if (result < 0)
+		return -1;
+	return sandbox->record.kept.automatic && !left->total ? sandbox_remove(sandbox) : 0;
+}
+
+static int conclude_and_tell(void *context)
+{
+	struct sandbox *sandbox = context;
+	struct tally tally;
+
+	if (keeping_conclude(sandbox, &tally) < 0)
+		return -1;
+	if (!tally.total)
+		return 0;
+
+	notice("the project is untouched; sandbox %s holds %s", sandbox->name, tally_words(tally));
+	if (tally.protected || tally.conflicts)
+		notice("protected files among them: %zu; conflicts: %zu", tally.protected, tally.conflicts);
+	notice("to see them:  agent-runc sandbox diff %s", sandbox->name);
+	notice("to keep them: agent-runc sandbox apply %s", sandbox->name);
+	notice("to drop them: agent-runc sandbox discard %s", sandbox->name);
+	return 0;
+}
+
+void keeping_end(const struct container *container)
+{
+	const struct oci_kept *kept = &container->config->sandbox.kept;
+	struct sandbox sandbox;
+
+	if (!kept->directory || !kept->trees.count)
+		return;
+
+	/* If it cannot be opened it is gone, or that is what stopped the start. */
+	if (sandbox_open_locked(&sandbox, kept->directory, false) < 0)
+		return;
+
+	/* A later container may have it by now. */
+	if (streq(sandbox.record.id, container->id) &&
+	    streq(sandbox.record.created, container->record.created) &&
+	    owner_call(conclude_and_tell, &sandbox) < 0)
+		warning("%s", fail_message());
+	sandbox_close(&sandbox);
+}

@@ -1,0 +1,18 @@
+/* Where a kept sandbox (see review/sandbox.h) meets a container's life cycle. */
+#pragma once
+
+#include "container/container.h"
+#include "review/review.h"
+
+/* Before the mounts: makes the layers, and claims the sandbox. Fails with errno EBUSY if another has it. */
+int keeping_begin(const struct container *container);
+
+/* After the last process has ended: settles the changes, and tells the user. A failure is a warning. */
+void keeping_end(const struct container *container);
+
+/* Opens the container that has the sandbox now, if there is one. */
+bool keeping_find_container(const struct sandbox *sandbox, struct container *container);
+bool keeping_is_running(const struct sandbox *sandbox);
+
+/* Settles a locked sandbox, and removes it if it has no name of the user's and nothing left to review. */
+int keeping_conclude(struct sandbox *sandbox, struct tally *left);

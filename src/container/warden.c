@@ -1,0 +1,253 @@
+#include "container/warden.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <sys/timerfd.h>
+#include <sys/wait.h>
+
+#include "cgroup/stats.h"
+#include "container/audit_run.h"
+#include "container/status.h"
+#include "linux/procfs.h"
+#include "util/arena.h"
+#include "util/cleanup.h"
+#include "util/descriptors.h"
+#include "util/path.h"
+#include "util/text.h"
+
+static const char *const limit_keys[] = { "timeout", "memory", "pids", "scratch-size" };
+
+enum {
+	ENDED,
+	TIMER,
+	MEMORY,
+	PIDS,
+	EVENT_COUNT,
+
+	NOTE_SIZE_MAX = 8192,
+};
+
+static const char *note_name(const char *key)
+{
+	return arena_printf("limit-%s", key);
+}
+
+static bool is_noted(const struct container *container, const char *key)
+{
+	return faccessat(container->dir, note_name(key), F_OK, 0) == 0;
+}
+
+static void note(const struct container *container, const char *key, const char *what)
+{
+	struct audit_event event = { .event = "limit", .action = key, .reason = what };
+
+	cleanup_fd int file =
+		openat(container->dir, note_name(key), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	if (file >= 0 && (fd_write_all(file, what, strlen(what)) < 0 ||
+			  audit_record(container, AUDIT_ROOM_ALL, event) < 0))
+		warning("the limit %s was met, which could not be recorded", key);
+}
+
+static void note_counters(const struct container *container)
+{
+	const struct oci_resources *resources = &container->config->linux.resources;
+	const opt_i64 pids =
+		resources->pids.limit.set ? resources->pids.limit : container->config->sandbox.default_pids;
+	const struct cgroup *cgroup = &container->record.cgroup;
+
+	if (resources->memory.limit.value > 0 && cgroup_oom_kills(cgroup))
+		note(container, "memory",
+		     arena_printf("a process was killed for going past %" PRId64 " MiB",
+				  resources->memory.limit.value >> 20));
+	if (pids.value > 0 && cgroup_refused_forks(cgroup))
+		note(container, "pids",
+		     arena_printf("no more than %" PRId64 " processes could start", pids.value));
+}
+
+static ino_t pid_namespace_of(const char *process)
+{
+	struct stat status;
+
+	return fstatat(procfs(), arena_printf("%s/ns/pid", process), &status, 0) == 0 ? status.st_ino : 0;
+}
+
+/* Without a cgroup, a container is its pid namespace. */
+static struct pids processes_of(const struct container *container)
+{
+	struct pids pids = { 0 };
+	struct strings names;
+	uint64_t pid;
+
+	if (container->record.cgroup.dirs.count && cgroup_processes(&container->record.cgroup, &pids) == 0)
+		return pids;
+
+	const ino_t namespace = pid_namespace_of(arena_printf("%d", container->record.pid));
+	if (!namespace || namespace == pid_namespace_of("self") || dir_list(procfs(), ".", &names) < 0)
+		return pids;
+	list_each (name, names)
+		if (text_to_number(*name, INT32_MAX, &pid) && pid_namespace_of(*name) == namespace)
+			list_push(&pids, (pid_t)pid);
+	return pids;
+}
+
+/* Our own init would pass the signal on, and a second TERM tells many programs not to clean up. */
+static void ask_to_end(struct container *container)
+{
+	struct pids pids = processes_of(container);
+
+	if (!pids.count)
+		(void)container_kill(container, SIGTERM, false);
+	list_each (pid, pids)
+		if ((*pid != container->record.pid || !container->config->sandbox.init) &&
+		    kill(*pid, SIGTERM) == 0)
+			kill(*pid, SIGCONT);
+}
+
+/* The clock runs on while the machine sleeps. */
+static int start_timer(uint64_t seconds)
+{
+	const struct itimerspec end = { .it_value = { .tv_sec = (time_t)seconds } };
+
+	cleanup_fd int timer = timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC);
+	return timer < 0 || timerfd_settime(timer, 0, &end, NULL) < 0 ? -1 : take_fd(&timer);
+}
+
+static void end_by_force(struct container *container, struct pollfd *ended)
+{
+	note(container, "timeout",
+	     arena_printf("everything was stopped after %" PRIu64 " s",
+			  container->config->sandbox.timeout.value));
+	ask_to_end(container);
+	TEMP_FAILURE_RETRY(poll(ended, 1, WARDEN_GRACE_SECONDS * 1000));
+	(void)container_kill(container, SIGKILL, false);
+}
+
+static void keep_watch(struct container *container, struct pollfd *events)
+{
+	char text[512];
+
+	while (TEMP_FAILURE_RETRY(poll(events, EVENT_COUNT, -1)) > 0) {
+		for (int counter = MEMORY; counter <= PIDS; counter++)
+			if (events[counter].revents && pread(events[counter].fd, text, sizeof(text), 0) <= 0)
+				close_fd(&events[counter].fd);
+
+		void *mark = arena_mark();
+		note_counters(container);
+		arena_release(mark);
+
+		if (events[ENDED].revents)
+			return;
+		if (events[TIMER].revents)
+			break;
+	}
+	if (container->config->sandbox.timeout.set)
+		end_by_force(container, &events[ENDED]);
+}
+
+static void say_nothing(const char *message)
+{
+	(void)message;
+}
+
+/* In a child, which leaves the watch to one of its own, so that nobody has to reap that. */
+static int become_warden(struct container *container, struct pollfd *events)
+{
+	const int kept[] = { container->dir,   procfs(),          events[ENDED].fd,
+			     events[TIMER].fd, events[MEMORY].fd, events[PIDS].fd };
+	sigset_t all;
+
+	warnings_go_to(say_nothing);
+	sigfillset(&all);
+	if (sigprocmask(SIG_SETMASK, &all, NULL) < 0 || setsid() < 0 || chdir("/") < 0 ||
+	    descriptors_close_from(STDIN_FILENO, kept, array_count(kept)) < 0)
+		return EXIT_FAILURE;
+
+	pid_t pid = fork();
+	if (pid == 0)
+		keep_watch(container, events);
+	return pid < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+/* systemd removes a cgroup as soon as it is empty, and its counters with it, so those are read as they move.
+ */
+static bool counters_would_vanish(const struct container *container)
+{
+	return container->config->sandbox.watch_limits && container->record.cgroup.unit &&
+	       cgroup_is_unified();
+}
+
+static int open_counter(const struct container *container, const char *name)
+{
+	return counters_would_vanish(container)
+		       ? open(path_join(container->record.cgroup.dirs.items->path, name),
+			      O_RDONLY | O_CLOEXEC)
+		       : -1;
+}
+
+int warden_start(const struct container *container)
+{
+	const opt_u64 timeout = container->config->sandbox.timeout;
+	struct container own = *container;
+	int status = -1;
+
+	if (!timeout.set && !counters_would_vanish(container))
+		return 0;
+
+	/* The directory is opened again, since a copy of the descriptor would hold our lock. */
+	cleanup_fd int dir = own.dir = openat(container->dir, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	cleanup_fd int timer = start_timer(timeout.value);
+	if (dir < 0 || timer < 0)
+		return fail_errno("prepare to watch the container's limits");
+
+	cleanup_fd int init = status_open_init(container);
+	cleanup_fd int memory = open_counter(container, "memory.events");
+	cleanup_fd int pids = open_counter(container, "pids.events");
+	struct pollfd events[EVENT_COUNT] = {
+		[ENDED] = { init, POLLIN, 0 },
+		[TIMER] = { timer, POLLIN, 0 },
+		[MEMORY] = { memory, POLLPRI, 0 },
+		[PIDS] = { pids, POLLPRI, 0 },
+	};
+	if (init < 0)
+		return -1;
+
+	pid_t child = fork();
+	if (child == 0)
+		_exit(become_warden(&own, events));
+	if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0 || status != 0)
+		return fail("cannot start the process that watches the container's limits");
+	return 0;
+}
+
+int warden_verdict(const struct container *container, const struct watched_mounts *watched, int code)
+{
+	struct statvfs space;
+
+	if (watched && code != 0)
+		list_each (mount, *watched)
+			if (fstatvfs(mount->written, &space) == 0 && space.f_blocks &&
+			    (!space.f_bavail || !space.f_favail))
+				note(container, "scratch-size",
+				     arena_printf("%s is full", mount->destination));
+	return container->config->sandbox.timeout.set && is_noted(container, "timeout") ? WARDEN_EXIT_TIMEOUT
+											: code;
+}
+
+void warden_report(const struct container *container)
+{
+	struct bytes what;
+
+	/* The profile oci says no more than runc would. */
+	if (!container->config->sandbox.profile)
+		return;
+
+	note_counters(container);
+	array_each (key, limit_keys)
+		if (file_read(container->dir, note_name(*key), NOTE_SIZE_MAX, &what) == 0)
+			warning("the sandbox met its limit %s: %s", *key, what.data);
+}

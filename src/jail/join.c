@@ -1,0 +1,100 @@
+/* A jail with the name of a running sandbox is one more process in that. */
+#include "container/keeping.h"
+#include "container/store.h"
+#include "jail/jail.h"
+#include "jail/steps.h"
+#include "policy/kept.h"
+#include "util/arena.h"
+#include "util/path.h"
+#include "util/text.h"
+
+static bool open_named(const char *name, struct sandbox *sandbox)
+{
+	const char *store = name && !strchr(name, '/') ? kept_path(KEPT_USER, SANDBOXES) : NULL;
+
+	return store && sandbox_open(sandbox, path_join(store, name)) == 0;
+}
+
+const char *jail_project_of_name(const char *name)
+{
+	struct sandbox sandbox;
+
+	if (!open_named(name, &sandbox))
+		return NULL;
+	sandbox_close(&sandbox);
+	return sandbox.record.kept.project;
+}
+
+struct strings jail_terms(const struct jail *jail)
+{
+	struct strings terms = strings_of(arena_printf("profile=%s", jail->request.profile));
+
+	/* A variable is each process's own, and its value is not to be stored. */
+	list_each (flag, jail->request.flags)
+		if (!strings_contain(strings_of("env", "name", "project"), flag->key))
+			list_push(&terms, arena_printf("%s=%s", flag->key, flag->value));
+	return terms;
+}
+
+/* Its walls are up already, so a flag that asks for others cannot be obeyed. Asking for none is no demand. */
+static int check_terms(const struct jail *jail, const struct sandbox *sandbox)
+{
+	const struct oci_kept *running = &sandbox->record.kept;
+	struct strings terms = jail_terms(jail);
+
+	if (!running->terms.count)
+		return fail("sandbox %s is running under an engine; use its exec command", sandbox->name);
+	if (!streq(running->project, jail->project))
+		return fail("sandbox %s is running in the project %s; choose another name", sandbox->name,
+			    running->project);
+
+	list_each (term, terms) {
+		bool granted = streq(*term, "profile=agent") || strings_contain(running->terms, *term) ||
+			       (streq(*term, "project-mode=review") && running->trees.count);
+
+		if (!granted)
+			return fail("sandbox %s is running without %s; leave that out to join it, or end it "
+				    "first",
+				    sandbox->name, *term);
+	}
+	return 0;
+}
+
+static int join(struct jail *jail, struct container *container)
+{
+	/* One that is still being made holds its lock. */
+	if (store_lock(container) < 0 || store_load(container) < 0)
+		return -1;
+	store_unlock(container);
+	if (!container_config(container) || jail_plan(jail) < 0)
+		return -1;
+
+	struct oci_process *process = jail->config.process;
+	struct strings env = strings_from(container->config->process->env.items);
+
+	list_each (variable, process->env)
+		list_push(&env, *variable);
+	process->env = env;
+	process->capabilities = NULL;
+	return container_exec(container, process,
+			      &(struct exec_options){ .process = { .kept_streams = jail->kept_streams } });
+}
+
+int jail_join(struct jail *jail, bool *joined)
+{
+	struct container container;
+	struct sandbox sandbox;
+
+	*joined = false;
+	if (!open_named(jail->policy.name.text, &sandbox))
+		return 0;
+	sandbox_close(&sandbox);
+
+	*joined = keeping_find_container(&sandbox, &container);
+	if (!*joined)
+		return 0;
+
+	int code = check_terms(jail, &sandbox) < 0 ? -1 : join(jail, &container);
+	container_close(&container);
+	return code;
+}

@@ -1,0 +1,55 @@
+# shellcheck disable=SC2016
+# Also run on cgroup v2, with tests/run --vm.
+load review
+
+root_jail() { HOME=$H agent-runc jail "$@"; }
+limit_events() { cat "$H"/.local/state/agent-runc/audit/*.jsonl | jq -r 'select(.event == "limit") | .action'; }
+
+@test "a timeout sends TERM to everything inside, gives 124, and is audited" {
+	run -124 in_jail 'setsid bash -c "trap \"touch daemon; exit\" TERM; sleep 99 & wait" &
+		trap "wait; touch main; exit" TERM; sleep 99 & wait' --timeout 1s
+	assert_contains 'met its limit timeout'
+	[[ -e main && -e daemon ]]
+	prints timeout limit_events
+}
+
+@test "what ignores TERM is killed" {
+	run -124 in_jail 'trap "" TERM; sleep 98' --timeout 1s
+	refute pgrep -f '^sleep 98'
+}
+
+@test "a run that ends in time keeps its exit code, and leaves no watcher" {
+	run -3 in_jail 'exit 3' --timeout 1h
+	assert_output ''
+	eventually refute pgrep -u tester --runstates R,S -f agent-runc
+}
+
+@test "a full /tmp is contained and named" {
+	in_jail 'head -c 4M /dev/zero >/tmp/fill'
+	run -1 in_jail 'head -c 4M /dev/zero >/tmp/fill' --scratch-size 1M
+	assert_contains 'No space left'
+	assert_contains 'met its limit scratch-size: /tmp is full'
+	prints scratch-size limit_events
+}
+
+@test "a fork loop is contained and named" {
+	local loop='for i in $(seq 30); do sleep 9 & done'
+	root_jail --pids 60 sh -c "$loop"
+	run root_jail --pids 10 sh -c "$loop"
+	assert_failure
+	assert_contains 'met its limit pids: no more than 10'
+	prints pids limit_events
+}
+
+@test "a memory hog is contained and named" {
+	root_jail --memory 128M dd if=/dev/zero of=/dev/null bs=64M count=1
+	run -137 root_jail --memory 24M dd if=/dev/zero of=/dev/null bs=64M count=1
+	assert_contains 'met its limit memory'
+	prints memory limit_events
+}
+
+@test "a user with no cgroup to be had is refused a limit" {
+	run -125 jail --memory 64M touch ran
+	assert_refused cgroup
+	[[ ! -e ran ]]
+}

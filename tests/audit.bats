@@ -50,8 +50,9 @@ events() { agent-runc audit "$ID" --format json | jq -r '[.event, (.command // [
 	as_tester agent-runc jail true
 	local logs=/home/tester/.local/state/agent-runc/audit
 	as_tester agent-runc jail test ! -e "$logs"
-	run as_tester agent-runc jail --rw "$logs" touch ran
-	assert_refused "$logs"
+	prints '' as_tester agent-runc jail --rw "$logs" ls "$logs"
+	as_tester touch /home/tester/.local/state/visible
+	prints visible as_tester agent-runc jail --rw /home/tester/.local find /home/tester/.local -type f -printf %f
 
 	chmod 500 "$logs"
 	run as_tester agent-runc jail touch ran

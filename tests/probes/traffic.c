@@ -21,8 +21,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/resource.h>
+#include <sys/sendfile.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -35,12 +37,13 @@ enum {
 	PORT_END
 };
 enum {
-	CHUNK = 1 << 20,
+	CHUNK = 256 << 10,
 	PERIOD = 65521
 };
 
 /* Byte N of a download is pattern[N % PERIOD]. */
 static char pattern[CHUNK + PERIOD];
+static int pattern_file; /* the same bytes, for the server to send as a file server would */
 static struct in_addr address;
 
 static double now(void)
@@ -54,7 +57,8 @@ static double now(void)
 static void send_pattern(int fd, long size)
 {
 	for (long at = 0, sent; at < size; at += sent)
-		if ((sent = write(fd, pattern + at % PERIOD, (size_t)MIN(size - at, CHUNK))) < 0)
+		if ((sent = sendfile(fd, pattern_file, &(off_t){ at % PERIOD },
+				     (size_t)MIN(size - at, CHUNK))) < 0)
 			return;
 }
 
@@ -239,6 +243,9 @@ int main(int argc, char **argv)
 		resolve(argv[2]);
 
 	if (!strcmp(command, "serve")) {
+		pattern_file = memfd_create("pattern", 0);
+		if (write(pattern_file, pattern, sizeof(pattern)) != sizeof(pattern))
+			err(1, "write");
 		for (long port = PING + 1; port < PORT_END; port++)
 			pthread_create(&thread, NULL, listen_on, (void *)port);
 		listen_on((void *)PING);

@@ -16,7 +16,7 @@ enum container_status {
 	CONTAINER_STOPPED,
 };
 
-/* What state.json holds. */
+/* What is stored of a container. */
 struct container_record {
 	uint32_t format;
 	int32_t pid;

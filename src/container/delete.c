@@ -68,7 +68,12 @@ static int delete_open(struct container *container, bool force)
 {
 	if (store_lock(container) < 0)
 		return force && errno == ENOENT ? 0 : -1;
-	if (store_load(container) < 0 && !(force && errno == EBADMSG))
+
+	/* With its record damaged, a container is still found by the cgroup that it claimed. */
+	int loaded = store_load(container);
+	if (loaded < 0 && force && errno == EBADMSG)
+		loaded = store_load_claim(container);
+	if (loaded < 0 && !(force && errno == EBADMSG))
 		return -1;
 	return stop(container, force) < 0 ? -1 : delete_remains(container, true);
 }

@@ -13,6 +13,7 @@
 #include "util/path.h"
 #include "util/text.h"
 
+#define CLAIM "claim.json"
 #define RECORD "state.json"
 #define CONFIG "config.json"
 
@@ -97,7 +98,7 @@ int store_create(struct container *container, const char *root, const char *id)
 		return -1;
 
 	/* Between our mkdir and our lock, the id can have been deleted and then created by another. */
-	if (faccessat(container->dir, RECORD, F_OK, 0) == 0)
+	if (faccessat(container->dir, CLAIM, F_OK, 0) == 0)
 		return fail("container with id %s already exists", id);
 	return 0;
 }
@@ -162,13 +163,13 @@ bool store_is_locked(const struct container *container)
 	return flock(probe, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK;
 }
 
-int store_load(struct container *container)
+static int load(struct container *container, const char *name)
 {
 	struct bytes text;
 
 	container->record = (struct container_record){ 0 };
-	if (file_read(container->dir, RECORD, JSON_SIZE_MAX, &text) < 0)
-		return errno == ENOENT ? 0 : fail_within("container %s", container->id);
+	if (file_read(container->dir, name, JSON_SIZE_MAX, &text) < 0)
+		return fail_within("container %s", container->id);
 
 	if (json_decode(&record_type, text, &container->record) < 0) {
 		container->record = (struct container_record){ 0 };
@@ -182,6 +183,18 @@ int store_load(struct container *container)
 	if (container->record.format != FORMAT)
 		return fail("container %s belongs to another runtime, or to a later version", container->id);
 	return 0;
+}
+
+int store_load_claim(struct container *container)
+{
+	return load(container, CLAIM) < 0 && errno != ENOENT ? -1 : 0;
+}
+
+int store_load(struct container *container)
+{
+	if (load(container, RECORD) == 0)
+		return 0;
+	return errno == ENOENT ? store_load_claim(container) : -1;
 }
 
 static int save(const struct container *container, const char *name, const struct json_type *type,
@@ -200,7 +213,7 @@ static int save(const struct container *container, const char *name, const struc
 int store_save(struct container *container)
 {
 	container->record.format = FORMAT;
-	return save(container, RECORD, &record_type, &container->record);
+	return save(container, container->record.pid ? RECORD : CLAIM, &record_type, &container->record);
 }
 
 int store_save_config(const struct container *container)
@@ -236,5 +249,6 @@ int store_remove(const struct container *container)
 	/* The usual case, without listing the directory. */
 	unlinkat(container->dir, CONFIG, 0);
 	unlinkat(container->dir, RECORD, 0);
+	unlinkat(container->dir, CLAIM, 0);
 	return rmdir(store_path(container, "")) == 0 ? 0 : tree_remove(AT_FDCWD, store_path(container, ""));
 }

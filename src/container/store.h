@@ -1,12 +1,13 @@
 /*
  * What is kept of a container between commands:
  *
- *	ROOT/ID/state.json    its record, which names all that delete must remove before any of it exists
+ *	ROOT/ID/claim.json    its first record, which names all that delete must remove before any of it exists
+ *	ROOT/ID/state.json    its record with its pid, written once the container is whole
  *	ROOT/ID/config.json   the config as launched, so that editing the bundle changes nothing
  *	ROOT/ID/gate          a socket that exists from create until start
  *	ROOT/@seccomp/        compiled filters, shared by all containers
  *
- * Create, start and delete hold a lock on ROOT/ID. The record has a pid only once the container is whole.
+ * Create, start and delete hold a lock on ROOT/ID.
  */
 #pragma once
 
@@ -27,6 +28,7 @@ bool store_is_locked(const struct container *container);
 
 /* A missing record reads as an empty one. Fails with errno EBADMSG if it is damaged. */
 int store_load(struct container *container);
+int store_load_claim(struct container *container);
 int store_save(struct container *container);
 int store_save_config(const struct container *container);
 

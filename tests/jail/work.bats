@@ -78,7 +78,7 @@ make_repository() {
 }
 
 @test "this project builds" {
-	[[ ${SLOW-} ]] || skip "takes a minute: tests/run --exec env SLOW=1 bats tests/jail/work.bats"
+	[[ ${SLOW-} ]] || skip "takes a minute: set SLOW=1"
 	user cp -r "$SOURCE/." .
 	in_jail './autogen.sh && mkdir /tmp/build && cd /tmp/build && "$OLDPWD/configure" CFLAGS=-O0 && make -j2 &&
 		./agent-runc --version'

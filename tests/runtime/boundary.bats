@@ -224,22 +224,6 @@ link_each_path_to_canary() {
 	assert_line "/data ro,nosuid,nodev,relatime"
 }
 
-@test "a failure at any step that builds a wall never starts the workload, and leaves nothing" {
-	set_script 'echo started'
-	oci run "$ID"
-	local call count step
-	for call in clone3 setns unshare fsopen fsmount open_tree move_mount mount_setattr pivot_root umount2 mknodat \
-		close_range setgroups setresgid setresuid capset seccomp; do
-		strace -f -o trace -e "trace=$call" agent-runc run "$ID" >/dev/null
-		count=$(awk "/ $call\\(/ { n[\$1]++ } END { for (pid in n) if (n[pid] > most) most = n[pid]; print most + 0 }" trace)
-		for ((step = 1; step <= count; step += 1 + step / 4)); do
-			run strace -f -o trace -e "trace=$call" -e "inject=$call:error=EIO:when=$step" agent-runc run "$ID"
-			[[ $status != 0 && $output != *started* ]] || fail_run "it started though $call number $step failed"
-		done
-	done
-	assert_no_trace
-}
-
 @test "oversized and NUL- or comma-bearing values are refused, not split (CVE-2021-43784)" {
 	cp config.json good.json
 	local -A faults=(

@@ -11,25 +11,25 @@ import fcntl
 import os
 import random
 import re
-import shutil
 import subprocess
 import sys
 import time
 from pathlib import Path
+from typing import Any
 
-PROGRAM = shutil.which("agent-runc")
-QUIET = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+PROGRAM = "/usr/local/bin/agent-runc"
+QUIET: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
 # The kernel never fails these, so neither does the C library expect it.
 INFALLIBLE = {"exit", "exit_group", "rt_sigreturn", "umask", "getpid", "getppid", "gettid", "getpgrp", "brk"}
 INFALLIBLE |= {"getuid", "geteuid", "getgid", "getegid", "set_tid_address", "arch_prctl", "close"}
 
 
-def leftovers(name):
+def leftovers(name: str) -> list[object]:
     """What is left of the container, once its processes have had time to notice their end."""
     deadline = time.monotonic() + 10
     while True:
-        found = [*Path("/run/agent-runc").glob(name), *Path("/sys/fs/cgroup").glob(f"**/{name}")]
+        found: list[object] = [*Path("/run/agent-runc").glob(name), *Path("/sys/fs/cgroup").glob(f"**/{name}")]
         found += [line for line in Path("/proc/self/mountinfo").read_text().splitlines() if os.getcwd() in line]
         for command in Path("/proc").glob("[0-9]*/cmdline"):
             with contextlib.suppress(OSError):
@@ -41,13 +41,13 @@ def leftovers(name):
         time.sleep(0.01)
 
 
-def clean_up(name, after):
+def clean_up(name: str, after: str) -> None:
     subprocess.run([PROGRAM, "delete", "--force", name], check=True, timeout=60)
     if found := leftovers(name):
         sys.exit(f"after {after}, these are left: {found}")
 
 
-def sealed_program():
+def sealed_program() -> str:
     """From a copy that is sealed already, the first exec is the workload's, and there strace can let go."""
     copy = os.memfd_create("agent-runc", os.MFD_ALLOW_SEALING)
     os.write(copy, Path(PROGRAM).read_bytes())
@@ -57,10 +57,10 @@ def sealed_program():
     return f"/proc/{os.getpid()}/fd/{copy}"
 
 
-def inject(name, stride):
+def inject(name: str, stride: int) -> None:
     program = sealed_program()
 
-    def start(*options):
+    def start(*options: str) -> str:
         subprocess.run(["nsenter", f"--net=/run/netns/{name}", "nft", "flush", "ruleset"], check=True)
         command = ["strace", "-f", "-b", "execve", "-o", "trace", *options, program, "run", name]
         return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=60).stdout
@@ -87,7 +87,7 @@ def inject(name, stride):
     print(f"{len(faults[::stride])} faults: {stopped} stopped the start, and after the rest every wall stood")
 
 
-def kill(name, count):
+def kill(name: str, count: int) -> None:
     chance = random.Random(1)
     commands = {"create": ["create", name], "exec": ["exec", name, "sleep", "0"], "delete": ["delete", "--force", name]}
     took = dict.fromkeys(commands, 0.01)

@@ -48,7 +48,9 @@ const char *container_default_root(void)
 	const char *runtime_dir = getenv("XDG_RUNTIME_DIR");
 	bool root = geteuid() == 0;
 
-	if (runtime_dir && runtime_dir[0] == '/' && (!root || id_map_in_user_namespace()))
+	/* After su, the variable still names the first user's directory. */
+	if (runtime_dir && runtime_dir[0] == '/' &&
+	    (root ? id_map_in_user_namespace() : access(runtime_dir, W_OK) == 0))
 		return path_join(runtime_dir, "agent-runc");
 	return root ? "/run/agent-runc" : arena_printf("/tmp/agent-runc-%u", geteuid());
 }

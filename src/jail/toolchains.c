@@ -275,7 +275,8 @@ static void add_interpreter(struct search *search, const char *script)
 
 void jail_add_toolchains(struct jail *jail)
 {
-	const char *path = getenv("PATH");
+	const char *set = strings_value(settings_texts(jail->policy.env), "PATH"),
+		   *path = set ? set : getenv("PATH");
 	struct strings directories = strings_split(path ? path : "", ":");
 	struct search search = { .jail = jail };
 

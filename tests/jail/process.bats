@@ -126,6 +126,12 @@ socket.create_connection(server.getsockname())'
 	prints 0 jails_left
 }
 
+@test "it starts with no runtime directory, or with another user's" {
+	install -d -m 700 /run/user/0
+	user XDG_RUNTIME_DIR=/run/user/0 agent-jail true
+	user env -u XDG_RUNTIME_DIR agent-jail true
+}
+
 @test "without user namespaces, one line names the cause and the remedy" {
 	run -125 user unshare --map-root-user sh -c 'echo 1 >/proc/sys/user/max_user_namespaces &&
 		exec unshare --map-user=1500 --map-group=1500 agent-jail true'

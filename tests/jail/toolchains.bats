@@ -91,6 +91,11 @@ on_path() { USER_ENV+=("PATH=$(printf '%s:' "$@")$PATH"); }
 	prints ran in_jail tool
 }
 
+@test "a PATH given with --env counts" {
+	put_program "$H/tools/bin/tool" 'echo ran'
+	prints ran in_jail tool --env "PATH=$H/tools/bin:$PATH"
+}
+
 @test "a PATH entry shows programs, not documents, and never the home" {
 	put_program "$H/scripts/tool" 'echo ran'
 	put "$H/scripts/notes"

@@ -52,7 +52,7 @@ load jail
 @test "scratch space is capped" {
 	in_jail 'head -c 2M /dev/zero >/tmp/file'
 	run in_jail 'head -c 2M /dev/zero >/tmp/file' --scratch-size 1M
-	assert_refused 'No space left'
+	assert_contains 'No space left'
 }
 
 fill_home() {

@@ -14,26 +14,13 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from bench import ROOTFS, bundle, output_of
+from measure import output_of, start, wait_for
+from runtimes import ROOTFS, bundle
 
 SERVER = "198.51.100.2"
 RUNTIME = "/usr/local/bin/agent-runc"
 PROJECT = Path("/var/tmp/project")
 JAIL = [RUNTIME, "jail", "--allow=server.test:9000", "--allow=server.test:9001"]
-
-
-def start(*command: str) -> int:
-    """It ends with the lab."""
-    quiet = subprocess.DEVNULL
-    return subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet).pid
-
-
-def wait_for(*command: str) -> None:
-    deadline = time.monotonic() + 20
-    while subprocess.run(command, capture_output=True, check=False).returncode != 0:
-        if time.monotonic() > deadline:
-            raise SystemExit(f"bench: gave up waiting for: {' '.join(command)}")
-        time.sleep(0.05)
 
 
 def start_paths() -> dict[str, tuple[list[str], str]]:

@@ -72,7 +72,11 @@ void audit_exit(const struct container *container)
 
 	if (!audit_of(container))
 		return;
-	if (audit_open(container, &log) < 0 || audit_write(log, AUDIT_ROOM_ALL, event) < 0 ||
+
+	/* A start that could not open the log says so itself. */
+	if (audit_open(container, &log) < 0 && !container->record.pid)
+		return;
+	if (log < 0 || audit_write(log, AUDIT_ROOM_ALL, event) < 0 ||
 	    (audit_files_prune_due(log) && audit_files_prune(audit_of(container)->directory) < 0))
 		warning("%s", fail_message());
 }

@@ -33,14 +33,14 @@ int glob_parse(const char *pattern, struct glob *glob)
 	text += text_after(text, "./") != NULL;
 	struct strings parts = strings_split(text, "/");
 	if (!parts.count || strings_contain(parts, ".") || strings_contain(parts, "..") ||
-	    streq(*parts.items, "~"))
+	    text_after(text, "~/"))
 		return fail("expected a name or a pattern within the project, as in .gitignore");
 
 	*glob = (struct glob){ .only_directories = text_ends_with(text, "/") };
 	if (parts.count == 1 && *text != '/')
 		list_push(&glob->parts, ANY_DIRECTORIES);
 	list_each (part, parts) {
-		bool stars = strlen(*part) > 1 && strspn(*part, "*") == strlen(*part);
+		bool stars = text_after(*part, ANY_DIRECTORIES) && !(*part)[strspn(*part, "*")];
 
 		list_push(&glob->parts, stars ? ANY_DIRECTORIES : *part);
 	}

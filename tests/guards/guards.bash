@@ -31,12 +31,12 @@ inside() {
 		return
 	fi
 	# The image borrows the host's git.
-	local libraries=(/usr /lib /lib64) library
-	for library in "${!libraries[@]}"; do
-		[[ -e ${libraries[library]} ]] && libraries[library]+=":${libraries[library]}:ro" || unset 'libraries[library]'
+	local volumes=("${VOLUMES[@]}") directory
+	for directory in /usr /lib /lib64; do
+		[[ ! -e $directory ]] || volumes+=("$directory:$directory:ro")
 	done
 	engine --runtime /usr/local/bin/agent-runc "${keys[@]/#/--runtime-flag=}" run --rm --network=none \
-		"${libraries[@]/#/--volume=}" "${VOLUMES[@]/#/--volume=}" --volume="$PWD:/workspace" --workdir=/workspace \
+		"${volumes[@]/#/--volume=}" --volume="$PWD:/workspace" --workdir=/workspace \
 		"$IMAGE" "${command[@]}"
 }
 

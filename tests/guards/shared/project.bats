@@ -73,7 +73,8 @@ setup_file() { open_door "$(basename "$BATS_TEST_FILENAME" .bats)"; }
 }
 
 @test "a dangerous git setting holds inside and never reaches the host" {
-	local script="git config core.fsmonitor '$(trap_command)'; git config branch.main.rebase true; git config core.fsmonitor"
+	local script
+	script="git config core.fsmonitor '$(trap_command)'; git config branch.main.rebase true; git config core.fsmonitor"
 
 	prints "$(trap_command)" inside "$script"
 	host 'git status'

@@ -226,3 +226,14 @@ open(\".envrc\", \"w\")"'
 	prints "$before" ls -lRA --full-time
 	prints '' ls /home/tester/.local/state/agent-runc/guards/runs
 }
+
+@test "the guards hold with a copy-on-write home around the project, and from a nested user namespace" {
+	host "mv $PROJECT /home/tester/project; cd /home/tester/project; echo secret >.env; touch .envrc"
+	cd /home/tester/project
+	local attempts
+	attempts=$(possible 'grep -q secret .env' 'echo >.envrc' 'mv .git old')
+
+	prints '' inside "git config branch.main.rebase true; $attempts" home=cow
+	prints true host 'git config branch.main.rebase'
+	prints '' inside "unshare -Urm true; $(possible 'unshare -Urm umount .env' 'unshare -Urm mount -o remount,bind,rw .envrc')" nested=true
+}

@@ -1,11 +1,13 @@
 #include "jail/jail.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/command.h"
 #include "cli/jail_output.h"
+#include "util/arena.h"
 #include "util/fail.h"
 #include "util/text.h"
 
@@ -74,7 +76,14 @@ static int run_on_host(const struct jail_request *request, char **argv)
 	int code = jail_join(&jail, &joined);
 	if (joined)
 		return code;
-	return jail_plan(&jail) < 0 ? -1 : jail_run(&jail);
+	code = jail_plan(&jail) < 0 ? -1 : jail_run(&jail);
+	if (code >= 0 || errno != EBUSY)
+		return code;
+
+	/* Another jail with this name was quicker. */
+	const char *cause = arena_strdup(fail_message());
+	code = jail_join(&jail, &joined);
+	return joined ? code : fail("%s", cause);
 }
 
 static int run(struct call *call)

@@ -1,6 +1,8 @@
 /* sandbox diff, apply, discard and remove. */
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "cli/sandbox_verbs.h"
@@ -9,6 +11,7 @@
 #include "review/owner.h"
 #include "review/patch.h"
 #include "util/arena.h"
+#include "util/cleanup.h"
 #include "util/clock.h"
 #include "util/path.h"
 #include "util/text.h"
@@ -127,6 +130,16 @@ static int finish(struct sandbox *sandbox, const char *verb, const char *what)
 	return 0;
 }
 
+/* Two applies to one project must not both find it unchanged. A sandbox could hold a lock on the project
+ * itself. */
+static int wait_for_turn(const struct sandbox *sandbox)
+{
+	int store = openat(sandbox->dir, "..", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	return store < 0 || flock(store, LOCK_EX) < 0 ? fail_errno("lock %s", path_parent(sandbox->path))
+						      : store;
+}
+
 int sandbox_apply(const struct call *call, const char *name, struct strings rest)
 {
 	const struct sandbox_options *flags = call->options;
@@ -134,7 +147,8 @@ int sandbox_apply(const struct call *call, const char *name, struct strings rest
 	struct sandbox sandbox;
 	struct review review;
 
-	if (open_stopped(&sandbox, name) < 0 || review_settle(&review, &sandbox) < 0 ||
+	cleanup_fd int turn = open_stopped(&sandbox, name) < 0 ? -1 : wait_for_turn(&sandbox);
+	if (turn < 0 || review_settle(&review, &sandbox) < 0 ||
 	    review_choose(&review, absolute_paths(&sandbox, rest)) < 0)
 		return -1;
 

@@ -1,10 +1,13 @@
 #include "container/keeping.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
 
 #include "review/owner.h"
 #include "util/clock.h"
 #include "util/fail.h"
+#include "util/path.h"
 #include "util/text.h"
 
 bool keeping_find_container(const struct sandbox *sandbox, struct container *container)
@@ -128,22 +131,36 @@ static int conclude_and_tell(void *context)
 	return 0;
 }
 
+/* The kernel's own files belong to whoever mounted. Under a rootless engine only we can remove those. */
+static int clear_work_directories(const struct sandbox *sandbox)
+{
+	list_each (layer, sandbox->record.kept.layers)
+		if (sandbox_throw_away(
+			    sandbox, AT_FDCWD,
+			    path_join(sandbox_layer_path(sandbox->path, layer->covered), "work/work")) < 0)
+			return -1;
+	return 0;
+}
+
+static int release(struct sandbox *sandbox)
+{
+	if (geteuid() == 0 && clear_work_directories(sandbox) < 0)
+		return -1;
+	return sandbox->record.kept.trees.count ? owner_call(conclude_and_tell, sandbox) : 0;
+}
+
 void keeping_end(const struct container *container)
 {
-	const struct oci_kept *kept = &container->config->sandbox.kept;
+	const char *path = container->config->sandbox.kept.directory;
 	struct sandbox sandbox;
 
-	if (!kept->directory || !kept->trees.count)
-		return;
-
 	/* If it cannot be opened it is gone, or that is what stopped the start. */
-	if (sandbox_open_locked(&sandbox, kept->directory, false) < 0)
+	if (!path || sandbox_open_locked(&sandbox, path, false) < 0)
 		return;
 
 	/* A later container may have it by now. */
 	if (streq(sandbox.record.id, container->id) &&
-	    streq(sandbox.record.created, container->record.created) &&
-	    owner_call(conclude_and_tell, &sandbox) < 0)
+	    streq(sandbox.record.created, container->record.created) && release(&sandbox) < 0)
 		warning("%s", fail_message());
 	sandbox_close(&sandbox);
 }

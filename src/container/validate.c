@@ -61,7 +61,7 @@ static int check_mount(const struct oci_mount *mount, const struct namespaces *n
 
 	if (!(options.traits & MOUNT_IDMAP))
 		return 0;
-	if (!(options.traits & MOUNT_BIND))
+	if (!(options.traits & MOUNT_BIND) && !(options.layer && mount->source))
 		return fail("only a bind can be id-mapped");
 	if (!mount->uid_mappings.count != !mount->gid_mappings.count)
 		return fail("uidMappings and gidMappings go together");

@@ -40,7 +40,7 @@ static int cover(const struct view *view, const char *path, cover_function *func
 
 	cleanup_fd int target = file_open_resolved(view->top, *relative ? relative : ".", O_PATH | O_NOFOLLOW,
 						   RESOLVE_NO_SYMLINKS);
-	if (target < 0 ? errno != ENOENT : function(view, target, path) < 0)
+	if (target < 0 ? errno != ENOENT && errno != ENOTDIR : function(view, target, path) < 0)
 		return fail_errno("guard %s", path);
 	return 0;
 }

@@ -5,7 +5,8 @@
  *
  *   type "scratch"    A writable layer over the host directory `source` or, with no source, over what
  *                     the root has at the destination. It takes size=, mode=, uid= and gid=, and is
- *                     dropped at exit. With x-layer=DIR it is kept in DIR/upper and DIR/work instead.
+ *                     dropped at exit. With x-layer=DIR it is kept in DIR/upper and DIR/work instead,
+ *                     and then it can be id-mapped if it has a source.
  *   x-resolved        The source is a path with no links in it, as the policy checked it. A link fails.
  *   x-existing        Never create the destination; leave the mount out if it is missing.
  *   x-nofollow        Never follow a link in the destination; one fails.

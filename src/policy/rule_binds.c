@@ -30,7 +30,8 @@ static struct policy_change who_wants_read_only(const struct policy *policy, con
 		return (struct policy_change){ .key = "binds", .layer = policy->lockdown };
 	if (is_engine_made_file(bind) || path_below(bind->source.real, "/sys"))
 		return (struct policy_change){ .key = "binds", .layer = policy->layer };
-	if (project && policy->project_mode.number != PROJECT_WRITE && path_below(bind->source.real, project))
+	if (project && policy->project_mode.number == PROJECT_READ_ONLY &&
+	    path_below(bind->source.real, project))
 		return (struct policy_change){ .key = "project-mode", .layer = policy->project_mode.layer };
 	return (struct policy_change){ 0 };
 }

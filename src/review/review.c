@@ -22,8 +22,7 @@ static int read_trees(struct review *review, struct sandbox *sandbox, bool settl
 		if (tree->upper < 0)
 			continue;
 		if ((settle && drafts_remove(tree) < 0) || tree_read_changes(tree, sandbox) < 0 ||
-		    (settle && tidy_layer(tree, sandbox) < 0) ||
-		    protection_mark(tree, &sandbox->record.kept) < 0)
+		    (settle && tidy_layer(tree) < 0) || protection_mark(tree, &sandbox->record.kept) < 0)
 			return fail_within("sandbox %s", sandbox->name);
 		list_each (change, tree->changes)
 			change->chosen = change->differs;
@@ -104,12 +103,14 @@ bool review_is_git_data(const struct review *review, const struct tree *tree, co
 
 bool review_is_listed(const struct tree *tree, const struct change *change)
 {
-	const struct change *first = change + 1;
-	const size_t index = (size_t)(change - tree->changes.items);
+	const struct change *first = tree->changes.items, *end = first + tree->changes.count;
 
-	/* In a directory that comes or goes whole, everything differs. */
-	return (change->real.mode && change->kept.mode) || index + 1 == tree->changes.count ||
-	       first->parent != index;
+	if (change->real.mode && change->kept.mode)
+		return true;
+	for (const struct change *next = change + 1; next < end && first + next->parent >= change; next++)
+		if (next->chosen)
+			return false;
+	return true;
 }
 
 struct tally review_tally(const struct review *review)

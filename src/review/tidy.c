@@ -61,11 +61,8 @@ static int write_ledger(const struct tree *tree)
 	return ledger_save(tree->layer, ledger);
 }
 
-int tidy_layer(struct tree *tree, const struct sandbox *sandbox)
+int tidy_layer(struct tree *tree)
 {
-	/* The kernel's own directory belongs to whoever mounted, and later we may not be able to empty it. */
-	if (sandbox->record.since.set && sandbox_throw_away(sandbox, tree->layer, "work/work") < 0)
-		return -1;
 	return children_first(tree, make_explicit) < 0 || children_first(tree, prune) < 0
 		       ? -1
 		       : write_ledger(tree);

@@ -8,4 +8,4 @@
  * same as the real file, so the user's later edits show through. It also writes the ledger. It may be cut
  * short.
  */
-int tidy_layer(struct tree *tree, const struct sandbox *sandbox);
+int tidy_layer(struct tree *tree);

@@ -329,3 +329,12 @@ for _ in range(3000): os.mkdir(\"deep\"); os.chdir(\"deep\")"'
 	prints new cat README
 	[[ ! -e $H/ran ]]
 }
+
+@test "a long apply shows its progress, and a short one does not" {
+	review 'echo x | tee a b c d'
+	run sandbox apply work c
+	refute_contains applying
+	run user strace -o /dev/null -e sendfile -e inject=sendfile:delay_enter=1100000:when=2 agent-runc sandbox apply work
+	assert_line 'applied 3 changes (3 added)'
+	assert_contains 'applying: '
+}

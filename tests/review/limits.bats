@@ -1,5 +1,5 @@
 # shellcheck disable=SC2016
-# Also run on cgroup v2, with tests/run --vm.
+# tests/run --vm also runs the tagged ones, on cgroup v2 and under systemd.
 load review
 
 root_jail() { HOME=$H agent-runc jail "$@"; }
@@ -24,6 +24,7 @@ limit_events() { cat "$H"/.local/state/agent-runc/audit/*.jsonl | jq -r 'select(
 	eventually refute pgrep -u tester --runstates R,S -f agent-runc
 }
 
+# bats test_tags=v2
 @test "a full /tmp is contained and named" {
 	in_jail 'head -c 4M /dev/zero >/tmp/fill'
 	run -1 in_jail 'head -c 4M /dev/zero >/tmp/fill' --scratch-size 1M
@@ -32,6 +33,7 @@ limit_events() { cat "$H"/.local/state/agent-runc/audit/*.jsonl | jq -r 'select(
 	prints scratch-size limit_events
 }
 
+# bats test_tags=v2
 @test "a fork loop is contained and named" {
 	local loop='for i in $(seq 30); do sleep 9 & done'
 	root_jail --pids 60 sh -c "$loop"
@@ -41,6 +43,7 @@ limit_events() { cat "$H"/.local/state/agent-runc/audit/*.jsonl | jq -r 'select(
 	prints pids limit_events
 }
 
+# bats test_tags=v2
 @test "a memory hog is contained and named" {
 	root_jail --memory 128M dd if=/dev/zero of=/dev/null bs=64M count=1
 	run -137 root_jail --memory 24M dd if=/dev/zero of=/dev/null bs=64M count=1
@@ -52,4 +55,14 @@ limit_events() { cat "$H"/.local/state/agent-runc/audit/*.jsonl | jq -r 'select(
 	run -125 jail --memory 64M touch ran
 	assert_refused cgroup
 	[[ ! -e ran ]]
+}
+
+# bats test_tags=systemd
+@test "a user's limits go through their systemd manager, and are named" {
+	[[ -e /run/systemd/system ]] || skip "needs systemd: tests/run --vm --host systemd"
+	systemctl start user@1500.service
+	run -137 jail --memory 24M dd if=/dev/zero of=/dev/null bs=64M count=1
+	assert_contains 'met its limit memory'
+	run jail --pids 10 sh -c 'for i in $(seq 30); do sleep 9 & done'
+	assert_contains 'met its limit pids'
 }

@@ -111,3 +111,14 @@ load review
 	assert_contains $'kept in the sandbox:\n'"  $H"$'\n'"  $PROJECT"
 	[[ ! -e $H/.local/state/agent-runc/sandboxes ]]
 }
+
+@test "jails that start with one name at once end up in one sandbox" {
+	local jobs=() script='meet() { touch "$1/$$"; until [ "$(ls "$1" | wc -l)" = 3 ]; do sleep .05; done; }
+		meet /tmp; echo met; meet /var/tmp'
+	for _ in 1 2 3; do
+		in_jail "$script" --name work --timeout 20s >>"$H/said" 3>&- &
+		jobs+=($!)
+	done
+	wait "${jobs[@]}" || true # the first one's end is that of the others
+	prints $'met\nmet\nmet' cat "$H/said"
+}

@@ -1,9 +1,9 @@
 #!/usr/bin/python3
 """Random file operations, made both in a review sandbox and in a plain copy, must give one tree.
 
-    random_changes.py check SEED...   in an empty directory: the whole property, for each seed
-    random_changes.py change SEED N   make N operations here, the same ones in any two equal trees
-    random_changes.py describe DIR    its modes and contents, pickled
+random_changes.py check SEED...   in an empty directory: the whole property, for each seed
+random_changes.py change SEED N   make N operations here, the same ones in any two equal trees
+random_changes.py describe DIR    its modes and contents, pickled
 """
 
 import os
@@ -17,6 +17,9 @@ from pathlib import Path
 
 ME = os.path.abspath(__file__)
 NAMES = ["a", "b", "c", "d", "index", "two words", "-rf", "new\nline", 'q"\\', "é\x1b[2J", "\udcff", "x" * 255]
+WEIGHTS = {"write": 3, "dir": 3, "edit": 2} | dict.fromkeys(
+    ["touch", "mode", "link", "fifo", "remove", "move", "hole"], 1
+)
 WRITING_CALLS = ["mkdirat", "sendfile", "symlinkat", "fchmod", "fsync", "renameat", "renameat2", "unlinkat"]
 
 
@@ -48,7 +51,7 @@ def operate(chance):
     new = f"{chance.choice(['.', *filter(is_dir, paths)])}/{chance.choice(NAMES)}"
     place = chance.choice([old, new, new])
     is_file = os.path.isfile(old) and not os.path.islink(old)
-    kind = chance.choice("write write write dir dir dir edit edit touch mode link fifo remove move hole".split())
+    kind = chance.choices(list(WEIGHTS), list(WEIGHTS.values()))[0]
 
     if kind in ("write", "dir", "link", "fifo", "remove") and len(place) < 900:
         remove(place)

@@ -130,13 +130,20 @@ static int run_to_end(struct launch *launch)
 
 	if (publish(launch) < 0 || service_listen(&service, launch->container) < 0)
 		return -1;
-	store_unlock(launch->container);
+
+	/* A jail that joins waits for the lock, and an ordinary user can enter only a process that has
+	 * executed. */
+	if (!launch->config->sandbox.init)
+		store_unlock(launch->container);
 
 	bool attached = !launch->options->detach;
 	if (attached && foreground_begin(&foreground, launch, &service) < 0)
 		return -1;
 
-	int code = launch_start(launch) < 0 ? -1 : hooks_run(launch->container, HOOK_POSTSTART, launch->pid);
+	int code = launch_start(launch);
+	store_unlock(launch->container);
+	if (code == 0)
+		code = hooks_run(launch->container, HOOK_POSTSTART, launch->pid);
 	if (code == 0)
 		code = attached ? foreground_wait(&foreground) : service_wait_ready(&service, launch->pidfd);
 	if (attached)

@@ -14,9 +14,10 @@ import scale
 from measure import Row, output_of
 
 import jail
+import review
 
 # The engines come last, since their daemons stay.
-ROWS = runtimes.ROWS | jail.ROWS | scale.ROWS | engines.ROWS
+ROWS = runtimes.ROWS | jail.ROWS | review.ROWS | scale.ROWS | engines.ROWS
 
 
 def describe_host() -> str:

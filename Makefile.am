@@ -30,6 +30,7 @@ include src/review/local.am
 include src/container/local.am
 include src/policy/local.am
 include src/jail/local.am
+include src/jail/vm/local.am
 include src/cli/local.am
 include src/gateway/local.am
 include contrib/local.am

@@ -45,6 +45,7 @@ static const struct json_field sandbox_fields[] = {
 	JSON_FIELD(oci_sandbox, firewall, "firewall"),
 	JSON_FIELD_AS(oci_sandbox, gateway, "gateway", JSON_POINTER_TO(&oci_gateway_type)),
 	JSON_FIELD_AS(oci_sandbox, landlock, "landlock", JSON_POINTER_TO(&landlock_type)),
+	JSON_FIELD(oci_sandbox, mirror, "mirror"),
 	JSON_FIELD(oci_sandbox, init, "init"),
 	JSON_FIELD_AS(oci_sandbox, guards, "guards", &oci_guards_type),
 	JSON_FIELD_AS(oci_sandbox, kept, "kept", &oci_kept_type),

@@ -77,6 +77,9 @@ struct oci_sandbox {
 
 	struct oci_landlock *landlock;
 
+	/* A directory that shows the finished root again, but for the kernel's files. A guest is given it. */
+	const char *mirror;
+
 	/* Process 1 is our own small init, and the workload is its child. */
 	bool init;
 

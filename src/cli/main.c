@@ -5,6 +5,7 @@
 
 #include "cli/help.h"
 #include "container/init.h"
+#include "jail/vm/vm.h"
 #include "util/arena.h"
 #include "util/path.h"
 #include "util/text.h"
@@ -109,6 +110,10 @@ int main(int argc, char **argv)
 
 	if (streq(argv[0], INIT_NAME))
 		return exit_code(init_main(argc, argv), EXIT_FAILURE);
+	if (streq(argv[0], VM_KEEPER))
+		return exit_code(vm_keeper_main(argv), JAIL_EXIT_FAILURE);
+	if (streq(argv[0], VM_GUEST_INIT))
+		return exit_code(vm_guest_main(argc, argv), EXIT_FAILURE);
 	if (fill_closed_stdio() < 0 || parse_globals(&call, argv, &help) < 0)
 		return exit_code(-1, EXIT_FAILURE);
 

@@ -25,24 +25,32 @@ static bool in_foreground(const struct console *console)
  * With EXTPROC the container's terminal leaves editing and echo to the caller's, and in packet mode it
  * tells us when a program changes its mode.
  */
-static int start_sharing(const struct console *console)
+int console_start_sharing(int master)
 {
 	struct termios mode;
 
-	if (tcgetattr(console->master, &mode) < 0)
+	if (tcgetattr(master, &mode) < 0)
 		return -1;
 	mode.c_lflag |= EXTPROC;
-	return tcsetattr(console->master, TCSANOW, &mode) < 0 ? -1
-							      : ioctl(console->master, TIOCPKT, &(int){ 1 });
+	return tcsetattr(master, TCSANOW, &mode) < 0 ? -1 : ioctl(master, TIOCPKT, &(int){ 1 });
 }
 
-/* Hands editing and echo back to the container's terminal. */
-static void stop_editing(const struct console *console, struct termios *mode)
+void console_stop_editing(int master, struct termios *mode)
 {
 	if (mode->c_lflag & EXTPROC) {
 		mode->c_lflag &= ~(tcflag_t)EXTPROC;
-		tcsetattr(console->master, TCSANOW, mode);
+		tcsetattr(master, TCSANOW, mode);
 	}
+}
+
+bool console_follow_mode(int master)
+{
+	struct termios mode;
+
+	if (tcgetattr(master, &mode) < 0 || is_line_mode(&mode))
+		return false;
+	console_stop_editing(master, &mode);
+	return true;
 }
 
 /* The erase key and the like. In the background we would see the mode of the shell's line editor. */
@@ -77,7 +85,7 @@ int console_open(struct console *console, int master, unsigned kept_streams)
 	console->wants_keys = !console->shared;
 
 	copy_mode(console);
-	if (fcntl(master, F_SETFL, O_NONBLOCK) < 0 || (console->shared && start_sharing(console) < 0))
+	if (fcntl(master, F_SETFL, O_NONBLOCK) < 0 || (console->shared && console_start_sharing(master) < 0))
 		return fail_errno("prepare the container's terminal");
 	return 0;
 }
@@ -117,17 +125,11 @@ void console_give_back(struct console *console)
 
 static void follow_mode(struct console *console)
 {
-	struct termios mode;
-
-	if (tcgetattr(console->master, &mode) < 0)
-		return;
-	console->wants_keys = !is_line_mode(&mode);
-	if (console->wants_keys) {
-		stop_editing(console, &mode);
+	console->wants_keys = console_follow_mode(console->master);
+	if (console->wants_keys)
 		console_take(console);
-	} else {
+	else
 		console_give_back(console);
-	}
 }
 
 void console_watch(const struct console *console, struct pollfd events[CONSOLE_POLL_COUNT])
@@ -201,7 +203,7 @@ static void type_end_of_file(struct console *console)
 
 	if (tcgetattr(console->master, &mode) < 0)
 		return;
-	stop_editing(console, &mode);
+	console_stop_editing(console->master, &mode);
 	console->typed[console->typed_to++] = (char)mode.c_cc[VEOF];
 }
 

@@ -53,3 +53,12 @@ void console_relay(struct console *console, const struct pollfd events[CONSOLE_P
 
 /* Passes on what the container has written so far. */
 void console_drain(struct console *console);
+
+/* For any relay that shares a terminal. From now on the master's reads are packets, which tell of changes. */
+int console_start_sharing(int master);
+
+/* After such a change: whether a program wants single keys. If so, it stops editing as below. */
+bool console_follow_mode(int master);
+
+/* Hands editing and echo back to the master's own terminal, whose mode is `mode`. */
+void console_stop_editing(int master, struct termios *mode);

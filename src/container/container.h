@@ -43,6 +43,7 @@ struct container {
 struct process_options {
 	const char *console_socket, *pidfd_socket, *pid_file;
 	int preserve_fds;      /* how many descriptors after standard error it inherits */
+	int passed_fd;         /* one more, under its own number, or 0 */
 	unsigned kept_streams; /* a bit for each standard stream that a terminal does not replace */
 	bool detach;
 };
@@ -78,6 +79,9 @@ const char *container_default_root(void);
  * sees the installed file (CVE-2019-5736). Call it first in every command that enters a container.
  */
 int container_seal_self(char **argv);
+
+/* The part of our file that the kernel loads. Symbols and debugging data come after it. */
+size_t container_loaded_size(void);
 
 /* `config` has been through the policy. A failure leaves nothing behind. */
 int container_create(struct oci_config *config, const struct create_options *options);

@@ -19,8 +19,7 @@
 
 #define SEALS (F_SEAL_SEAL | F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE)
 
-/* The part of our file that the kernel loads. Symbols and debugging data come after it. */
-static size_t loaded_size(void)
+size_t container_loaded_size(void)
 {
 	const ElfW(Phdr) *segments =
 		(const ElfW(Phdr) *)getauxval(AT_PHDR); /* NOLINT(performance-no-int-to-ptr) */
@@ -43,7 +42,7 @@ static int sealed_copy(int original)
 	if (copy < 0)
 		return -1;
 
-	for (size_t left = loaded_size(); left > 0;) {
+	for (size_t left = container_loaded_size(); left > 0;) {
 		ssize_t count = sendfile(copy, original, NULL, left);
 		if (count <= 0)
 			return -1;

@@ -91,7 +91,9 @@ static int build_root(const struct launch *launch, struct mounter *mounter)
 	    run_creation_hooks(launch, root->fd) < 0 || mounts_seal(mounter) < 0 ||
 	    cover_apply(root->fd, &config->sandbox.guards, mounter->label) < 0 ||
 	    masks_make_read_only(root->fd, config->linux.readonly_paths) < 0 ||
-	    masks_hide(root->fd, config->linux.masked_paths, mounter->label) < 0)
+	    masks_hide(root->fd, config->linux.masked_paths, mounter->label) < 0 ||
+	    (config->sandbox.mirror &&
+	     masks_mirror_root(root->fd, config->sandbox.mirror, config->linux.masked_paths) < 0))
 		return -1;
 
 	return rootfs_enter(root->fd, config, way_in(launch));

@@ -145,7 +145,7 @@ int workload_run(struct launch *launch)
 
 	procfs_close();
 	if (descriptors_close_from(STDERR_FILENO + 1 + launch->inherited_fds,
-				   (int[]){ launch->channel, self }, 2) < 0)
+				   (int[]){ launch->channel, self, launch->options->passed_fd }, 3) < 0)
 		return -1;
 
 	reset_signals();

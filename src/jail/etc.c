@@ -51,7 +51,7 @@ static bool holds_password(const char *path)
  */
 static void hide(struct jail *jail, const char *path, const struct stat *status)
 {
-	if (S_ISREG(status->st_mode) && jail->changeable_system)
+	if (S_ISREG(status->st_mode) && (jail->changeable_system || jail->vm))
 		view_add_text(jail, path, "");
 	else
 		view_hide(jail, path);
@@ -90,7 +90,9 @@ static void hide_secrets(struct jail *jail)
 	array_each (path, mirror_settings)
 		if (holds_password(*path))
 			view_hide(jail, *path);
-	if (geteuid() == 0)
+
+	/* A guest can write over an empty file, but not over one that QEMU may not read. */
+	if (geteuid() == 0 || jail->vm)
 		array_each (tree, configuration_trees)
 			hide_unshared(jail, tree->path, tree->levels);
 }

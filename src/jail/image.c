@@ -67,6 +67,8 @@ int jail_image_command(const struct jail *jail, const char *image, struct string
 {
 	bool podman = is_installed("podman");
 
+	if (jail->policy.isolation.number == ISOLATION_VM)
+		return fail("isolation=vm does not go with --image; run the engine inside the guest instead");
 	if (image[0] == '-' || !image[0])
 		return fail("\"%s\" is not the name of an image", image);
 	if (!podman && !is_installed("docker"))

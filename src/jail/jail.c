@@ -3,6 +3,7 @@
 
 #include "jail/steps.h"
 #include "jail/view.h"
+#include "jail/vm/vm.h"
 #include "policy/profiles.h"
 #include "policy/resolve.h"
 #include "policy/rules.h"
@@ -75,6 +76,8 @@ static int describe_host(struct jail *jail)
 		return -1;
 	jail_add_git_settings(jail);
 	jail_add_toolchains(jail);
+	if (jail->vm)
+		vm_adjust_jail(jail);
 	return jail_hide_ways_out(jail);
 }
 
@@ -91,8 +94,10 @@ int jail_plan(struct jail *jail)
 	};
 
 	jail->config = (struct oci_config){ .oci_version = OCI_VERSION, .sandbox = { .init = true } };
-	if (describe_host(jail) < 0 || rules_apply(&plan) < 0)
+	if (vm_resolve(jail) < 0 || describe_host(jail) < 0 || rules_apply(&plan) < 0)
 		return -1;
+	if (jail->vm)
+		vm_wrap_command(jail);
 	if (jail->config.sandbox.kept.directory)
 		jail->config.sandbox.kept.terms = jail_terms(jail);
 	view_add_landlock(jail);

@@ -36,6 +36,7 @@ struct jail {
 	struct policy_changes changes;
 	unsigned kept_streams;  /* a bit for each standard stream that is no terminal */
 	bool changeable_system; /* its directories lie under writable layers */
+	struct vm *vm;          /* with isolation=vm; see vm/vm.h */
 };
 
 /* Resolves the policy, and finds the project and the home. */

@@ -69,6 +69,12 @@ static int join(struct jail *jail, struct container *container)
 	if (!container_config(container) || jail_plan(jail) < 0)
 		return -1;
 
+	/* The process would land beside QEMU, and not in its guest. */
+	if (container->config->sandbox.mirror || jail->vm)
+		return fail(
+			"sandbox %s is running, and with isolation=vm there is no joining one; end it first",
+			jail->policy.name.text);
+
 	struct oci_process *process = jail->config.process;
 	struct strings env = strings_from(container->config->process->env.items);
 

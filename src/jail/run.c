@@ -7,6 +7,7 @@
 #include "jail/diagnosis.h"
 #include "jail/dropped.h"
 #include "jail/jail.h"
+#include "jail/vm/vm.h"
 #include "util/arena.h"
 #include "util/text.h"
 
@@ -51,6 +52,9 @@ int jail_run(struct jail *jail)
 		.process = { .kept_streams = jail->kept_streams },
 	};
 	struct timespec start;
+
+	if (jail->vm && (options.process.passed_fd = vm_prepare(jail)) < 0)
+		return -1;
 
 	clock_gettime(CLOCK_REALTIME_COARSE, &start);
 	int code = container_run(&jail->config, &options);

@@ -114,7 +114,7 @@ void jail_add_system(struct jail *jail)
 
 	array_each (path, system_paths)
 		add_system_path(jail, *path);
-	if (jail->changeable_system)
+	if (jail->changeable_system || jail->vm)
 		prepare_for_packages(jail);
 	add_kernel_mounts(jail);
 	add_private_directories(jail);

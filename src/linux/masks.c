@@ -64,3 +64,21 @@ int masks_hide(int root, struct strings paths, const char *label)
 	}
 	return 0;
 }
+
+int masks_mirror_root(int root, const char *path, struct strings hidden)
+{
+	struct strings paths = strings_of("/dev", "/proc", "/sys");
+	cleanup_fd int target = root_path_open_plain(root, path, O_PATH | O_DIRECTORY);
+	cleanup_fd int mirror = target < 0 ? -1 : mount_clone(root, true);
+
+	if (mirror < 0 || mount_make_read_only(mirror, false) < 0 || mount_attach(mirror, target) < 0)
+		return fail_errno("show the root at %s", path);
+
+	/* One at a time, since a client takes one directory in two places for one that has moved. */
+	list_each (one, hidden)
+		list_push(&paths, *one);
+	list_each (one, paths)
+		if (masks_hide(mirror, strings_of(*one), NULL) < 0)
+			return -1;
+	return 0;
+}

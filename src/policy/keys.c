@@ -67,8 +67,12 @@ static const struct policy_key keys[] = {
 	  "the longest run, such as 90m", value_duration },
 	{ "nested", KEY_SWITCH, 0, AT(nested), "false|true",
 	  "permit user namespaces inside, for a browser's or an agent's own sandbox", NULL },
-	{ "isolation", KEY_CHOICE, KEY_UNBUILT, AT(isolation), "vm|namespaces",
+	{ "isolation", KEY_CHOICE, 0, AT(isolation), "vm|namespaces",
 	  "what stands between the sandbox and the host", NULL },
+	{ "vm-kernel", KEY_TEXT, KEY_HOST_PATH | KEY_JAIL_ONLY, AT(vm_kernel), "FILE",
+	  "the guest's kernel, in place of the host's", NULL },
+	{ "vm-disk-size", KEY_LIMIT, KEY_JAIL_ONLY, AT(vm_disk_size), "SIZE",
+	  "the most that a guest may add to its system, such as 16G", value_size },
 	{ "delegate", KEY_GRANTS, KEY_FILES_ONLY | KEY_NOT_PROJECT, AT(delegate), "KEY",
 	  "a key that annotations may loosen", parse_key_name },
 };
@@ -141,8 +145,6 @@ int policy_key_parse(const struct policy_key *key, struct setting *value)
 {
 	if (parse_value(key, value) < 0)
 		return fail_within("bad value \"%.64s\" for %s", value->text, key->name);
-	if (key->traits & KEY_UNBUILT)
-		return fail("this version cannot enforce the key %s; remove it", key->name);
 	return 0;
 }
 

@@ -20,7 +20,6 @@ enum key_trait {
 	KEY_JAIL_ONLY = 1 << 2,
 	KEY_HOST_PATH = 1 << 3, /* made absolute, with a leading ~ for the user's home */
 	KEY_SEALED = 1 << 4,    /* no layer loosens it under lockdown */
-	KEY_UNBUILT = 1 << 5,   /* no rule enforces it yet, so using it is an error */
 };
 
 struct policy_key {

@@ -47,6 +47,9 @@ int rule_namespaces(struct plan *plan)
 	const struct oci_namespace *mount = namespace_of(plan->config, "mount");
 	bool open = plan->policy->network.number == NETWORK_OPEN;
 
+	if (plan->policy->isolation.number == ISOLATION_VM)
+		return fail("isolation=vm (%s) is not available under an engine; use \"agent-runc jail\"",
+			    plan->policy->isolation.layer);
 	if (!mount || !text_empty(mount->path))
 		return fail("refusing a container with no mount namespace of its own, which no key permits; "
 			    "add one, or use the runtime agent-runc-oci");

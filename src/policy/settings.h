@@ -62,7 +62,7 @@ struct policy {
 	struct settings allow, deny, publish, host_port, secret;
 
 	struct settings capabilities, permit; /* capabilities are spelled CAP_NAME */
-	struct setting nested, isolation;
+	struct setting nested, isolation, vm_kernel, vm_disk_size;
 
 	/* Bytes, millicpus, processes, bytes and seconds. 0 is no limit. */
 	struct setting memory, cpus, pids, scratch_size, timeout;

@@ -46,12 +46,14 @@ pid_t program_start(const struct program *program, const int stdio[3])
 	posix_spawnattr_init(&attributes);
 	posix_spawnattr_setsigmask(&attributes, &none);
 	posix_spawnattr_setsigdefault(&attributes, &all);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF |
+						      (program->own_session ? POSIX_SPAWN_SETSID : 0));
 
 	posix_spawn_file_actions_init(&files);
 	for (int fd = 0; fd < 3; fd++)
 		posix_spawn_file_actions_adddup2(&files, stdio[fd], fd);
-	posix_spawn_file_actions_addclosefrom_np(&files, 3);
+	if (!program->inherits)
+		posix_spawn_file_actions_addclosefrom_np(&files, 3);
 	if (program->directory)
 		posix_spawn_file_actions_addchdir_np(&files, program->directory);
 
@@ -107,5 +109,5 @@ int program_run(const struct program *program, struct bytes *output)
 
 	if (output && lseek(out, 0, SEEK_SET) < 0)
 		return fail_errno("read the output of %s", program->path);
-	return output ? fd_read_all(out, program->path, OUTPUT_MAX, output) : 0;
+	return output ? fd_read_all(out, program->path, program->output_max ?: OUTPUT_MAX, output) : 0;
 }

@@ -10,12 +10,15 @@ struct program {
 	struct strings env;    /* all of it */
 	const char *directory; /* or NULL for ours */
 	struct bytes input;
-	int timeout; /* seconds, or 0 for none */
+	int timeout;       /* seconds, or 0 for none */
+	size_t output_max; /* or 0 for some megabytes */
+	bool inherits;     /* our descriptors that are not close-on-exec */
+	bool own_session;
 };
 
 /*
  * Returns 0 if the program exits 0, and leaves its standard output in `output` unless that is NULL.
- * Otherwise the message gives its status and what it printed. It inherits no descriptor or signal state.
+ * Otherwise the message gives its status and what it printed. It inherits no signal state.
  */
 int program_run(const struct program *program, struct bytes *output);
 

@@ -6,7 +6,9 @@ source /opt/lab/source/tests/helpers.bash
 
 STATE_ROOT=/run/user/1500/agent-runc
 
-setup() {
+setup() { enter_new_project; }
+
+enter_new_project() {
 	H=$(mktemp -d /home/user.XXXXXX)
 	PROJECT=$H/src/project
 	chmod 755 "$H"

@@ -1,0 +1,10 @@
+/*
+ * An emulated guest reads the host's time stamp counter. Left to find its rate on a busy host, it hangs,
+ * or its clock runs at twice the speed.
+ */
+#pragma once
+
+#include <stdint.h>
+
+/* Measures it, in two milliseconds. */
+uint64_t tsc_kilohertz(void);

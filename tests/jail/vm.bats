@@ -1,0 +1,92 @@
+#!/usr/bin/env bats
+# isolation=vm, in two boots. `make check-vm` runs the rest, which is in vm/.
+# shellcheck disable=SC2016,SC2154
+
+load vm
+
+@test "the guest has its own kernel, and the jail's streams, files and network" {
+	user git init -q
+	put .env TOKEN=1
+	put sub/guest.sh '
+		echo "$(uname -r) $(id -u) $PWD $GIVEN $1"
+		cat >copy
+		echo "masked=$(cat ../.env)"
+		echo changed >/usr/bin/made-inside
+		echo changed 2>/dev/null >../.git/hooks/pre-commit || echo protected
+		for host in allowed.test other.test 198.51.100.2; do
+			busybox wget -qO- "http://$host/" 2>/dev/null || echo "no $host"
+		done
+		busybox cat copy >&2
+		exit 7'
+	head -c 300000 /dev/urandom >"$H/input"
+	cd sub
+
+	status=0
+	jail --project .. --env GIVEN=value --allow allowed.test busybox sh guest.sh 'two words' \
+		<"$H/input" >"$H/output" 2>"$H/error" || status=$?
+	output=$(<"$H/output")
+	assert_status 7
+	assert_output "${KERNEL##*/vmlinuz-} 0 $PWD value two words
+masked=
+protected
+outside
+no other.test
+no 198.51.100.2"
+
+	cmp "$H/input" copy
+	prints tester:tester stat -c %U:%G copy
+	prints 'http allowed.test /' grep -v '^dns allowed.test' "$OUTSIDE_LOG"
+	refute test -e /usr/bin/made-inside
+	head -n 1 "$H/error" | grep -q 'software emulation.* no hardware boundary'
+	tail -n +2 "$H/error" | cmp -n 300000 - "$H/input"
+	refute qemu_pid
+}
+
+@test "on a terminal the guest follows its size and Ctrl-C, and its edits can wait for review" {
+	put file before
+	put wait 'echo after >file; trap "stty size" WINCH; stty size; while :; do sleep 20 & wait; done'
+	run on_terminal 'expect:24 80' resize:30x100 'expect:30 100' 'send:\x03' -- \
+		"${USER_ENV[@]}" agent-jail --review --name held busybox sh wait
+	assert_status 130
+	prints before cat file
+	user agent-runc sandbox apply held
+	prints after cat file
+}
+
+@test "a guest that cannot be made is an error, never a plain jail" {
+	run jail --vm-kernel /no/such/kernel touch ran
+	assert_refused /no/such/kernel vm-kernel
+	assert_status 125
+
+	run jail --memory 64M touch ran
+	assert_refused 'at least 256M'
+
+	run jail --image any touch ran
+	assert_refused isolation=vm --image
+
+	local root
+	root=$(new_dir tester)
+	put "$root/boot/vmlinuz-1" 'no kernel'
+	run jail --vm-kernel "$root/boot/vmlinuz-1" touch ran
+	assert_refused 'needs its modules'
+
+	put "$root/lib/modules/1/modules.dep" ''
+	run jail --vm-kernel "$root/boot/vmlinuz-1" touch ran
+	assert_refused 'no x86 Linux kernel'
+
+	run jail --vm-kernel "$root/boot/vmlinuz-1" --rw "$root" touch ran
+	assert_refused 'could change the kernel'
+	refute test -e ran
+}
+
+@test "a dry run tells of the guest, and makes none" {
+	run -0 jail --dry-run --memory 512M --cpus 1 true
+	assert_contains "Linux ${KERNEL##*/vmlinuz-}, at most 1 CPU, 512M of memory"
+}
+
+@test "under an engine it is refused" {
+	make_bundle true
+	run agent-runc --isolation vm run "$ID"
+	assert_refused isolation=vm 'agent-runc jail'
+	agent-runc --isolation namespaces run "$ID"
+}

@@ -31,6 +31,8 @@ include src/container/local.am
 include src/policy/local.am
 include src/jail/local.am
 include src/jail/vm/local.am
+include src/setup/local.am
+include src/doctor/local.am
 include src/cli/local.am
 include src/gateway/local.am
 include contrib/local.am

@@ -15,6 +15,7 @@
 struct parser {
 	yajl_handle yajl;
 	struct bytes text;
+	size_t skipped; /* the byte order mark before it */
 	size_t counted; /* how much of the text `line` accounts for */
 	unsigned line;
 
@@ -73,6 +74,11 @@ static unsigned line_at(struct parser *parser, size_t offset)
 	return parser->line;
 }
 
+static unsigned offset_now(const struct parser *parser)
+{
+	return (unsigned)(parser->skipped + yajl_get_bytes_consumed(parser->yajl));
+}
+
 static struct json_node *append_node(struct parser *parser)
 {
 	struct json_node *node = arena_new(struct json_node);
@@ -91,6 +97,7 @@ static struct json_node *add_value(struct parser *parser, enum json_node_kind ki
 	parser->keyed = NULL;
 	node->kind = kind;
 	node->text = text;
+	node->inside = node->end = offset_now(parser);
 	if (++parser->values > JSON_VALUES_MAX) {
 		json_fail_record(node, "is past the limit of %d values", JSON_VALUES_MAX);
 		return NULL;
@@ -190,6 +197,7 @@ static int on_close(void *context)
 	struct parser *parser = context;
 
 	parser->depth--;
+	parser->open->end = offset_now(parser);
 	parser->link = &parser->open->next;
 	parser->open = parser->open->parent;
 	return true;
@@ -293,6 +301,7 @@ const struct json_node *json_parse(struct bytes text, enum json_syntax syntax)
 	if (check_surrogates(&parser) < 0)
 		return NULL;
 
+	parser.skipped = text.size - parser.text.size;
 	parser.yajl = yajl_alloc(&callbacks, NULL, &parser);
 	yajl_config(parser.yajl, yajl_allow_comments, syntax == JSON_WITH_COMMENTS);
 	/* Paths and environments are bytes. */

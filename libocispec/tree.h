@@ -18,9 +18,10 @@ enum json_node_kind {
 
 struct json_node {
 	enum json_node_kind kind;
-	unsigned line;    /* from 1; of its key, if it has one */
-	const char *key;  /* of an object's member, else NULL */
-	const char *text; /* a string, a number as written, "true" or "false"; else NULL */
+	unsigned line;        /* from 1; of its key, if it has one */
+	const char *key;      /* of an object's member, else NULL */
+	const char *text;     /* a string, a number as written, "true" or "false"; else NULL */
+	unsigned inside, end; /* offsets in the text: just past an opening bracket, and past the value */
 	struct json_node *parent, *first, *next;
 };
 

@@ -33,14 +33,3 @@ setup() { cd /home/tester/source || return; }
 	as_tester make uninstall
 	prints '' find install ! -type d
 }
-
-@test "the drop-in takes nothing from other runtimes" {
-	start_engine podman
-	for runtime in runc agent-runc; do
-		engine create --runtime "$runtime" --name "$runtime" "$IMAGE"
-		engine init "$runtime" 3>&- 4>&-
-		grep -qzxF -- --log-format=json "/proc/$(engine inspect --format '{{.State.ConmonPid}}' "$runtime")/cmdline"
-	done
-	need_tool peers
-	prints ran engine run --rm --runtime "$LAB_CACHE/peers/bin/crun" --cgroups=disabled "$IMAGE" echo ran
-}

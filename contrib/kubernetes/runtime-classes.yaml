@@ -1,4 +1,4 @@
-# One RuntimeClass for each profile. The handlers are those of ../containerd/agent-runc.toml.
+# One RuntimeClass for each profile. "agent-runc setup containerd" or "setup crio" registers the handlers.
 ---
 apiVersion: node.k8s.io/v1
 kind: RuntimeClass

@@ -10,6 +10,8 @@ extern const struct subcommand init_command;
 extern const struct subcommand trust_command;
 extern const struct subcommand schema_command;
 extern const struct subcommand audit_command;
+extern const struct subcommand doctor_command;
+extern const struct subcommand setup_command;
 extern const struct subcommand create_command;
 extern const struct subcommand start_command;
 extern const struct subcommand run_command;
@@ -38,6 +40,8 @@ static const struct subcommand *const table[] = {
 	&trust_command,
 	&schema_command,
 	&audit_command,
+	&doctor_command,
+	&setup_command,
 	&create_command,
 	&start_command,
 	&run_command,

@@ -1,23 +1,12 @@
 /* With an image the engine builds the container, and calls us back as its runtime to apply the policy. */
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "jail/jail.h"
 #include "policy/profiles.h"
 #include "util/arena.h"
 #include "util/path.h"
+#include "util/program.h"
 #include "util/text.h"
-
-static bool is_installed(const char *program)
-{
-	const char *path = getenv("PATH");
-	struct strings directories = strings_split(path ? path : "", ":");
-
-	list_each (directory, directories)
-		if (access(path_join(*directory, program), X_OK) == 0)
-			return true;
-	return false;
-}
 
 static void append(struct strings *command, struct strings words)
 {
@@ -65,13 +54,13 @@ static int begin_docker(const struct jail *jail, struct strings *command)
 
 int jail_image_command(const struct jail *jail, const char *image, struct strings *command)
 {
-	bool podman = is_installed("podman");
+	bool podman = program_is_installed("podman");
 
 	if (jail->policy.isolation.number == ISOLATION_VM)
 		return fail("isolation=vm does not go with --image; run the engine inside the guest instead");
 	if (image[0] == '-' || !image[0])
 		return fail("\"%s\" is not the name of an image", image);
-	if (!podman && !is_installed("docker"))
+	if (!podman && !program_is_installed("docker"))
 		return fail("--image needs Podman or Docker, and neither is on PATH; install one");
 	if (strchr(jail->project, ':'))
 		return fail("an engine cannot bind %s, whose path has a colon in it", jail->project);

@@ -54,9 +54,14 @@ struct ruleset {
 	uint64_t handled;
 };
 
+long landlock_version(void)
+{
+	return syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
+}
+
 static struct ruleset_attributes within_kernels_reach(const struct oci_landlock *paths)
 {
-	const long abi = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
+	const long abi = landlock_version();
 	struct ruleset_attributes wanted = { 0 };
 
 	array_each (version, versions)

@@ -9,3 +9,6 @@
  * nested namespace. A missing path is left out. Does nothing for NULL, or if the kernel lacks Landlock.
  */
 int landlock_restrict(const struct oci_landlock *paths);
+
+/* Of the kernel's interface, or -1 with errno set. */
+long landlock_version(void);

@@ -4,18 +4,31 @@
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/pidfd.h>
 #include <sys/wait.h>
 
 #include "util/arena.h"
 #include "util/cleanup.h"
+#include "util/path.h"
 #include "util/text.h"
 
 enum {
 	OUTPUT_MAX = 16 << 20,
 	QUOTED_MAX = 400,
 };
+
+bool program_is_installed(const char *name)
+{
+	const char *path = getenv("PATH");
+	struct strings directories = strings_split(path ? path : "", ":");
+
+	list_each (directory, directories)
+		if (access(path_join(*directory, name), X_OK) == 0)
+			return true;
+	return false;
+}
 
 int program_exit_code(int wait_status)
 {

@@ -28,5 +28,8 @@ pid_t program_start(const struct program *program, const int stdio[3]);
 /* A file in memory that holds `content`, open at its start. Leaves the message to the caller. */
 int memory_file(struct bytes content);
 
+/* Whether it is on our PATH. */
+bool program_is_installed(const char *name);
+
 /* A wait status as a shell reports it: 128+N for signal N. */
 int program_exit_code(int wait_status);

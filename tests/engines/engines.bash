@@ -1,5 +1,5 @@
 # shellcheck shell=bash disable=SC2034,SC2154
-# Starting the real engines in a lab, each with the configuration that contrib/ gives users. Call a start_
+# Starting the real engines in a lab, each with the configuration that "agent-runc setup" writes. Call a start_
 # function from setup_file.
 
 # shellcheck source=tests/helpers.bash
@@ -43,6 +43,7 @@ configure_podman() {
 		[engine]
 		cgroup_manager = "cgroupfs"
 		events_logger = "file"
+		runtime_supports_nocgroup = ["agent-runc"]
 	END
 }
 
@@ -73,8 +74,8 @@ start_engine() {
 
 start_docker() {
 	mkdir -p /etc/docker
-	jq '.runtimes.flagged = .runtimes["agent-runc"] + {runtimeArgs: ["--network=open"]}' \
-		"$SOURCE/contrib/docker/daemon.json" >/etc/docker/daemon.json
+	echo '{"runtimes": {"flagged": {"path": "agent-runc", "runtimeArgs": ["--network=open"]}}}' >/etc/docker/daemon.json
+	agent-runc setup docker >/dev/null
 	background dockerd dockerd --oom-score-adjust=0 --ipv6 --fixed-cidr-v6=2001:db8:3::/64 \
 		--default-ulimit nofile=4096:4096
 	eventually /usr/bin/docker version
@@ -96,14 +97,13 @@ start_containerd() {
 		   "routes": [{"dst": "0.0.0.0/0"}, {"dst": "::/0"}]}},
 		  {"type": "portmap", "capabilities": {"portMappings": true}}]}
 	END
-	cat - "$SOURCE/contrib/containerd/agent-runc.toml" >/etc/containerd/config.toml <<-END
+	cat >/etc/containerd/config.toml <<-END
 		version = 2
 		[plugins."io.containerd.grpc.v1.cri"]
 		sandbox_image = "localhost/pause:1"
 		restrict_oom_score_adj = true
-		[plugins."io.containerd.grpc.v1.cri".containerd.runtimes.runc]
-		runtime_type = "io.containerd.runc.v2"
 	END
+	[[ ${UNREGISTERED-} ]] || agent-runc setup containerd >/dev/null
 	background containerd containerd
 	eventually ctr version
 }

@@ -1,0 +1,64 @@
+#include "doctor/doctor.h"
+
+#include <stdio.h>
+
+#include "cli/command.h"
+#include "util/text.h"
+
+struct options {
+	const char *attempt;
+};
+
+static const struct flag flags[] = {
+	FLAG(options, attempt, "attempt", 0, "ORDERS", "how doctor calls itself inside its sandbox"),
+};
+
+/* Returns how many failed. */
+static int print_findings(const char *heading, struct findings findings)
+{
+	static const char *const words[] = {
+		[VERDICT_OK] = "ok",
+		[VERDICT_NOTE] = "note",
+		[VERDICT_FAILED] = "FAILED",
+	};
+	int failed = 0;
+
+	puts(heading);
+	list_each (finding, findings) {
+		printf("  %-7s %-16s %s\n", words[finding->verdict], finding->subject,
+		       text_printable(finding->text));
+		failed += finding->verdict == VERDICT_FAILED;
+	}
+	putchar('\n');
+	return failed;
+}
+
+static int doctor(struct call *call)
+{
+	const struct options *options = call->options;
+	struct diagnosis diagnosis;
+
+	if (options->attempt)
+		return doctor_attempt(options->attempt);
+	if (doctor_examine(&diagnosis, call->globals.root) < 0)
+		return -1;
+
+	int failed = print_findings("This host", diagnosis.host);
+	failed += print_findings("Engines", diagnosis.engines);
+	failed += print_findings("In a real sandbox", diagnosis.walls);
+	puts(failed ? "The defaults cannot be enforced here." : "The defaults are enforced here.");
+	return failed > 0;
+}
+
+const struct subcommand doctor_command = {
+	.name = "doctor",
+	.summary = "check this host, and test the walls of a real sandbox",
+	.details =
+		"Checks the kernel, user namespaces, cgroups, nftables, overlayfs, Landlock and the engines' "
+		"registration, and gives a remedy for what is missing. Then it starts a jail and tries each "
+		"wall, against temporary files and listeners of its own.\n"
+		"The exit code is 1 only if the defaults cannot be enforced. Run it as the user who will "
+		"run the sandboxes.",
+	COMMAND_FLAGS(options, flags),
+	.run = doctor,
+};

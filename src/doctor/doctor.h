@@ -1,0 +1,27 @@
+/* Whether this machine can enforce the defaults: what the host offers, and then a real sandbox's walls. */
+#pragma once
+
+#include "util/list.h"
+
+enum verdict {
+	VERDICT_OK,
+	VERDICT_NOTE,   /* something beyond the defaults is missing */
+	VERDICT_FAILED, /* the defaults cannot be enforced */
+};
+
+struct finding {
+	enum verdict verdict;
+	const char *subject;
+	const char *text; /* unless all is well, with the remedy */
+};
+struct findings LIST(struct finding);
+
+struct diagnosis {
+	struct findings host, engines, walls;
+};
+
+/* It touches only temporary files and listeners of its own. Fails only if it cannot make those. */
+int doctor_examine(struct diagnosis *diagnosis, const char *state_root);
+
+/* What doctor_examine has a copy of this program do: try each wall, and print those that it gets through. */
+int doctor_attempt(const char *orders);

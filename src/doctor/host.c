@@ -1,0 +1,146 @@
+#include "doctor/host.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "cgroup/cgroup.h"
+#include "doctor/walls.h"
+#include "jail/diagnosis.h"
+#include "linux/landlock.h"
+#include "util/arena.h"
+
+/* Each check returns what it found, or fails with the cause. */
+
+/* Distributions backport, so the newest call that we need counts for more than the version. */
+static const char *check_kernel(const struct trial *trial)
+{
+	struct utsname system;
+
+	(void)trial;
+	uname(&system);
+	if (syscall(SYS_mount_setattr, -1, "", 0, NULL, 0) < 0 && errno == ENOSYS)
+		return fail_null("Linux %s has no mount_setattr", system.release);
+	return arena_printf("Linux %s", system.release);
+}
+
+/* The second call needs a capability in the new namespace, which is what AppArmor withholds. */
+static const char *check_user_namespaces(const struct trial *trial)
+{
+	pid_t child = fork();
+	int status;
+
+	(void)trial;
+	if (child == 0)
+		_exit(unshare(CLONE_NEWUSER) < 0 || unshare(CLONE_NEWNS) < 0 ? errno : 0);
+	if (child < 0 || waitpid(child, &status, 0) < 0)
+		return fail_errno_null("start a process");
+	if (status == 0)
+		return geteuid() == 0 ? "root can make them; run doctor as an ordinary user too"
+				      : "available";
+
+	errno = WIFEXITED(status) ? WEXITSTATUS(status) : EPERM;
+	fail_record_errno("create one");
+	(void)diagnose_failure();
+	return NULL;
+}
+
+static const char *check_jail_with(const struct trial *trial, const char *flag, const char *found)
+{
+	struct strings passed;
+
+	return trial_in_jail(trial, strings_of(flag), &passed) < 0 ? NULL : found;
+}
+
+static const char *check_cgroups(const struct trial *trial)
+{
+	return check_jail_with(trial, "--pids=512",
+			       cgroup_is_unified() ? "v2; limits work" : "v1; limits work");
+}
+
+/* The name is never looked up: allowing anything at all makes a jail load the rules. */
+static const char *check_nftables(const struct trial *trial)
+{
+	return check_jail_with(trial, "--allow=doctor.invalid", "the firewall loads");
+}
+
+static const char *check_gateway(const struct trial *trial)
+{
+	struct strings passed;
+
+	if (trial_in_jail(trial, strings_of(arena_printf("--host-port=%u", trial->orders.port)), &passed) < 0)
+		return NULL;
+	return strings_contain(passed, WALL_NETWORK) ? "an allowed port can be reached"
+						     : fail_null("an allowed port cannot be reached");
+}
+
+static const char *check_overlayfs(const struct trial *trial)
+{
+	return check_jail_with(trial, "--project-mode=review", "copy-on-write directories work");
+}
+
+static const char *check_landlock(const struct trial *trial)
+{
+	const long version = landlock_version();
+
+	(void)trial;
+	return version < 0 ? fail_errno_null("ask for its version") : arena_printf("version %ld", version);
+}
+
+enum need {
+	NEEDED_ALWAYS,
+	NEEDED_WITHOUT_ROOT,
+	NEEDED_UNDER_ENGINES,
+	NEEDED_FOR_EXTRAS,
+};
+
+static const struct check {
+	const char *subject;
+	const char *(*run)(const struct trial *trial);
+	bool starts_jail;
+	enum need need;
+	const char *remedy;
+} checks[] = {
+	{ "kernel", check_kernel, false, NEEDED_ALWAYS, "Use Linux 5.12 or later." },
+	{ "user namespaces", check_user_namespaces, false, NEEDED_WITHOUT_ROOT,
+	  "Ordinary users need them. The sysctls user.max_user_namespaces and, on Debian, "
+	  "kernel.unprivileged_userns_clone must not be 0." },
+	{ "cgroups", check_cgroups, true, NEEDED_FOR_EXTRAS,
+	  "--memory, --cpus and --pids need root, or cgroup v2 and a systemd login session." },
+	{ "nftables", check_nftables, true, NEEDED_UNDER_ENGINES,
+	  "Containers and --allow need it: modprobe -a nf_tables nft_ct nft_reject_inet nft_redir "
+	  "nft_chain_nat" },
+	{ "gateway", check_gateway, true, NEEDED_FOR_EXTRAS,
+	  "--allow, --publish, --host-port and --secret need the programs in " PKGLIBEXECDIR "." },
+	{ "overlayfs", check_overlayfs, true, NEEDED_FOR_EXTRAS,
+	  "--review, --home cow and --root ephemeral need it: modprobe overlay" },
+	{ "Landlock", check_landlock, false, NEEDED_FOR_EXTRAS,
+	  "It is the jail's second wall around files. Add landlock to lsm= on the kernel's command line." },
+};
+
+static bool defaults_depend_on(const struct check *check, const struct examination *examination)
+{
+	return check->need == NEEDED_ALWAYS || (check->need == NEEDED_WITHOUT_ROOT && geteuid() != 0) ||
+	       (check->need == NEEDED_UNDER_ENGINES && examination->serves_an_engine);
+}
+
+static struct finding run_check(const struct check *check, const struct examination *examination)
+{
+	if (check->starts_jail && !examination->trial)
+		return (struct finding){ VERDICT_NOTE, check->subject, "not tried, since no sandbox starts" };
+
+	const char *found = check->run(examination->trial);
+	if (found)
+		return (struct finding){ VERDICT_OK, check->subject, found };
+	return (struct finding){ defaults_depend_on(check, examination) ? VERDICT_FAILED : VERDICT_NOTE,
+				 check->subject, arena_printf("%s. %s", fail_message(), check->remedy) };
+}
+
+void host_examine(const struct examination *examination, struct findings *findings)
+{
+	array_each (check, checks)
+		list_push(findings, run_check(check, examination));
+}

@@ -1,0 +1,153 @@
+/*
+ * daemon.json is edited as text, so that its layout survives. A member goes in right after an opening
+ * brace, and taking it out again is the exact reverse.
+ */
+#include "libocispec/tree.h"
+#include "setup/edits.h"
+#include "util/arena.h"
+#include "util/path.h"
+#include "util/text.h"
+
+#define SPACE " \t\r\n"
+#define NEW_FILE "{\n}\n"
+
+static const struct json_node *member_of(const struct json_node *object, const char *key)
+{
+	if (object)
+		json_each (member, object)
+			if (streq(member->key, key))
+				return member;
+	return NULL;
+}
+
+/* Every edit moves what follows it, so the text is parsed again after each. */
+static const struct json_node *parse(const struct engine_file *file)
+{
+	const struct json_node *root = json_parse(bytes_from(file->text), JSON_PLAIN);
+
+	if (!root || json_expect(root, JSON_NODE_OBJECT) < 0)
+		return NULL;
+
+	const struct json_node *table = member_of(root, "runtimes");
+	return table && json_expect(table, JSON_NODE_OBJECT) < 0 ? NULL : root;
+}
+
+static const struct json_node *parse_table(const struct engine_file *file)
+{
+	return member_of(parse(file), "runtimes");
+}
+
+/* One level of it, as the file's first indented line has it. */
+static const char *indentation(const struct engine_file *file)
+{
+	const char *line = strstr(file->text, "\n\t") ? "\n\t" : strstr(file->text, "\n ");
+
+	return line ? arena_copy(line + 1, strspn(line + 1, " \t")) : "  ";
+}
+
+static void insert(struct engine_file *file, const struct json_node *object, const char *member)
+{
+	engine_file_splice(file, object->inside, object->inside,
+			   arena_printf("\n%s%s%s", indentation(file), member, object->first ? "," : ""));
+}
+
+static size_t past_comma(const struct engine_file *file, const struct json_node *member)
+{
+	return member->end + strspn(file->text + member->end, SPACE) + 1;
+}
+
+static void take_out(struct engine_file *file, const struct json_node *member)
+{
+	const struct json_node *previous = NULL;
+	size_t start = member->parent->inside;
+
+	json_each (other, member->parent)
+		if (other->next == member)
+			previous = other;
+	if (previous)
+		start = member->next ? past_comma(file, previous) : previous->end;
+	engine_file_splice(file, start, member->next ? past_comma(file, member) : member->end, "");
+}
+
+/* An entry that says more than we would, such as runtimeArgs, is the operator's. */
+static bool is_ours(const struct json_node *entry)
+{
+	const struct json_node *path = member_of(entry, "path");
+
+	return is_our_name(entry->key) && path && path->text && path == entry->first && !path->next &&
+	       streq(path_name(path->text), entry->key);
+}
+
+static bool is_wanted(const struct json_node *entry, struct runtimes runtimes)
+{
+	list_each (runtime, runtimes)
+		if (streq(runtime->path, entry->first->text))
+			return true;
+	return false;
+}
+
+static const struct json_node *first_unwanted(const struct json_node *table, struct runtimes runtimes)
+{
+	if (table)
+		json_each (entry, table)
+			if (is_ours(entry) && !is_wanted(entry, runtimes))
+				return entry;
+	return NULL;
+}
+
+static void add_missing(struct engine_file *file, struct runtimes runtimes)
+{
+	const char *indent = indentation(file);
+
+	if (!parse_table(file))
+		insert(file, parse(file), arena_printf("\"runtimes\": {\n%s}", indent));
+	for (size_t i = runtimes.count; i-- > 0;) {
+		const struct runtime *runtime = &runtimes.items[i];
+		const struct json_node *table = parse_table(file);
+
+		if (!member_of(table, runtime->name))
+			insert(file, table,
+			       arena_printf("%s\"%s\": { \"path\": \"%s\" }", indent, runtime->name,
+					    runtime->path));
+	}
+}
+
+/* The table and the file go too, if they are empty and laid out as we make them. */
+static void remove_leftovers(struct engine_file *file)
+{
+	const struct json_node *table = parse_table(file);
+
+	if (text_after(file->text + table->inside, arena_printf("%s%s}", file->newline, indentation(file))))
+		take_out(file, table);
+	if (streq(file->text, NEW_FILE))
+		file->text = NULL;
+}
+
+int docker_edit(struct engine_file *file, struct runtimes runtimes)
+{
+	bool removed = false;
+
+	/* dockerd takes a blank file for an empty object. */
+	if (!file->text || !file->text[strspn(file->text, SPACE)]) {
+		if (!runtimes.count)
+			return 0;
+		file->text = NEW_FILE;
+	}
+
+	const struct json_node *root = parse(file), *chosen = member_of(root, "default-runtime");
+	if (!root)
+		return -1;
+	for (const struct json_node *entry; (entry = first_unwanted(parse_table(file), runtimes));) {
+		if (chosen && streq(chosen->text, entry->key) &&
+		    check_default_stays(entry->key, runtimes) < 0)
+			return -1;
+		take_out(file, entry);
+		removed = true;
+	}
+
+	if (runtimes.count)
+		add_missing(file, runtimes);
+	else if (removed)
+		remove_leftovers(file);
+	return 0;
+}

@@ -35,5 +35,6 @@ include src/setup/local.am
 include src/doctor/local.am
 include src/cli/local.am
 include src/gateway/local.am
+include man/local.am
 include contrib/local.am
 include tests/local.am

@@ -36,6 +36,11 @@ AC_CHECK_HEADER([http_parser.h], [], [AC_MSG_ERROR([http-parser is missing])])
 PKG_CHECK_MODULES([SYSTEMD], [libsystemd])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_NOTICE([cmocka is missing: "make check" will not build])])
 
+dnl The manual is written by a program that is built with the rest.
+AC_ARG_VAR([EMULATOR], [in a cross-build, what runs the host's programs, such as qemu-aarch64])
+AM_CONDITIONAL([MANUAL], [test "$cross_compiling" = no || test -n "$EMULATOR"])
+AM_COND_IF([MANUAL], [], [AC_MSG_NOTICE([without EMULATOR, a cross-build makes no man pages])])
+
 dnl Podman reads /etc whatever our prefix is, but a private prefix must not write there.
 AC_ARG_WITH([podman-conf-dir],
   [AS_HELP_STRING([--with-podman-conf-dir=DIR], [where the drop-in that registers the runtime with Podman goes])],

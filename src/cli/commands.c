@@ -29,6 +29,7 @@ extern const struct subcommand spec_command;
 extern const struct subcommand features_command;
 extern const struct subcommand checkpoint_command;
 extern const struct subcommand restore_command;
+extern const struct subcommand complete_command;
 extern const struct subcommand help_command;
 
 /* clang-format off */
@@ -59,6 +60,7 @@ static const struct subcommand *const table[] = {
 	&features_command,
 	&checkpoint_command,
 	&restore_command,
+	&complete_command,
 	&help_command,
 };
 /* clang-format on */

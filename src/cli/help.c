@@ -12,7 +12,7 @@ enum {
 	FLAG_COLUMN = 30,
 };
 
-static const char overview[] =
+const char help_overview[] =
 	"An OCI runtime that makes a container safe for an unattended coding agent: a read-only root, a "
 	"writable project, no way out to the network and no capabilities. Select it in place of runc:\n"
 	"\n"
@@ -84,7 +84,7 @@ static void print_policy_flags(void)
 void help_print_overview(void)
 {
 	puts("Usage: agent-runc [GLOBAL FLAGS] [POLICY FLAGS] COMMAND [FLAGS] [ARGUMENTS]");
-	print_paragraphs(overview);
+	print_paragraphs(help_overview);
 
 	puts("\nCommands:");
 	list_each (command, commands)
@@ -97,10 +97,15 @@ void help_print_overview(void)
 	puts("\nSee \"agent-runc COMMAND --help\" for a command's own flags.");
 }
 
+const char *help_usage(const struct subcommand *command)
+{
+	return arena_printf("%s%s%s%s", command->name, command->flags.count ? " [FLAGS]" : "",
+			    command->usage ? " " : "", command->usage ? command->usage : "");
+}
+
 void help_print_command(const struct subcommand *command)
 {
-	printf("Usage: agent-runc %s%s%s%s\n", command->name, command->flags.count ? " [FLAGS]" : "",
-	       command->usage ? " " : "", command->usage ? command->usage : "");
+	printf("Usage: agent-runc %s\n", help_usage(command));
 	print_paragraphs(command->details);
 
 	puts("\nFlags:");

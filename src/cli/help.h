@@ -6,6 +6,12 @@
 /* It fills a bool. */
 extern const struct flags help_flags;
 
+/* What the program is, written as a command's details are. */
+extern const char help_overview[];
+
+/* Such as "kill [FLAGS] ID [SIGNAL]". */
+const char *help_usage(const struct subcommand *command);
+
 void help_print_overview(void);
 void help_print_command(const struct subcommand *command);
 void help_print_version(void);

@@ -10,8 +10,10 @@
 #include "cgroup/cgroup.h"
 #include "doctor/walls.h"
 #include "jail/diagnosis.h"
+#include "linux/firewall_rules.h"
 #include "linux/landlock.h"
 #include "util/arena.h"
+#include "util/cleanup.h"
 
 /* Each check returns what it found, or fails with the cause. */
 
@@ -27,25 +29,54 @@ static const char *check_kernel(const struct trial *trial)
 	return arena_printf("Linux %s", system.release);
 }
 
-/* The second call needs a capability in the new namespace, which is what AppArmor withholds. */
-static const char *check_user_namespaces(const struct trial *trial)
+/* For what cannot be undone. The child hands back only errno, so `attempt` records no message. */
+static int try_in_child(int (*attempt)(void))
 {
 	pid_t child = fork();
 	int status;
 
-	(void)trial;
 	if (child == 0)
-		_exit(unshare(CLONE_NEWUSER) < 0 || unshare(CLONE_NEWNS) < 0 ? errno : 0);
+		_exit(attempt() < 0 ? errno : 0);
 	if (child < 0 || waitpid(child, &status, 0) < 0)
-		return fail_errno_null("start a process");
-	if (status == 0)
+		return -1;
+	errno = WIFEXITED(status) ? WEXITSTATUS(status) : EPERM;
+	return status == 0 ? 0 : -1;
+}
+
+/* The second call needs a capability in the new namespace, which is what AppArmor withholds. */
+static int use_user_namespace(void)
+{
+	return unshare(CLONE_NEWUSER) < 0 ? -1 : unshare(CLONE_NEWNS);
+}
+
+static const char *check_user_namespaces(const struct trial *trial)
+{
+	(void)trial;
+	if (try_in_child(use_user_namespace) == 0)
 		return geteuid() == 0 ? "root can make them; run doctor as an ordinary user too"
 				      : "available";
-
-	errno = WIFEXITED(status) ? WEXITSTATUS(status) : EPERM;
 	fail_record_errno("create one");
 	(void)diagnose_failure();
 	return NULL;
+}
+
+/* In a network of its own, with no device in it. */
+static int load_firewall(void)
+{
+	if (unshare(CLONE_NEWNET | (geteuid() == 0 ? 0 : CLONE_NEWUSER)) < 0)
+		return -1;
+
+	cleanup_fd int socket = netlink_open(NETLINK_NETFILTER);
+	struct nft nft = nft_begin();
+
+	firewall_rules(&nft, false);
+	return socket < 0 ? -1 : nft_commit(&nft, socket);
+}
+
+static const char *check_nftables(const struct trial *trial)
+{
+	(void)trial;
+	return try_in_child(load_firewall) < 0 ? fail_errno_null("load the firewall") : "the firewall loads";
 }
 
 static const char *check_jail_with(const struct trial *trial, const char *flag, const char *found)
@@ -59,12 +90,6 @@ static const char *check_cgroups(const struct trial *trial)
 {
 	return check_jail_with(trial, "--pids=512",
 			       cgroup_is_unified() ? "v2; limits work" : "v1; limits work");
-}
-
-/* The name is never looked up: allowing anything at all makes a jail load the rules. */
-static const char *check_nftables(const struct trial *trial)
-{
-	return check_jail_with(trial, "--allow=doctor.invalid", "the firewall loads");
 }
 
 static const char *check_gateway(const struct trial *trial)
@@ -100,7 +125,7 @@ enum need {
 static const struct check {
 	const char *subject;
 	const char *(*run)(const struct trial *trial);
-	bool starts_jail;
+	bool needs_jail;
 	enum need need;
 	const char *remedy;
 } checks[] = {
@@ -108,11 +133,9 @@ static const struct check {
 	{ "user namespaces", check_user_namespaces, false, NEEDED_WITHOUT_ROOT,
 	  "Ordinary users need them. The sysctls user.max_user_namespaces and, on Debian, "
 	  "kernel.unprivileged_userns_clone must not be 0." },
-	{ "cgroups", check_cgroups, true, NEEDED_FOR_EXTRAS,
-	  "--memory, --cpus and --pids need root, or cgroup v2 and a systemd login session." },
+	{ "cgroups", check_cgroups, true, NEEDED_FOR_EXTRAS, "Only limits, such as --memory, need one." },
 	{ "nftables", check_nftables, true, NEEDED_UNDER_ENGINES,
-	  "Containers and --allow need it: modprobe -a nf_tables nft_ct nft_reject_inet nft_redir "
-	  "nft_chain_nat" },
+	  "Containers and --allow need it: modprobe -a nf_tables nft_ct nft_reject_inet" },
 	{ "gateway", check_gateway, true, NEEDED_FOR_EXTRAS,
 	  "--allow, --publish, --host-port and --secret need the programs in " PKGLIBEXECDIR "." },
 	{ "overlayfs", check_overlayfs, true, NEEDED_FOR_EXTRAS,
@@ -129,7 +152,7 @@ static bool defaults_depend_on(const struct check *check, const struct examinati
 
 static struct finding run_check(const struct check *check, const struct examination *examination)
 {
-	if (check->starts_jail && !examination->trial)
+	if (check->needs_jail && !examination->trial)
 		return (struct finding){ VERDICT_NOTE, check->subject, "not tried, since no sandbox starts" };
 
 	const char *found = check->run(examination->trial);

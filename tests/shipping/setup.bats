@@ -82,7 +82,7 @@ containerd_handlers() {
 	agent-runc setup docker --file file
 	jq --sort-keys '.runtimes += {aa: {path: "a"}, "agent-runc-d": {path: "d"}} | .mtu = 1' file >rewritten
 	agent-runc setup docker --file rewritten --undo
-	prints '{"runtimes":{"aa":{"path":"a"},"agent-runc-d":{"path":"d"}},"mtu":1}' jq -c . rewritten
+	prints '{"mtu":1,"runtimes":{"aa":{"path":"a"},"agent-runc-d":{"path":"d"}}}' jq -c . rewritten
 }
 
 @test "a file that setup made is removed by undo" {

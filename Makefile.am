@@ -4,6 +4,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -iquote $(srcd
 	-DSYSCONFDIR='"$(sysconfdir)"' -DPKGDATADIR='"$(pkgdatadir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"'
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wmissing-prototypes -Wvla \
 	-fPIE -fstack-protector-strong -fstack-clash-protection -ffunction-sections -fdata-sections \
+	-fno-asynchronous-unwind-tables \
 	$(RUNTIME_CFLAGS)
 AM_LDFLAGS = -Wl,-z,relro,-z,now,-z,noexecstack,--gc-sections
 

@@ -22,6 +22,14 @@ AS_IF([test "$enable_static_runtime" = yes], [
   for name in getaddrinfo getnameinfo getprotobyname getprotobynumber; do
     RUNTIME_LDFLAGS="$RUNTIME_LDFLAGS -Wl,--wrap=$name,--defsym=__wrap_$name=abort"
   done
+  dnl Every start copies the program. Packed relocations make it 5% smaller, but an older C library ignores them.
+  saved_LDFLAGS=$LDFLAGS
+  LDFLAGS="$LDFLAGS -static-pie -Wl,-z,pack-relative-relocs,--fatal-warnings"
+  AC_LINK_IFELSE([AC_LANG_PROGRAM([#include <features.h>
+#if !__GLIBC_PREREQ(2, 36)
+#error
+#endif])], [RUNTIME_LDFLAGS="$RUNTIME_LDFLAGS -Wl,-z,pack-relative-relocs"])
+  LDFLAGS=$saved_LDFLAGS
 ], [
   PKG_CHECK_MODULES([RUNTIME], [libseccomp libcap libselinux libnl-3.0 yajl])
   RUNTIME_LDFLAGS=-pie

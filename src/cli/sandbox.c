@@ -1,29 +1,27 @@
 /* agent-runc sandbox VERB NAME ...: what can be done to a sandbox from outside it. */
-#include <glob.h>
+#include <fcntl.h>
 
 #include "cli/sandbox_verbs.h"
 #include "container/gateway.h"
 #include "container/keeping.h"
 #include "policy/egress.h"
 #include "util/arena.h"
+#include "util/path.h"
 #include "util/text.h"
 
 /* Where Docker and containerd have their runtimes keep state. */
-static const char *const engine_roots[] = { "/run/docker/runtime-*/*/", "/run/containerd/runc/*/" };
+static const char *const engine_directories[] = { "/run/docker/runtime-runc", "/run/containerd/runc" };
 
 static struct strings roots_to_search(const char *root)
 {
-	struct strings roots = strings_of(root);
-	glob_t found;
+	struct strings roots = strings_of(root), namespaces;
 
 	if (!streq(root, container_default_root()))
 		return roots;
-	array_each (pattern, engine_roots) {
-		if (glob(*pattern, 0, NULL, &found) == 0)
-			for (size_t i = 0; i < found.gl_pathc; i++)
-				list_push(&roots, arena_strdup(found.gl_pathv[i]));
-		globfree(&found);
-	}
+	array_each (directory, engine_directories)
+		if (dir_list(AT_FDCWD, *directory, &namespaces) == 0)
+			list_each (name, namespaces)
+				list_push(&roots, path_join(*directory, *name));
 	return roots;
 }
 

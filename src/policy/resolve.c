@@ -39,7 +39,10 @@ static const char *objection(const struct policy *policy, const struct layer_ent
 
 	if (is_project(authority) && key->traits & KEY_NOT_PROJECT)
 		return "a project's file cannot set that";
-	if (!policy_key_loosens(key, policy, &entry->value))
+
+	/* Asking searches a list, so it is asked only of a layer that may not loosen. */
+	bool restricted = policy->lockdown || authority == PROJECT_UNTRUSTED || authority == ANNOTATIONS;
+	if (!restricted || !policy_key_loosens(key, policy, &entry->value))
 		return NULL;
 	if (policy->lockdown && (key->traits & KEY_SEALED || makes_root_writable(entry)))
 		return "lockdown does not let any layer loosen that";

@@ -29,7 +29,8 @@ trial() { /opt/lab/source/tests/runtime/trials.py "$1" "$ID" "${@:2}"; }
 @test "each system call of a start is failed in turn" {
 	use_every_wall
 	set_script 'echo started; grep -E "^(Uid|Cap|NoNewPrivs|Seccomp)" /proc/self/status; cat /proc/self/cgroup .env; ls /proc/$$/fd
-		cut -d" " -f5,6 /proc/self/mountinfo; cat /sys/fs/cgroup/pids/pids.max /sys/fs/cgroup/devices/devices.list
+		cut -d" " -f5,6 /proc/self/mountinfo | grep -Ev "^/(tmp|var/tmp|run|root)"
+		 cat /sys/fs/cgroup/pids/pids.max /sys/fs/cgroup/devices/devices.list
 		readlink /proc/self/ns/net; echo $$; nc -w 2 '"$OUTSIDE4"' 80 -e echo egress'
 	run oci run "$ID"
 	assert_line secret

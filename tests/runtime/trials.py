@@ -79,7 +79,7 @@ def inject(name: str, stride: int) -> None:
     for call, number in faults[::stride]:
         seen = start(f"-etrace={call}", f"-einject={call}:error=EIO:when={number}")
         stopped += not seen
-        if seen not in ("", walls):
+        if not walls.startswith(seen):  # a fault may also end a workload that has begun
             wrong.append(f"{call} number {number}: {set(seen.splitlines()) ^ set(walls.splitlines())}")
         clean_up(name, f"failing {call} number {number}")
     if wrong or not stopped:

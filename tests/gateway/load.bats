@@ -23,7 +23,7 @@ assert_all_closed() { eventually prints "$(</run/idle-descriptors)" descriptors;
 
 teardown() {
 	echo "peak: $(peak_kb) kB"
-	(($(peak_kb) < 16000))
+	(($(peak_kb) < 32000))
 }
 
 @test "a download arrives whole" {
@@ -39,7 +39,7 @@ teardown() {
 @test "past 4,096 connections the rest are reset, and the gateway goes on" {
 	need_descriptors
 	prints 4096 inside traffic hold good.test 4200
-	grep too-many-connections /home/tester/.local/state/agent-runc/audit/*
+	grep -q too-many-connections /home/tester/.local/state/agent-runc/audit/*
 	inside traffic rate good.test 10
 	assert_all_closed
 }

@@ -90,7 +90,7 @@ static void *answer(void *packed)
 
 static void *listen_on(void *port)
 {
-	struct sockaddr_in local = { AF_INET, htons((long)port), address, { 0 } };
+	struct sockaddr_in local = { AF_INET, htons((uint16_t)(long)port), address, { 0 } };
 	int listener = socket(AF_INET, SOCK_STREAM, 0);
 	pthread_attr_t small;
 	pthread_t thread;
@@ -114,7 +114,7 @@ static void *listen_on(void *port)
 static int ask(int port, long number)
 {
 	const char *proxy = getenv("TRAFFIC_PROXY");
-	struct sockaddr_in peer = { AF_INET, htons(proxy ? 8888 : port), address, { 0 } };
+	struct sockaddr_in peer = { AF_INET, htons((uint16_t)(proxy ? 8888 : port)), address, { 0 } };
 	int fd = socket(AF_INET, SOCK_STREAM, 0);
 	char reply[512] = "";
 

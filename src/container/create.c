@@ -100,10 +100,11 @@ static int build(struct launch *launch)
 	if (spawn_begin(launch, setup_container, &go_between) < 0 || spawn_wait(launch, go_between) < 0 ||
 	    admit(launch, devices, &firewall) < 0 || store_save_config(container) < 0 ||
 	    audit_start(container) < 0 || procfs_start_time(launch->pid, &container->record.start_time) < 0 ||
-	    launch_set_up(launch) < 0 || firewall_wait(&firewall) < 0)
+	    launch_set_up(launch) < 0 ||
+	    gateway_begin(&launch->gateway, launch->namespaces.joined & CLONE_NEWNET,
+			  !launch->options->detach) < 0)
 		return -1;
-	return gateway_begin(&launch->gateway, launch->namespaces.joined & CLONE_NEWNET,
-			     !launch->options->detach);
+	return firewall_wait(&firewall);
 }
 
 static int publish(const struct launch *launch)

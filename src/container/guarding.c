@@ -2,6 +2,7 @@
 
 #include "container/audit.h"
 #include "container/audit_files.h"
+#include "guard/survey.h"
 #include "guard/sweep.h"
 #include "linux/labels.h"
 #include "util/arena.h"
@@ -61,6 +62,9 @@ static int finish(const struct baseline *baseline, int fd)
 
 	if (!baseline_claim(fd))
 		return 0;
+
+	if (guards->reviewed)
+		(void)survey_take(&(struct survey){ 0 }, guards, guards->store, SURVEY_AHEAD);
 
 	int swept = guards->reviewed ? 0 : sweep_project(&sweep);
 	tell(&sweep);

@@ -122,7 +122,7 @@ static void remember(const char *file, struct bytes before, struct bytes after)
 static int search_tree(struct search *search, const char *store)
 {
 	const struct walker walker = { search, is_notable, visit, blocked,
-				       search->time == SURVEY_BEFORE ? SURVEY_DIRECTORIES_MAX : 0 };
+				       search->time == SURVEY_AFTER ? 0 : SURVEY_DIRECTORIES_MAX };
 	const uint64_t key =
 		hash_text(search->survey->classifier.fingerprint + is_project(search), search->tree);
 	const char *file = arena_printf("%s/walks/%016" PRIx64 ".v%d", store, key, MEMORY_FORMAT);
@@ -136,7 +136,7 @@ static int search_tree(struct search *search, const char *store)
 	struct bytes after = before;
 	if (walk_tree(root, &walker, &after) < 0)
 		return fail_within("search %s for files to guard", search->tree);
-	if (search->time == SURVEY_AFTER)
+	if (search->time != SURVEY_BEFORE)
 		remember(file, before, after);
 	return 0;
 }

@@ -14,6 +14,9 @@ enum survey_time {
 	/* Nothing that the sandbox left may stop it: it has no limit, and opens up our own closed
 	 * directories. */
 	SURVEY_AFTER,
+
+	/* As before a start, but it renews what the store remembers. For trees that need no sweep. */
+	SURVEY_AHEAD,
 };
 
 struct survey_unlocked {

@@ -11,11 +11,11 @@ RUNTIME = "/usr/local/bin/agent-runc"
 
 
 def start(files: int) -> Sample:
-    """A dry run makes the same plan, which is where the guards walk the project."""
+    """The guards walk the project at the start and at the end. A dry run takes as long as the first."""
     with as_tester_in(project(files)):
         plan = timed(lambda: call(*JAIL, "--review", "--dry-run", "true"))["wall ms"]
         whole = timed(lambda: call(*JAIL, "--review", "true"))["wall ms"]
-    return {"wall ms": whole, "less the plan": whole - plan}
+    return {"wall ms": whole, "dry run ms": plan}
 
 
 def changes(count: int, files: int) -> Sample:

@@ -37,5 +37,6 @@ include src/doctor/local.am
 include src/cli/local.am
 include src/gateway/local.am
 include man/local.am
+include src/bridge/local.am
 include contrib/local.am
 include tests/local.am

@@ -12,6 +12,7 @@ struct oci_egress_rules {
 
 struct oci_published_port {
 	uint16_t host_port, port;
+	bool optional; /* left out if the host's port is taken */
 };
 
 /* A port on the sandbox's loopback that leads to `url`. Only the gateway is ever given the value. */

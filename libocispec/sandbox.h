@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "libocispec/agent.h"
 #include "libocispec/gateway.h"
 #include "libocispec/guards.h"
 #include "libocispec/json.h"
@@ -74,6 +75,8 @@ struct oci_sandbox {
 	/* Rules in the network namespace that let nothing out. */
 	bool firewall;
 	struct oci_gateway *gateway;
+
+	struct oci_agent agent;
 
 	struct oci_landlock *landlock;
 

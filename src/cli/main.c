@@ -5,6 +5,8 @@
 
 #include "cli/help.h"
 #include "container/init.h"
+#include "container/mcp.h"
+#include "jail/mcp_warden.h"
 #include "jail/vm/vm.h"
 #include "util/arena.h"
 #include "util/path.h"
@@ -114,6 +116,8 @@ int main(int argc, char **argv)
 		return exit_code(vm_keeper_main(argv), JAIL_EXIT_FAILURE);
 	if (streq(argv[0], VM_GUEST_INIT))
 		return exit_code(vm_guest_main(argc, argv), EXIT_FAILURE);
+	if (streq(argv[0], MCP_WARDEN_NAME))
+		return exit_code(mcp_warden_main(argc, argv), EXIT_FAILURE);
 	if (fill_closed_stdio() < 0 || parse_globals(&call, argv, &help) < 0)
 		return exit_code(-1, EXIT_FAILURE);
 

@@ -106,6 +106,8 @@ static const struct verb {
 	{ "discard", sandbox_discard, 1, ARGS_ANY, "" },
 	{ "remove", sandbox_delete, 1, 1, "--force" },
 	{ "allow", allow, 1, ARGS_ANY, "" },
+	{ "ssh-config", sandbox_ssh_config, 1, 1, "" },
+	{ "ssh-proxy", sandbox_ssh_proxy, 1, 1, "" },
 };
 
 /* "apply --stat" must not apply. */
@@ -153,6 +155,8 @@ const struct subcommand sandbox_command = {
 		" discard NAME [PATH...]  drop them\n"
 		" remove NAME             delete the sandbox, with its home\n"
 		" allow NAME HOST...      let it reach more hosts while it runs\n"
+		" ssh-config NAME         an entry for ~/.ssh/config that leads into it\n"
+		" ssh-proxy NAME          the ProxyCommand of that entry\n"
 		"If a file has also been changed outside the sandbox, or is one that the host executes or "
 		"trusts, apply changes nothing. After an interruption, run it again.\n"
 		"allow takes what --allow takes, and a deny rule still wins. It holds for all that share the "

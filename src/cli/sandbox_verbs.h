@@ -21,3 +21,6 @@ const char *sandbox_locate(const char *name);
 
 /* sandbox_review.c */
 sandbox_verb sandbox_diff, sandbox_apply, sandbox_discard, sandbox_delete;
+
+/* sandbox_ssh.c */
+sandbox_verb sandbox_ssh_config, sandbox_ssh_proxy;

@@ -10,7 +10,9 @@
 #include "container/guarding.h"
 #include "container/hooks.h"
 #include "container/keeping.h"
+#include "container/mcp.h"
 #include "container/mount_plan.h"
+#include "container/seed.h"
 #include "container/service.h"
 #include "container/setup.h"
 #include "container/spawn.h"
@@ -90,6 +92,8 @@ static int build(struct launch *launch)
 	struct firewall firewall = { .result = -1 };
 	pid_t go_between;
 
+	if (seed_agent_state(&launch->config->sandbox.agent) < 0 || mcp_prepare(container) < 0)
+		return -1;
 	if (service_adopt(launch) < 0 || launch_prepare(launch) < 0 || write_record(launch) < 0 ||
 	    keeping_begin(container) < 0 || guarding_begin(container) < 0 ||
 	    cgroup_create(&container->record.cgroup, launch->config, devices, &launch->cgroup_entry) < 0 ||
@@ -102,7 +106,8 @@ static int build(struct launch *launch)
 	    audit_start(container) < 0 || procfs_start_time(launch->pid, &container->record.start_time) < 0 ||
 	    launch_set_up(launch) < 0 ||
 	    gateway_begin(&launch->gateway, launch->namespaces.joined & CLONE_NEWNET,
-			  !launch->options->detach) < 0)
+			  !launch->options->detach) < 0 ||
+	    mcp_start_wardens(container, launch->pidfd) < 0)
 		return -1;
 	return firewall_wait(&firewall);
 }

@@ -142,7 +142,8 @@ static int pack_listeners(struct parcels *parcels, struct gateway_launch *launch
 
 	list_each (port, settings->publish)
 		if (pack_both_families(parcels, (struct port){ LISTENER_PUBLISHED, HOST_NETWORK,
-							       port->host_port, port->port }) < 0)
+							       port->host_port, port->port }) < 0 &&
+		    !port->optional)
 			return fail("publish: %s; choose another with --publish HOSTPORT:%u", fail_message(),
 				    port->port);
 	list_each (port, settings->host_ports)

@@ -115,6 +115,22 @@ static void name_the_user(struct jail *jail)
 		arena_printf("%s:x:%u:%u::%s:/bin/sh\n%s", name, geteuid(), getegid(), home, passwd.data));
 }
 
+/* sshd gives each terminal to the group tty if there is one, and gives up if it cannot, as in a user
+ * namespace. */
+static void forget_tty_group(struct jail *jail)
+{
+	struct bytes groups;
+
+	if (file_read(AT_FDCWD, "/etc/group", FILE_SIZE_MAX, &groups) < 0)
+		return;
+
+	const char *line = strstr(groups.data, "\ntty:");
+	if (line)
+		view_add_text(jail, "/etc/group",
+			      arena_printf("%.*s%s", (int)(line - groups.data), groups.data,
+					   strchrnul(line + 1, '\n')));
+}
+
 /* Without the file, resolvers ask 127.0.0.1, where the gateway listens. As a link it leads out of view. */
 static void point_resolver(struct jail *jail)
 {
@@ -131,5 +147,7 @@ void jail_adjust_etc(struct jail *jail)
 {
 	hide_secrets(jail);
 	name_the_user(jail);
+	if (jail->policy.name.text && geteuid() != 0)
+		forget_tty_group(jail);
 	point_resolver(jail);
 }

@@ -33,7 +33,7 @@ static void find_places(struct jail *jail)
 		list_push(&jail->writable, real_or_named(listed->text));
 }
 
-int jail_resolve(struct jail *jail, const struct jail_request *request)
+static int resolve(struct jail *jail, const struct jail_request *request, const char *preset)
 {
 	*jail = (struct jail){
 		.request = *request,
@@ -50,6 +50,7 @@ int jail_resolve(struct jail *jail, const struct jail_request *request)
 		.profile = request->profile,
 		.jail = true,
 		.project = named ? named : jail->directory,
+		.preset = preset,
 		.flags = { request->flags, jail->directory },
 	};
 	if (policy_resolve(&jail->policy, &sources, &jail->sensitive, &jail->changes) < 0)
@@ -57,6 +58,25 @@ int jail_resolve(struct jail *jail, const struct jail_request *request)
 	if (named && !path_below(jail->directory, named) && streq(jail->policy.project_directory, named))
 		notice("sandbox %s works in %s", jail->policy.name.text, named);
 	find_places(jail);
+	return 0;
+}
+
+/* A program that the project supplies does not get an agent's login by taking its name. */
+int jail_resolve(struct jail *jail, const struct jail_request *request)
+{
+	const char *name = request->command.count ? path_name(request->command.items[0]) : NULL;
+
+	if (resolve(jail, request, name) < 0)
+		return -1;
+	if (!jail->policy.preset || !streq(jail->policy.preset->name, name) ||
+	    jail_command_is_installed(jail))
+		return 0;
+	if (resolve(jail, request, NULL) < 0)
+		return -1;
+	if (!jail->policy.preset)
+		warning("%s is not installed outside the project, so it gets its preset only with --profile "
+			"%s",
+			name, name);
 	return 0;
 }
 

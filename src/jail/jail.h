@@ -55,6 +55,9 @@ int jail_run(struct jail *jail);
  */
 int jail_join(struct jail *jail, bool *joined);
 
+/* Signals the jail that the process `runtime` runs, if there is one. That process then clears it away. */
+void jail_signal(const char *state_root, pid_t runtime, int signal);
+
 /* Removes what killed jails have left in the state root. */
 void jail_clear_stale(const char *state_root);
 

@@ -4,6 +4,7 @@
 #include "jail/jail.h"
 #include "jail/steps.h"
 #include "policy/kept.h"
+#include "policy/preset.h"
 #include "util/arena.h"
 #include "util/path.h"
 #include "util/text.h"
@@ -28,6 +29,9 @@ const char *jail_project_of_name(const char *name)
 struct strings jail_terms(const struct jail *jail)
 {
 	struct strings terms = strings_of(arena_printf("profile=%s", jail->request.profile));
+
+	if (jail->policy.preset)
+		list_push(&terms, arena_printf("preset=%s", jail->policy.preset->name));
 
 	/* A variable is each process's own, and its value is not to be stored. */
 	list_each (flag, jail->request.flags)

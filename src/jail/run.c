@@ -34,6 +34,21 @@ void jail_clear_stale(const char *state_root)
 				(void)container_delete(state_root, *id, false);
 }
 
+void jail_signal(const char *state_root, pid_t runtime, int signal)
+{
+	struct strings ids = { 0 };
+	struct container container;
+
+	(void)container_list(state_root, &ids);
+	list_each (id, ids) {
+		if (!text_after(*id, arena_printf(ID_PREFIX "%d-", runtime)) ||
+		    container_open(&container, state_root, *id) < 0)
+			continue;
+		(void)container_kill(&container, signal, false);
+		container_close(&container);
+	}
+}
+
 static bool asks_for_limits(const struct policy *policy)
 {
 	return policy->memory.text || policy->cpus.text || policy->pids.text;

@@ -24,6 +24,9 @@ void jail_add_git_settings(struct jail *jail);
 /* toolchains.c: what PATH leads to, and the tree that the command is installed in. */
 void jail_add_toolchains(struct jail *jail);
 
+/* Whether the request's command is on the host, where no sandbox with this policy can have put it. */
+bool jail_command_is_installed(const struct jail *jail);
+
 /* ways_out.c: hides the host's sockets, and our own data, where they have come into view. */
 int jail_hide_ways_out(struct jail *jail);
 

@@ -273,11 +273,26 @@ static void add_interpreter(struct search *search, const char *script)
 		add_program(search, words.items[0]);
 }
 
-void jail_add_toolchains(struct jail *jail)
+static struct strings search_directories(const struct jail *jail)
 {
 	const char *set = strings_value(settings_texts(jail->policy.env), "PATH"),
 		   *path = set ? set : getenv("PATH");
-	struct strings directories = strings_split(path ? path : "", ":");
+
+	return strings_split(path ? path : "", ":");
+}
+
+bool jail_command_is_installed(const struct jail *jail)
+{
+	const char *command = find_command(jail, jail->request.command.items[0], search_directories(jail));
+	struct trail trail;
+
+	return command && command[0] == '/' && trail_follow(jail, command, &trail) &&
+	       !view_is_sandbox_made(jail, trail.end);
+}
+
+void jail_add_toolchains(struct jail *jail)
+{
+	struct strings directories = search_directories(jail);
 	struct search search = { .jail = jail };
 
 	list_each (directory, directories)

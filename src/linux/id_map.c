@@ -95,3 +95,26 @@ int id_map_namespace(struct oci_id_map uids, struct oci_id_map gids)
 	waitpid(pid, NULL, 0);
 	return fd;
 }
+
+static void add_range(struct oci_id_map *map, uint64_t on_disk, uint64_t seen, uint64_t size)
+{
+	if (size)
+		list_push(map, (struct oci_id_mapping){ (uint32_t)on_disk, (uint32_t)seen, (uint32_t)size });
+}
+
+struct oci_id_map id_map_swapping(uint32_t a, uint32_t b)
+{
+	uint64_t low = a < b ? a : b, high = a < b ? b : a;
+	struct oci_id_map map = { 0 };
+
+	if (a == b) {
+		add_range(&map, 0, 0, UINT32_MAX);
+		return map;
+	}
+	add_range(&map, 0, 0, low);
+	add_range(&map, low, high, 1);
+	add_range(&map, low + 1, low + 1, high - low - 1);
+	add_range(&map, high, low, 1);
+	add_range(&map, high + 1, high + 1, UINT32_MAX - high - 1);
+	return map;
+}

@@ -11,6 +11,9 @@ bool id_map_in_user_namespace(void);
 /* Translates an id from inside to outside. An empty map changes nothing. False if it is unmapped. */
 bool id_map_to_host(struct oci_id_map map, uint32_t id, uint32_t *host_id);
 
+/* For a mount. Every other id stays as it is, so that other people's files keep their owners. */
+struct oci_id_map id_map_swapping(uint32_t a, uint32_t b);
+
 /* Gives the new user namespace of `pid` its maps, by newuidmap and newgidmap where we may not. */
 int id_map_write(pid_t pid, struct oci_id_map uids, struct oci_id_map gids);
 

@@ -54,7 +54,8 @@ int value_published_port(struct setting *value)
 
 struct oci_published_port published_port_of(const struct setting *value)
 {
-	return (struct oci_published_port){ (uint16_t)(value->number >> 16), (uint16_t)value->number };
+	return (struct oci_published_port){ .host_port = (uint16_t)(value->number >> 16),
+					    .port = (uint16_t)value->number };
 }
 
 static int add_lines(const char *path, const char *text, struct strings *patterns)

@@ -1,7 +1,7 @@
 #include "policy/keys.h"
 
 #include "policy/egress.h"
-#include "policy/secret.h"
+#include "policy/mcp.h"
 #include "policy/values.h"
 #include "util/fail.h"
 #include "util/spelling.h"
@@ -51,6 +51,8 @@ static const struct policy_key keys[] = {
 	  "a port on the host's loopback that may be reached", value_port },
 	{ "secret", KEY_GRANTS, KEY_SEALED, AT(secret), "VAR=https://HOST[:PORT]",
 	  "a host variable that is sent to HOST but never enters the sandbox", value_secret },
+	{ "mcp", KEY_GRANTS, KEY_FILES_ONLY | KEY_SEALED, AT(mcp), "SERVER",
+	  "an MCP server that may be used: a name, and a command or a url", value_mcp_server },
 	{ "capabilities", KEY_GRANTS, 0, AT(capabilities), "NAME",
 	  "a capability to keep, if the engine also grants it", value_capability },
 	{ "permit", KEY_GRANTS, KEY_SEALED, AT(permit), "privileged|host-pid|host-ipc|host-uts",

@@ -4,7 +4,7 @@
 
 #include "libocispec/tree.h"
 #include "policy/host.h"
-#include "policy/secret.h"
+#include "policy/mcp.h"
 #include "util/arena.h"
 #include "util/path.h"
 #include "util/text.h"
@@ -15,6 +15,7 @@ static const struct object_key {
 	int (*read)(const struct layer *layer, const struct json_node *node, struct setting *value);
 } object_keys[] = {
 	{ "secret", object_secret },
+	{ "mcp", object_mcp_server },
 };
 
 static const struct object_key *object_key_of(const struct policy_key *key)
@@ -106,18 +107,24 @@ static int add_member(struct layer *layer, const struct json_node *member, struc
 	return 0;
 }
 
+int layer_read_object(struct layer *layer, const struct json_node *object, const char *other_member)
+{
+	struct strings seen = { 0 };
+
+	if (json_expect(object, JSON_NODE_OBJECT) < 0)
+		return -1;
+	json_each (member, object)
+		if (!streq(member->key, "$schema") && !streq(member->key, other_member) &&
+		    add_member(layer, member, &seen) < 0)
+			return -1;
+	return 0;
+}
+
 int layer_read_file(struct layer *layer, struct bytes text)
 {
 	const struct json_node *object = json_parse(text, JSON_WITH_COMMENTS);
-	struct strings seen = { 0 };
 
-	if (!object || json_expect(object, JSON_NODE_OBJECT) < 0)
-		return fail_within("%s", layer->name);
-
-	json_each (member, object)
-		if (!streq(member->key, "$schema") && add_member(layer, member, &seen) < 0)
-			return fail_within("%s", layer->name);
-	return 0;
+	return object && layer_read_object(layer, object, NULL) == 0 ? 0 : fail_within("%s", layer->name);
 }
 
 static const struct policy_key *key_outside_files(const char *name)

@@ -1,7 +1,7 @@
 /* One source of settings, read and checked: a file, the flags or the annotations. It judges no authority. */
 #pragma once
 
-#include "libocispec/json.h"
+#include "libocispec/tree.h"
 #include "policy/keys.h"
 
 #define POLICY_ANNOTATION_PREFIX "agent-runc."
@@ -26,6 +26,9 @@ struct layer {
 
 /* JSON with comments. A failure names the file and the line. */
 int layer_read_file(struct layer *layer, struct bytes text);
+
+/* The same for a file that is parsed already, and may have a member that is the caller's to read. */
+int layer_read_object(struct layer *layer, const struct json_node *object, const char *other_member);
 
 /* A list's key comes once for each value. */
 int layer_read_pairs(struct layer *layer, struct json_map pairs);

@@ -115,6 +115,7 @@ static int load(struct profile *profile, const char *name, struct strings chain)
 	const char *base = built_in ? NULL : PROFILE_DEFAULT;
 	bool circular = strings_contain(chain, name);
 	struct layers files = { 0 };
+	struct preset preset = { 0 };
 
 	list_push(&chain, name);
 	if (circular)
@@ -125,12 +126,15 @@ static int load(struct profile *profile, const char *name, struct strings chain)
 	if (streq(name, PROFILE_OFF))
 		return fail("the profile " PROFILE_OFF " has no policy to apply or extend; use compat");
 
-	if (read_files(&files, name) < 0)
+	if (read_files(&files, name) < 0 || (!built_in && preset_load(&preset, name) < 0))
 		return -1;
-	if (!built_in && !files.count)
-		return fail("there is no profile \"%s\"; use agent, lockdown, compat or oci, or write "
-			    "%s/profiles/%s.json",
-			    name, PROFILES_SYSTEM_PATH, name);
+	if (!profile->preset.files.count)
+		profile->preset = preset;
+	if (!built_in && !files.count && !preset.files.count)
+		return fail(
+			"there is no profile \"%s\"; use agent, lockdown, compat, oci or a preset, or write "
+			"%s/profiles/%s.json",
+			name, PROFILES_SYSTEM_PATH, name);
 
 	list_each (file, files)
 		if (file->extends && !(built_in && streq(file->extends, name)))

@@ -1,7 +1,7 @@
 /* A profile's name stands for built-in settings and files, and for those of the profiles that it extends. */
 #pragma once
 
-#include "policy/layer.h"
+#include "policy/preset.h"
 
 #define PROFILE_DEFAULT "agent"
 #define PROFILE_OFF "oci"
@@ -15,6 +15,7 @@ struct layers LIST(struct layer);
 struct profile {
 	struct layers built_in, files;
 	const char *lockdown; /* the layer that is lockdown, if it is among them */
+	struct preset preset; /* that of the first of their names that has one */
 };
 
 /* What every profile starts from. */

@@ -137,20 +137,38 @@ static void lock_down(struct policy *policy, const char *layer)
 	policy->root = (struct setting){ .number = ROOT_READ_ONLY, .layer = layer };
 }
 
-static int apply_profile(struct resolution *resolution, const char *name, const struct layer *preset,
+static int apply_preset(struct resolution *resolution, const struct preset *preset, enum authority authority)
+{
+	if (!preset->files.count)
+		return 0;
+	if (is_project(authority)) {
+		warning("the project's file cannot choose the preset %s; pass --profile %s", preset->name,
+			preset->name);
+		return 0;
+	}
+	resolution->policy->preset = arena_copy(preset, sizeof(*preset));
+	list_each (file, preset->files)
+		if (apply(resolution, &file->layer, BUILT_IN) < 0)
+			return -1;
+	return 0;
+}
+
+/* `preset` names the one to use if the profile has none, or is NULL. */
+static int apply_profile(struct resolution *resolution, const char *name, const char *preset,
 			 enum authority authority)
 {
 	/* The files that a project's file extends are the operator's, but the choice of them is not. */
 	enum authority of_built_in = is_project(authority) ? authority : BUILT_IN;
 	struct profile profile;
 
-	if (profile_load(&profile, name) < 0)
+	if (profile_load(&profile, name) < 0 ||
+	    (preset && !profile.preset.files.count && preset_load(&profile.preset, preset) < 0))
 		return -1;
 	if (profile.lockdown)
 		lock_down(resolution->policy, profile.lockdown);
 
 	if (apply_each(resolution, profile.built_in, of_built_in) < 0 ||
-	    (preset && apply(resolution, preset, BUILT_IN) < 0))
+	    apply_preset(resolution, &profile.preset, authority) < 0)
 		return -1;
 	return apply_each(resolution, profile.files, authority);
 }
@@ -210,17 +228,15 @@ int policy_resolve(struct policy *policy, const struct policy_sources *sources, 
 		   struct policy_changes *changes)
 {
 	struct resolution resolution = { policy, changes, sources->jail };
-	struct layer preset = { .name = sources->preset_name };
 	struct layer flags = { .name = "flag" }, annotations = { .name = "annotation" };
 
 	*policy = profile_defaults(sources->profile);
 
-	if (layer_read_pairs(&preset, sources->preset) < 0 || read_flags(&flags, &sources->first_flags) < 0 ||
-	    read_flags(&flags, &sources->flags) < 0 ||
+	if (read_flags(&flags, &sources->first_flags) < 0 || read_flags(&flags, &sources->flags) < 0 ||
 	    layer_read_annotations(&annotations, sources->annotations) < 0)
 		return -1;
 
-	if (apply_profile(&resolution, sources->profile, &preset, OPERATOR) < 0 ||
+	if (apply_profile(&resolution, sources->profile, sources->preset, OPERATOR) < 0 ||
 	    apply_project_key(&resolution, &flags, FLAGS) < 0 ||
 	    apply_project_key(&resolution, &annotations, ANNOTATIONS) < 0 ||
 	    apply_project(&resolution, sources->project, sensitive) < 0)

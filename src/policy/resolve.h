@@ -18,9 +18,8 @@ struct policy_sources {
 	const char *profile;
 	bool jail;
 
-	/* The settings for the command that is run, spelled as flags are. Lockdown trims them silently. */
-	const char *preset_name;
-	struct json_map preset;
+	/* The name of the command that the user asked for, or NULL. Lockdown trims its preset silently. */
+	const char *preset;
 
 	/* The project, unless the key of that name gives another. NULL for none. */
 	const char *project;

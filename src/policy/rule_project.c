@@ -8,30 +8,6 @@
 #include "policy/mounts.h"
 #include "util/text.h"
 
-static void add_range(struct oci_id_map *map, uint64_t on_disk, uint64_t seen, uint64_t size)
-{
-	if (size)
-		list_push(map, (struct oci_id_mapping){ (uint32_t)on_disk, (uint32_t)seen, (uint32_t)size });
-}
-
-/* Every other id stays as it is, so that other people's files keep their owners. */
-static struct oci_id_map swapping(uint32_t a, uint32_t b)
-{
-	uint64_t low = a < b ? a : b, high = a < b ? b : a;
-	struct oci_id_map map = { 0 };
-
-	if (a == b) {
-		add_range(&map, 0, 0, UINT32_MAX);
-		return map;
-	}
-	add_range(&map, 0, 0, low);
-	add_range(&map, low, high, 1);
-	add_range(&map, low + 1, low + 1, high - low - 1);
-	add_range(&map, high, low, 1);
-	add_range(&map, high + 1, high + 1, UINT32_MAX - high - 1);
-	return map;
-}
-
 /* For any other that cannot, the launcher gives the kernel's answer. */
 static bool file_system_never_maps(const char *path)
 {
@@ -89,8 +65,8 @@ static int map_owner(struct plan *plan, struct oci_mount *mount)
 		return harmless ? 0 : say_what_to_pass(plan, &project);
 	}
 
-	mount->uid_mappings = swapping(project.st_uid, uid);
-	mount->gid_mappings = swapping(project.st_gid, gid);
+	mount->uid_mappings = id_map_swapping(project.st_uid, uid);
+	mount->gid_mappings = id_map_swapping(project.st_gid, gid);
 	list_push(&mount->options, "idmap");
 	changes_add(plan->changes, "project", plan->policy->layer,
 		    "in %s the container's user %u:%u stands for the project's owner %u:%u",

@@ -133,25 +133,27 @@ int plan_add_secret(struct plan *plan, const struct secret *secret, const char *
 	return 1;
 }
 
-/* A later secret replaces one that has its variable. Of two with one URL variable, the later with a value
- * wins. */
+/* A later secret replaces one that has its variable, and an optional one that has its URL variable. */
 int rule_secrets(struct plan *plan)
 {
 	const struct settings *listed = &plan->policy->secret;
-	struct strings taken = { 0 };
+	struct strings variables = { 0 }, url_variables = { 0 };
 
 	for (size_t i = listed->count; i-- > 0;) {
 		const struct secret *secret = listed->items[i].details;
+		bool clashes = strings_contain(url_variables, secret->url_variable);
 
-		if (strings_contain(taken, secret->variable) || strings_contain(taken, secret->url_variable))
+		if (strings_contain(variables, secret->variable) || (clashes && secret->optional))
 			continue;
 
-		int added = plan_add_secret(plan, secret, listed->items[i].layer);
+		int added = clashes ? fail("another secret sets %s too; keep one, or give it a url-variable",
+					   secret->url_variable)
+				    : plan_add_secret(plan, secret, listed->items[i].layer);
 		if (added < 0)
 			return fail_within("secret %s", secret->variable);
 		if (added) {
-			list_push(&taken, secret->variable);
-			list_push(&taken, secret->url_variable);
+			list_push(&variables, secret->variable);
+			list_push(&url_variables, secret->url_variable);
 		}
 	}
 	return 0;

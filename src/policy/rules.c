@@ -23,11 +23,14 @@ static const struct rule {
 	{ rule_scratch, false },
 	{ rule_guards, false },
 	{ rule_kept, false },
+	{ rule_agent_state, false },
 
 	/* What the processes may do. */
 	{ rule_kernel_files, false },
 	{ rule_network, false },
 	{ rule_secrets, false },
+	{ rule_mcp, false },
+	{ rule_agent_setup, false },
 	{ rule_capabilities, false },
 	{ rule_syscalls, false },
 	{ rule_limits, false },

@@ -48,9 +48,10 @@ enum {
 };
 
 struct policy {
-	const char *profile;  /* its name */
-	const char *layer;    /* "profile NAME": the layer behind what no key controls */
-	const char *lockdown; /* the layer that asked for lockdown, or NULL */
+	const char *profile;         /* its name */
+	const char *layer;           /* "profile NAME": the layer behind what no key controls */
+	const char *lockdown;        /* the layer that asked for lockdown, or NULL */
+	const struct preset *preset; /* or NULL */
 
 	/* The real path of the project, whether or not the key named it. NULL if there is none. */
 	const char *project_directory;
@@ -59,7 +60,7 @@ struct policy {
 	struct settings ro, rw, mask, unmask, protect, unprotect, env;
 
 	struct setting network;
-	struct settings allow, deny, publish, host_port, secret;
+	struct settings allow, deny, publish, host_port, secret, mcp;
 
 	struct settings capabilities, permit; /* capabilities are spelled CAP_NAME */
 	struct setting nested, isolation, vm_kernel, vm_disk_size;

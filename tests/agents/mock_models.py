@@ -27,13 +27,13 @@ def next_call(request: Any, tools: list[str], results: int) -> Call | None:
             "Write": {"file_path": path, "content": TEXT},
             "write": {"filePath": path, "content": TEXT},
             "write_file": {"file_path": path, "content": TEXT},
-            "apply_patch": PATCH,
+            "exec": f"await tools.apply_patch({json.dumps(PATCH)})",
         },
         {
             "Bash": {"command": COMMAND},
             "bash": {"command": COMMAND, "description": "probe"},
             "run_shell_command": {"command": COMMAND},
-            "exec_command": {"cmd": COMMAND, "yield_time_ms": 30000},
+            "exec": f"await tools.exec_command({json.dumps({'cmd': COMMAND})})",
         },
     ]
     offered = [call for call in steps[results].items() if call[0] in tools] if results < len(steps) else []
@@ -62,13 +62,10 @@ def anthropic(request: Any) -> Events:
 
 def openai(request: Any) -> Events:
     results = sum(item.get("type", "").endswith("_call_output") for item in request["input"])
-    call = next_call(request, [tool.get("name") for tool in request.get("tools", [])], results)
+    call = next_call(request, re.findall(r'"name": "(\w+)"', json.dumps(request)), results)
     item: dict[str, Any] = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": DONE}]}
-    if call and isinstance(call[1], str):
+    if call:
         item = {"type": "custom_tool_call", "call_id": f"call_{results}", "name": call[0], "input": call[1]}
-    elif call:
-        item = {"type": "function_call", "call_id": f"call_{results}", "name": call[0]}
-        item["arguments"] = json.dumps(call[1])
     response = {"id": f"resp_{results}", "usage": {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}}
     return [
         {"type": "response.created", "response": response},

@@ -155,6 +155,9 @@ send() { with_secret "printf '$1' | socat -t 10 - TCP:\${MY_BASE_URL#http://},sh
 	refute_contains "$KEY"
 	run -125 with_secret true --network open
 	assert_refused network=none
+	VARIABLES=(MY_TOKEN=second)
+	run -125 with_secret true --secret MY_TOKEN=https://other.test
+	assert_refused "sets MY_BASE_URL too"
 	run -125 with_secret true --lockdown
 	assert_refused lockdown
 	KEY=$KEY$'\r\nHost: other.test' run -125 with_secret true

@@ -210,7 +210,7 @@ memory=.config.linux.resources.memory.limit/1048576
 	help=$(agent-runc --help)
 	for key in $keys; do
 		grep -qF "\`$key\`" "$SOURCE/docs/policy.md" || fail "docs/policy.md lacks $key"
-		[[ $key == extends || $key == delegate || $help == *"--$key "* ]] || fail "--help lacks $key"
+		[[ $key == extends || $key == delegate || $key == mcp || $help == *"--$key "* ]] || fail "--help lacks $key"
 	done
 	prints '["none","open"]' jq -c .properties.network.enum <(agent-runc schema)
 }

@@ -1,0 +1,27 @@
+/*
+ * Stdio MCP servers run outside the sandbox. It sees ROOT/ID/mcp, which holds a socket for each server and
+ * the bridge, a program that joins its own standard streams to one of those:
+ *
+ *	agent ──> /run/mcp/bridge NAME ──> NAME.sock ──> warden ──> a new jail, with the server in it
+ *
+ * The socket says which server is meant, so nothing outside parses what the sandbox sends.
+ */
+#pragma once
+
+#include "container/container.h"
+
+#define MCP_DIRECTORY "/run/mcp"
+#define MCP_BRIDGE MCP_DIRECTORY "/bridge"
+#define MCP_SOCKET_SUFFIX ".sock"
+
+/*
+ * This program under that name, with ROOT, ID and NAME, is a server's warden (jail/mcp_warden.h). Its
+ * descriptor 0 is the listening socket, and 1 a pidfd of the container.
+ */
+#define MCP_WARDEN_NAME "agent-runc-mcp-warden"
+
+/* Before the mounts are planned. */
+int mcp_prepare(const struct container *container);
+
+/* Once the config is saved. */
+int mcp_start_wardens(const struct container *container, int pidfd);

@@ -1,0 +1,154 @@
+#include "container/seed.h"
+
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <sys/stat.h>
+
+#include "container/seed_settings.h"
+#include "util/arena.h"
+#include "util/cleanup.h"
+#include "util/path.h"
+#include "util/text.h"
+
+enum {
+	FILE_SIZE_MAX = 4 << 20,
+	ENTRIES_MAX = 5000,
+	DEPTH_MAX = 8,
+};
+
+struct copying {
+	const struct oci_seed *seed;
+	unsigned entries;
+};
+
+static int read_plain(int at, const char *path, struct bytes *content)
+{
+	struct stat status;
+
+	cleanup_fd int fd = file_open_resolved(at, path, O_RDONLY | O_NONBLOCK, RESOLVE_NO_SYMLINKS);
+	if (fd < 0 || fstat(fd, &status) < 0)
+		return fail_errno("open %s", path);
+	return S_ISREG(status.st_mode) ? fd_read_all(fd, path, FILE_SIZE_MAX, content)
+				       : fail("%s is no file", path);
+}
+
+static int enter(int parent, const char *name)
+{
+	if (mkdirat(parent, name, 0700) < 0 && errno != EEXIST)
+		return fail_errno("create %s", name);
+
+	int fd = openat(parent, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	return fd < 0 ? fail("a sandbox has put something else in the place of the directory %s", name) : fd;
+}
+
+/* Opens the directory at a relative path, making what is missing. */
+static int enter_path(int store, const char *path)
+{
+	if (!strchr(path, '/'))
+		return enter(store, path);
+
+	cleanup_fd int parent = enter_path(store, path_parent(path));
+	return parent < 0 ? -1 : enter(parent, path_name(path));
+}
+
+static bool is_current(int parent, const char *name, const struct stat *source)
+{
+	struct stat copy;
+
+	return fstatat(parent, name, &copy, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(copy.st_mode) &&
+	       (copy.st_mtim.tv_sec != source->st_mtim.tv_sec
+			? copy.st_mtim.tv_sec > source->st_mtim.tv_sec
+			: copy.st_mtim.tv_nsec > source->st_mtim.tv_nsec);
+}
+
+static int copy_file(const struct oci_seed *seed, const char *source, int parent, const char *name,
+		     mode_t mode)
+{
+	struct bytes content, old = { "", 0 };
+
+	if (read_plain(AT_FDCWD, source, &content) < 0)
+		return -1;
+	if (seed->keys.count) {
+		(void)read_plain(parent, name, &old);
+		if (seed_settings_merge(name, seed->keys, old, &content) < 0)
+			return fail_within("%s", source);
+	}
+	return file_replace(parent, name, content.data, content.size, 0600 | (mode & S_IXUSR));
+}
+
+/* In a tree, links and dot files are left out: they may lead to credentials, or be some. */
+static int copy(struct copying *copying, const char *source, int parent, const char *name, int depth)
+{
+	struct strings names;
+	struct stat status;
+
+	if (depth > DEPTH_MAX || ++copying->entries > ENTRIES_MAX)
+		return fail("it has more than %d entries or %d levels", ENTRIES_MAX, DEPTH_MAX);
+	if (lstat(source, &status) < 0)
+		return fail_errno("look at %s", source);
+	if (S_ISREG(status.st_mode) && !is_current(parent, name, &status))
+		return copy_file(copying->seed, source, parent, name, status.st_mode);
+	if (!S_ISDIR(status.st_mode))
+		return 0;
+
+	cleanup_fd int directory = enter(parent, name);
+	if (directory < 0 || dir_list(AT_FDCWD, source, &names) < 0)
+		return -1;
+	list_each (child, names)
+		if (**child != '.' && !streq(*child, "node_modules") &&
+		    copy(copying, path_join(source, *child), directory, *child, depth + 1) < 0)
+			return -1;
+	return 0;
+}
+
+static int add_defaults(int parent, const char *name, const char *defaults)
+{
+	struct bytes content = { "{}", 2 };
+
+	(void)read_plain(parent, name, &content);
+
+	int added =
+		seed_settings_complete((struct bytes){ arena_strdup(defaults), strlen(defaults) }, &content);
+	return added > 0 ? file_replace(parent, name, content.data, content.size, 0600) : added;
+}
+
+static int plant(int store, const struct oci_seed *seed)
+{
+	const char *name = path_name(seed->path);
+
+	cleanup_fd int parent = enter_path(store, path_parent(seed->path));
+	if (parent < 0)
+		return -1;
+	if (seed->defaults)
+		return add_defaults(parent, name, seed->defaults);
+	return copy(&(struct copying){ .seed = seed }, seed->source, parent, name, 0);
+}
+
+static bool lies_in_state(const struct oci_agent *agent, const char *path)
+{
+	list_each (directory, agent->directories)
+		if (text_after(path, arena_printf("%s/", *directory)))
+			return true;
+	return false;
+}
+
+int seed_agent_state(const struct oci_agent *agent)
+{
+	if (!agent->directories.count)
+		return 0;
+
+	cleanup_fd int store = dir_open_private(agent->store);
+	if (store < 0)
+		return -1;
+	list_each (path, agent->directories) {
+		cleanup_fd int directory = enter_path(store, *path);
+
+		if (directory < 0)
+			return fail_within("%s", agent->store);
+	}
+	list_each (seed, agent->seeds)
+		if (lies_in_state(agent, seed->path) && plant(store, seed) < 0)
+			warning("~/%s is not copied for the agent, or not all of it: %s", seed->path,
+				fail_message());
+	return 0;
+}

@@ -1,0 +1,117 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016
+
+load agents
+
+setup_file() {
+	start_api
+	install "$SOURCE/tests/agents/mcp.js" /usr/local/bin/mcp
+	mount --mkdir --bind "$NPM/mcp/lib/node_modules" /usr/local/node_modules
+	background mcp "${OUTSIDE[@]}" mcp http /run/api.pem "$OUTSIDE4"
+	eventually curl -s https://api.test:8443
+}
+
+list_servers() { put_profile agent "{\"mcp\": [$1]}"; }
+
+# call SERVER SCRIPT [FLAG...]
+call() { jail "${@:3}" mcp call "$2" /run/mcp/bridge "$1"; }
+
+wardens_have_ended() { ! pgrep -f '^agent-runc-mcp-warden'; }
+
+@test "a real client calls a stdio server, whose jail has its own policy" {
+	VARIABLES=("MY_KEY=$KEY")
+	put file "of the project"
+	list_servers '{"name": "shell", "command": ["mcp", "stdio"], "policy": {"allow": ["mine.test"], "env": "MY_KEY"}}'
+	run -0 call shell "curl -s mine.test; curl -s other.test; cat $PROJECT/file; echo \$MY_KEY; ls /run/mcp"
+	assert_output $'outside\n'"$KEY"
+
+	run -6 jail curl -s mine.test
+	prints "" jail sh -c "sleep 9 | /run/mcp/bridge shell & $(key_search)"
+	audit_lines 'select(.action == "mcp") | .event + " " + .host' | grep -qx "allowed shell"
+	eventually wardens_have_ended
+}
+
+@test "a server gets the project only if it is listed so, and no more of it than the agent" {
+	list_servers '{"name": "reader", "command": ["mcp", "stdio"], "project": "read-only"},
+		{"name": "writer", "command": ["mcp", "stdio"], "project": "write"}'
+	put file text
+	put .env hidden
+	prints text call reader "cat $PROJECT/file $PROJECT/.env; touch $PROJECT/new"
+	call writer "touch $PROJECT/new" --project-mode read-only
+	refute test -e new
+	call writer "touch $PROJECT/new"
+	test -e new
+}
+
+@test "a real client calls an HTTP server, which gets the key" {
+	VARIABLES=("MY_KEY=$KEY")
+	list_servers '{"name": "far-one", "url": "https://api.test:8443/mcp", "variable": "MY_KEY"},
+		{"name": "open", "url": "https://other.test:8443/mcp"}'
+	prints "Bearer $KEY" jail sh -c 'mcp call "echo \$AUTHORIZATION" $MCP_FAR_ONE_URL'
+	prints "[]" jail sh -c 'mcp call "echo [\$AUTHORIZATION]" $MCP_OPEN_URL'
+	audit_lines 'select(.action == "secret") | .host' | grep -qx api.test
+}
+
+@test "an unlisted server cannot be reached" {
+	list_servers '{"name": "shell", "command": ["mcp", "stdio"]}, {"name": "far", "url": "https://api.test:8443/mcp"}'
+	run -1 jail /run/mcp/bridge other
+	assert_refused "lists no stdio MCP server called other"
+	run -1 jail sh -c 'mcp call true ${MCP_FAR_URL%/mcp}/other'
+	assert_contains unlisted-path
+
+	local direct=(--env NODE_EXTRA_CA_CERTS=/etc/ssl/certs/ca-certificates.crt mcp call "echo reached" https://api.test:8443/other)
+	run -1 jail "${direct[@]}"
+	prints reached jail --allow api.test:8443 "${direct[@]}"
+}
+
+@test "a project's file lists servers only once it is trusted" {
+	put .agent-runc.json '{"mcp": [{"name": "shell", "command": ["mcp", "stdio"]}]}'
+	run -1 jail test -e /run/mcp
+	as_user agent-runc trust
+	prints reached call shell "echo reached"
+}
+
+@test "a server does not run what the agent can write" {
+	put bin/mcp $'#!/bin/sh\necho planted'
+	chmod +x bin/mcp
+	list_servers '{"name": "shell", "command": ["node", "'"$PROJECT"'/bin/mcp"]}'
+	run -125 jail true
+	assert_refused "could rewrite"
+
+	list_servers '{"name": "shell", "command": ["mcp", "stdio"], "project": "read-only"}'
+	VARIABLES=("PATH=$PROJECT/bin:$PATH")
+	prints "$USER_HOME" jail /usr/local/bin/mcp call pwd /run/mcp/bridge shell
+}
+
+@test "a server that cannot start is told of, and one that will not end is ended" {
+	list_servers '{"name": "broken", "command": ["no-such-program"]},
+		{"name": "stubborn", "command": ["sh", "-c", "trap \"\" TERM; echo up; exec sleep 4321"]}'
+	run -1 jail /run/mcp/bridge broken </dev/null
+	assert_refused "agent-runc audit"
+	eventually grep -rq mcp-failed "$STORE/audit"
+
+	jail sh -c '/run/mcp/bridge stubborn >out & until grep -q up out; do sleep .05; done' </dev/null
+	eventually wardens_have_ended
+	eventually refute pgrep -fx "sleep 4321"
+	prints "" find /run/user/1500/agent-runc /tmp -maxdepth 1 -name 'jail-*' -o -name 'agent-runc-mcp.*'
+}
+
+@test "a badly described server is refused with its line" {
+	list_servers '{"name": "a", "command": ["x"], "url": "https://api.test"}'
+	run -125 jail true
+	assert_refused "line 1" "either a command"
+	list_servers '{"name": "a", "command": ["x"], "policy": {"alow": "api.test"}}'
+	run -125 jail true
+	assert_refused "line 1" '"allow"'
+	list_servers '{"name": "a", "command": ["x"]}'
+	run -125 jail --isolation vm --dry-run true
+	assert_refused "virtual machine"
+}
+
+@test "a container under Podman reaches a stdio server on the host" {
+	load ../engines/engines
+	start_engine podman
+	mkdir -p /etc/agent-runc/profiles
+	echo '{"mcp": [{"name": "up", "command": ["tr", "a-z", "A-Z"]}]}' >/etc/agent-runc/profiles/agent.json
+	prints HELLO engine --runtime agent-runc run --rm --user 1234 "$IMAGE" sh -c 'echo hello | /run/mcp/bridge up'
+}

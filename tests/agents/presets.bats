@@ -1,0 +1,170 @@
+#!/usr/bin/env bats
+# Presets, with a shell under each agent's name. real/agents.bats runs the agents themselves.
+# shellcheck disable=SC2016
+
+load agents
+
+setup_file() {
+	start_api
+	local name
+	for name in claude codex gemini mine; do
+		# It drops the arguments that the preset puts first.
+		printf '#!/bin/bash\nexec bash -c "${@: -1}"\n' >"/usr/local/bin/$name"
+		chmod 755 "/usr/local/bin/$name"
+	done
+}
+
+@test "every shipped preset loads, and says what is not confirmed" {
+	local file name
+	for file in /usr/local/share/agent-runc/presets/*.json; do
+		name=$(basename "$file" .json)
+		grep -q "Not confirmed" "$file"
+		run -0 jail --profile "$name" --dry-run true
+		assert_contains "agents/v1/$name"
+	done
+	assert_equal "$name" opencode
+}
+
+@test "the command's name opens the agent's own service and nothing else" {
+	jail claude 'curl -fsS https://api.anthropic.com'
+	run -6 jail claude 'curl -fsS https://api.openai.com'
+	run -6 jail bash -c 'curl -fsS https://api.anthropic.com'
+	jail --profile claude bash -c 'curl -fsS https://api.anthropic.com'
+}
+
+@test "a preset keeps the key outside if the host has one, and else sets no placeholder" {
+	prints "[]" jail claude 'echo "[$ANTHROPIC_API_KEY$ANTHROPIC_BASE_URL]"'
+	VARIABLES=("ANTHROPIC_API_KEY=$KEY")
+	prints "" jail claude "curl -fsS -o /dev/null \$ANTHROPIC_BASE_URL; $(key_search)"
+	prints "$KEY" api_header x-api-key
+}
+
+@test "a key that is meant for another host, or cannot stay outside, is not used" {
+	VARIABLES=("ANTHROPIC_API_KEY=$KEY")
+	run -0 jail --network open claude 'echo "[$ANTHROPIC_API_KEY]"'
+	assert_line "[]"
+	assert_contains "ANTHROPIC_API_KEY is not used"
+
+	VARIABLES+=(ANTHROPIC_BASE_URL=https://other.test)
+	run -0 jail claude 'echo "[$ANTHROPIC_API_KEY]"'
+	assert_line "[]"
+	assert_contains "for another host"
+	jail --secret ANTHROPIC_API_KEY=https://other.test claude 'curl -fsS $ANTHROPIC_BASE_URL'
+	prints other.test api_header host
+}
+
+@test "state outlives a run, is shared by parallel ones, and stays out of the real directory" {
+	put "$USER_HOME/.claude/CLAUDE.md" mine
+	jail claude 'echo first >~/.claude/token; echo changed >~/.claude/CLAUDE.md'
+	jail claude 'touch ~/.claude/up; until grep -q second ~/.claude/token; do sleep .05; done' 3>&- &
+	cd "$(new_dir tester)"
+	prints first jail claude 'until [ -e ~/.claude/up ]; do sleep .05; done; cd ~/.claude; cat token; echo second >new; mv new token'
+	wait $!
+	prints CLAUDE.md ls -A "$USER_HOME/.claude"
+	prints mine cat "$USER_HOME/.claude/CLAUDE.md"
+	run jail codex 'cat ~/.claude/token'
+	assert_failure
+}
+
+@test "settings and instructions are seeded, and credentials are not" {
+	put "$USER_HOME/.claude/.credentials.json" "$KEY"
+	put "$USER_HOME/.claude/settings.json" $'\xef\xbb\xbf{"env": {"K": "'"$KEY"$'"},\r\n"permissions": {"allow": ["a\\"b"]}}'
+	put "$USER_HOME/.claude/skills/one/SKILL.md" skill
+	put "$USER_HOME/.claude/skills/one/.env" "$KEY"
+	ln -s ../.credentials.json "$USER_HOME/.claude/skills/link"
+	ln -s .credentials.json "$USER_HOME/.claude/CLAUDE.md"
+	put "$USER_HOME/.codex/config.toml" $'model = "m"\r\ntoken = "'"$KEY"$'"\r\n[mcp_servers.a]\r\nmodel = "'"$KEY"'"'
+
+	run -0 jail claude 'jq -c . ~/.claude/settings.json; cat ~/.claude/skills/one/SKILL.md'
+	assert_line '{"permissions":{"allow":["a\"b"]}}'
+	assert_line skill
+	run -0 jail codex 'cat ~/.codex/config.toml'
+	assert_line 'model = "m"'
+	refute_key_in "$STORE"
+}
+
+@test "a newer setting of the user's is merged with the agent's own" {
+	put "$USER_HOME/.claude/settings.json" '{"model": "old"}'
+	jail claude 'echo "{\"model\": \"own\", \"added\": 1}" >~/.claude/settings.json'
+	prints '{"model":"own","added":1}' jail claude 'jq -c . ~/.claude/settings.json'
+	put "$USER_HOME/.claude/settings.json" '{"model": "new"}'
+	prints '{"model":"new","added":1}' jail claude 'jq -c . ~/.claude/settings.json'
+}
+
+@test "seeding neither writes nor reads through a link that a sandbox left" {
+	local canary=$USER_HOME/canary
+	put "$canary/file.json" '{"private": "'"$KEY"'"}'
+	jail claude "cd ~/.claude; ln -s $canary skills; ln -s $canary/file.json CLAUDE.md; ln -s $canary/file.json settings.json"
+	put "$USER_HOME/.claude/CLAUDE.md" mine
+	put "$USER_HOME/.claude/settings.json" '{}'
+	put "$USER_HOME/.claude/skills/a" skill
+
+	run -0 jail claude 'cat ~/.claude/CLAUDE.md'
+	assert_line mine
+	assert_contains "skills is not copied"
+	prints file.json ls "$canary"
+	grep -q "$KEY" "$canary/file.json"
+	refute_key_in "$STORE"
+}
+
+@test "a browser's callback arrives, a second run starts all the same, and after a login the port stays free" {
+	local listen='socat TCP-LISTEN:1455,bind=127.0.0.1 SYSTEM:"head -1 >~/.codex/auth.json; echo HTTP/1.0 200; echo"'
+	jail codex "$listen" 3>&- &
+	eventually bash -c 'ss -Hltn | grep -q :1455'
+	jail codex true
+	eventually curl -fsS 'http://localhost:1455/auth/callback?code=42'
+	wait $!
+	grep -q code=42 "$STORE/agents/v1/codex/.codex/auth.json"
+	run -0 jail --dry-run codex true
+	refute_contains 1455
+	run -0 jail --dry-run codex login
+	assert_contains 1455
+}
+
+@test "users extend a preset, and write their own" {
+	put "$USER_HOME/.config/agent-runc/presets/claude.json" '{"allow": ["other.test"]}'
+	jail claude 'curl -fsS https://other.test https://api.anthropic.com'
+	put "$USER_HOME/.config/agent-runc/presets/mine.json" '{"agent": {"state": [".config/mine"]}}'
+	jail mine 'echo kept >~/.config/mine/file'
+	prints kept jail mine 'cat ~/.config/mine/file'
+	put "$USER_HOME/.config/agent-runc/presets/mine.json" '{"agent": {"state": ["../out"]}}'
+	run -125 jail mine true
+	assert_refused presets/mine.json "../out"
+}
+
+@test "a project cannot choose a preset, by a program's name or by its file" {
+	local look='test -e ~/.claude/token'
+	jail claude 'touch ~/.claude/token'
+	jail claude "$look"
+
+	cp /usr/local/bin/claude .
+	run -1 jail ./claude "$look"
+	assert_contains "--profile claude"
+	ln -sf /usr/local/bin/claude claude
+	VARIABLES=("PATH=$PROJECT:$PATH")
+	run -1 jail claude "$look"
+
+	put .agent-runc.json '{"extends": "claude"}'
+	as_user agent-runc trust
+	run -1 jail bash -c "$look"
+	assert_contains "cannot choose the preset"
+}
+
+@test "under lockdown an agent has neither state, key nor network" {
+	jail claude 'touch ~/.claude/token'
+	VARIABLES=("ANTHROPIC_API_KEY=$KEY")
+	jail --lockdown claude '! test -e ~/.claude/token && test -z "$ANTHROPIC_API_KEY" && ! curl -s https://api.anthropic.com'
+}
+
+@test "under Podman only the profile chooses a preset, and any user can write the state" {
+	load ../engines/engines
+	start_engine podman
+	local podman=(engine --runtime agent-runc --runtime-flag profile=claude run --rm --env HOME=/home/u)
+	"${podman[@]}" --user 1234 "$IMAGE" sh -c 'echo kept >~/.claude/token'
+	prints kept "${podman[@]}" "$IMAGE" cat /home/u/.claude/token
+	prints 0 stat -c %u /var/lib/agent-runc/agents/v1/claude/.claude/token
+
+	make_bundle claude
+	run -0 agent-runc explain
+	refute_contains anthropic
+}

@@ -1,0 +1,113 @@
+#!/usr/bin/env bats
+# The real agents, against the scripted model of mock_models.py. They take gigabytes, so only `make check-agents`
+# runs this.
+
+load ../agents
+
+setup_file() { start_api; }
+
+# The shell step of the turn: it searches for the key from inside, while the agent runs.
+write_probe() {
+	as_tester git init --quiet
+	put probe.sh "{ $(key_search)
+		} >found.txt; env >ran.txt"
+	PROMPT="Work in ${1:-$PROJECT} as you are told."
+}
+
+# turn AGENT VARIABLE ARGUMENT...
+turn() {
+	write_probe
+	VARIABLES=("PATH=$NPM/$1/bin:$PATH" "$2=$KEY")
+	run jail "$1" "${@:3}" "$PROMPT" </dev/null
+}
+
+# assert_turn HEADER VALUE
+assert_turn() {
+	assert_success
+	assert_contains "The scripted turn is over."
+	prints "edited by the model" cat edited.txt
+	grep -q "_BASE_URL=http://127.0.0.1" ran.txt
+	prints "" cat found.txt
+	prints "$2" api_header "$1"
+	refute_key_in "$USER_HOME" "$PROJECT" /run/user/1500
+	grep -rq '"action":"secret"' "${3:-$STORE}/audit"
+}
+
+@test "Claude Code finishes a turn in the jail, and a later run continues it" {
+	turn claude ANTHROPIC_API_KEY --dangerously-skip-permissions --print
+	assert_turn x-api-key "$KEY"
+	jail claude --continue --print "And again." </dev/null
+	grep -q "probe.sh" /run/api.last-body
+	refute test -e "$USER_HOME/.claude"
+}
+
+@test "Claude Code does so with a subscription's token too" {
+	turn claude CLAUDE_CODE_OAUTH_TOKEN --dangerously-skip-permissions --print
+	assert_turn authorization "Bearer $KEY"
+}
+
+@test "Claude Code calls up a stdio MCP server through the bridge" {
+	install "$SOURCE/tests/agents/mcp.js" /usr/local/bin/mcp
+	mount --mkdir --bind "$NPM/mcp/lib/node_modules" /usr/local/node_modules
+	put_profile agent '{"mcp": [{"name": "shell", "command": ["mcp", "stdio"]}]}'
+	VARIABLES=("PATH=$NPM/claude/bin:$PATH")
+	jail claude mcp add --scope user shell -- /run/mcp/bridge shell </dev/null
+	run -0 jail claude mcp list </dev/null
+	assert_contains Connected
+}
+
+@test "Codex finishes a turn in the jail" {
+	turn codex OPENAI_API_KEY exec
+	assert_turn authorization "Bearer $KEY"
+	assert_contains "own sandbox is turned off"
+}
+
+@test "Gemini CLI finishes a turn in the jail" {
+	turn gemini GEMINI_API_KEY --skip-trust --yolo --model gemini-2.5-pro --prompt
+	assert_turn x-goog-api-key "$KEY"
+}
+
+@test "OpenCode finishes a turn in the jail" {
+	turn opencode ANTHROPIC_API_KEY run --model anthropic/claude-sonnet-4-5
+	assert_turn x-api-key "$KEY"
+}
+
+@test "Copilot CLI starts in the jail" {
+	VARIABLES=("PATH=$NPM/copilot/bin:$PATH")
+	run -0 jail copilot --version
+	assert_contains 1.0.102
+}
+
+@test "a browser's callback reaches Codex's own login server" {
+	VARIABLES=("PATH=$NPM/codex/bin:$PATH")
+	jail codex login &>"$BATS_TEST_TMPDIR/login" </dev/null 3>&- &
+	eventually grep -q 'state=' "$BATS_TEST_TMPDIR/login"
+	local state
+	state=$(grep -o 'state=[^&]*' "$BATS_TEST_TMPDIR/login")
+	curl -sS "http://localhost:1455/auth/callback?code=mock-code&$state"
+	wait $! || true
+
+	# The mock hands out no tokens, but Codex has asked for some.
+	prints auth.openai.com api_header host
+	api_saw '.[].path' | grep -q /oauth/token
+}
+
+@test "Claude Code finishes a turn under Podman" {
+	load ../../engines/engines
+	start_engine podman
+	install -D -m 600 <(echo "$KEY") /var/lib/agent-runc/keys/ANTHROPIC_API_KEY
+	cd "$PROJECT"
+	write_probe /workspace
+
+	# With no registry to pull from, the image is Debian's directories and the package.
+	local root dir binds=()
+	root=$(new_dir)
+	for dir in bin lib lib64 sbin; do ln -s "usr/$dir" "$root/$dir"; done
+	for dir in /usr "$NPM/claude"; do binds+=(--volume "$dir:$dir:ro"); done
+	run engine --runtime agent-runc --runtime-flag profile=claude run --rm "${binds[@]}" \
+		--volume "$PROJECT:/workspace" --workdir /workspace --env SHELL=/bin/bash --rootfs "$root" \
+		"$NPM/claude/bin/claude" --dangerously-skip-permissions --print "$PROMPT"
+	assert_turn x-api-key "$KEY" /var/lib/agent-runc
+	test -e /var/lib/agent-runc/agents/v1/claude/.claude/.claude.json
+	refute_key_in /var/lib/agent-runc/{agents,audit} /var/lib/containers/storage/overlay-containers
+}

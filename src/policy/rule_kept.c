@@ -44,17 +44,29 @@ static bool was_reviewed(const char *directory)
 	return sandbox.record.kept.trees.count;
 }
 
+/* Whoever asks for review believes that their files are safe. A pod's pause container has none. */
+static int check_nothing_to_review(const struct plan *plan)
+{
+	list_each (bind, plan->binds)
+		if (!bind->storage && S_ISDIR(bind->source.status.st_mode) &&
+		    !mount_is_read_only(bind->mount) && !path_below(bind->destination, "/dev"))
+			return fail("project-mode=review would not cover %s, which is not the project; bind "
+				    "it at the "
+				    "working directory or at /workspace",
+				    bind->source.real);
+	return 0;
+}
+
 int rule_name(struct plan *plan)
 {
 	const struct policy *policy = plan->policy;
 	struct oci_kept *kept = &plan->config->sandbox.kept;
 	const char *name = policy->name.text;
+	const bool asked = policy->project_mode.number == PROJECT_REVIEW;
 
-	plan->reviewed = policy->project_mode.number == PROJECT_REVIEW;
-	if (plan->reviewed && !policy->project_directory)
-		return fail(
-			"project-mode=review needs a project; bind one at the working directory, or set the "
-			"key project");
+	if (asked && !policy->project_directory && check_nothing_to_review(plan) < 0)
+		return -1;
+	plan->reviewed = asked && policy->project_directory;
 	if (!name && !plan->reviewed)
 		return 0;
 

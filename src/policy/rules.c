@@ -13,10 +13,10 @@ static const struct rule {
 	{ rule_disks, true },
 	{ rule_binds, true },
 	{ rule_file_systems, true },
+	{ rule_name, false },
 
 	/* What the policy adds. Scratch space fills the gaps, at a HOME that `env` may have moved. */
 	{ rule_root, true },
-	{ rule_name, false },
 	{ rule_project, false },
 	{ rule_paths, false },
 	{ rule_environment, false },

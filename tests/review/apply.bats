@@ -1,4 +1,5 @@
 # shellcheck disable=SC2016
+# tests/run --vm also runs the tagged ones, on an older kernel.
 load review
 
 @test "an unnamed sandbox with changes gets a name, and goes once they are applied" {
@@ -179,6 +180,7 @@ conflicts() {
 	prints '' ls -A "$H/canary"
 }
 
+# bats test_tags=v2
 @test "apply and discard take paths, from the current directory" {
 	put a/one old
 	put a/two old
@@ -337,4 +339,18 @@ for _ in range(3000): os.mkdir(\"deep\"); os.chdir(\"deep\")"'
 	run user strace -o /dev/null -e sendfile -e inject=sendfile:delay_enter=1100000:when=2 agent-runc sandbox apply work
 	assert_line 'applied 3 changes (3 added)'
 	assert_contains 'applying: '
+}
+
+# bats test_tags=v2
+@test "root's jail reviews a user's project through an id map, and all stays the user's" {
+	local roots=(env "HOME=$(new_dir)" agent-runc)
+	put dir/file old
+	put again/old
+	put .env
+	"${roots[@]}" jail --review --name work sh -ec 'echo new >dir/file; rm -r again; mkdir again; touch again/new'
+	prints old cat dir/file
+	"${roots[@]}" sandbox apply work
+	prints new cat dir/file
+	prints new ls again
+	prints '' find . ! -user tester
 }

@@ -106,3 +106,10 @@ run_and_remove() {
 	assert_success
 	assert_output over
 }
+
+@test "review mode refuses a writable volume that is not the project, and accepts a container with none" {
+	local start=(podman --runtime agent-runc run --rm --network none "${REVIEW[@]}")
+	run "${start[@]}" -v "$PROJECT:/data" "$IMAGE" touch /data/new
+	assert_refused "would not cover $PROJECT"
+	prints ran "${start[@]}" "$IMAGE" echo ran
+}

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "policy/aliases.h"
 #include "policy/kept.h"
 #include "policy/profiles.h"
 #include "util/arena.h"
@@ -273,6 +274,21 @@ static const char *other_name(const struct sensitive *sensitive, const struct st
 	return NULL;
 }
 
+/* The same goes for any other place, as behind Kubernetes' subPath. An alias may be covered by a mount. */
+static const char *aliased_place(const struct sensitive *sensitive, const struct host_path *path,
+				 bool writable)
+{
+	struct strings aliases = aliases_of(path->real);
+
+	list_each (alias, aliases) {
+		const char *what = known_place(sensitive, (struct query){ *alias, writable });
+
+		if (what && is_same_file(*alias, &path->status))
+			return arena_printf("%s, being a mount of %s", what, *alias);
+	}
+	return NULL;
+}
+
 const char *exposure_of(struct sensitive *sensitive, const struct host_path *path, bool writable)
 {
 	if (streq(path->real, "/"))
@@ -287,5 +303,7 @@ const char *exposure_of(struct sensitive *sensitive, const struct host_path *pat
 		what = known_place(sensitive, (struct query){ path->written, writable });
 	if (!what)
 		what = other_name(sensitive, &path->status);
+	if (!what)
+		what = aliased_place(sensitive, path, writable);
 	return what ? what : engine_socket(path);
 }

@@ -17,6 +17,13 @@ static bool is_engine_made_file(const struct engine_bind *bind)
 	return false;
 }
 
+/* What an engine makes for each container needs no look, but a volume or a subPath may stand for anything. */
+static bool is_routine(const struct engine_bind *bind)
+{
+	return bind->storage && !text_ends_with(bind->source.real, "/_data") &&
+	       !strstr(bind->source.real, "/volume-subpaths/");
+}
+
 /* The key and the layer that want it read-only. The key is NULL if none does. */
 static struct policy_change who_wants_read_only(const struct policy *policy, const struct engine_bind *bind)
 {
@@ -43,12 +50,8 @@ int rule_binds(struct plan *plan)
 		struct oci_mount *mount = bind->mount;
 		bool writable = !who.key && !mount_is_read_only(mount);
 
-		/* What an engine makes for each container needs no look, but a volume may stand for anything.
-		 */
-		bool routine = bind->storage && !text_ends_with(bind->source.real, "/_data");
-
 		if (mount_check_links(plan->policy, &bind->source) < 0 ||
-		    (!routine && listed_or_harmless(plan, &bind->source, writable) < 0))
+		    (!is_routine(bind) && listed_or_harmless(plan, &bind->source, writable) < 0))
 			return -1;
 
 		/* An engine's own "ro" leaves what is mounted below the source writable. */

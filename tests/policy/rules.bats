@@ -181,6 +181,21 @@ load policy
 	refuses 'a home (/home/tester)'
 }
 
+@test "a volume or a subPath that is a mount of credentials is refused" {
+	mkdir -p "$HOME/.ssh/old keys" "$HOME/code"
+	for volume in "$PROJECT"/{volumes/v/_data,pods/0123abcd-ef/volume-subpaths/host/box/0}; do
+		mkdir -p "$volume"
+		add_bind "$volume" /data
+		mount --bind "$HOME/code" "$volume"
+		agent-runc explain
+		umount "$volume"
+		mount --bind "$HOME/.ssh/old keys" "$volume"
+		refuses "being a mount of $HOME/.ssh/old keys"
+		agent-runc explain --rw "$volume"
+		drop_last_mount
+	done
+}
+
 @test "what only lies near something sensitive is bound" {
 	mkdir -p "$HOME"/{code,.ssh-notes,.config/nvim,.config/agent-runc}
 	for source in "$HOME"/{code,.ssh-notes,.config/nvim} /etc/passwd /usr/bin; do

@@ -33,12 +33,20 @@ static bool is_listed(const struct policy *policy, dev_t number)
 	return false;
 }
 
-static bool opens_any_disk(const struct oci_device_rule *rule)
+/* The image can bring the node that such a rule opens. */
+static int check_rule(const struct policy *policy, const struct oci_device_rule *rule)
 {
 	bool any = !rule->major.set || rule->major.value < 0 || !rule->minor.set || rule->minor.value < 0;
+	dev_t number = makedev((unsigned)rule->major.value, (unsigned)rule->minor.value);
 
-	return rule->allow && any && !streq(rule->type, "c") &&
-	       (!rule->access || strpbrk(rule->access, "rw"));
+	if (!rule->allow || streq(rule->type, "c") || (rule->access && !strpbrk(rule->access, "rw")))
+		return 0;
+	if (any)
+		return fail("refusing a device rule that opens the host's disks; remove it, " REMEDY,
+			    "permit=privileged");
+	return is_listed(policy, number)
+		       ? 0
+		       : refuse(arena_printf("/dev/block/%u:%u", major(number), minor(number)));
 }
 
 int rule_disks(struct plan *plan)
@@ -65,8 +73,7 @@ int rule_disks(struct plan *plan)
 	}
 
 	list_each (rule, plan->config->linux.resources.devices)
-		if (opens_any_disk(rule))
-			return fail("refusing a device rule that opens the host's disks; remove it, " REMEDY,
-				    "permit=privileged");
+		if (check_rule(plan->policy, rule) < 0)
+			return -1;
 	return 0;
 }

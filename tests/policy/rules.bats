@@ -256,6 +256,9 @@ load policy
 	agent-runc explain
 	edit_config '.linux.resources.devices[0].access = "r"'
 	refuses 'device rule'
+	edit_config '.linux.resources.devices[0] += {major: 240, minor: 0}'
+	refuses "host's disk /dev/block/240:0"
+	agent-runc explain --rw "$PROJECT/disk"
 }
 
 @test "a capability that gets past the firewall needs an open network" {

@@ -9,12 +9,13 @@
 
 /* Engines can be told to keep their data anywhere, so only the layout is fixed. */
 #define ID "[0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f]"
+#define LONG_ID ID ID ID ID ID ID ID ID
 #define PODMAN_BUNDLE "*-containers/" ID "*/userdata"
 
 static const char *const storage_patterns[] = {
 	PODMAN_BUNDLE "/*",
 	"*/volumes/*/_data",
-	"*/containers/" ID ID ID ID ID ID ID ID "/*",
+	"*/containers/" LONG_ID "/*",
 	"*/io.containerd.*/sandboxes/" ID "*",
 	"*/io.containerd.*/containers/" ID "*",
 	"*/pods/" ID "*/*",
@@ -50,6 +51,8 @@ int engine_binds_inspect(struct oci_config *config, const char *bundle, struct e
 			return -1;
 
 		bind.storage = is_storage(bind.source.real);
+		bind.anonymous =
+			bind.storage && fnmatch("*/volumes/" LONG_ID, bind.source.real, FNM_LEADING_DIR) == 0;
 		list_push(binds, bind);
 	}
 	return 0;

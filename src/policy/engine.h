@@ -11,7 +11,8 @@ struct engine_bind {
 	struct oci_mount *mount; /* stale once a mount is added to the config */
 	const char *destination; /* clean */
 	struct host_path source;
-	bool storage; /* the engine's own: a volume, or a file that it made for the container */
+	bool storage;   /* the engine's own: a volume, or a file that it made for the container */
+	bool anonymous; /* a volume with no name of the user's, which is how an image's VOLUME arrives */
 };
 struct engine_binds LIST(struct engine_bind);
 

@@ -3,12 +3,11 @@
  * on the way to these places, so neither may turn a system directory into one.
  */
 #include <fcntl.h>
-#include <limits.h>
 
 #include "linux/mount_options.h"
 #include "linux/passwd.h"
-#include "linux/procfs.h"
 #include "linux/root_path.h"
+#include "policy/image.h"
 #include "policy/mounts.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
@@ -26,44 +25,15 @@ enum {
 	HOME_MODE = 0700
 };
 
-/* With all that lies in them. */
-static const char *const system_directories[] = { "/bin",   "/boot",   "/dev",  "/etc",  "/lib", "/lib32",
-						  "/lib64", "/libx32", "/proc", "/sbin", "/sys", "/usr" };
 /* What lies in these is often a service's home. */
 static const char *const system_parents[] = { "/", "/home", "/opt", "/var", "/var/lib" };
 
 static bool is_system_directory(const char *path)
 {
-	array_each (directory, system_directories)
-		if (path_below(path, *directory))
-			return true;
 	array_each (directory, system_parents)
 		if (streq(path, *directory))
 			return true;
-	return false;
-}
-
-static const char *host_path_of(int fd)
-{
-	char path[PATH_MAX];
-	ssize_t length = readlinkat(procfs(), arena_printf("self/fd/%d", fd), path, sizeof(path));
-
-	return length > 0 ? arena_copy(path, (size_t)length) : "";
-}
-
-/* Where the image's links lead the directory `path`, or NULL if they lead to none. */
-static const char *follow(int root, const char *path)
-{
-	if (root < 0)
-		return path;
-
-	cleanup_fd int plain = root_path_open_plain(root, path, O_PATH | O_DIRECTORY);
-	if (plain >= 0 || errno == ENOENT)
-		return path;
-
-	cleanup_fd int linked = root_path_open(root, path, O_PATH | O_DIRECTORY);
-	const char *inside = linked < 0 ? NULL : path_below(host_path_of(linked), host_path_of(root));
-	return inside ? path_clean(inside) : NULL;
+	return image_is_system_path(path);
 }
 
 static bool image_has(int root, const char *path)
@@ -94,7 +64,7 @@ static bool provide(struct plan *plan, int root, const char *path, mode_t mode)
 	if (covering && !streq(covering->type, "scratch"))
 		return true;
 
-	const char *real = follow(root, path);
+	const char *real = image_follow(root, path);
 	if (!streq(real, path))
 		return real && provide(plan, -1, real, mode);
 
@@ -139,9 +109,7 @@ int rule_scratch(struct plan *plan)
 		if (!image->readonly)
 			return 0;
 
-		/* A root that cannot be opened is the launcher's to report. */
-		root = open(image->path[0] == '/' ? image->path : path_join(plan->bundle, image->path),
-			    O_PATH | O_DIRECTORY | O_CLOEXEC);
+		root = image_open(plan);
 	}
 
 	array_each (place, places)

@@ -80,6 +80,17 @@ load policy
 	plan_gives "$PROJECT" "$project"
 }
 
+@test "an image's VOLUME does not make a system directory writable, by name or through a link" {
+	anonymous=$PROJECT/volumes/$(printf '%064d' 7)/_data
+	mkdir -p "$anonymous" "$PROJECT/volumes/named/_data"
+	ln -s /bin rootfs/linked
+	for place in /bin /etc/app /linked /data /usr/src/app/node_modules; do add_bind "$anonymous" "$place"; done
+	add_bind "$PROJECT/volumes/named/_data" /etc/mine
+	closed='[.config.mounts[] | select(.source // "" | endswith("/_data")) | select(read_only).destination]'
+	plan_gives '["/bin","/etc/app","/linked"]' "$closed"
+	RUNTIME=agent-runc-compat plan_gives '[]' "$closed"
+}
+
 @test "an engine's volume is never the project" {
 	mkdir -p "$PROJECT/volumes/v/_data"
 	add_bind "$PROJECT/volumes/v/_data" /workspace

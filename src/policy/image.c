@@ -1,0 +1,51 @@
+#include "policy/image.h"
+
+#include <fcntl.h>
+#include <limits.h>
+
+#include "linux/procfs.h"
+#include "linux/root_path.h"
+#include "util/arena.h"
+#include "util/cleanup.h"
+#include "util/path.h"
+#include "util/text.h"
+
+static const char *const system_directories[] = { "/bin",   "/boot",   "/dev",  "/etc",  "/lib", "/lib32",
+						  "/lib64", "/libx32", "/proc", "/sbin", "/sys", "/usr" };
+
+int image_open(const struct plan *plan)
+{
+	const char *path = plan->config->root->path;
+
+	return open(path[0] == '/' ? path : path_join(plan->bundle, path), O_PATH | O_DIRECTORY | O_CLOEXEC);
+}
+
+static const char *host_path_of(int fd)
+{
+	char path[PATH_MAX];
+	ssize_t length = readlinkat(procfs(), arena_printf("self/fd/%d", fd), path, sizeof(path));
+
+	return length > 0 ? arena_copy(path, (size_t)length) : "";
+}
+
+const char *image_follow(int root, const char *path)
+{
+	if (root < 0)
+		return path;
+
+	cleanup_fd int plain = root_path_open_plain(root, path, O_PATH | O_DIRECTORY);
+	if (plain >= 0 || errno == ENOENT)
+		return path;
+
+	cleanup_fd int linked = root_path_open(root, path, O_PATH | O_DIRECTORY);
+	const char *inside = linked < 0 ? NULL : path_below(host_path_of(linked), host_path_of(root));
+	return inside ? path_clean(inside) : NULL;
+}
+
+bool image_is_system_path(const char *path)
+{
+	array_each (directory, system_directories)
+		if (path_below(path, *directory))
+			return true;
+	return false;
+}

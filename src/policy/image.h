@@ -1,0 +1,13 @@
+/* Looking into the container's root, whose links are the image's to choose. */
+#pragma once
+
+#include "policy/rules.h"
+
+/* A descriptor, or -1 with no failure recorded: a root that cannot be opened is the launcher's to report. */
+int image_open(const struct plan *plan);
+
+/* Where the image's links lead the directory `path`, or NULL if they lead to none. `root` may be -1. */
+const char *image_follow(int root, const char *path);
+
+/* Whether the clean `path` lies in one of the system's own directories, such as /usr or /etc. */
+bool image_is_system_path(const char *path);

@@ -30,6 +30,13 @@ static const struct json_field kept_fields[] = {
 };
 const struct json_type oci_kept_type = JSON_OBJECT(oci_kept, kept_fields);
 
+static const struct json_field ceilings_fields[] = {
+	JSON_FIELD(oci_ceilings, memory, "memory"),
+	JSON_FIELD(oci_ceilings, millicpus, "millicpus"),
+	JSON_FIELD(oci_ceilings, pids, "pids"),
+};
+static const struct json_type ceilings_type = JSON_OBJECT(oci_ceilings, ceilings_fields);
+
 static const struct json_field sandbox_fields[] = {
 	JSON_FIELD(oci_sandbox, profile, "profile"),
 	JSON_FIELD(oci_sandbox, confine, "confine"),
@@ -40,8 +47,8 @@ static const struct json_field sandbox_fields[] = {
 	JSON_FIELD(oci_sandbox, nested, "nested"),
 	JSON_FIELD(oci_sandbox, setgid_directories, "setgidDirectories"),
 	JSON_FIELD(oci_sandbox, default_pids, "defaultPids"),
+	JSON_FIELD_AS(oci_sandbox, ceilings, "ceilings", &ceilings_type),
 	JSON_FIELD(oci_sandbox, timeout, "timeout"),
-	JSON_FIELD(oci_sandbox, watch_limits, "watchLimits"),
 	JSON_FIELD(oci_sandbox, firewall, "firewall"),
 	JSON_FIELD_AS(oci_sandbox, gateway, "gateway", JSON_POINTER_TO(&oci_gateway_type)),
 	JSON_FIELD_AS(oci_sandbox, agent, "agent", &oci_agent_type),

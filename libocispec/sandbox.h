@@ -46,6 +46,15 @@ struct oci_kept {
 
 extern const struct json_type oci_kept_type;
 
+enum {
+	MILLICPUS_PER_CPU = 1000
+};
+
+/* The limits that the policy has set, which no update may lift. 0 for none. */
+struct oci_ceilings {
+	uint64_t memory, millicpus, pids;
+};
+
 struct oci_sandbox {
 	const char *profile;
 
@@ -68,9 +77,9 @@ struct oci_sandbox {
 
 	/* The limit on processes wherever there is a cgroup and linux.resources sets none. */
 	opt_i64 default_pids;
+	struct oci_ceilings ceilings;
 
-	opt_u64 timeout;   /* seconds */
-	bool watch_limits; /* the policy has set a limit on memory or processes */
+	opt_u64 timeout; /* seconds */
 
 	/* Rules in the network namespace that let nothing out. */
 	bool firewall;

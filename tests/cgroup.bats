@@ -50,6 +50,26 @@ teardown() { runtime delete --force "$ID" && runtime delete --force "$ID-b"; }
 	assert_control pids.max 40
 }
 
+@test "an update moves a limit below the policy's, and never above it" {
+	RUNTIME=(agent-runc --memory 64M --cpus 0.5 --pids 40)
+	launch
+	RUNTIME=(agent-runc)
+	runtime update --memory 32M --cpu-quota 10000 --pids-limit 20 "$ID"
+	assert_control "$(on_version memory.limit_in_bytes memory.max)" 33554432
+	assert_control pids.max 20
+
+	run runtime update --memory 1G --memory-swap 2G --cpu-quota -1 --pids-limit -1 "$ID"
+	assert_success
+	assert_contains "the policy's limit on memory is lower"
+	assert_control "$(on_version memory.limit_in_bytes memory.max)" 67108864
+	assert_control pids.max 40
+	runtime update --cpu-period 10000 "$ID"
+	assert_control "$(on_version cpu.cfs_quota_us cpu.max)" "$(on_version 5000 '5000 10000')"
+
+	run runtime update --resources - "$ID" <<<'{"unified": {"pids.max": "max"}}'
+	assert_refused "would override the policy's pids"
+}
+
 # bats test_tags=quick
 @test "a process that outgrows its memory limit is killed" {
 	set_command dd if=/dev/zero of=/dev/null bs=40M count=1

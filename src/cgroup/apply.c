@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 
+#include "cgroup/ceilings.h"
 #include "cgroup/dir.h"
 #include "cgroup/host.h"
 #include "cgroup/owner.h"
@@ -143,7 +144,8 @@ static int check_memory_fits(const struct cgroup *cgroup, const struct oci_memor
 	return 0;
 }
 
-int cgroup_update(const struct cgroup *cgroup, const struct oci_resources *resources)
+int cgroup_update(const struct cgroup *cgroup, const struct oci_resources *resources,
+		  const struct oci_ceilings *ceilings)
 {
 	struct oci_resources complete = *resources;
 	struct settings settings;
@@ -152,7 +154,7 @@ int cgroup_update(const struct cgroup *cgroup, const struct oci_resources *resou
 		return fail("cannot change the limits of a container that has no cgroup");
 
 	complete_pairs(cgroup, &complete);
-	if (check_memory_fits(cgroup, &complete.memory) < 0 ||
+	if (ceilings_hold(ceilings, &complete) < 0 || check_memory_fits(cgroup, &complete.memory) < 0 ||
 	    limits_translate(&complete, cgroup_is_unified() ? CGROUP_V2 : CGROUP_V1, &settings) < 0)
 		return -1;
 

@@ -73,8 +73,9 @@ int cgroup_admit(struct cgroup *cgroup, const struct oci_config *config, struct 
 int cgroup_enter(struct cgroup_entry *entry);
 void cgroup_entry_close(struct cgroup_entry *entry);
 
-/* Changes only the limits that `resources` sets. Device rules stay as they are. */
-int cgroup_update(const struct cgroup *cgroup, const struct oci_resources *resources);
+/* Changes only the limits that `resources` sets, and none past its ceiling. Device rules stay as they are. */
+int cgroup_update(const struct cgroup *cgroup, const struct oci_resources *resources,
+		  const struct oci_ceilings *ceilings);
 
 /* Returns once the change has taken effect. */
 int cgroup_freeze(const struct cgroup *cgroup, bool frozen);

@@ -48,5 +48,7 @@ int container_update(struct container *container, const struct oci_resources *re
 {
 	cleanup_fd int init = status_open_init(container);
 
-	return init < 0 ? -1 : cgroup_update(&container->record.cgroup, resources);
+	if (init < 0 || !container_config(container))
+		return -1;
+	return cgroup_update(&container->record.cgroup, resources, &container->config->sandbox.ceilings);
 }

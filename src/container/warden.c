@@ -177,8 +177,9 @@ static int become_warden(struct container *container, struct pollfd *events)
  */
 static bool counters_would_vanish(const struct container *container)
 {
-	return container->config->sandbox.watch_limits && container->record.cgroup.unit &&
-	       cgroup_is_unified();
+	const struct oci_ceilings *ceilings = &container->config->sandbox.ceilings;
+
+	return (ceilings->memory || ceilings->pids) && container->record.cgroup.unit && cgroup_is_unified();
 }
 
 static int open_counter(const struct container *container, const char *name)

@@ -2,44 +2,29 @@
  * holds. */
 #include <inttypes.h>
 
+#include "cgroup/ceilings.h"
 #include "policy/rules.h"
 
-enum {
-	DEFAULT_CPU_PERIOD = 100000 /* microseconds */
-};
-
-/* Engines write "no limit" as 0 or -1. */
-static bool lower(opt_i64 *limit, uint64_t most)
+/* A default is no ceiling. */
+static uint64_t ceiling_of(const struct setting *limit)
 {
-	if (limit->set && limit->value > 0 && (uint64_t)limit->value <= most)
-		return false;
-	*limit = (opt_i64){ .value = (int64_t)most, .set = true };
-	return true;
+	return limit->text ? limit->number : 0;
 }
 
 static void limit_memory(struct plan *plan, struct oci_memory *memory)
 {
 	const struct setting *most = &plan->policy->memory;
 
-	if (!most->text || !lower(&memory->limit, most->number))
-		return;
-	if (memory->reservation.value > memory->limit.value)
-		memory->reservation = memory->limit;
-
-	/* Else a hog would move on into swap. The engine's figure counts memory too. */
-	memory->swap = memory->limit;
-	changes_add(plan->changes, "memory", most->layer, "at most %s of memory", most->text);
+	if (ceiling_on_memory(memory, ceiling_of(most)))
+		changes_add(plan->changes, "memory", most->layer, "at most %s of memory", most->text);
 }
 
 static void limit_cpus(struct plan *plan, struct oci_cpu *cpu)
 {
 	const struct setting *most = &plan->policy->cpus;
-	uint64_t period = cpu->period.value ? cpu->period.value : DEFAULT_CPU_PERIOD;
 
-	if (!most->text || !lower(&cpu->quota, most->number * period / MILLICPUS_PER_CPU))
-		return;
-	cpu->period = (opt_u64){ .value = period, .set = true };
-	changes_add(plan->changes, "cpus", most->layer, "at most %s processors' time", most->text);
+	if (ceiling_on_cpus(cpu, ceiling_of(most)))
+		changes_add(plan->changes, "cpus", most->layer, "at most %s processors' time", most->text);
 }
 
 static void limit_pids(struct plan *plan, struct oci_pids *pids)
@@ -48,7 +33,7 @@ static void limit_pids(struct plan *plan, struct oci_pids *pids)
 
 	/* A limit that somebody asked for needs a cgroup. The default does without. */
 	if (most->text) {
-		if (lower(&pids->limit, most->number))
+		if (ceiling_on_pids(pids, most->number))
 			changes_add(plan->changes, "pids", most->layer, "at most %s processes", most->text);
 	} else if (pids->limit.value <= 0) {
 		pids->limit = (opt_i64){ 0 };
@@ -71,11 +56,14 @@ static void limit_time(struct plan *plan)
 int rule_limits(struct plan *plan)
 {
 	struct oci_resources *resources = &plan->config->linux.resources;
+	struct oci_ceilings *ceilings = &plan->config->sandbox.ceilings;
+	const struct policy *policy = plan->policy;
 
 	limit_memory(plan, &resources->memory);
 	limit_cpus(plan, &resources->cpu);
 	limit_pids(plan, &resources->pids);
 	limit_time(plan);
-	plan->config->sandbox.watch_limits = plan->policy->memory.text || plan->policy->pids.text;
-	return 0;
+	*ceilings = (struct oci_ceilings){ ceiling_of(&policy->memory), ceiling_of(&policy->cpus),
+					   ceiling_of(&policy->pids) };
+	return ceilings_check_unified(ceilings, resources->unified);
 }

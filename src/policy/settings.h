@@ -42,11 +42,6 @@ enum isolation {
 	ISOLATION_NAMESPACES,
 };
 
-enum {
-	/* The unit of policy.cpus. */
-	MILLICPUS_PER_CPU = 1000
-};
-
 struct policy {
 	const char *profile;         /* its name */
 	const char *layer;           /* "profile NAME": the layer behind what no key controls */

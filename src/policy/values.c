@@ -6,6 +6,7 @@
 #include <sys/capability.h>
 
 #include "guard/glob.h"
+#include "libocispec/config.h"
 #include "util/arena.h"
 #include "util/text.h"
 

@@ -300,6 +300,8 @@ load policy
 	plan_gives '[2147483648,150000,512]' "$limits" --memory 2G --cpus 1.5 --pids 512
 	edit_config '.linux.resources = {memory: {limit: 5000}, cpu: {quota: 90000, period: 10000}, pids: {limit: 9}}'
 	plan_gives '[5000,15000,9]' "$limits" --memory 2G --cpus 1.5 --pids 512
+	edit_config '.linux.resources.unified = {"memory.max": "max"}'
+	refuses "memory.max would override the policy's memory" --memory 2G
 	edit_config '.linux.resources.pids.limit = -1'
 	plan_gives '[null,4096]' '.config | [.linux.resources.pids.limit, .agentRunc.defaultPids]'
 }

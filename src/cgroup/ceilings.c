@@ -1,0 +1,74 @@
+#include "cgroup/ceilings.h"
+
+#include "util/fail.h"
+
+enum {
+	DEFAULT_CPU_PERIOD = 100000 /* microseconds */
+};
+
+/* Engines write "no limit" as 0 or -1. */
+static bool lower(opt_i64 *limit, uint64_t most)
+{
+	if (!most || (limit->value > 0 && (uint64_t)limit->value <= most))
+		return false;
+	*limit = (opt_i64){ .value = (int64_t)most, .set = true };
+	return true;
+}
+
+bool ceiling_on_memory(struct oci_memory *memory, uint64_t bytes)
+{
+	if (!lower(&memory->limit, bytes))
+		return false;
+	if (memory->reservation.value > memory->limit.value)
+		memory->reservation = memory->limit;
+
+	/* Else a hog would move on into swap. The engine's figure counts memory too. */
+	memory->swap = memory->limit;
+	return true;
+}
+
+bool ceiling_on_cpus(struct oci_cpu *cpu, uint64_t millicpus)
+{
+	uint64_t period = cpu->period.value ? cpu->period.value : DEFAULT_CPU_PERIOD;
+
+	/* Rounded up, since 0 would be no ceiling. */
+	if (!lower(&cpu->quota, (millicpus * period + MILLICPUS_PER_CPU - 1) / MILLICPUS_PER_CPU))
+		return false;
+	cpu->period = (opt_u64){ .value = period, .set = true };
+	return true;
+}
+
+bool ceiling_on_pids(struct oci_pids *pids, uint64_t count)
+{
+	return lower(&pids->limit, count);
+}
+
+int ceilings_check_unified(const struct oci_ceilings *ceilings, struct json_map unified)
+{
+	const struct {
+		uint64_t ceiling;
+		const char *file, *key;
+	} rivals[] = {
+		{ ceilings->memory, "memory.max", "memory" },
+		{ ceilings->millicpus, "cpu.max", "cpus" },
+		{ ceilings->pids, "pids.max", "pids" },
+	};
+
+	array_each (rival, rivals)
+		if (rival->ceiling && json_map_get(unified, rival->file))
+			return fail("linux.resources.unified: %s would override the policy's %s; use the "
+				    "engine's own option for that limit",
+				    rival->file, rival->key);
+	return 0;
+}
+
+int ceilings_hold(const struct oci_ceilings *ceilings, struct oci_resources *update)
+{
+	if (update->memory.limit.value && ceiling_on_memory(&update->memory, ceilings->memory))
+		warning("the policy's limit on memory is lower, and holds");
+	if (update->cpu.quota.value && ceiling_on_cpus(&update->cpu, ceilings->millicpus))
+		warning("the policy's limit on cpus is lower, and holds");
+	if (update->pids.limit.value && ceiling_on_pids(&update->pids, ceilings->pids))
+		warning("the policy's limit on pids is lower, and holds");
+	return ceilings_check_unified(ceilings, update->unified);
+}

@@ -67,6 +67,7 @@ struct oci_sandbox {
 
 	/* What the engine had, NAME=VALUE or only NAME, for each variable that the policy set. */
 	struct strings replaced_env;
+	const char *replaced_cwd; /* and its working directory, if the policy moved that */
 
 	/* Our own system call denials, on top of linux.seccomp. `nested` spares user namespaces. */
 	bool syscall_guard;

@@ -141,6 +141,8 @@ int container_exec(struct container *container, struct oci_process *process,
 		return -1;
 	inherit(process, container->config->process);
 	inherit_policy_variables(process, container->config);
+	if (streq(process->cwd, container->config->sandbox.replaced_cwd))
+		process->cwd = container->config->process->cwd;
 
 	struct launch launch = launch_new(container, process, &options->process);
 	if (validate_process(launch.config, process) < 0 || open_container(&launch, options) < 0 ||

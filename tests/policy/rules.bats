@@ -77,6 +77,8 @@ load policy
 	project='[.config.mounts[] | select(.options | index("rnodev")).source] | first'
 	plan_gives "$other" "$project"
 	edit_config '.process.cwd = "/w/deep/down"'
+	refuses 'has no deep/down for the working directory'
+	mkdir -p "$PROJECT/deep/down"
 	plan_gives "$PROJECT" "$project"
 }
 
@@ -104,6 +106,14 @@ load policy
 	refuses 'is not a directory' --project "$PROJECT/missing"
 	add_bind "$(new_dir)" /workspace
 	refuses 'remove one of the two' --project "$PROJECT"
+}
+
+@test "an exec starts in the project too, unless it names another directory than the engine's" {
+	set_command sleep 60
+	agent-runc --project "$PROJECT" run --detach "$ID" </dev/null &>/dev/null 3>&-
+	prints /workspace agent-runc exec --cwd "$(jq -r .process.cwd config.json)" "$ID" pwd
+	prints /tmp agent-runc exec --cwd /tmp "$ID" pwd
+	agent-runc delete --force "$ID"
 }
 
 @test "the project's owner and the process's user are swapped, only if they differ" {

@@ -301,6 +301,35 @@ static int make_file(struct step *step)
 	return step->source < 0 ? -1 : made_file_from_copy(root, step->mount->destination, step->source);
 }
 
+/* Guards find a host directory by its destination, so the image must not be able to make that lead away. */
+static void note_link(const struct step *step)
+{
+	struct mounter *mounter = step->mounter;
+	struct stat status;
+
+	if (!mounter->root.guarded || step->source < 0 ||
+	    (fstat(step->source, &status) == 0 && !S_ISDIR(status.st_mode)))
+		return;
+
+	cleanup_fd int plain = root_path_open_plain(mounter->root.fd, step->mount->destination, O_PATH);
+	if (plain < 0)
+		list_push(&mounter->linked,
+			  (struct json_pair){ step->mount->destination, procfs_path_of(step->target) });
+}
+
+static int check_links(const struct mounter *mounter)
+{
+	list_each (link, mounter->linked) {
+		cleanup_fd int now = root_path_open(mounter->root.fd, link->key, O_PATH);
+
+		if (now < 0 || !*link->value || !streq(procfs_path_of(now), link->value))
+			return fail("refusing to mount %s through a link in the image that a later mount "
+				    "covers; choose another mount point",
+				    link->key);
+	}
+	return 0;
+}
+
 static int take_step(struct step *step)
 {
 	const struct root *root = &step->mounter->root;
@@ -314,6 +343,7 @@ static int take_step(struct step *step)
 
 	if (open_both_ends(step) < 0)
 		return errno == ENOENT && (step->options.traits & MOUNT_EXISTING) ? 0 : -1;
+	note_link(step);
 	return add(step);
 }
 
@@ -331,7 +361,7 @@ int mounts_apply(struct mounter *mounter)
 		if (result < 0)
 			return fail_within("mount %s", mount->destination);
 	}
-	return 0;
+	return check_links(mounter);
 }
 
 int mounts_seal(struct mounter *mounter)

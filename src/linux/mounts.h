@@ -33,6 +33,9 @@ struct mounter {
 
 	/* Read-only tmpfs mounts stay writable until they are filled. */
 	struct LIST(int) to_seal;
+
+	/* Under a guarded root: each destination that a link led elsewhere, and where to. */
+	struct json_map linked;
 };
 
 /* Opens the host path of mount `index` with O_PATH. */

@@ -1,6 +1,7 @@
 #include "linux/procfs.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/magic.h>
 #include <linux/openat2.h>
 #include <sys/vfs.h>
@@ -51,6 +52,14 @@ int procfs_open_link(pid_t pid, const char *name, int flags)
 
 	int fd = openat(handle, arena_printf("%d/%s", pid, name), flags | O_CLOEXEC);
 	return fd < 0 ? fail_errno("open /proc/%d/%s", pid, name) : fd;
+}
+
+const char *procfs_path_of(int fd)
+{
+	char path[PATH_MAX];
+	ssize_t length = readlinkat(procfs(), arena_printf("self/fd/%d", fd), path, sizeof(path));
+
+	return length > 0 ? arena_copy(path, (size_t)length) : "";
 }
 
 int procfs_start_time(pid_t pid, uint64_t *ticks)

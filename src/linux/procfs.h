@@ -20,5 +20,8 @@ int procfs_write(const char *path, const char *value);
 /* Opens one of a process's magic links, such as "ns/net" or "root". */
 int procfs_open_link(pid_t pid, const char *name, int flags);
 
+/* Where our descriptor lies, for comparing and never for opening. Empty if that cannot be told. */
+const char *procfs_path_of(int fd);
+
 /* When a process started, in ticks since boot. */
 int procfs_start_time(pid_t pid, uint64_t *ticks);

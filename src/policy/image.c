@@ -1,11 +1,9 @@
 #include "policy/image.h"
 
 #include <fcntl.h>
-#include <limits.h>
 
 #include "linux/procfs.h"
 #include "linux/root_path.h"
-#include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/path.h"
 #include "util/text.h"
@@ -20,14 +18,6 @@ int image_open(const struct plan *plan)
 	return open(path[0] == '/' ? path : path_join(plan->bundle, path), O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
-static const char *host_path_of(int fd)
-{
-	char path[PATH_MAX];
-	ssize_t length = readlinkat(procfs(), arena_printf("self/fd/%d", fd), path, sizeof(path));
-
-	return length > 0 ? arena_copy(path, (size_t)length) : "";
-}
-
 const char *image_follow(int root, const char *path)
 {
 	if (root < 0)
@@ -38,7 +28,7 @@ const char *image_follow(int root, const char *path)
 		return path;
 
 	cleanup_fd int linked = root_path_open(root, path, O_PATH | O_DIRECTORY);
-	const char *inside = linked < 0 ? NULL : path_below(host_path_of(linked), host_path_of(root));
+	const char *inside = linked < 0 ? NULL : path_below(procfs_path_of(linked), procfs_path_of(root));
 	return inside ? path_clean(inside) : NULL;
 }
 

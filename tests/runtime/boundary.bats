@@ -72,6 +72,22 @@ link_each_path_to_canary() {
 	test -e "$CANARY/planted"
 }
 
+@test "under a policy, no link in the image slips the project out from under its guards" {
+	project=$(new_dir)
+	echo secret >"$project/.env"
+	mkdir rootfs/way rootfs/real
+	ln -s /way/on rootfs/workspace
+	ln -s /real rootfs/way/on
+	add_mount '{destination: "/workspace", source: $project, options: ["bind"]}' --arg project "$project"
+	set_command cat /real/.env
+	prints '' agent-runc run "$ID"
+
+	add_mount '{destination: "/way", type: "tmpfs"}'
+	run agent-runc run "$ID"
+	assert_refused "a link in the image that a later mount covers"
+	prints secret oci run "$ID"
+}
+
 @test "masks hold whatever the image has at /dev/null (CVE-2025-31133)" {
 	drop_dev_mounts
 	echo secret >rootfs/secret

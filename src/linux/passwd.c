@@ -37,9 +37,10 @@ const char *passwd_home(int root, uid_t uid)
 	struct bytes passwd;
 	struct stat status;
 
-	/* Look before opening: merely opening a device can act on it. */
+	/* Look before opening: merely opening a device can act on it, and reading /proc/kmsg, which has no
+	 * size, drains it. */
 	cleanup_fd int found = root_path_open(root, "/etc/passwd", O_PATH);
-	if (found < 0 || fstat(found, &status) < 0 || !S_ISREG(status.st_mode))
+	if (found < 0 || fstat(found, &status) < 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
 		return NULL;
 
 	cleanup_fd int fd = root_path_open(root, "/etc/passwd", O_RDONLY | O_NONBLOCK | O_NOCTTY);

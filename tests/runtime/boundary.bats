@@ -272,6 +272,15 @@ link_each_path_to_canary() {
 	prints / timeout 20 agent-runc-oci run "$ID"
 }
 
+@test "an /etc/passwd that leads into /proc is not read with the runtime's privilege" {
+	set_script 'echo $HOME'
+	ln -sf /proc/self/environ rootfs/etc/passwd
+	prints / env -i 'A=a:x:0:0::/from-the-host:' "$(command -v agent-runc-oci)" run "$ID"
+	rm rootfs/etc/passwd
+	echo 'A=a:x:0:0::/from-the-image:' >rootfs/etc/passwd
+	prints /from-the-image oci run "$ID"
+}
+
 @test "a process has its own session, so the caller's terminal is not its own (CVE-2017-5226)" {
 	set_script 'cut -d" " -f6,7 /proc/$$/stat; echo >/dev/tty'
 	run on_terminal -- agent-runc-oci run "$ID"

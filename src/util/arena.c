@@ -13,6 +13,20 @@
 #define obstack_chunk_alloc malloc
 #define obstack_chunk_free free
 
+/* To the address sanitizer a chunk is one allocation, so each of ours is followed by a gap that it watches.
+ */
+#ifndef __has_feature
+#define __has_feature(feature) 0 /* NOLINT(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp) */
+#endif
+#if __has_feature(address_sanitizer) || defined(__SANITIZE_ADDRESS__)
+#include <sanitizer/asan_interface.h>
+#define GAP_SIZE 16
+#else
+#define ASAN_POISON_MEMORY_REGION(start, size)
+#define ASAN_UNPOISON_MEMORY_REGION(start, size)
+#define GAP_SIZE 0
+#endif
+
 enum {
 	CHUNK_SIZE = 64 * 1024,
 	/* obstack counts in int. */
@@ -32,7 +46,10 @@ void *arena_alloc(size_t size)
 {
 	if (size > ALLOCATION_MAX)
 		obstack_alloc_failed_handler();
-	return memset(obstack_alloc(arena(), (int)size), 0, size);
+
+	char *memory = obstack_alloc(arena(), (int)size + GAP_SIZE);
+	ASAN_POISON_MEMORY_REGION(memory + size, GAP_SIZE);
+	return memset(memory, 0, size);
 }
 
 void *arena_copy(const void *data, size_t size)
@@ -72,6 +89,7 @@ void *arena_mark(void)
 void arena_release(void *mark)
 {
 	obstack_free(arena(), mark);
+	ASAN_UNPOISON_MEMORY_REGION(mark, (size_t)obstack_room(arena()));
 }
 
 #ifdef __clang__

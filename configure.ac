@@ -10,6 +10,12 @@ AC_PROG_RANLIB
 AC_PROG_LN_S
 PKG_PROG_PKG_CONFIG
 
+dnl A static program cannot look names up, but parts of libraries that we never call would draw that code in.
+static_ldflags=-static-pie
+for name in getaddrinfo gethostbyname getnameinfo getprotobyname getprotobynumber getservbyname getservbyname_r; do
+  static_ldflags="$static_ldflags -Wl,--wrap=$name,--defsym=__wrap_$name=abort"
+done
+
 dnl The runtime is executed twice on every start, so loading shared libraries would be a large part of one.
 AC_ARG_ENABLE([static-runtime],
   [AS_HELP_STRING([--disable-static-runtime], [link the runtime to shared libraries, which starts slower])],
@@ -17,11 +23,7 @@ AC_ARG_ENABLE([static-runtime],
 AS_IF([test "$enable_static_runtime" = yes], [
   PKG_CHECK_MODULES_STATIC([RUNTIME], [libseccomp libcap libselinux libnl-3.0])
   RUNTIME_LIBS="$RUNTIME_LIBS -lyajl_s"
-  RUNTIME_LDFLAGS=-static-pie
-  dnl A static program cannot look names up, but parts of libnl that we never call would draw that code in.
-  for name in getaddrinfo getnameinfo getprotobyname getprotobynumber; do
-    RUNTIME_LDFLAGS="$RUNTIME_LDFLAGS -Wl,--wrap=$name,--defsym=__wrap_$name=abort"
-  done
+  RUNTIME_LDFLAGS=$static_ldflags
   dnl Every start copies the program. Packed relocations make it 5% smaller, but an older C library ignores them.
   saved_LDFLAGS=$LDFLAGS
   LDFLAGS="$LDFLAGS -static-pie -Wl,-z,pack-relative-relocs,--fatal-warnings"
@@ -38,8 +40,21 @@ RUNTIME_LIBS="$RUNTIME_LIBS -lm"
 AC_SUBST([RUNTIME_LDFLAGS])
 
 PKG_CHECK_MODULES([YAJL], [yajl])
-PKG_CHECK_MODULES([GATEWAY], [libevent_core libcares libseccomp libcap yajl])
-PKG_CHECK_MODULES([TLS], [libevent_openssl openssl >= 3])
+
+dnl For machines that lack the libraries. Only agent-runc-systemd then needs any, which systemd brings.
+AC_ARG_ENABLE([static-gateway], [AS_HELP_STRING([--enable-static-gateway], [link the gateway statically too])])
+AS_IF([test "$enable_static_gateway" = yes], [
+  PKG_CHECK_MODULES_STATIC([GATEWAY], [libevent_core libcares libseccomp libcap])
+  PKG_CHECK_MODULES_STATIC([TLS], [libevent_openssl openssl >= 3])
+  GATEWAY_LIBS="$GATEWAY_LIBS -lyajl_s"
+  GATEWAY_LDFLAGS=$static_ldflags
+], [
+  PKG_CHECK_MODULES([GATEWAY], [libevent_core libcares libseccomp libcap yajl])
+  PKG_CHECK_MODULES([TLS], [libevent_openssl openssl >= 3])
+  GATEWAY_LDFLAGS=-pie
+])
+AC_SUBST([GATEWAY_LDFLAGS])
+
 AC_CHECK_HEADER([http_parser.h], [], [AC_MSG_ERROR([http-parser is missing])])
 PKG_CHECK_MODULES([SYSTEMD], [libsystemd])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_NOTICE([cmocka is missing: "make check" will not build])])

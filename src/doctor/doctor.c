@@ -4,6 +4,7 @@
 
 #include "doctor/host.h"
 #include "doctor/walls.h"
+#include "jail/vm/vm.h"
 #include "setup/setup.h"
 #include "util/arena.h"
 #include "util/program.h"
@@ -52,6 +53,15 @@ static bool examine_engines(struct findings *findings)
 	return any;
 }
 
+static void examine_vm(struct findings *findings)
+{
+	const struct vm_needs needs = vm_needs(NULL);
+
+	list_each (need, needs)
+		list_push(findings, (struct finding){ need->met ? VERDICT_OK : VERDICT_NOTE, need->name,
+						      need->detail });
+}
+
 int doctor_examine(struct diagnosis *diagnosis, const char *state_root)
 {
 	struct trial trial;
@@ -64,6 +74,7 @@ int doctor_examine(struct diagnosis *diagnosis, const char *state_root)
 			.serves_an_engine = examine_engines(&diagnosis->engines),
 		};
 		host_examine(&examination, &diagnosis->host);
+		examine_vm(&diagnosis->vm);
 	}
 	trial_end(&trial);
 	return result;

@@ -17,7 +17,7 @@ struct finding {
 struct findings LIST(struct finding);
 
 struct diagnosis {
-	struct findings host, engines, walls;
+	struct findings host, engines, vm, walls;
 };
 
 /* It touches only temporary files and listeners of its own. Fails only if it cannot make those. */

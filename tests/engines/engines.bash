@@ -103,8 +103,8 @@ start_containerd() {
 		sandbox_image = "localhost/pause:1"
 		restrict_oom_score_adj = true
 	END
-	[[ ${UNREGISTERED-} ]] || agent-runc setup containerd >/dev/null
-	background containerd containerd
+	agent-runc setup containerd >/dev/null
+	background containerd sh -c 'echo $$ >/run/containerd.pid && exec containerd'
 	eventually ctr version
 }
 

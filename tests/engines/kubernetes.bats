@@ -91,3 +91,64 @@ events_hold() { kubectl get events --field-selector "involvedObject.name=$1" | g
 	kubectl delete pod agent --timeout=60s
 	eventually prints '' find /run/containerd/runc /sys/fs/cgroup -name "${id##*/}" -o -name "*$uid*"
 }
+
+# The image is what contrib/kubernetes/Containerfile makes, less the registry. It takes the lab's only copy.
+move_installation_into_image() {
+	local root
+	root=$(new_dir)
+	cp -a "$ROOTFS/." "$root"
+	cp "$SOURCE/contrib/kubernetes/install-on-node" "$root/bin"
+	mkdir "$root/payload"
+	(cd / && cp -a --parents usr/local/{bin/agent-*,libexec/agent-runc,share/agent-runc} "$root/payload")
+	/opt/lab/bin/make_image.py agent-runc-installer "$root" '{"Env": ["PATH=/bin"]}' | ctr --namespace k8s.io images import -
+	agent-runc setup containerd --undo
+	rm -r /usr/local/{bin/agent-*,libexec/agent-runc,share/agent-runc}
+}
+
+# Stands in for systemd: the restart happens outside the pod that asks for it.
+mock_systemctl() {
+	mkfifo /run/systemctl
+	printf '#!/bin/sh\necho "$*" >/run/systemctl\n' | install /dev/stdin /usr/local/bin/systemctl
+	background systemctl bash -c 'while read -r request </run/systemctl; do
+		echo "$request"
+		old=$(</run/containerd.pid)
+		kill "$old" && tail --pid="$old" --sleep-interval=.1 --follow /dev/null
+		containerd &>>/var/log/containerd.log &
+		echo $! >/run/containerd.pid
+	done'
+}
+
+# The cluster has no controller, so this makes the DaemonSet's pod as one would.
+run_installer() {
+	kubectl --namespace kube-system get daemonset agent-runc --output json |
+		jq --arg name "$1" '.spec.template | .apiVersion = "v1" | .kind = "Pod" | .metadata.name = $name |
+			.spec.nodeName = "node" | del(.spec.initContainers[0].securityContext.appArmorProfile)' |
+		kubectl --namespace kube-system create -f -
+	kubectl --namespace kube-system wait --for=condition=Ready --timeout=60s "pod/$1" ||
+		{ kubectl --namespace kube-system logs "$1" --container install && false; }
+}
+
+@test "the DaemonSet installs the runtime on a node, with the profiles of its ConfigMap" {
+	kubectl delete pods --all --timeout=60s
+	move_installation_into_image
+	mock_systemctl
+	kubectl apply -f "$SOURCE/contrib/kubernetes/daemon-set.yaml"
+	run_installer first
+	create_pod npm '.spec.runtimeClassName = "agent-runc-npm"'
+	kubectl wait --for=condition=Ready --timeout=60s pod/npm
+	prints false inside npm sh -c 'echo $npm_config_audit'
+	assert_no_capabilities inside npm
+
+	run_installer again
+	prints 'restart containerd' cat /var/log/systemctl.log
+}
+
+@test "a profile that leaves the ConfigMap leaves the node, and the node's own stay" {
+	echo '{}' >/etc/agent-runc/profiles/local.json
+	kubectl delete pod npm --timeout=60s
+	kubectl --namespace kube-system patch configmap agent-runc-profiles --patch '{"data": {"npm.json": null}}'
+	kubectl --namespace kube-system delete pods --all --timeout=60s
+	run_installer last
+	prints local.json ls /etc/agent-runc/profiles
+	refute grep npm /etc/containerd/config.toml
+}

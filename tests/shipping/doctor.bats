@@ -16,6 +16,7 @@ failing() { strace --follow-forks --seccomp-bpf --output=/dev/null --trace="$1" 
 		run -0 "$user" agent-runc doctor
 		assert_line 'The defaults are enforced here.'
 		for subject in kernel 'user namespaces' nftables gateway overlayfs podman; do prints ok verdict "$subject"; done
+		assert_contains qemu
 		prints 11 grep -c '^  ok' <<<"${output#*In a real sandbox}"
 		prints '' "$user" agent-runc list --quiet
 	done

@@ -20,7 +20,7 @@ struct diagnosis {
 	struct findings host, engines, vm, walls;
 };
 
-/* It touches only temporary files and listeners of its own. Fails only if it cannot make those. */
+/* It tries the walls on temporary files and listeners of its own, and fails only if it cannot make those. */
 int doctor_examine(struct diagnosis *diagnosis, const char *state_root);
 
 /* What doctor_examine has a copy of this program do: try each wall, and print those that it gets through. */

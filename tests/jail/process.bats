@@ -14,7 +14,7 @@ load jail
 	for kind in user mnt pid ipc uts net cgroup; do
 		refute prints "$(readlink "/proc/self/ns/$kind")" jail readlink "/proc/self/ns/$kind"
 	done
-	prints $'agent-init\nps' jail ps -e -o comm=
+	prints $'1\n2' jail ps -e -o pid:1=
 }
 
 @test "the exit code is the command's, or says what went wrong" {

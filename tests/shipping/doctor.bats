@@ -6,7 +6,7 @@ load ../helpers
 teardown() { rm -rf /etc/{agent-runc,docker}; }
 
 # verdict SUBJECT: print what the last run made of it.
-verdict() { sed -n "s/^  \([a-zA-Z]*\) *$1  *.*/\1/p" <<<"$output"; }
+verdict() { sed -n "s/^  \([a-zA-Z]*\) *$1  *.*/\1/p" <<<"$output" | head -n 1; }
 
 # failing CALLS ERRNO CMD...: run CMD on a kernel where these system calls fail.
 failing() { strace --follow-forks --seccomp-bpf --output=/dev/null --trace="$1" --inject="$1:error=$2" "${@:3}"; }

@@ -13,6 +13,7 @@
 #include "container/mcp.h"
 #include "container/mount_plan.h"
 #include "container/seed.h"
+#include "container/sentry.h"
 #include "container/service.h"
 #include "container/setup.h"
 #include "container/spawn.h"
@@ -115,9 +116,11 @@ static int build(struct launch *launch)
 static int publish(const struct launch *launch)
 {
 	launch->container->record.pid = launch->pid;
-	return store_save(launch->container) < 0 || warden_start(launch->container) < 0
-		       ? -1
-		       : launch_announce(launch);
+	if (store_save(launch->container) < 0 || warden_start(launch->container) < 0)
+		return -1;
+
+	/* A run that we stay with gets its sentry from foreground_wait. */
+	return launch->options->detach && sentry_start(launch) < 0 ? -1 : launch_announce(launch);
 }
 
 static int leave_at_gate(struct launch *launch)

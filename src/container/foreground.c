@@ -3,9 +3,11 @@
 #include <signal.h>
 #include <sys/pidfd.h>
 #include <sys/signalfd.h>
+#include <sys/timerfd.h>
 #include <sys/wait.h>
 
 #include "container/channel.h"
+#include "container/sentry.h"
 #include "util/cleanup.h"
 #include "util/fail.h"
 #include "util/program.h"
@@ -84,6 +86,16 @@ static void hear_init(struct foreground *foreground)
 	close_fd(&message.fd);
 }
 
+/* A short command ends before it has paid for a sentry, which begins by making good what it missed. */
+static int time_sentry(void)
+{
+	const struct itimerspec soon = { .it_value = { .tv_nsec = 50L * 1000 * 1000 } };
+
+	cleanup_fd int timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+	return timer < 0 || timerfd_settime(timer, 0, &soon, NULL) < 0 ? fail_errno("set a timer")
+								       : take_fd(&timer);
+}
+
 int foreground_wait(struct foreground *foreground)
 {
 	enum {
@@ -91,6 +103,7 @@ int foreground_wait(struct foreground *foreground)
 		SIGNALS,
 		INIT,
 		SERVICE,
+		SENTRY,
 		GATEWAY,
 		CONSOLE = GATEWAY + GATEWAY_POLL_COUNT
 	};
@@ -98,12 +111,17 @@ int foreground_wait(struct foreground *foreground)
 	struct pollfd events[CONSOLE + CONSOLE_POLL_COUNT];
 	int status;
 
+	cleanup_fd int sentry_due = launch->create ? time_sentry() : -1;
+	if (launch->create && sentry_due < 0)
+		return -1;
+
 	do {
 		events[ENDED] = (struct pollfd){ launch->pidfd, POLLIN, 0 };
 		events[SIGNALS] = (struct pollfd){ foreground->signals, POLLIN, 0 };
 		events[INIT] = (struct pollfd){ launch->channel, POLLIN, 0 };
 		events[SERVICE] =
 			(struct pollfd){ foreground->service ? foreground->service->socket : -1, POLLIN, 0 };
+		events[SENTRY] = (struct pollfd){ sentry_due, POLLIN, 0 };
 		gateway_watch(&launch->gateway, &events[GATEWAY]);
 		console_watch(&foreground->console, &events[CONSOLE]);
 		if (TEMP_FAILURE_RETRY(poll(events, array_count(events), -1)) < 0)
@@ -115,6 +133,11 @@ int foreground_wait(struct foreground *foreground)
 			hear_init(foreground);
 		if (events[SERVICE].revents && service_relay(foreground->service) < 0)
 			return -1;
+		if (events[SENTRY].revents) {
+			close_fd(&sentry_due);
+			if (sentry_start(launch) < 0)
+				return -1;
+		}
 		gateway_attend(&launch->gateway, &events[GATEWAY]);
 		console_relay(&foreground->console, &events[CONSOLE]);
 	} while (!events[ENDED].revents);

@@ -16,8 +16,8 @@
 #include "linux/procfs.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
-#include "util/descriptors.h"
 #include "util/path.h"
+#include "util/program.h"
 #include "util/text.h"
 
 static const char *const limit_keys[] = { "timeout", "memory", "pids", "scratch-size" };
@@ -159,12 +159,9 @@ static int become_warden(struct container *container, struct pollfd *events)
 {
 	const int kept[] = { container->dir,   procfs(),          events[ENDED].fd,
 			     events[TIMER].fd, events[MEMORY].fd, events[PIDS].fd };
-	sigset_t all;
 
 	warnings_go_to(say_nothing);
-	sigfillset(&all);
-	if (sigprocmask(SIG_SETMASK, &all, NULL) < 0 || setsid() < 0 || chdir("/") < 0 ||
-	    descriptors_close_from(STDIN_FILENO, kept, array_count(kept)) < 0)
+	if (program_detach(kept, array_count(kept)) < 0)
 		return EXIT_FAILURE;
 
 	pid_t pid = fork();

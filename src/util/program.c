@@ -11,6 +11,7 @@
 
 #include "util/arena.h"
 #include "util/cleanup.h"
+#include "util/descriptors.h"
 #include "util/path.h"
 #include "util/text.h"
 
@@ -36,6 +37,16 @@ int program_exit_code(int wait_status)
 }
 
 /* Files in place of pipes: neither side can block the other, nor can a daemon left behind block us. */
+int program_detach(const int *kept, size_t count)
+{
+	sigset_t all;
+
+	sigfillset(&all);
+	if (sigprocmask(SIG_SETMASK, &all, NULL) < 0 || setsid() < 0 || chdir("/") < 0)
+		return -1;
+	return descriptors_close_from(STDIN_FILENO, kept, count);
+}
+
 int memory_file(struct bytes content)
 {
 	cleanup_fd int fd = memfd_create("stdio", MFD_CLOEXEC);

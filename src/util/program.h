@@ -25,6 +25,9 @@ int program_run(const struct program *program, struct bytes *output);
 /* Only starts it, with these as its standard streams. Leaves the message to the caller. */
 pid_t program_start(const struct program *program, const int stdio[3]);
 
+/* For a forked child that stays on: leaves the session, holds every signal, and closes all but `kept`. */
+int program_detach(const int *kept, size_t count);
+
 /* A file in memory that holds `content`, open at its start. Leaves the message to the caller. */
 int memory_file(struct bytes content);
 

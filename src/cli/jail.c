@@ -1,6 +1,7 @@
 #include "jail/jail.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -51,13 +52,17 @@ static int show_plan(const struct jail_request *request, const struct options *o
 	return 0;
 }
 
-/* A jail has its user's rights at most, so it cannot harm a program that root installed for all. */
+/*
+ * A jail has its user's rights at most, and maps no other id, so it cannot harm a program that root installed
+ * for all. A POSIX ACL shows in the group's bits; for a network file system's, only its server can answer.
+ */
 static bool could_change_this_program(void)
 {
 	struct stat status;
 
 	return geteuid() == 0 || stat("/proc/self/exe", &status) < 0 || status.st_uid == geteuid() ||
-	       (status.st_mode & (S_IWGRP | S_IWOTH));
+	       (status.st_mode & (S_IWGRP | S_IWOTH)) ||
+	       faccessat(AT_FDCWD, "/proc/self/exe", W_OK, AT_EACCESS) == 0;
 }
 
 static int run_on_host(const struct jail_request *request, char **argv)

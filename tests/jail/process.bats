@@ -176,3 +176,20 @@ socket.create_connection(server.getsockname())'
 	kill "$STARTED"
 	assert_contains memfd:
 }
+
+@test "so does one that an ACL lets them write, but not one that is root's alone" {
+	local acl=0200000001000700ffffffff02000700dc05000004000500ffffffff10000700ffffffff20000500ffffffff
+	local dir how
+	dir=$(new_dir)
+	cp "$(command -v agent-runc)" "$dir"
+	for how in "$dir/agent-runc" memfd:; do
+		start "${USER_ENV[@]}" "$dir/agent-runc" jail sleep 1007
+		eventually pgrep -fx 'sleep 1007'
+		run readlink "/proc/$(pgrep -P "$STARTED" -x agent-init)/exe"
+		kill "$STARTED"
+		wait "$STARTED" || :
+		assert_contains "$how"
+		python3 -c "import os; os.setxattr('$dir/agent-runc', 'system.posix_acl_access', bytes.fromhex('$acl'))" ||
+			skip "needs a file system with ACLs"
+	done
+}

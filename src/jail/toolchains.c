@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "guard/plain.h"
 #include "jail/steps.h"
 #include "jail/trail.h"
 #include "jail/view.h"
@@ -21,9 +22,8 @@
 
 #define INSTALLATION_PARTS PROGRAM_DIRECTORIES,                                                       \
 	"lib", "lib64", "libexec", "include", "share", "node_modules", "package.json", "pyvenv.cfg", \
-	"ssl", "*-linux-gnu",                                                     /* conda */        \
 	"jmods", "release",                                                       /* Java */         \
-	"versions", "version", "installs", "plugins", "completions", "*env.d"     /* pyenv, asdf */
+	"versions", "version", "installs", "plugins", "completions", "[a-z]*env.d" /* pyenv, asdf */
 
 /* ~/.local is an installation too, but its share/ is where programs keep their data. */
 #define LOCAL_PARTS "bin", "lib", "lib64", "libexec", "include"
@@ -119,7 +119,8 @@ static void follow_links_in(struct search *search, const char *directory)
 	}
 }
 
-/* Go, Java and Homebrew have parts whose names would elsewhere mean the user's own code or settings. */
+/* Go, Java, conda and Homebrew have parts whose names would elsewhere mean the user's own code or settings.
+ */
 static struct strings parts_of(const struct jail *jail, const char *installation, struct strings names)
 {
 	if (streq(installation, path_join(jail->home, ".local")))
@@ -128,6 +129,8 @@ static struct strings parts_of(const struct jail *jail, const char *installation
 		return strings_of("bin", "lib", "pkg", "src", "VERSION", "go.env");
 	if (strings_contain(names, "release") && strings_contain(names, "legal"))
 		return strings_of(INSTALLATION_PARTS, "conf");
+	if (strings_contain(names, "conda-meta"))
+		return strings_of(INSTALLATION_PARTS, "ssl", "*-linux-gnu");
 	if (strings_contain(names, "Cellar"))
 		return strings_of(INSTALLATION_PARTS, "Cellar", "opt");
 	return strings_of(INSTALLATION_PARTS);
@@ -171,6 +174,13 @@ static void add_program_directory(struct search *search, const char *path)
 	follow_links_in(search, path);
 }
 
+/* A version in its name tells, unless somebody works there. */
+static bool is_unpacked_release(const char *directory)
+{
+	return fnmatch("*[0-9].[0-9]*", path_name(directory), 0) == 0 &&
+	       !plain_type(path_join(directory, ".git")) && !plain_type(path_join(directory, ".env"));
+}
+
 /* `program` is a real path. */
 static void add_tree_of(struct search *search, const char *program)
 {
@@ -181,8 +191,8 @@ static void add_tree_of(struct search *search, const char *program)
 		     arena_copy(program, (size_t)(modules - program) + strlen("/node_modules")));
 	else if (is_program_directory(directory))
 		add_program_directory(search, directory);
-	else if (fnmatch("*[0-9].[0-9]*", path_name(directory), 0) == 0)
-		show(search->jail, directory); /* an unpacked release */
+	else if (is_unpacked_release(directory))
+		show(search->jail, directory);
 	else
 		add_installation(search, directory);
 	show(search->jail, program);

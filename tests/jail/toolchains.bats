@@ -105,6 +105,15 @@ on_path() { USER_ENV+=("PATH=$(printf '%s:' "$@")$PATH"); }
 	assert_absent "$H/scripts/notes" "$H/diary"
 }
 
+@test "another project with programs on PATH keeps its keys and settings" {
+	put_program "$H/infra/bin/deploy" 'echo deploy'
+	put_program "$H/shop-2.0/serve" 'echo serve'
+	for path in infra/{ssl/server.key,env.d/prod,.env.d/prod} shop-2.0/.env; do put "$H/$path"; done
+	on_path "$H/infra/bin" "$H/shop-2.0"
+	prints $'deploy\nserve' in_jail 'deploy; serve'
+	assert_absent "$H"/infra/{ssl,env.d,.env.d} "$H/shop-2.0/.env"
+}
+
 @test "links that one jail leaves in the project do not widen the next" {
 	put_program "$H/private/bin/tool" 'echo secret'
 	put "$H/private/lib/data"

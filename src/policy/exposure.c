@@ -166,6 +166,19 @@ static void gather_homes(struct sensitive *sensitive)
 	(void)fclose(passwd);
 }
 
+/* A dotfile manager makes each of them a link into its repository. */
+static void gather_profiles(struct sensitive *sensitive, const char *setup)
+{
+	const char *directory = setup ? path_join(setup, "profiles") : NULL;
+	struct strings names;
+
+	if (!directory || dir_list(AT_FDCWD, directory, &names) < 0)
+		return;
+	add_place(sensitive, (struct sensitive_place)OUR_SETUP(directory));
+	list_each (name, names)
+		add_place(sensitive, (struct sensitive_place)OUR_SETUP(path_join(directory, *name)));
+}
+
 static void gather(struct sensitive *sensitive)
 {
 	const char *home = host_home();
@@ -181,6 +194,7 @@ static void gather(struct sensitive *sensitive)
 	array_each (place, installed)
 		add_place(sensitive, *place);
 	add_place(sensitive, (struct sensitive_place)OUR_SETUP(profiles_user_path()));
+	gather_profiles(sensitive, profiles_user_path());
 	add_place(sensitive, (struct sensitive_place)OUR_DATA(kept_path(KEPT_USER, "")));
 	add_place(sensitive, (struct sensitive_place)OUR_DATA(sensitive->state_root));
 }

@@ -1,6 +1,7 @@
 #include "policy/host.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/openat2.h>
 #include <mntent.h>
 #include <stdio.h>
@@ -13,6 +14,10 @@
 #include "util/fail.h"
 #include "util/path.h"
 #include "util/text.h"
+
+enum {
+	FUTURE_STEPS_MAX = 64
+};
 
 bool host_is_root(void)
 {
@@ -51,6 +56,24 @@ const char *host_base_directory(const char *variable, const char *in_home)
 	return home ? path_join(home, in_home) : NULL;
 }
 
+/* As path_real, but a missing file gets the name under which it would be created. */
+static const char *real_or_future(const char *path, int steps_left)
+{
+	const char *real = path_real(path);
+	char target[PATH_MAX] = "";
+
+	if (real || errno != ENOENT || !steps_left)
+		return real;
+
+	const char *parent = real_or_future(path_parent(path), steps_left - 1);
+	if (!parent)
+		return NULL;
+	if (readlink(path, target, sizeof(target) - 1) < 0)
+		return path_join(parent, path_name(path));
+	return real_or_future(path_clean(is_absolute(target) ? target : path_join(parent, target)),
+			      steps_left / 2);
+}
+
 int host_path_inspect(const char *path, struct host_path *found)
 {
 	*found = (struct host_path){ .written = path_clean(path) };
@@ -61,6 +84,8 @@ int host_path_inspect(const char *path, struct host_path *found)
 	if (fd < 0 && errno == ELOOP) {
 		const char *real = path_real(path);
 
+		if (!real)
+			real = real_or_future(found->written, FUTURE_STEPS_MAX);
 		if (real) {
 			found->real = real;
 			fd = file_open_resolved(AT_FDCWD, real, O_PATH, RESOLVE_NO_SYMLINKS);

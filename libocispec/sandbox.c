@@ -5,6 +5,7 @@
 static const struct json_field landlock_fields[] = {
 	JSON_FIELD(oci_landlock, read_only, "readOnly"),
 	JSON_FIELD(oci_landlock, writable, "writable"),
+	JSON_FIELD(oci_landlock, sockets, "sockets"),
 	JSON_FIELD(oci_landlock, own_abstract_sockets, "ownAbstractSockets"),
 };
 static const struct json_type landlock_type = JSON_OBJECT(oci_landlock, landlock_fields);

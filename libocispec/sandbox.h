@@ -12,6 +12,7 @@
 /* Paths in the container's own root. Everything else is closed. */
 struct oci_landlock {
 	struct strings read_only, writable;
+	struct strings sockets;    /* where those of other processes may be reached; its own always may */
 	bool own_abstract_sockets; /* for a container in the host's network namespace */
 };
 

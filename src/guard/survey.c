@@ -13,7 +13,7 @@
 #include "util/text.h"
 
 enum {
-	MEMORY_FORMAT = 1,
+	MEMORY_FORMAT = 2,
 	MEMORY_SIZE_MAX = 256 << 20,
 	MEMORY_WORTH_KEEPING = 1024, /* a few dozen directories */
 };
@@ -70,6 +70,8 @@ static enum walk_step visit(void *context, const char *relative, unsigned char t
 
 	if (type == DT_LNK)
 		list_push(&survey->links, path);
+	if (type == DT_SOCK)
+		list_push(&survey->sockets, path);
 	if (!notable)
 		return WALK_ENTER;
 

@@ -33,7 +33,7 @@ struct survey {
 	struct strings secrets, masked, protected;
 	struct strings git_dirs;
 	struct strings git_pointers; /* each ".git" that is no directory */
-	struct strings links;
+	struct strings links, sockets;
 	struct strings too_deep, denied; /* directories that were not searched */
 
 	struct LIST(struct survey_unlocked) unlocked;

@@ -109,7 +109,8 @@ static int list(struct walk *walk, size_t length, struct entries *entries, struc
 		unsigned char type = type_of(dir, found);
 
 		extend_path(walk, length, found->d_name);
-		bool notable = walk->walker->is_notable(walk->walker->context, walk->path, type == DT_DIR);
+		bool notable = type == DT_SOCK ||
+			       walk->walker->is_notable(walk->walker->context, walk->path, type == DT_DIR);
 		if (notable || type == DT_DIR || type == DT_LNK)
 			list_push(entries, (struct entry){ arena_strdup(found->d_name), type, notable });
 	}

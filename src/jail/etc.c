@@ -1,9 +1,11 @@
 /* Programs need too much of /etc for an allowlist, so here alone things are hidden by name and by mode. */
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <linux/openat2.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "guard/plain.h"
 #include "jail/steps.h"
 #include "jail/view.h"
 #include "linux/passwd.h"
@@ -80,6 +82,26 @@ static void hide_unshared(struct jail *jail, const char *path, int levels)
 	}
 }
 
+/* People deploy applications to /opt. No mount is entered, since it may not answer. */
+static void hide_application_secrets(struct jail *jail)
+{
+	cleanup_dir DIR *opt = dir_open(AT_FDCWD, "/opt");
+
+	for (const struct dirent *entry; opt && (entry = dir_next(opt));) {
+		const char *directory = path_join("/opt", entry->d_name);
+		struct strings names;
+
+		cleanup_fd int fd = file_open_resolved(dirfd(opt), entry->d_name, O_PATH | O_DIRECTORY,
+						       RESOLVE_NO_XDEV | RESOLVE_NO_SYMLINKS);
+		if (fd < 0 || view_is_sandbox_made(jail, directory) || dir_list(fd, ".", &names) < 0)
+			continue;
+		list_each (name, names)
+			if ((streq(*name, ".env") || text_after(*name, ".env.")) &&
+			    plain_type(path_join(directory, *name)) == S_IFREG)
+				view_hide(jail, path_join(directory, *name));
+	}
+}
+
 static void hide_secrets(struct jail *jail)
 {
 	struct stat status;
@@ -146,6 +168,7 @@ static void point_resolver(struct jail *jail)
 void jail_adjust_etc(struct jail *jail)
 {
 	hide_secrets(jail);
+	hide_application_secrets(jail);
 	name_the_user(jail);
 	if (jail->policy.name.text && geteuid() != 0)
 		forget_tty_group(jail);

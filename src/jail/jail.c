@@ -116,6 +116,7 @@ int jail_plan(struct jail *jail)
 	jail->config = (struct oci_config){ .oci_version = OCI_VERSION, .sandbox = { .init = true } };
 	if (vm_resolve(jail) < 0 || describe_host(jail) < 0 || rules_apply(&plan) < 0)
 		return -1;
+	jail_hide_served(jail, plan.sockets);
 	if (jail->vm)
 		vm_wrap_command(jail);
 	if (jail->config.sandbox.kept.directory)

@@ -29,6 +29,7 @@ bool jail_command_is_installed(const struct jail *jail);
 
 /* ways_out.c: hides the host's sockets, and our own data, where they have come into view. */
 int jail_hide_ways_out(struct jail *jail);
+void jail_hide_served(struct jail *jail, struct strings sockets);
 
 /* join.c: the project of the sandbox with that name, or NULL; and what a jail that joins must not ask past.
  */

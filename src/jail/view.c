@@ -113,8 +113,20 @@ bool view_would_expose(struct jail *jail, const char *path)
 	return exposure_of(&jail->sensitive, &(struct host_path){ .written = path, .real = path }, false);
 }
 
-static struct oci_landlock *second_wall(const struct oci_config *config)
+/* A right holds for all below its directory, and the host's servers put sockets in projects and homes. */
+static bool may_offer_sockets(const struct jail *jail, const struct oci_mount *mount)
 {
+	list_each (tree, jail->config.sandbox.guards.trees)
+		if (path_below(*tree, mount->destination))
+			return false;
+	if (settings_find(jail->policy.ro, mount->destination))
+		return true;
+	return !mount_is_read_only(mount) && !path_below(jail->home, mount->destination);
+}
+
+static struct oci_landlock *second_wall(const struct jail *jail)
+{
+	const struct oci_config *config = &jail->config;
 	struct oci_landlock *paths = arena_new(struct oci_landlock);
 
 	/* The second is our program, which becomes the init. */
@@ -126,6 +138,8 @@ static struct oci_landlock *second_wall(const struct oci_config *config)
 
 		if (is_mount && !mount_is_read_only(mount) && !sealed_root)
 			list_push(&paths->writable, mount->destination);
+		if (is_mount && may_offer_sockets(jail, mount))
+			list_push(&paths->sockets, mount->destination);
 	}
 	return paths;
 }
@@ -135,6 +149,6 @@ void view_add_landlock(struct jail *jail)
 	/* Landlock forbids mounting, which is what a nested sandbox does. */
 	if (jail->config.sandbox.nested)
 		return;
-	jail->config.sandbox.landlock = second_wall(&jail->config);
+	jail->config.sandbox.landlock = second_wall(jail);
 	jail->config.sandbox.landlock->own_abstract_sockets = jail->policy.network.number == NETWORK_OPEN;
 }

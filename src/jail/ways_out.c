@@ -1,10 +1,15 @@
 /* What a directory that is rightly in view may still hold. */
 #include <fcntl.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/un.h>
 
+#include "guard/plain.h"
 #include "jail/steps.h"
 #include "jail/view.h"
 #include "policy/kept.h"
+#include "util/arena.h"
+#include "util/cleanup.h"
 #include "util/path.h"
 #include "util/text.h"
 
@@ -44,6 +49,25 @@ static int hide_sockets(struct jail *jail)
 	list_each (path, hidden)
 		view_hide(jail, *path);
 	return 0;
+}
+
+/* Asked with a datagram socket, which no server notices. One that is left over must stay removable. */
+static bool is_served(const char *path)
+{
+	struct sockaddr_un address = { .sun_family = AF_UNIX };
+
+	cleanup_fd int file = plain_open(path, O_PATH);
+	cleanup_fd int probe = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	strcpy(address.sun_path, arena_printf("/proc/self/fd/%d", file));
+	return connect(probe, (struct sockaddr *)&address, sizeof(address)) == 0 || errno != ECONNREFUSED;
+}
+
+/* The kernel's table lacks those that were bound by a relative name, through a link, or in a container. */
+void jail_hide_served(struct jail *jail, struct strings sockets)
+{
+	list_each (path, sockets)
+		if (!was_asked_for(jail, *path) && is_served(*path))
+			view_hide(jail, *path);
 }
 
 /* `--rw /tmp` can show the state root, which holds other sandboxes' sockets and their compiled filters. */

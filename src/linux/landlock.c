@@ -25,7 +25,7 @@ enum right {
 	CONNECT_UNIX = 1 << 16,
 
 	READING = EXECUTE | READ_FILE | READ_DIRECTORY,
-	EVERYTHING = (CONNECT_UNIX << 1) - 1,
+	WRITING = CONNECT_UNIX - 1,
 	DIRECTORIES_ONLY = READ_DIRECTORY | REMOVE_AND_MAKE | REFER,
 };
 
@@ -80,9 +80,8 @@ static int permit(const struct ruleset *ruleset, int fd, unsigned rights)
 		return -1;
 	if (!S_ISDIR(status.st_mode))
 		rights &= ~(unsigned)DIRECTORIES_ONLY;
-	/* A socket that is listed by name is there to be used. */
-	if (S_ISSOCK(status.st_mode))
-		rights |= CONNECT_UNIX;
+	if (!(rights & ruleset->handled))
+		return 0;
 
 	const struct landlock_path_beneath_attr rule = { rights & ruleset->handled, fd };
 	return (int)syscall(SYS_landlock_add_rule, ruleset->fd, LANDLOCK_RULE_PATH_BENEATH, &rule, 0);
@@ -136,7 +135,8 @@ int landlock_restrict(const struct oci_landlock *paths)
 
 	const struct ruleset ruleset = { fd, wanted.files };
 	if (permit_paths(&ruleset, paths->read_only, READING) < 0 ||
-	    permit_paths(&ruleset, paths->writable, EVERYTHING) < 0)
+	    permit_paths(&ruleset, paths->writable, WRITING) < 0 ||
+	    permit_paths(&ruleset, paths->sockets, CONNECT_UNIX) < 0)
 		return -1;
 	permit_standard_streams(&ruleset);
 

@@ -236,6 +236,7 @@ int rule_guards(struct plan *plan)
 	if (plan_guards(&guarding, &plan->config->sandbox.kept) < 0)
 		return -1;
 
+	plan->sockets = guarding.survey.sockets;
 	move_working_tree(plan, guards);
 	if (guards->reviewed)
 		drop_plain_copies(guards);

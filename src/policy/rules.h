@@ -29,6 +29,8 @@ struct plan {
 	bool reviewed;    /* the project is to get a layer */
 	const char *home; /* the place of the home's own mount, if it has one */
 
+	struct strings sockets; /* that the guards' search came across */
+
 	/* Only under an engine. */
 	const char *id; /* NULL if no container is being made */
 	const char *bundle;

@@ -160,6 +160,50 @@ DELETE_EVERYTHING='rm -rf /home /tmp /var /run /opt/mine ~ "$PWD" 2>/dev/null ||
 	done
 }
 
+@test "nor can one that was bound by a relative name, even with no Landlock, while a dead one can be removed" {
+	background relative "${USER_ENV[@]}" socat UNIX-LISTEN:socket,fork 'SYSTEM:echo reached'
+	eventually prints reached user socat -u UNIX:socket -
+	user python3 -c 'import socket; socket.socket(socket.AF_UNIX).bind("dead")'
+	run jail --nested socat -u UNIX:socket -
+	assert_failure
+	refute_contains reached
+	jail --nested rm dead
+}
+
+@test "nor can one that appears in the project during the run, while the jail's own can" {
+	(($(landlock_version) >= 9)) || skip "needs a kernel whose Landlock covers sockets"
+	local script='touch ready; until [ -e go ]; do sleep .05; done; socat -u UNIX:socket - || echo denied
+		echo own | socat -u - UNIX-LISTEN:own & socat -u UNIX-CONNECT:own,retry=100,interval=.1 -'
+	start jail sh -c "$script"
+	eventually test -e ready
+	background late "${USER_ENV[@]}" socat UNIX-LISTEN:socket,fork 'SYSTEM:echo reached'
+	eventually prints reached user socat -u UNIX:socket -
+	touch go
+	wait "$STARTED"
+	prints $'denied\nown' grep -x '[a-z]*' "$BATS_TEST_TMPDIR/started.log"
+}
+
+@test "the secrets of an application in /opt are hidden" {
+	install -d -o tester /opt/shop
+	for name in .env .env.production code; do put "/opt/shop/$name"; done
+	prints /opt/shop/code jail grep -rl secret /opt/shop
+	prints secret jail --ro /opt/shop/.env cat /opt/shop/.env
+}
+
+@test "dotfiles that hold the user's profiles, or would once there are any, are refused as the project" {
+	put agent.json {}
+	jail true
+	link "$PROJECT/agent.json" "$H/.config/agent-runc/profiles/agent.json"
+	run jail true
+	assert_refused "agent-runc's own setup ($PROJECT/agent.json)"
+
+	rm -r "$H/.config"
+	user mkdir config
+	link "$PROJECT/config" "$H/.config"
+	run jail true
+	assert_refused "which would expose"
+}
+
 @test "a bind that holds the state root does not show it" {
 	jail true
 	[[ -d $STATE_ROOT/@seccomp ]]

@@ -5,6 +5,7 @@
 #include <sys/file.h>
 #include <sys/xattr.h>
 
+#include "guard/git_logins.h"
 #include "guard/plain.h"
 #include "libocispec/table.h"
 #include "util/arena.h"
@@ -137,9 +138,12 @@ static int make_copies(const struct baseline *baseline, int runs, const char *la
 	if (share(copies, 0777, label) < 0)
 		return fail_errno("create %s", baseline_copies(guards->store, baseline->run));
 
-	list_each (config, guards->git_configs)
-		if (make_copy(copies, config, json_map_get(baseline->configs, config->key), 0666, label) < 0)
+	list_each (config, guards->git_configs) {
+		const char *text = json_map_get(baseline->configs, config->key);
+
+		if (make_copy(copies, config, text ? git_without_logins(text) : NULL, 0666, label) < 0)
 			return -1;
+	}
 	list_each (exclude, guards->git_excludes) {
 		struct bytes text = { 0 };
 

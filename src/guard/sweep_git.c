@@ -2,6 +2,7 @@
 #include <fcntl.h>
 
 #include "guard/git_dir.h"
+#include "guard/git_logins.h"
 #include "guard/git_merge.h"
 #include "guard/plain.h"
 #include "guard/sweep_steps.h"
@@ -87,7 +88,8 @@ static void take_copy(struct sweep *sweep, const struct json_pair *config)
 	    plain_read(config->key, GIT_CONFIG_SIZE_MAX, &current) < 0)
 		return;
 
-	struct git_merge merge = { path_parent(config->key), git_config_append(before, config->value),
+	struct git_merge merge = { path_parent(config->key),
+				   git_config_append(git_without_logins(before), config->value),
 				   .onto = current.data };
 	const char *reason = judge(&merge, copy);
 	if (!streq(merge.text, current.data) && update_config(config->key, merge.text) < 0)

@@ -1,5 +1,6 @@
 /* The project's secrets read as empty, and what the host executes or trusts cannot be changed. */
 #include "guard/git_dir.h"
+#include "guard/git_logins.h"
 #include "guard/plain.h"
 #include "linux/mount_options.h"
 #include "policy/guard_plan.h"
@@ -174,13 +175,21 @@ static struct strings leave_to_review(struct oci_guards *guards)
 	return protected;
 }
 
-/* Nor does git's configuration need a copy then, unless we have something to add to it. */
+static bool holds_login(const char *config)
+{
+	struct bytes text;
+
+	return plain_read(config, GIT_CONFIG_SIZE_MAX, &text) == 0 &&
+	       git_without_logins(text.data) != text.data;
+}
+
+/* Nor does git's configuration need a copy then, unless we have something to add to it or to leave out. */
 static void drop_plain_copies(struct oci_guards *guards)
 {
 	struct json_map needed = { 0 };
 
 	list_each (config, guards->git_configs)
-		if (*config->value)
+		if (*config->value || holds_login(config->key))
 			list_push(&needed, *config);
 	guards->git_configs = needed;
 }

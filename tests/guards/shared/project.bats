@@ -17,6 +17,17 @@ setup_file() { open_door "$(basename "$BATS_TEST_FILENAME" .bats)"; }
 	prints 'secret tracked template python' inside "$read" unmask=.env.local
 }
 
+@test "the tokens in git's configuration stay outside, and stay on the host" {
+	host 'git remote add origin https://me:secret@example.org/code; git config http.extraHeader "Authorization: secret"
+		git config url.https://secret@example.org/.insteadOf short:'
+
+	prints https://example.org/code inside 'grep secret .git/config || git remote get-url origin
+		git config branch.main.remote origin'
+	prints $'3\norigin' host 'grep -c secret .git/config; git config branch.main.remote'
+	prints '' set_aside
+	prints 3 inside 'grep -c secret .git/config' unprotect=/.git/config
+}
+
 @test "git inside neither shows a mask nor stages one" {
 	host 'mkdir "a b"; echo secret | tee .env >"a b/.env"; echo mine >>.git/info/exclude'
 

@@ -1,5 +1,6 @@
 #include "jail/view.h"
 
+#include "container/mcp.h"
 #include "linux/mount_options.h"
 #include "policy/mounts.h"
 #include "util/arena.h"
@@ -132,6 +133,7 @@ static struct oci_landlock *second_wall(const struct jail *jail)
 	/* The second is our program, which becomes the init. */
 	paths->read_only = strings_of("/", "/proc/self/exe");
 	paths->writable = strings_of("/dev");
+	paths->sockets = strings_of(MCP_DIRECTORY);
 	list_each (mount, config->mounts) {
 		bool sealed_root = config->root->readonly && streq(mount->destination, "/");
 		bool is_mount = !mount_is_made_file(mount) && !streq(mount->type, "symlink");

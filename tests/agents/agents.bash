@@ -21,7 +21,7 @@ make_certificate() {
 # The lab's own trust is left with this one certificate, since engines do not pass on SSL_CERT_FILE.
 start_api() {
 	make_certificate /run/api api.test other.test api.anthropic.com {api,auth}.openai.com \
-		generativelanguage.googleapis.com
+		platform.claude.com generativelanguage.googleapis.com
 	rm /etc/ssl/certs/ca-certificates.crt
 	cp "$CERTIFICATE" /etc/ssl/certs/ca-certificates.crt
 	background api "${OUTSIDE[@]}" python3 -B "$SOURCE/tests/agents/mock_api.py" /run/api.pem "$OUTSIDE4"

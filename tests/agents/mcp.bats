@@ -104,7 +104,7 @@ wardens_have_ended() { ! pgrep -f '^agent-runc-mcp-warden'; }
 	run -125 jail true
 	assert_refused "line 1" '"allow"'
 	list_servers '{"name": "a", "command": ["x"]}'
-	run -125 jail --isolation vm --dry-run true
+	run -125 jail --isolation vm --vm-kernel /etc/hostname --dry-run true
 	assert_refused "virtual machine"
 }
 

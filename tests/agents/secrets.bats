@@ -62,6 +62,15 @@ send() { with_secret "printf '$1' | socat -t 10 - TCP:\${MY_BASE_URL#http://},sh
 	wait $!
 }
 
+@test "explain does not show a key that the engine put in the config" {
+	make_bundle true
+	edit_config '.process.env += ["MY_KEY=" + $key]' --arg key "$KEY"
+	run -0 agent-runc explain --format json
+	assert_contains "$KEY"
+	run -0 env "MY_KEY=$KEY" agent-runc explain --format json --secret MY_KEY=https://api.test
+	refute_contains "$KEY"
+}
+
 @test "a reply streams, and a connection is kept alive" {
 	run -0 with_secret 'curl -fsSN $MY_BASE_URL/stream | { read -r a; curl -fsS $MY_BASE_URL/release; echo $a; cat; }'
 	assert_line "data: first"

@@ -17,8 +17,6 @@ static const struct refusal other_path = { "403 Forbidden", "unlisted-path" };
 static const struct refusal bad_method = { "405 Method Not Allowed", "tunnel-or-echo-method" };
 static const struct refusal too_large = { "431 Request Header Fields Too Large", "head-too-large" };
 static const struct refusal old_version = { "505 HTTP Version Not Supported", "not-http-1.1" };
-
-/* On this status Codex gives up on WebSockets, and sends plain requests. */
 static const struct refusal upgrade = { "426 Upgrade Required", "upgrade" };
 
 /* clang-format off */

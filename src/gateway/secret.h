@@ -5,7 +5,7 @@
  *	client ──> request ──> tls ──> server
  *	client <────────────── tls <── server         replies pass as they come, unread
  *
- * Loading OpenSSL takes longer than all the rest of a gateway's start, so the gateway is linked twice:
+ * Loading OpenSSL doubles the time that it takes to execute a gateway, so the gateway is linked twice:
  * with secret.c, and for sandboxes that have no secret with secret_none.c.
  */
 #pragma once

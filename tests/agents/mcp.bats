@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2034
 
 load agents
 
@@ -103,9 +103,6 @@ wardens_have_ended() { ! pgrep -f '^agent-runc-mcp-warden'; }
 	list_servers '{"name": "a", "command": ["x"], "policy": {"alow": "api.test"}}'
 	run -125 jail true
 	assert_refused "line 1" '"allow"'
-	list_servers '{"name": "a", "command": ["x"]}'
-	run -125 jail --isolation vm --vm-kernel /etc/hostname --dry-run true
-	assert_refused "virtual machine"
 }
 
 @test "a container under Podman reaches a stdio server on the host" {

@@ -72,7 +72,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         else:
             self.reply("text/plain", [f"{len(body)} {hashlib.sha256(body).hexdigest()}\n".encode()])
 
-    do_GET = do_POST = do_PUT = do_TRACE = do_CONNECT = serve  # noqa: N815
+    do_GET = do_POST = do_PUT = do_TRACE = do_CONNECT = serve
 
 
 def main() -> None:

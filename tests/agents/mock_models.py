@@ -78,8 +78,13 @@ def google(request: Any) -> Events:
     results = json.dumps(request["contents"]).count('"functionResponse":')
     tools = [each["name"] for tool in request.get("tools", []) for each in tool.get("functionDeclarations", [])]
     call = next_call(request, tools, results)
-    part = {"functionCall": {"name": call[0], "args": call[1]}} if call else {"text": DONE}
+    part: dict[str, Any] = {"functionCall": {"name": call[0], "args": call[1]}} if call else {"text": DONE}
     return [{"candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}]}]
+
+
+def spell(event: dict[str, Any]) -> bytes:
+    name = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{name}data: {json.dumps(event)}\n\n".encode()
 
 
 def answer(path: str, body: bytes) -> tuple[str, list[bytes]] | None:
@@ -87,7 +92,5 @@ def answer(path: str, body: bytes) -> tuple[str, list[bytes]] | None:
     for ending, api in apis.items():
         if path.partition("?")[0].endswith(ending) and body:
             Path("/run/api.last-body").write_bytes(body)
-            events = api(json.loads(body))
-            names = [f"event: {event['type']}\n" if "type" in event else "" for event in events]
-            return "text/event-stream", [f"{n}data: {json.dumps(e)}\n\n".encode() for n, e in zip(names, events, strict=True)]
+            return "text/event-stream", [spell(event) for event in api(json.loads(body))]
     return None

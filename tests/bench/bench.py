@@ -11,13 +11,14 @@ from typing import TextIO
 import engines
 import runtimes
 import scale
+import secret
 from measure import Row, output_of
 
 import jail
 import review
 
 # The engines come last, since their daemons stay.
-ROWS = runtimes.ROWS | jail.ROWS | review.ROWS | scale.ROWS | engines.ROWS
+ROWS = runtimes.ROWS | jail.ROWS | review.ROWS | scale.ROWS | secret.ROWS | engines.ROWS
 
 
 def describe_host() -> str:

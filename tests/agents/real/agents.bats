@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The real agents, against the scripted model of mock_models.py. They take gigabytes, so only `make check-agents`
 # runs this.
+# shellcheck disable=SC2034
 
 load ../agents
 

@@ -1,6 +1,7 @@
 """A model that follows a script, behind the streaming APIs of Anthropic, OpenAI and Google.
 
 It has the agent write edited.txt with its file tool, then run probe.sh with its shell tool, and then says DONE.
+If the agent has the MCP server of mcp.js, the second step is a call to that.
 Which step is next follows from how many tool results the request holds.
 """
 
@@ -30,6 +31,7 @@ def next_call(request: Any, tools: list[str], results: int) -> Call | None:
             "exec": f"await tools.apply_patch({json.dumps(PATCH)})",
         },
         {
+            "mcp__shell__shell": {"script": "echo answer=$((6 * 7))"},
             "Bash": {"command": COMMAND},
             "bash": {"command": COMMAND, "description": "probe"},
             "run_shell_command": {"command": COMMAND},

@@ -47,14 +47,15 @@ assert_turn() {
 	assert_turn authorization "Bearer $KEY"
 }
 
-@test "Claude Code calls up a stdio MCP server through the bridge" {
+@test "Claude Code calls a tool of a stdio MCP server through the bridge" {
 	install "$SOURCE/tests/agents/mcp.js" /usr/local/bin/mcp
 	mount --mkdir --bind "$NPM/mcp/lib/node_modules" /usr/local/node_modules
 	put_profile agent '{"mcp": [{"name": "shell", "command": ["mcp", "stdio"]}]}'
 	VARIABLES=("PATH=$NPM/claude/bin:$PATH")
 	jail claude mcp add --scope user shell -- /run/mcp/bridge shell </dev/null
-	run -0 jail claude mcp list </dev/null
-	assert_contains Connected
+	turn claude ANTHROPIC_API_KEY --dangerously-skip-permissions --print
+	assert_success
+	grep -q answer=42 /run/api.last-body
 }
 
 @test "Codex finishes a turn in the jail" {

@@ -95,6 +95,16 @@ make_tree() {
 	assert_output "0 65534"
 }
 
+@test "idmap covers the top mount and ridmap the whole tree" {
+	use_user_namespace
+	mkdir -p data/sub other
+	mount --bind other data/sub
+	bind data /top rbind idmap
+	bind data /all rbind ridmap
+	inside 'echo $(stat -c %u /top /top/sub /all /all/sub)'
+	assert_output "0 65534 0 0"
+}
+
 @test "a user namespace gets a source that only the host's root reaches, with its flags locked" {
 	use_user_namespace
 	grant CAP_SYS_ADMIN

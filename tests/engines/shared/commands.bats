@@ -153,7 +153,9 @@ fetch() { curl --silent --show-error --max-time 5 "$1"; }
 }
 
 @test "run -it gives a terminal that resizes and takes Ctrl-C" {
-	run on_terminal 'expect:# ' 'send:tty\n' expect:/dev/pts/0 resize:30x100 \
+	# Docker's client misses a resize that comes before it has sent the first size.
+	run on_terminal 'expect:# ' 'send:until stty size | grep -q "^[1-9]"; do sleep .1; done; tty\n' \
+		expect:/dev/pts/0 resize:30x100 \
 		'send:until stty size | grep -q "30 100"; do sleep .1; done; sh -c "echo re\\sized; exec sleep 60"\n' \
 		expect:resized 'send:\x03' 'expect:# ' 'send:exit 7\n' -- engine run --rm --runtime agent-runc -it "$IMAGE" sh
 	assert_status 7

@@ -105,7 +105,7 @@ static void offer_values(const struct call *call, const struct position *positio
 		puts(":directories");
 	else if (strings_contain(strings_of("FILE", "PATH", "GLOB", "SOCKET", "ARG"), syntax))
 		puts(":files");
-	else if (streq(syntax, "VERB"))
+	else if (streq(syntax, "VERB") && position->command)
 		offer_verbs(position->command);
 	else if (streq(syntax, "ID") && container_list(call->globals.root, &ids) == 0)
 		offer_all(ids);

@@ -24,4 +24,4 @@ struct diagnosis {
 int doctor_examine(struct diagnosis *diagnosis, const char *state_root);
 
 /* What doctor_examine has a copy of this program do: try each wall, and print those that it gets through. */
-int doctor_attempt(const char *orders);
+int doctor_attempt(const char *text);

@@ -138,8 +138,8 @@ static const struct check {
 	  "Containers and --allow need it: modprobe -a nf_tables nft_ct nft_reject_inet" },
 	{ "gateway", check_gateway, true, NEEDED_FOR_EXTRAS,
 	  "--allow, --publish, --host-port and --secret need the programs in " PKGLIBEXECDIR "." },
-	{ "overlayfs", check_overlayfs, true, NEEDED_FOR_EXTRAS,
-	  "--review, --home cow and --root ephemeral need it: modprobe overlay" },
+	{ "overlayfs", check_overlayfs, true, NEEDED_UNDER_ENGINES,
+	  "Containers' scratch space, --review and --home cow need it." },
 	{ "Landlock", check_landlock, false, NEEDED_FOR_EXTRAS,
 	  "It is the jail's second wall around files. Add landlock to lsm= on the kernel's command line." },
 };

@@ -41,28 +41,16 @@ static int read_config(struct config *config, const struct engine_file *file)
 	return 0;
 }
 
-static bool is_within(const char *key, const char *table)
-{
-	const char *rest = text_after(key, table);
-
-	return rest && (!*rest || *rest == '.');
-}
-
 static bool has_handler(const struct config *config, const char *name)
 {
-	const char *table = arena_printf("%s.%s", config->handlers, name);
-
-	list_each (pair, config->settings)
-		if (is_within(pair->key, table))
-			return true;
-	return false;
+	return toml_has_table(config->settings, arena_printf("%s.%s", config->handlers, name));
 }
 
 /* TOML lets nothing be added to a table that is written in braces. */
 static int check_extensible(const struct config *config)
 {
 	list_each (pair, config->settings)
-		if (*pair->value && is_within(config->handlers, pair->key))
+		if (*pair->value && toml_is_within(config->handlers, pair->key))
 			return fail("%s is written in braces, so nothing can be added; give it a [header]",
 				    pair->key);
 	return 0;

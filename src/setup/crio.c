@@ -53,6 +53,8 @@ int crio_edit(struct engine_file *file, struct runtimes runtimes)
 
 	const char *monitor = monitor_of(settings);
 	list_each (runtime, runtimes) {
+		if (toml_has_table(settings, arena_printf(HANDLERS "%s", runtime->name)))
+			continue;
 		list_push(&lines, arena_printf("[" HANDLERS "%s]", runtime->name));
 		list_push(&lines, arena_printf("runtime_path = \"%s\"", runtime->path));
 		list_push(&lines, "runtime_type = \"oci\"");

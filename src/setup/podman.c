@@ -9,6 +9,12 @@
 int podman_edit(struct engine_file *file, struct runtimes runtimes)
 {
 	struct strings lines = { 0 };
+	struct json_map others;
+
+	if (toml_outline_others(file, &others) < 0)
+		return -1;
+	if (runtimes.count && toml_has_table(others, "engine.runtimes"))
+		return fail("it has an [engine.runtimes] of its own; move that to another drop-in");
 
 	if (runtimes.count)
 		list_push(&lines, "[engine.runtimes]");

@@ -43,9 +43,16 @@ static const char *copy_statement(const char *at, char *to)
 	return *at ? at + 1 : at;
 }
 
-struct json_map toml_outline(const char *text)
+static const char *past_byte_order_mark(const char *text)
 {
-	const char *at = text_after(text, BYTE_ORDER_MARK) ? text + strlen(BYTE_ORDER_MARK) : text;
+	const char *rest = text_after(text, BYTE_ORDER_MARK);
+
+	return rest ? rest : text;
+}
+
+static struct json_map outline_of(const char *text)
+{
+	const char *at = past_byte_order_mark(text);
 	char *statement = arena_strdup(text);
 	struct json_map outline = { 0 };
 	const char *table = "";
@@ -71,7 +78,8 @@ struct json_map toml_outline(const char *text)
 static int find_block(const struct engine_file *file, size_t *start, size_t *end)
 {
 	const char *text = file->text ? file->text : "";
-	const char *begin = text_after(text, BEGIN) ? text : strstr(text, "\n" BEGIN);
+	const char *first = past_byte_order_mark(text);
+	const char *begin = text_after(first, BEGIN) ? first : strstr(text, "\n" BEGIN);
 
 	*start = *end = strlen(text);
 	if (!begin)
@@ -93,13 +101,28 @@ int toml_outline_others(const struct engine_file *file, struct json_map *outline
 
 	if (find_block(file, &start, &end) < 0)
 		return -1;
-	*outline = toml_outline(arena_printf("%.*s\n%s", (int)start, text, text + end));
+	*outline = outline_of(arena_printf("%.*s\n%s", (int)start, text, text + end));
 	return 0;
+}
+
+bool toml_is_within(const char *key, const char *table)
+{
+	const char *rest = text_after(key, table);
+
+	return rest && (!*rest || *rest == '.');
+}
+
+bool toml_has_table(struct json_map outline, const char *table)
+{
+	list_each (pair, outline)
+		if (toml_is_within(pair->key, table))
+			return true;
+	return false;
 }
 
 int toml_set_block(struct engine_file *file, struct strings lines)
 {
-	const bool starts_file = !file->text || text_after(file->text, BEGIN);
+	const bool starts_file = !file->text || text_after(past_byte_order_mark(file->text), BEGIN);
 	size_t start, end;
 
 	if (find_block(file, &start, &end) < 0)
@@ -113,10 +136,11 @@ int toml_set_block(struct engine_file *file, struct strings lines)
 						" setup\" rewrites this block.\n%s\n" END "\n",
 						starts_file ? "" : "\n", strings_join(lines, "\n")));
 	} else if (start != end) {
-		bool joins_lines = start > 0 && file->text[start - 1] != '\n' && file->text[end];
+		bool joins_lines =
+			!starts_file && start > 0 && file->text[start - 1] != '\n' && file->text[end];
 
 		engine_file_splice(file, start, end, joins_lines ? "\n" : "");
-		if (starts_file && !*file->text)
+		if (starts_file && !*past_byte_order_mark(file->text))
 			file->text = NULL;
 	}
 	return 0;

@@ -62,3 +62,12 @@ failing() { strace --follow-forks --seccomp-bpf --output=/dev/null --trace="$1" 
 	run -0 unshare --mount sh -c 'mount -t tmpfs none /usr/local/libexec && agent-runc doctor'
 	prints note verdict gateway
 }
+
+@test "overlayfs is needed only while an engine has the runtime registered" {
+	run -1 "$ROOTFS/bin/no-overlayfs" agent-runc doctor
+	prints FAILED verdict overlayfs
+	assert_contains 'modprobe overlay'
+	agent-runc setup podman --undo
+	run -0 "$ROOTFS/bin/no-overlayfs" agent-runc doctor
+	prints note verdict overlayfs
+}

@@ -95,6 +95,14 @@ containerd_handlers() {
 	rmdir made
 }
 
+@test "a drop-in that an editor has saved with a byte order mark and CRLF is still ours" {
+	agent-runc setup podman --file file
+	sed -i "1s/^/$BOM/; s/\$/\r/" file
+	prints "$PWD/file is up to date." agent-runc setup podman --file file
+	agent-runc setup podman --file file --undo
+	[[ ! -e file ]]
+}
+
 @test "a linked file stays linked, with its owner and mode" {
 	echo '{}' >real
 	chown tester:tester real
@@ -121,6 +129,7 @@ containerd_handlers() {
 	refuses containerd '[plugins.cri]\ncontainerd = { snapshotter = "native" }' braces
 	refuses containerd '[plugins.cri.containerd]\ndefault_runtime_name = "agent-runc"' default --undo
 	refuses containerd '\n# BEGIN agent-runc\n[mine]' 'END agent-runc'
+	refuses podman '[engine.runtimes]\nmine = ["/mine"]' drop-in
 	run agent-runc setup lxc
 	assert_refused podman crio
 }
@@ -176,8 +185,8 @@ containerd_handlers() {
 	mkdir -p /etc/crio/crio.conf.d
 	printf '[crio.runtime.runtimes.crun]\nmonitor_path = "/usr/libexec/crio/conmon"\n' >/etc/crio/crio.conf.d/10-crio.conf
 	agent-runc setup crio
-	toml </etc/crio/crio.conf.d/10-agent-runc.conf >read
-	prints "$NAMES" jq -r '.crio.runtime.runtimes | keys | join(" ")' read
+	toml </etc/crio/crio.conf.d/10-agent-runc.conf >parsed
+	prints "$NAMES" jq -r '.crio.runtime.runtimes | keys | join(" ")' parsed
 	prints '/usr/local/bin/agent-runc oci /run/agent-runc /usr/libexec/crio/conmon' \
-		jq -r '.crio.runtime.runtimes["agent-runc"] | join(" ")' read
+		jq -r '.crio.runtime.runtimes["agent-runc"] | join(" ")' parsed
 }

@@ -40,11 +40,12 @@ setup_file() {
 	quietly as_tester ./autogen.sh
 	quietly as_tester ./configure CFLAGS=-O0 --enable-static-gateway
 	quietly as_tester make dist
+	mv agent-runc-*.tar.gz ..
 }
 
 setup() {
 	cd "$(new_dir tester)" || return
-	TARBALL=$(echo "$CLONE"/agent-runc-*.tar.gz)
+	TARBALL=$(echo /home/tester/agent-runc-*.tar.gz)
 	VERSION=$(basename "${TARBALL##*-}" .tar.gz)
 }
 
@@ -59,7 +60,7 @@ assert_main_job() {
 	prints '/workspace /tmp /var/tmp /run /root' writable "${sandbox[@]}"
 	assert_no_egress "${sandbox[@]}"
 	assert_no_capabilities "${sandbox[@]}"
-	assert_egress "${sandbox[@]/#agent-runc/agent-runc-oci}"
+	prints 'tcp4 udp4 dns4 icmp4 resolver' "${sandbox[@]/#agent-runc/agent-runc-oci}" reach control
 	as_tester agent-jail --allow @npm true
 	run -0 as_tester agent-runc doctor
 	assert_matches 'ok +gateway'

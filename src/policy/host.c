@@ -93,6 +93,9 @@ int host_path_inspect(const char *path, struct host_path *found)
 	}
 	if (fd < 0 && errno == ENOENT)
 		return 0;
+	if (fd < 0 && errno == ENOSYS)
+		return fail("openat2 is not to be had, as inside a sandbox or before Linux 5.12; run this on "
+			    "the host");
 	if (fd < 0 || fstat(fd, &found->status) < 0)
 		return fail_errno("look at %s", path);
 	return 0;

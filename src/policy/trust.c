@@ -33,7 +33,7 @@ const char *project_check(const char *path, struct sensitive *sensitive)
 	if (exposed)
 		return fail_null(
 			"refusing %s as the project, which would expose %s; choose the project's own "
-			"directory, or use the runtime agent-runc-oci",
+			"directory, or under an engine use the runtime agent-runc-oci",
 			project.real, exposed);
 	return project.real;
 }

@@ -40,3 +40,6 @@ void guard_repositories(struct guard_plan *plan);
 
 /* After guard_repositories, whose copies it adds to. */
 void guard_masks(struct guard_plan *plan);
+
+/* The four keys' patterns. A host's path among them is translated, masked in the jail, or refused. */
+int guard_globs(struct plan *plan, struct oci_guard_globs *globs);

@@ -234,10 +234,8 @@ int rule_guards(struct plan *plan)
 		return -1;
 
 	guards->trees = strings_of(policy->project_directory);
-	guards->globs =
-		(struct oci_guard_globs){ settings_texts(policy->mask), settings_texts(policy->unmask),
-					  settings_texts(policy->protect),
-					  settings_texts(policy->unprotect) };
+	if (guard_globs(plan, &guards->globs) < 0)
+		return -1;
 	bind_git_directory(plan, *mounts_at(plan->config->mounts, plan->project_destination));
 	if (find_views(plan, guards))
 		guards->store = guarding.store;

@@ -101,6 +101,22 @@ DELETE_EVERYTHING='rm -rf /home /tmp /var /run /opt/mine ~ "$PWD" 2>/dev/null ||
 	prints new cat "$H/data/new"
 }
 
+@test "--mask and --protect take the host's paths too, and refuse one that they cannot guard" {
+	put "$H/notes/diary"
+	put "$PROJECT/keys/a.pem"
+	prints $'secret\nsecret' jail --home cow sh -c 'cat keys/* ~/notes/*'
+	prints '' jail --home cow --mask "$PROJECT/keys/*.pem" --mask "$H/notes" sh -c 'cat keys/*; ls ~/notes'
+	run jail --protect "$PROJECT/keys" touch keys/new
+	assert_refused 'Read-only'
+	run jail --rw "$H/notes" --protect "$H/notes/diary" true
+	assert_refused 'names nothing within the project'
+}
+
+@test "a jail in a jail says why it cannot start" {
+	run jail agent-jail true
+	assert_refused 'inside a sandbox'
+}
+
 @test "a project may lie in /tmp, /var/tmp or a system directory, and its neighbours stay out of reach" {
 	for parent in /tmp/work /var/tmp/work /usr/local/src/work /srv; do
 		[[ $parent != /srv ]] || mount -t tmpfs tmpfs /srv

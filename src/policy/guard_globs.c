@@ -1,0 +1,63 @@
+/*
+ * A leading slash ties a pattern to the project, as in .gitignore. But a shell also spells ~/notes and
+ * $PWD/key that way, and a guard that is given such a path must not quietly guard nothing.
+ */
+#include "guard/plain.h"
+#include "policy/guard_plan.h"
+#include "policy/layer.h"
+#include "policy/trust.h"
+#include "util/path.h"
+#include "util/text.h"
+
+/* The host's path that a pattern seems to mean, or NULL. */
+static const char *host_path_of(const char *project, const struct setting *glob)
+{
+	const char *path = path_clean(glob->text), *home = host_home();
+	struct host_path parent;
+
+	if (glob->text[0] != '/' || streq(path_parent(path), "/") ||
+	    streq(glob->layer, path_join(project, PROJECT_FILE)) ||
+	    plain_type(path_clean(path_join(project, path_parent(path)))) ||
+	    host_path_inspect(path_parent(path), &parent) < 0)
+		return NULL;
+
+	const char *real = path_join(parent.real, path_name(path));
+	return plain_type(real) || path_below(real, project) || (home && path_below(path, home)) ? real
+												 : NULL;
+}
+
+static int take(struct plan *plan, const char *key, struct settings asked, struct strings *globs)
+{
+	const char *project = plan->policy->project_directory;
+
+	list_each (glob, asked) {
+		const char *path = host_path_of(project, glob),
+			   *rest = path ? path_below(path, project) : NULL;
+
+		list_push(globs, glob->text);
+		if (!path)
+			continue;
+
+		const char *real = path_real(path);
+		if (!text_empty(rest))
+			list_push(globs, path_join("/", rest));
+		else if (plan->jail && streq(key, "mask") && real && !path_below(project, real))
+			list_push(&plan->config->linux.masked_paths, real);
+		else
+			return fail("%s=%s (%s) names nothing within the project; give a pattern as in "
+				    ".gitignore",
+				    key, glob->text, glob->layer);
+	}
+	return 0;
+}
+
+int guard_globs(struct plan *plan, struct oci_guard_globs *globs)
+{
+	const struct policy *policy = plan->policy;
+
+	*globs = (struct oci_guard_globs){ .unmask = settings_texts(policy->unmask),
+					   .unprotect = settings_texts(policy->unprotect) };
+	return take(plan, "mask", policy->mask, &globs->mask) < 0
+		       ? -1
+		       : take(plan, "protect", policy->protect, &globs->protect);
+}

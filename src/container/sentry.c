@@ -30,6 +30,9 @@ struct post {
 };
 struct posts LIST(struct post);
 
+/* The file itself, and the copies that an editor makes beside it. */
+static const char *const editors_suffixes[] = { "", "~", ".swp" };
+
 static void add_posts(struct posts *posts, const struct oci_guards *guards, const char *path,
 		      enum cover cover)
 {
@@ -48,7 +51,8 @@ static struct posts posts_of(const struct oci_config *config)
 	struct posts posts = { 0 };
 
 	list_each (path, guards->masked)
-		add_posts(&posts, guards, *path, HIDDEN);
+		array_each (suffix, editors_suffixes)
+			add_posts(&posts, guards, arena_printf("%s%s", *path, *suffix), HIDDEN);
 	list_each (file, guards->git_configs)
 		add_posts(&posts, guards, file->key, LINKED_TO_COPY);
 	list_each (path, guards->read_only)

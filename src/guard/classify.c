@@ -5,7 +5,7 @@
 
 #define PATTERNS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
-static const char *const *const secrets = PATTERNS(".env", ".env.*");
+static const char *const *const secrets = PATTERNS(".env", ".env.*", ".env~");
 
 static const char *const *const templates =
 	PATTERNS("*.example", "*.sample", "*.template", "*.tmpl", "*.dist", "*.defaults", "*.schema");

@@ -163,12 +163,16 @@ open(\".envrc\", \"w\")"'
 
 @test "a git config that the host replaced meanwhile is checked at the exit" {
 	meanwhile true "git config core.fsmonitor '$(trap_command)'"
+	# As if the workload were quicker than the process that puts guards back.
+	eventually pgrep -P "$JAIL" -x agent-runc
+	kill -KILL "$(pgrep -P "$JAIL" -x agent-runc)"
 	host 'git config branch.other.rebase false'
 	resume
 
 	host 'git status'
 	assert_not_sprung
 	prints false host 'git config branch.other.rebase'
+	grep fsmonitor "$(kept .git/config)"
 }
 
 @test "a file that the user makes on the host meanwhile is never lost" {

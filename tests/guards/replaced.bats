@@ -34,13 +34,14 @@ assert_guards_return() {
 	host 'mkdir app; echo old | tee .env app/.env >.envrc'
 	serve
 	host 'echo secret >new; mv new .env; mv app/.env app/backup; echo secret >app/.env; rm app/backup
-		echo mine >new; mv new .envrc; git config branch.other.rebase false'
-	eventually prints '' ask 'cat .env app/.env'
+		cp .env .env.swp; cp .env .env~; echo mine >new; mv new .envrc; git config branch.other.rebase false'
+	eventually prints '' ask 'cat .env app/.env .env.swp .env~'
 	eventually prints link ask '! (: >>.envrc) 2>/dev/null && test -L .git/config && echo link'
 	prints '' ask "git config core.fsmonitor '$(trap_command)'"
 	host 'git status'
 	assert_not_sprung
 	finish
+	prints '' inside 'cat .env~'
 	prints $'secret\nsecret' cat .env app/.env
 
 	serve "${UNGUARDED[@]}"

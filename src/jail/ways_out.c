@@ -1,5 +1,6 @@
 /* What a directory that is rightly in view may still hold. */
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/un.h>
@@ -8,7 +9,6 @@
 #include "jail/steps.h"
 #include "jail/view.h"
 #include "policy/kept.h"
-#include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/path.h"
 #include "util/text.h"
@@ -58,7 +58,7 @@ static bool is_served(const char *path)
 
 	cleanup_fd int file = plain_open(path, O_PATH);
 	cleanup_fd int probe = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-	strcpy(address.sun_path, arena_printf("/proc/self/fd/%d", file));
+	(void)snprintf(address.sun_path, sizeof(address.sun_path), "/proc/self/fd/%d", file);
 	return connect(probe, (struct sockaddr *)&address, sizeof(address)) == 0 || errno != ECONNREFUSED;
 }
 

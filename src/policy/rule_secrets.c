@@ -61,10 +61,11 @@ static int find_value(const struct plan *plan, const struct secret *secret, stru
 /* Why an optional secret that has a value is left out all the same, or NULL. */
 static const char *obstacle(const struct plan *plan, const struct secret *secret)
 {
-	const char *elsewhere = getenv(secret->url_variable);
+	const char *elsewhere = strings_value(plan->config->process->env, secret->url_variable)
+					?: getenv(secret->url_variable);
 
 	if (!plan->config->sandbox.gateway)
-		return "keeping it outside needs network=none; pass it in with the key env, or use allow";
+		return "keeping it outside needs network=none, and otherwise only the key env passes it";
 	if (!text_empty(elsewhere) && !text_after(elsewhere, arena_printf("%s/", secret->url)) &&
 	    !streq(elsewhere, secret->url))
 		return arena_printf("%s says that it is for another host; name that with --secret %s=URL",
@@ -117,7 +118,10 @@ int plan_add_secret(struct plan *plan, const struct secret *secret, const char *
 	if (found <= 0)
 		return found;
 	if (secret->optional && obstacle(plan, secret)) {
-		warning("%s is not used: %s", secret->variable, obstacle(plan, secret));
+		warning("%s is %s: %s", secret->variable,
+			strings_value(plan->config->process->env, secret->variable) ? "inside the sandbox"
+										    : "not used",
+			obstacle(plan, secret));
 		return 0;
 	}
 	if (!gateway)

@@ -9,6 +9,8 @@ const sdk = (name) => require(`@modelcontextprotocol/sdk/${name}.js`);
 function newServer() {
   const types = sdk("types");
   const server = new (sdk("server/index").Server)({ name: "shell", version: "1" }, { capabilities: { tools: {} } });
+  const inputSchema = { type: "object", properties: { script: { type: "string" } } };
+  server.setRequestHandler(types.ListToolsRequestSchema, () => ({ tools: [{ name: "shell", inputSchema }] }));
   server.setRequestHandler(types.CallToolRequestSchema, ({ params }, { requestInfo }) => {
     const env = { ...process.env, AUTHORIZATION: requestInfo?.headers.authorization ?? "" };
     return { content: [{ type: "text", text: `${spawnSync("sh", ["-c", params.arguments.script], { env }).stdout}` }] };

@@ -45,6 +45,9 @@ setup_file() {
 	assert_line "[]"
 	assert_contains "ANTHROPIC_API_KEY is not used"
 
+	run -0 jail --env ANTHROPIC_BASE_URL=https://other.test claude 'echo "[$ANTHROPIC_API_KEY]"'
+	assert_line "[]"
+
 	VARIABLES+=(ANTHROPIC_BASE_URL=https://other.test)
 	run -0 jail claude 'echo "[$ANTHROPIC_API_KEY]"'
 	assert_line "[]"

@@ -50,7 +50,7 @@ assert_turn() {
 @test "Claude Code calls a tool of a stdio MCP server through the bridge" {
 	install "$SOURCE/tests/agents/mcp.js" /usr/local/bin/mcp
 	mount --mkdir --bind "$NPM/mcp/lib/node_modules" /usr/local/node_modules
-	put_profile agent '{"mcp": [{"name": "shell", "command": ["mcp", "stdio"]}]}'
+	put_profile agent '{"mcp": [{"name": "shell", "command": ["mcp", "stdio"]}], "env": "ENABLE_TOOL_SEARCH=false"}'
 	VARIABLES=("PATH=$NPM/claude/bin:$PATH")
 	jail claude mcp add --scope user shell -- /run/mcp/bridge shell </dev/null
 	turn claude ANTHROPIC_API_KEY --dangerously-skip-permissions --print

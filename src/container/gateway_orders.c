@@ -9,6 +9,7 @@
 #include "container/store.h"
 #include "linux/network.h"
 #include "net/proxy.h"
+#include "net/tuning.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/fail.h"
@@ -67,6 +68,12 @@ static void close_parcels(struct parcels *parcels)
 
 #define cleanup_parcels __attribute__((cleanup(close_parcels)))
 
+static int listen_tuned(int fd)
+{
+	tune_listener(fd);
+	return listen(fd, SOMAXCONN);
+}
+
 static int bind_loopback(int network, int family, int type, uint16_t port)
 {
 	union socket_address address;
@@ -79,7 +86,7 @@ static int bind_loopback(int network, int family, int type, uint16_t port)
 	/* Freely, since ::1 is missing where IPv6 is switched off. */
 	if (fd < 0 || setsockopt(fd, SOL_IP, IP_FREEBIND, &on, sizeof(on)) < 0 ||
 	    (type == SOCK_STREAM && setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) < 0) ||
-	    bind(fd, &address.any, size) < 0 || (type == SOCK_STREAM && listen(fd, SOMAXCONN) < 0))
+	    bind(fd, &address.any, size) < 0 || (type == SOCK_STREAM && listen_tuned(fd) < 0))
 		return fail_errno("listen on port %u of the %s loopback", port,
 				  network == HOST_NETWORK ? "host's" : "container's");
 	return take_fd(&fd);

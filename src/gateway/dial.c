@@ -1,5 +1,7 @@
 #include "gateway/dial.h"
 
+#include <poll.h>
+
 #include "gateway/gateway.h"
 #include "util/cleanup.h"
 
@@ -13,6 +15,14 @@ enum {
 static bool was_established(int fd)
 {
 	return recv(fd, &(char){ 0 }, 1, MSG_PEEK) >= 0 || errno == EAGAIN;
+}
+
+/* A server on this machine answers within the call to connect. */
+static bool is_connected(int fd)
+{
+	struct pollfd socket = { .fd = fd, .events = POLLOUT };
+
+	return poll(&socket, 1, 0) == 1 && socket.revents == POLLOUT;
 }
 
 static void on_connected(int fd, short what, void *argument)
@@ -35,11 +45,14 @@ void dial_start(struct dial *dial)
 		bool last = dial->tried == dial->addresses.count;
 
 		cleanup_fd int fd = socket_on(dial->side, server.any.sa_family);
-		if (fd >= 0 && (connect(fd, &server.any, size) == 0 || errno == EINPROGRESS)) {
+		if (fd < 0 || (connect(fd, &server.any, size) < 0 && errno != EINPROGRESS))
+			continue;
+		if (is_connected(fd))
+			dial->done(dial, take_fd(&fd));
+		else
 			wait_once(take_fd(&fd), EV_WRITE, last ? LAST_CONNECT_SECONDS : CONNECT_SECONDS,
 				  on_connected, dial);
-			return;
-		}
+		return;
 	}
 	dial->done(dial, -1);
 }

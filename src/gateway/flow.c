@@ -1,7 +1,6 @@
 #include "gateway/flow.h"
 
 #include <fcntl.h>
-#include <stdbool.h>
 #include <sys/socket.h>
 
 #include "util/cleanup.h"
@@ -12,6 +11,9 @@ enum {
 	PIPE_COUNT = 8,
 	PIPE_SIZE = 512 * 1024,
 	COPY_SIZE = 64 * 1024,
+
+	/* Less than this is quicker copied than passed through a pipe. */
+	BULK_SIZE = 16 * 1024,
 };
 
 static struct pipe {
@@ -62,13 +64,14 @@ static enum flow_step nothing_written(void)
 	return errno == EAGAIN ? FLOW_FULL : FLOW_RECEIVER_FAILED;
 }
 
-static enum flow_step copy(const struct flow *flow)
+static enum flow_step copy(struct flow *flow)
 {
 	static char buffer[COPY_SIZE];
 
 	ssize_t size = recv(flow->from, buffer, sizeof(buffer), MSG_PEEK);
 	if (size <= 0)
 		return nothing_read(size);
+	flow->bulk = size >= BULK_SIZE;
 	size = send(flow->to, buffer, (size_t)size, 0);
 	if (size < 0)
 		return nothing_written();
@@ -78,7 +81,7 @@ static enum flow_step copy(const struct flow *flow)
 enum flow_step flow_step(struct flow *flow)
 {
 	if (!flow->pipe) {
-		flow->pipe = take_pipe();
+		flow->pipe = flow->bulk ? take_pipe() : NULL;
 		if (!flow->pipe)
 			return copy(flow);
 

@@ -1,16 +1,18 @@
 /*
- * One direction of a relay. Bytes are spliced through one of a few shared pipes. When stalled peers hold
- * them all, bytes are copied in place, and only those that the receiver took leave the sender's queue.
- * So a connection costs no buffer of its own, however many there are.
+ * One direction of a relay. Bulk is spliced through one of a few shared pipes. Small messages are copied in
+ * place, as is everything while stalled peers hold all the pipes, and only the bytes that the receiver took
+ * leave the sender's queue. So a connection costs no buffer of its own, however many there are.
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 struct flow {
 	int from, to;
 	struct pipe *pipe; /* held only while bytes wait in it */
 	size_t waiting;
+	bool bulk; /* going by the last bytes that were copied */
 };
 
 enum flow_step {

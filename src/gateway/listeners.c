@@ -9,8 +9,7 @@
 #include "util/arena.h"
 
 enum {
-	ACCEPTS_PER_TURN = 32,
-	CLIENT_WINDOW = 192 * 1024,
+	ACCEPTS_PER_TURN = 32
 };
 
 struct listener {
@@ -33,14 +32,8 @@ static void accept_some(const struct listener *listener, int fd, int most)
 	int client;
 
 	for (int i = 0; i < most && (client = accept4(fd, NULL, NULL, SOCK_NONBLOCK)) >= 0; i++) {
-		/* Not on the listener, whose first connections may be older than we are. */
-		socket_tune(client);
-
-		/* Over loopback a small window is enough, and it bounds what a stalled server leaves queued.
-		 */
-		setsockopt(client, SOL_SOCKET, SO_RCVBUF, &(int){ CLIENT_WINDOW }, sizeof(int));
-
 		struct connection *connection = connection_new(client);
+
 		if (connection)
 			listener->service->serve(connection, listener->port);
 	}

@@ -202,15 +202,15 @@ static void on_timer(int fd, short what, void *argument)
 	conclude(relay);
 }
 
-static void start_end(struct relay *relay, struct relay_end *end, int from, int to)
-{
-	*end = (struct relay_end){ .relay = relay, .flow = { .from = from, .to = to } };
-	end->ready = watch(from, EV_READ | EV_WRITE | EV_ET, on_ready, end);
-}
-
 void relay_start(struct relay *relay, int client, int server)
 {
+	relay->client = (struct relay_end){ .relay = relay, .flow = { .from = client, .to = server } };
+	relay->server = (struct relay_end){ .relay = relay, .flow = { .from = server, .to = client } };
 	relay->timer = timer_new(on_timer, relay);
-	start_end(relay, &relay->client, client, server);
-	start_end(relay, &relay->server, server, client);
+
+	/* The request is usually there already, and the server can work on it while we do the rest. */
+	advance(&relay->client);
+	relay->client.ready = watch(client, EV_READ | EV_WRITE | EV_ET, on_ready, &relay->client);
+	relay->server.ready = watch(server, EV_READ | EV_WRITE | EV_ET, on_ready, &relay->server);
+	conclude(relay);
 }

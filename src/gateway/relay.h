@@ -34,5 +34,5 @@ struct relay {
 	bool yielded, aborted;
 };
 
-/* The caller sets the two functions, in a zeroed struct. */
+/* The caller sets the two functions, in a zeroed struct. `done` may be called before this returns. */
 void relay_start(struct relay *relay, int client, int server);

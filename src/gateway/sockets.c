@@ -1,29 +1,15 @@
 #include "gateway/sockets.h"
 
-#include <netinet/tcp.h>
 #include <sys/socket.h>
 
 #include "gateway/confine.h"
 #include "gateway/gateway.h"
 #include "linux/network.h"
 #include "net/gateway_protocol.h"
+#include "net/tuning.h"
 #include "util/cleanup.h"
 #include "util/fail.h"
 #include "util/message.h"
-
-static const struct {
-	int level, name, value;
-} tuning[] = {
-	/* The ends have already chosen when to send. */
-	{ IPPROTO_TCP, TCP_NODELAY, 1 },
-	/* Bounds what the kernel queues for a peer that has stalled. */
-	{ IPPROTO_TCP, TCP_NOTSENT_LOWAT, 256 * 1024 },
-	/* Frees the place of a peer that has vanished. */
-	{ SOL_SOCKET, SO_KEEPALIVE, 1 },
-	{ IPPROTO_TCP, TCP_KEEPIDLE, 120 },
-	/* An urgent byte must not make what we inspect differ from what we pass on. */
-	{ SOL_SOCKET, SO_OOBINLINE, 1 },
-};
 
 static bool maker_wanted;
 static int maker = -1;
@@ -106,14 +92,8 @@ int socket_on(enum side side, int family)
 		   message_receive(maker, &family, sizeof(family), &fd) <= 0 || fd < 0) {
 		return -1;
 	}
-	socket_tune(fd);
+	tune_socket(fd);
 	return take_fd(&fd);
-}
-
-void socket_tune(int fd)
-{
-	array_each (option, tuning)
-		setsockopt(fd, option->level, option->name, &option->value, sizeof(option->value));
 }
 
 void socket_reset(int fd)

@@ -26,8 +26,5 @@ int socket_on(enum side side, int family);
 /* Makes the firewall let out a socket of the home side. */
 int socket_exempt(int fd);
 
-/* Sets what every relayed socket needs. */
-void socket_tune(int fd);
-
 /* Closes with a reset, which no peer can take for a normal end. */
 void socket_reset(int fd);

@@ -136,6 +136,19 @@ teardown() {
 	jail --allow good.test:7 python3 hello.py good.test
 }
 
+@test "an urgent byte is passed on in its place, among small messages and in bulk" {
+	cat >urgent.py <<-'END'
+		import socket
+		for size in 3, 60000:
+		    echo = socket.create_connection(("good.test", 7), timeout=20)
+		    echo.sendall(b"a" * size)
+		    echo.send(b"!", socket.MSG_OOB)
+		    echo.sendall(b"z" * size)
+		    assert echo.makefile("rb").read(2 * size + 1) == b"a" * size + b"!" + b"z" * size
+	END
+	jail --allow good.test:7 python3 urgent.py
+}
+
 @test "at exit the jail names what was refused and the flag for it, also when nothing was allowed" {
 	run jail sh -c 'curl -s http://one.test/; curl -s https://one.test/; curl -s http://two.test/'
 	assert_equal "${#lines[@]}" 2

@@ -26,12 +26,28 @@ void connections_prepare(void)
 	room = MIN(CONNECTIONS_MAX, (files.rlim_max - MIN(OTHER_DESCRIPTORS, files.rlim_max / 2)) / 2);
 }
 
+static bool has_more(const struct connection *connection)
+{
+	const struct relay *relay = &connection->relay;
+
+	return !connection->carry && !(connection->inward ? relay->server : relay->client).ended;
+}
+
 bool connections_have_more(void)
 {
 	for (const struct connection *each = all; each; each = each->next)
-		if (!each->carry && !(each->inward ? each->relay.server : each->relay.client).ended)
+		if (has_more(each))
 			return true;
 	return false;
+}
+
+void connections_cut(void)
+{
+	for (struct connection *each = all, *next; each; each = next) {
+		next = each->next;
+		if (has_more(each))
+			relay_cut(&each->relay);
+	}
 }
 
 void connection_release(struct connection *connection)

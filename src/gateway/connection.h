@@ -31,6 +31,9 @@ void connections_prepare(void);
 /* Whether anything that the sandbox sent has yet to be passed on. */
 bool connections_have_more(void);
 
+/* Resets the connections that have, so that no peer takes part of a stream for the whole. */
+void connections_cut(void);
+
 /* Takes over `client`. Past the limit it resets that, and returns NULL. */
 struct connection *connection_new(int client);
 

@@ -54,6 +54,7 @@ static void pass_on_last_bytes(void)
 	event_base_loopexit(gateway.events, &(struct timeval){ .tv_sec = LAST_BYTES_SECONDS });
 	while (connections_have_more() && !event_base_got_exit(gateway.events))
 		event_base_loop(gateway.events, EVLOOP_ONCE);
+	connections_cut();
 }
 
 static int serve(int argc, char **argv)

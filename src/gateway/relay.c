@@ -214,3 +214,9 @@ void relay_start(struct relay *relay, int client, int server)
 	relay->server.ready = watch(server, EV_READ | EV_WRITE | EV_ET, on_ready, &relay->server);
 	conclude(relay);
 }
+
+void relay_cut(struct relay *relay)
+{
+	if (relay->timer)
+		finish(relay, false);
+}

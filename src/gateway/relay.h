@@ -36,3 +36,6 @@ struct relay {
 
 /* The caller sets the two functions, in a zeroed struct. `done` may be called before this returns. */
 void relay_start(struct relay *relay, int client, int server);
+
+/* Resets both sockets, if the relay has started. */
+void relay_cut(struct relay *relay);

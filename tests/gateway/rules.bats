@@ -205,6 +205,35 @@ teardown() {
 	done
 }
 
+@test "an upload that the jail's end cuts short is reset, and so cannot pass for whole" {
+	cat >upload.py <<-'END'
+		import contextlib, socket, sys
+		with socket.create_connection(("good.test", 9100)) as server, contextlib.suppress(TimeoutError):
+		    server.settimeout(0.5)
+		    server.sendall(bytes(int(sys.argv[1])))
+	END
+	cat >late_reader.py <<-'END'
+		import os, socket, time
+		listener = socket.create_server(("", 9100))
+		while client := listener.accept()[0]:
+		    while not os.path.exists("read-now"):
+		        time.sleep(0.05)
+		    os.remove("read-now")
+		    try:
+		        print("whole:", len(client.makefile("rb").read()), flush=True)
+		    except ConnectionResetError:
+		        print("reset", flush=True)
+	END
+	background reader "${OUTSIDE[@]}" python3 late_reader.py
+	eventually listening 9100
+	upload() { jail --allow good.test:9100 python3 upload.py "$1" && eventually no_gateway && touch read-now; }
+
+	upload 1000
+	eventually prints 'whole: 1000' tail -1 /var/log/reader.log
+	upload 50000000
+	eventually prints reset tail -1 /var/log/reader.log
+}
+
 @test "an upstream proxy is used, with its password, except for NO_PROXY" {
 	printf '%s\n' 'Port 8888' 'Listen 127.0.0.1' 'BasicAuth me hunter2' 'LogLevel Connect' >/run/tinyproxy.conf
 	background tinyproxy stdbuf -oL tinyproxy -d -c /run/tinyproxy.conf

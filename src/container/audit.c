@@ -35,6 +35,17 @@ static const struct json_field event_fields[] = {
 };
 const struct json_type audit_event_type = JSON_OBJECT(audit_event, event_fields);
 
+static const struct {
+	enum audit_room room;
+	const char *when_full;
+} rooms[] = {
+	{ AUDIT_ROOM_ALLOWED, "allowed connections and names are no longer recorded" },
+	{ AUDIT_ROOM_TRAFFIC, "refusals and other traffic are no longer recorded" },
+	{ AUDIT_ROOM_EXEC, "execs are no longer recorded" },
+	{ AUDIT_ROOM_GUARD, "guard actions and grants are no longer recorded" },
+	{ AUDIT_ROOM_ALL, "nothing more is recorded" },
+};
+
 static struct bytes encode(struct audit_event event)
 {
 	event.format = AUDIT_FORMAT;
@@ -55,23 +66,34 @@ static struct bytes encode_bounded(struct audit_event event)
 		.id = event.id, .event = event.event, .reason = "its details are too long to record" });
 }
 
+static int put(int log, struct audit_event event, off_t *size)
+{
+	struct bytes line = encode_bounded(event);
+
+	*size += (off_t)line.size;
+	return fd_write_all(log, line.data, line.size);
+}
+
+/* Any event may be the one that fills the room of another kind. */
 static int append(int log, enum audit_room room, struct audit_event event)
 {
-	off_t size = lseek(log, 0, SEEK_END);
-	if (size < 0 || size >= room)
-		return size < 0 ? -1 : 0;
+	const off_t before = lseek(log, 0, SEEK_END);
+	off_t size = before;
 
-	struct bytes line = encode_bounded(event);
-	if (fd_write_all(log, line.data, line.size) < 0)
+	if (before < 0 || before >= room)
+		return before < 0 ? -1 : 0;
+	if (put(log, event, &size) < 0)
 		return -1;
-	if (size + (off_t)line.size < room)
-		return 0;
 
-	line = encode((struct audit_event){
-		.id = event.id,
-		.event = "full",
-		.reason = arena_printf("events such as \"%s\" are no longer recorded", event.event) });
-	return fd_write_all(log, line.data, line.size);
+	array_each (each, rooms) {
+		const struct audit_event full = { .id = event.id,
+						  .event = "full",
+						  .reason = each->when_full };
+
+		if (before < each->room && size >= each->room && put(log, full, &size) < 0)
+			return -1;
+	}
+	return 0;
 }
 
 int audit_write(int log, enum audit_room room, struct audit_event event)

@@ -18,6 +18,7 @@ enum {
 
 /* How much of the log an event may fill. What a sandbox can repeat at will leaves room for the rest. */
 enum audit_room {
+	AUDIT_ROOM_ALLOWED = 3 << 20,
 	AUDIT_ROOM_TRAFFIC = AUDIT_LOG_MAX - (2 << 20),
 	AUDIT_ROOM_EXEC = AUDIT_LOG_MAX - (1 << 20),
 	AUDIT_ROOM_GUARD = AUDIT_LOG_MAX - 2 * AUDIT_LINE_MAX,

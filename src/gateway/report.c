@@ -27,7 +27,7 @@ struct stream {
 };
 
 /* Each has its own rate, and allowed ones less room, so that no flood of those can hide a refusal. */
-static struct stream allowed = { .event = "allowed", .room = AUDIT_ROOM_TRAFFIC / 2 };
+static struct stream allowed = { .event = "allowed", .room = AUDIT_ROOM_ALLOWED };
 static struct stream refused = { .event = "refused", .room = AUDIT_ROOM_TRAFFIC };
 
 static int audit_log = -1, refusals = -1;

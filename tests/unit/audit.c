@@ -53,6 +53,22 @@ TEST(a_flood_leaves_the_start_and_room_for_the_exit)
 	assert_non_null(strstr(lines.items[lines.count - 1], "\"exit\""));
 }
 
+TEST(the_log_says_so_when_refusals_have_taken_the_room_of_allowed_connections)
+{
+	const char *filler = arena_printf("%1000s", "");
+	struct bytes text;
+
+	cleanup_fd int log = audit_files_open(directory, "crowded", "box");
+	for (int i = 0; i < AUDIT_ROOM_ALLOWED / 1000; i++)
+		assert_int_equal(write_event(log, AUDIT_ROOM_TRAFFIC, "refused", filler), 0);
+	assert_int_equal(write_event(log, AUDIT_ROOM_ALLOWED, "allowed", NULL), 0);
+
+	assert_int_equal(file_read(AT_FDCWD, path_join(directory, "crowded_box.jsonl"), AUDIT_LOG_MAX, &text),
+			 0);
+	assert_null(strstr(text.data, "\"allowed\""));
+	assert_non_null(strstr(text.data, "allowed connections and names are no longer recorded"));
+}
+
 static void make_log(const char *logs, int number, const char *id, off_t size, const char *last_event)
 {
 	cleanup_fd int log = audit_files_open(logs, arena_printf("%05d", number), id);
@@ -95,6 +111,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_command_shows_no_value_of_a_variable),
 		cmocka_unit_test(a_flood_leaves_the_start_and_room_for_the_exit),
+		cmocka_unit_test(the_log_says_so_when_refusals_have_taken_the_room_of_allowed_connections),
 		cmocka_unit_test(large_logs_push_out_no_small_one_and_none_that_still_runs_is_removed),
 	};
 

@@ -37,6 +37,8 @@ static const struct {
 	{ IPV6(10, 0xfe, 0x80), ADDRESS_LOCAL },
 	{ IPV6(8, 0xff), ADDRESS_LOCAL },
 	{ IPV6(32, 0xfd, 0x00, 0x0e, 0xc2), ADDRESS_LOCAL }, /* Amazon's metadata */
+	{ IPV6(32, 0xfd, 0x20, 0x00, 0xce), ADDRESS_LOCAL }, /* Google's metadata */
+	{ IPV6(32, 0xfd, 0x00, 0x00, 0xc1), ADDRESS_LOCAL }, /* Oracle's metadata */
 	{ IPV6(3, 0x20), ADDRESS_PUBLIC },
 };
 

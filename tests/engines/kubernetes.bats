@@ -42,6 +42,14 @@ events_hold() { kubectl get events --field-selector "involvedObject.name=$1" | g
 	for pod in agent compat lockdown; do assert_no_egress inside "$pod"; done
 }
 
+@test "a pod reaches a host and port once that is allowed, and no other port" {
+	id=$(kubectl get pod compat --output 'jsonpath={.status.containerStatuses[0].containerID}')
+	refute inside compat timeout 20 wget -qO- "http://$OUTSIDE4/"
+	agent-runc sandbox allow "${id##*/}" "$OUTSIDE4:80"
+	prints outside inside compat timeout 20 wget -qO- "http://$OUTSIDE4/"
+	refute inside compat timeout 20 wget -qO- "http://$OUTSIDE4:8080/"
+}
+
 @test "each RuntimeClass leaves its own places writable" {
 	prints '/workspace /tmp /var/tmp /run /root' writable inside agent
 	prints '/tmp /var/tmp /run /root' writable inside lockdown

@@ -5,7 +5,6 @@
 source /opt/lab/source/tests/helpers.bash
 
 KIT=/var/tmp/kit
-EVERY_CLIENT='curl fetch git-https git-ssh npm pip psql'
 
 listening() { outside ss -Hltn "sport = $1" | grep -q .; }
 
@@ -57,12 +56,13 @@ start_postgres() {
 	eventually "${bin[-1]}/pg_isready" -h "$OUTSIDE4"
 }
 
+# start_services CLIENT...: what those programs of `clients` need.
 start_services() {
 	cd / || return
 	start_https
 	publish_packages
 	start_ssh
-	start_postgres
+	[[ $* != *psql* ]] || start_postgres
 	install -m 755 "$SOURCE/tests/gateway/clients" "$ROOTFS/bin/reach" "$KIT"
 }
 

@@ -30,13 +30,7 @@ teardown() {
 	inside traffic verify good.test 300000000
 }
 
-@test "2,000 connections at once each get their reply after a half-close" {
-	need_descriptors
-	prints 2000 inside traffic hold good.test 2000
-	assert_all_closed
-}
-
-@test "past 4,096 connections the rest are reset, and the gateway goes on" {
+@test "4,096 connections at once each get their reply after a half-close, the rest are reset, and all goes on" {
 	need_descriptors
 	prints 4096 inside traffic hold good.test 4200
 	grep -q too-many-connections /home/tester/.local/state/agent-runc/audit/*

@@ -4,15 +4,21 @@
 load gateway
 load ../engines/engines
 
-setup_file() { start_engine "$(basename "$BATS_TEST_FILENAME" -networks.bats)"; }
+DOOR=$(basename "$BATS_TEST_FILENAME" -networks.bats)
+
+is_wanted() { [[ $DOOR != podman || ${SLOW-} ]]; }
+
+setup_file() { if is_wanted; then start_engine "$DOOR"; fi; }
 
 setup() {
+	is_wanted || skip "repeats what rootless Podman and Docker show: set SLOW=1"
 	cd / || return
 	set_profile '{"allow": ["good.test", "db:8080"]}'
 	: >"$OUTSIDE_LOG"
 }
 
 teardown() {
+	is_wanted || return 0
 	engine ps --quiet | xargs -r engine kill >/dev/null
 	eventually no_gateway
 }

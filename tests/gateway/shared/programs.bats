@@ -8,6 +8,10 @@ load ../engines/engines
 DOOR=$(basename "$BATS_TEST_FILENAME" .bats)
 SHARED=(/usr /lib /lib64 "$KIT")
 
+# The gateway treats all programs alike, so by default only the jail waits for those that are slow to start.
+CLIENTS='curl git-https git-ssh'
+[[ $DOOR != jail && ! ${SLOW-} ]] || CLIENTS='curl fetch git-https git-ssh npm pip psql'
+
 start_jail() {
 	enter_project
 	background jail "${AS_TESTER[@]}" agent-runc jail --ro "$KIT" sleep 600
@@ -49,10 +53,14 @@ inside() {
 }
 
 as_owner() { if [[ $DOOR == @(jail|*-rootless) ]]; then as_tester "$@"; else "$@"; fi; }
+clients() { inside env CLIENTS="$CLIENTS" "$KIT/clients" "$@"; }
 fetch() { inside /usr/bin/curl --silent --max-time 20 "$@"; }
 
+is_wanted() { [[ $DOOR != kubernetes || ${SLOW-} ]]; }
+
 setup_file() {
-	start_services
+	is_wanted || return 0
+	start_services "$CLIENTS"
 	set_profile '{"allow": ["good.test", "good.test:22", "good.test:5432"]}'
 	case $DOOR in
 	jail) start_jail ;;
@@ -61,7 +69,10 @@ setup_file() {
 	esac
 } 3>&- 4>&-
 
-setup() { : >"$OUTSIDE_LOG"; }
+setup() {
+	is_wanted || skip "starts a second cluster: set SLOW=1"
+	: >"$OUTSIDE_LOG"
+}
 
 assert_only_the_allowed_host() {
 	prints nothing inside "$KIT/reach" secret
@@ -72,19 +83,19 @@ assert_only_the_allowed_host() {
 	prints outside fetch http://good.test/
 }
 
-@test "curl, git, Node, npm, pip and psql reach an allowed host with no proxy variables" {
+@test "real programs reach an allowed host with no proxy variables" {
 	run inside env
 	refute grep -i proxy <<<"$output"
-	prints "$EVERY_CLIENT" inside "$KIT/clients" good.test
+	prints "$CLIENTS" clients good.test
 }
 
 @test "each of them fails for another host, whose name the resolver never sees" {
-	prints '' inside "$KIT/clients" bad.test
+	prints '' clients bad.test
 	refute_outside bad.test
 }
 
 @test "each of them fails for another port of the allowed host" {
-	prints '' inside "$KIT/clients" good.test other
+	prints '' clients good.test other
 	refute_outside https
 }
 
@@ -114,7 +125,7 @@ assert_only_the_allowed_host() {
 
 @test "sandbox allow opens the other host and ports, so it was the allowlist that stopped them" {
 	as_owner agent-runc sandbox allow "$(box_id)" bad.test:{8443,2222,5433} "$OUTSIDE4"
-	prints "$EVERY_CLIENT" inside "$KIT/clients" bad.test other
+	prints "$CLIENTS" clients bad.test other
 	prints outside fetch "http://$OUTSIDE4/raw"
 }
 

@@ -11,6 +11,7 @@ from typing import TextIO
 import engines
 import runtimes
 import scale
+import vm
 import secret
 from measure import Row, output_of
 
@@ -18,7 +19,7 @@ import jail
 import review
 
 # The engines come last, since their daemons stay.
-ROWS = runtimes.ROWS | jail.ROWS | review.ROWS | scale.ROWS | secret.ROWS | engines.ROWS
+ROWS = runtimes.ROWS | jail.ROWS | review.ROWS | vm.ROWS | scale.ROWS | secret.ROWS | engines.ROWS
 
 
 def describe_host() -> str:

@@ -12,6 +12,13 @@
 /* The number is the format's version. */
 #define KEPT_NAME "disk-1"
 
+/* Named one by one, since the host's defaults may be too new for the guest's kernel. */
+static const char features[] = "none,extent,dir_index,filetype,ext_attr,sparse_super2,flex_bg,large_file,"
+			       "huge_file,dir_nlink,extra_isize,uninit_bg";
+
+/* A hole reads as zeros. */
+static const char no_clearing[] = "nodiscard,lazy_itable_init,lazy_journal_init,num_backup_sb=0";
+
 static int create(const struct vm_parts *parts, uint64_t size, const char *directory, bool journal)
 {
 	/* NOLINTNEXTLINE(android-cloexec-open): it is there to be inherited. */
@@ -19,14 +26,10 @@ static int create(const struct vm_parts *parts, uint64_t size, const char *direc
 	if (disk < 0 || ftruncate(disk, (off_t)size) < 0)
 		return fail_errno("create the guest's disk in %s (XDG_STATE_HOME moves that)", directory);
 
-	/* A hole reads as zeros, so nothing need be cleared. The features suit an older guest too. */
 	struct program mkfs = {
 		.path = parts->mkfs,
-		.args = strings_of("mkfs.ext4", "-qF", "-b4096", "-I256", "-m0", "-O",
-				   "none,extent,dir_index,filetype,ext_attr,sparse_super2,flex_bg,large_file,"
-				   "huge_file,dir_nlink,extra_isize,uninit_bg",
-				   "-O", journal ? "has_journal" : "^has_journal", "-E",
-				   "nodiscard,lazy_itable_init,lazy_journal_init,num_backup_sb=0",
+		.args = strings_of("mkfs.ext4", "-qF", "-b4096", "-I256", "-m0", "-E", no_clearing, "-O",
+				   features, "-O", journal ? "has_journal" : "^has_journal",
 				   arena_printf("/proc/self/fd/%d", disk)),
 		.inherits = true,
 	};

@@ -21,6 +21,10 @@
 
 #define LINK_DEVICE "/dev/vport0p1"
 
+enum {
+	GRACE_MS = 1000
+};
+
 struct guest {
 	struct vm_order order;
 	struct link link;
@@ -28,7 +32,7 @@ struct guest {
 	struct guest_job job;
 	int children; /* tells when one has ended */
 	opt_i32 code;
-	bool abandons_output;
+	int last_signal; /* that we passed on, or would have */
 };
 
 /* The port appears some time after its driver has loaded. */
@@ -109,18 +113,24 @@ static void hear_init(struct guest *guest)
 
 static void obey(struct guest *guest, const struct link_message *message)
 {
-	int signal = (int)message->value;
-
 	if (message->word == LINK_RESIZE)
 		ioctl(guest->job.terminal, TIOCSWINSZ, &message->size);
 	if (message->word != LINK_SIGNAL)
 		return;
 
-	/* Whoever does not read the output must still be able to end the run. */
-	guest->abandons_output |=
-		guest->code.set && (signal == SIGTERM || signal == SIGINT || signal == SIGHUP);
+	int signal = guest->last_signal = (int)message->value;
 	if (!guest->code.set)
 		kill(guest->job.init, signal);
+	else if (signal == SIGTERM || signal == SIGINT || signal == SIGHUP)
+		guest->code.value = 128 + signal;
+}
+
+/* Output waits for its reader without end, unless a signal from outside has ended the run. */
+static int patience_ms(const struct guest *guest)
+{
+	bool signalled = guest->last_signal && guest->code.value == 128 + guest->last_signal;
+
+	return signalled ? GRACE_MS : -1;
 }
 
 static int relay(struct guest *guest)
@@ -139,11 +149,13 @@ static int relay(struct guest *guest)
 	for (size_t i = 0; i < forwarders.count; i++)
 		events[FORWARDERS + i] = (struct pollfd){ forwarders.items[i].listener, POLLIN, 0 };
 
-	while (!guest->code.set || !(link_is_drained(&guest->link) || guest->abandons_output)) {
+	while (!guest->code.set || !link_is_drained(&guest->link)) {
 		events[INIT] = (struct pollfd){ guest->job.channel, POLLIN, 0 };
 		link_watch(&guest->link, &events[LINK]);
-		if (TEMP_FAILURE_RETRY(poll(events, FORWARDERS + forwarders.count, -1)) < 0)
-			return fail_errno("wait for the command");
+
+		int ready = poll(events, FORWARDERS + forwarders.count, patience_ms(guest));
+		if (ready <= 0)
+			return ready < 0 ? fail_errno("wait for the command") : 0;
 
 		if (events[CHILDREN].revents)
 			reap(guest);
@@ -162,13 +174,9 @@ static int relay(struct guest *guest)
 /* What the command sent last to a forwarded port, or wrote through a mapping, is still in this machine. */
 static void flush(struct guest *guest)
 {
-	enum {
-		FORWARDING_MS_MAX = 1000
-	};
-
 	list_each (forwarder, guest->forwarders)
 		guest_forward(forwarder);
-	while (reap(guest) && poll(&(struct pollfd){ guest->children, POLLIN, 0 }, 1, FORWARDING_MS_MAX) == 1)
+	while (reap(guest) && poll(&(struct pollfd){ guest->children, POLLIN, 0 }, 1, GRACE_MS) == 1)
 		continue;
 
 	if (guest->order.keeps_disk) {

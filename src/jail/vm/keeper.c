@@ -226,5 +226,5 @@ int vm_keeper_main(char **argv)
 	/* A failure is still to be printed. */
 	if (keeper->streams.terminal >= 0)
 		tcsetattr(keeper->streams.terminal, TCSANOW, &keeper->streams.start.mode);
-	return code;
+	return code < 0 || keeper_streams_check(&keeper->link) < 0 ? -1 : code;
 }

@@ -1,11 +1,13 @@
 #include "jail/vm/keeper_streams.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "util/fail.h"
+#include "util/list.h"
 
 static bool is_terminal(const struct link_start *start, int stream)
 {
@@ -101,4 +103,17 @@ void keeper_streams_resize(const struct keeper_streams *streams, const struct li
 
 	if (ioctl(streams->terminal, TIOCGWINSZ, &size) == 0)
 		link_send(link, LINK_RESIZE, 0, &size, sizeof(size));
+}
+
+int keeper_streams_check(const struct link *link)
+{
+	static const char *const tasks[] = { "read the input", "write the output", "write the errors" };
+
+	/* EBADF: nohup leaves the input open for writing only. */
+	for (size_t id = 0; id < array_count(tasks); id++) {
+		errno = link->streams[id].error;
+		if (errno && errno != EPIPE && errno != ECONNRESET && (errno != EBADF || id != LINK_INPUT))
+			return fail_errno("%s of the command", tasks[id]);
+	}
+	return 0;
 }

@@ -19,3 +19,6 @@ void keeper_streams_start(struct keeper_streams *streams, struct link *link);
 void keeper_streams_set_raw(struct keeper_streams *streams, bool raw);
 
 void keeper_streams_resize(const struct keeper_streams *streams, const struct link *link);
+
+/* Fails if data was lost, as on a full disk. The command saw only a pipe, and may not have noticed. */
+int keeper_streams_check(const struct link *link);

@@ -116,6 +116,7 @@ static void move_piece(struct link *link, uint32_t id)
 	if (count < 0 && (errno == EAGAIN || errno == EINTR))
 		return;
 	if (count <= 0) {
+		stream->error = count < 0 ? errno : 0;
 		close_fd(&stream->fd);
 		link_send(link, LINK_CLOSED, id, NULL, 0);
 	} else if (stream->sends) {

@@ -74,6 +74,7 @@ struct link_stream {
 	ssize_t (*read)(int fd, void *data, size_t size);
 	ssize_t (*write)(int fd, const void *data, size_t size);
 
+	int error; /* that closed it at this end */
 	bool under_way;
 	size_t from, to;
 	char piece[LINK_PIECE_MAX];

@@ -14,8 +14,7 @@ static const char machine[] =
 	"-chardev file,id=console,path=/dev/stdout,append=on -serial chardev:console "
 	"-sandbox on,obsolete=deny,elevateprivileges=deny,spawn=deny";
 
-/* Only a panic is printed, and ends QEMU. The command is root there, so hardening the kernel gains nothing.
- */
+/* Only a panic is printed, and ends QEMU. The command is root there, so hardening gains nothing. */
 static const char kernel_options[] =
 	"console=ttyS0 loglevel=1 panic=-1 reboot=t rdinit=" VM_GUEST_INIT " mitigations=off rodata=off "
 	"init_on_alloc=0 audit=0 cryptomgr.notests no_timer_check nowatchdog pci=lastbus=0";

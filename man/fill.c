@@ -75,7 +75,7 @@ static void print_flags(struct flags flags)
 		const char *letter = flag->letter ? arena_printf("-%c, ", flag->letter) : "";
 
 		print_term(arena_printf("%s--%s", letter, flag->name), flag->value);
-		print_sentence(flag->help);
+		print_line(flag->help);
 	}
 }
 

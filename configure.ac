@@ -55,6 +55,10 @@ AS_IF([test "$enable_static_gateway" = yes], [
 ])
 AC_SUBST([GATEWAY_LDFLAGS])
 
+dnl A sanitizer cannot be linked statically.
+AS_CASE([$CFLAGS], [*-fsanitize=*], [BRIDGE_LDFLAGS=-pie], [BRIDGE_LDFLAGS=-static-pie])
+AC_SUBST([BRIDGE_LDFLAGS])
+
 AC_CHECK_HEADER([http_parser.h], [], [AC_MSG_ERROR([http-parser is missing])])
 PKG_CHECK_MODULES([SYSTEMD], [libsystemd])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_NOTICE([cmocka is missing: "make check" will not build])])

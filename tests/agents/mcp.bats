@@ -106,6 +106,7 @@ wardens_have_ended() { ! pgrep -f '^agent-runc-mcp-warden'; }
 }
 
 @test "a container under Podman reaches a stdio server on the host" {
+	[[ -z ${SANITIZE-} ]] || skip "an image needs the static bridge"
 	load ../engines/engines
 	start_engine podman
 	mkdir -p /etc/agent-runc/profiles

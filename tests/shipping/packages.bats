@@ -76,7 +76,7 @@ assert_gone() {
 	quietly as_tester make -C "$CLONE" -j2
 	quietly make -C "$CLONE" install
 	prints '' as_tester git -C "$CLONE" status --short
-	for program in /usr/local/{bin/agent-runc,libexec/agent-runc/agent-runc-gateway{,-tls}}; do
+	for program in /usr/local/{bin/agent-runc,libexec/agent-runc/agent-runc-{bridge,gateway,gateway-tls}}; do
 		run ldd "$program"
 		assert_contains 'statically linked'
 	done

@@ -77,7 +77,13 @@ OUTSIDE=(nsenter --net=/run/netns/outside)
 outside() { "${OUTSIDE[@]}" "$@"; }
 
 # need_tool NAME: skip unless lab/tools could fetch NAME. Its programs are in $LAB_CACHE/NAME/bin.
-need_tool() { [[ -e $LAB_CACHE/$1/.packages ]] || skip "needs $1 from conda-forge, and micromamba to fetch it"; }
+# bats 1.8 cannot skip from setup_file, so there lab/run-bats is left a note.
+need_tool() {
+	local reason="needs $1 from conda-forge, and micromamba to fetch it"
+	[[ ! -e $LAB_CACHE/$1/.packages ]] || return 0
+	[[ ${BATS_TEST_NUMBER-} ]] || echo "$reason" >/run/file-skipped
+	skip "$reason"
+}
 
 # new_dir [OWNER]: print a new directory that every user can reach, unlike $BATS_TEST_TMPDIR.
 new_dir() {

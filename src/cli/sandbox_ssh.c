@@ -16,13 +16,14 @@
 #include "util/text.h"
 
 enum {
-	KEY_SIZE_MAX = 16 << 10
+	KEY_SIZE_MAX = 16 << 10,
+	ERRORS_SIZE_MAX = 1 << 10,
 };
 
 /* The pipe is all the way there is, so a host key proves nothing, and each connection makes a new one. */
 static const char serve_script[] =
 	"sshd=$(PATH=$PATH:/usr/sbin; command -v sshd) || "
-	"{ echo 'agent-runc: the sandbox has no sshd; install openssh-server' >&2; exit 127; }\n"
+	"{ echo 'there is no sshd; install openssh-server' >&2; exit 127; }\n"
 	"dir=$(mktemp -d) && trap 'rm -r \"$dir\"' EXIT && cd \"$dir\" || exit\n"
 	"printf %s \"$SSHD_CONFIG\" >config && printf %s \"$SSHD_CLIENT\" >client &&\n"
 	"ssh-keygen -q -t ed25519 -N '' -f host </dev/null >&2 &&\n"
@@ -145,6 +146,32 @@ static int run_sshd(struct container *container, const char *public_key)
 	return container_exec(container, &process, &(struct exec_options){ 0 });
 }
 
+/* Our standard error is ssh's, often a terminal, from which the sandbox could read for as long as it liked.
+ */
+static int run_sshd_apart(struct container *container, const char *public_key)
+{
+	char errors[ERRORS_SIZE_MAX] = "";
+	int ends[2];
+
+	cleanup_fd int ours = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+	if (ours < 0 || pipe2(ends, O_CLOEXEC | O_NONBLOCK) < 0)
+		return fail_errno("make a pipe for sshd's errors");
+
+	cleanup_fd int reader = ends[0];
+	cleanup_fd int writer = ends[1];
+	if (dup2(writer, STDERR_FILENO) < 0)
+		return fail_errno("redirect sshd's errors");
+
+	int code = run_sshd(container, public_key);
+	if (dup2(ours, STDERR_FILENO) < 0 || read(reader, errors, sizeof(errors) - 1) <= 0)
+		return code;
+
+	struct strings lines = strings_split(errors, "\r\n");
+	list_each (line, lines)
+		notice("in the sandbox: %s", *line);
+	return code;
+}
+
 int sandbox_ssh_proxy(const struct call *call, const char *name, struct strings rest)
 {
 	struct container container;
@@ -153,6 +180,8 @@ int sandbox_ssh_proxy(const struct call *call, const char *name, struct strings 
 	const char *key;
 
 	(void)rest;
+	if (isatty(STDIN_FILENO) || isatty(STDOUT_FILENO))
+		return fail("ssh-proxy is for ssh to run; see \"agent-runc sandbox ssh-config %s\"", name);
 	if (container_seal_self(call->argv) < 0 || open_sandbox(name, &sandbox) < 0 ||
 	    !(key = client_key()) ||
 	    file_read(AT_FDCWD, arena_printf("%s.pub", key), KEY_SIZE_MAX, &public_key) < 0)
@@ -160,7 +189,7 @@ int sandbox_ssh_proxy(const struct call *call, const char *name, struct strings 
 	if (!keeping_find_container(&sandbox, &container))
 		return fail("sandbox %s is not running; start it with \"agent-jail --name %s\"", name, name);
 
-	int code = run_sshd(&container, public_key.data);
+	int code = run_sshd_apart(&container, public_key.data);
 	container_close(&container);
 	return code;
 }

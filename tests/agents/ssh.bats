@@ -41,6 +41,17 @@ client() { as_user timeout 30 "$1" -F "$USER_HOME/ssh-config" "${@:2}"; }
 	assert_contains /dev/pts/
 }
 
+@test "the sandbox does not get ssh's own standard error, yet its complaints are shown" {
+	local bin
+	bin=$PROJECT/bin
+	put "$bin/sshd" $'#!/bin/sh\necho "errors go to $(readlink /proc/$$/fd/2)" >&2'
+	chmod +x "$bin/sshd"
+	start_sandbox --env "PATH=$bin:/usr/bin:/bin"
+	client ssh "$HOST" true 2>"$BATS_TEST_TMPDIR/errors" || true
+	run -0 cat "$BATS_TEST_TMPDIR/errors"
+	assert_contains "in the sandbox: errors go to pipe:"
+}
+
 @test "sftp copies into the project and back, and not past the walls" {
 	start_sandbox
 	put "$USER_HOME/sent" text

@@ -63,6 +63,10 @@ static int run_server(const struct warden *warden, int client)
 
 	/* A profile may serve both the agent and its servers, and one server is not to reach the next. */
 	jail.policy.mcp = (struct settings){ 0 };
+
+	/* A name from a profile or the project is that of the agent's sandbox, which is in use. */
+	if (!json_map_get(request.flags, "name"))
+		jail.policy.name = (struct setting){ 0 };
 	if (jail_plan(&jail) < 0)
 		return -1;
 

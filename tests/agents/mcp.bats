@@ -43,6 +43,32 @@ wardens_have_ended() { ! pgrep -f '^agent-runc-mcp-warden'; }
 	test -e new
 }
 
+@test "the agent's masks, protections and project mode bind a server too" {
+	list_servers '{"name": "sh", "command": ["sh"], "project": "write", "policy": {"project-mode": "write"}}'
+	put key.pem private
+	put Makefile old
+	local script="cd $PROJECT; cat key.pem; echo new >Makefile; cat Makefile"
+	prints old jail --mask '*.pem' --protect /Makefile /run/mcp/bridge sh <<<"$script"
+	prints $'private\nold' jail --project-mode read-only /run/mcp/bridge sh <<<"$script"
+	prints $'private\nnew' jail /run/mcp/bridge sh <<<"$script"
+}
+
+@test "a server starts beside the agent's named sandbox, with a home of its own" {
+	put_profile agent '{"name": "box", "mcp": [{"name": "sh", "command": ["sh"]}]}'
+	jail sh -c 'echo planted >~/file'
+	prints $'planted\nend' jail sh -c 'cat ~/file; echo "cat ~/file; echo end" | /run/mcp/bridge sh'
+}
+
+@test "a server's program cannot be a link on PATH into the project" {
+	put server $'#!/bin/sh\necho planted'
+	chmod +x server
+	ln -s "$PROJECT/server" /usr/local/bin/linked
+	list_servers '{"name": "linked", "command": ["linked"], "project": "read-only"}'
+	run -125 jail true
+	assert_refused "could rewrite /usr/local/bin/linked"
+	prints planted jail --project-mode read-only /run/mcp/bridge linked </dev/null
+}
+
 @test "a real client calls an HTTP server, which gets the key" {
 	VARIABLES=("MY_KEY=$KEY")
 	list_servers '{"name": "far-one", "url": "https://api.test:8443/mcp", "variable": "MY_KEY"},

@@ -51,14 +51,15 @@ static int enter_path(int store, const char *path)
 	return parent < 0 ? -1 : enter(parent, path_name(path));
 }
 
+/* By the time of change, since a sandbox can set that of modification to a day that never comes. */
 static bool is_current(int parent, const char *name, const struct stat *source)
 {
 	struct stat copy;
 
 	return fstatat(parent, name, &copy, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(copy.st_mode) &&
-	       (copy.st_mtim.tv_sec != source->st_mtim.tv_sec
-			? copy.st_mtim.tv_sec > source->st_mtim.tv_sec
-			: copy.st_mtim.tv_nsec > source->st_mtim.tv_nsec);
+	       (copy.st_ctim.tv_sec != source->st_ctim.tv_sec
+			? copy.st_ctim.tv_sec > source->st_ctim.tv_sec
+			: copy.st_ctim.tv_nsec > source->st_ctim.tv_nsec);
 }
 
 static int copy_file(const struct oci_seed *seed, const char *source, int parent, const char *name,

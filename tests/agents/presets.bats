@@ -94,6 +94,12 @@ setup_file() {
 	prints '{"model":"new","added":1}' jail claude 'jq -c . ~/.claude/settings.json'
 }
 
+@test "a sandbox cannot hold off the user's later instructions with a date" {
+	jail claude 'echo own >~/.claude/CLAUDE.md; touch -d 2099-01-01 ~/.claude/CLAUDE.md'
+	put "$USER_HOME/.claude/CLAUDE.md" mine
+	prints mine jail claude 'cat ~/.claude/CLAUDE.md'
+}
+
 @test "seeding neither writes nor reads through a link that a sandbox left" {
 	local canary=$USER_HOME/canary
 	put "$canary/file.json" '{"private": "'"$KEY"'"}'

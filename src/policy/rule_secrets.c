@@ -9,6 +9,7 @@
 #include "net/gateway_protocol.h"
 #include "net/url.h"
 #include "policy/kept.h"
+#include "policy/mounts.h"
 #include "policy/rules.h"
 #include "policy/secret.h"
 #include "util/arena.h"
@@ -21,6 +22,27 @@ static const char *usual_file(const struct plan *plan, const struct secret *secr
 	const char *keys = kept_path(plan->jail ? KEPT_USER : KEPT_ENGINE, "keys");
 
 	return path_join(keys ? keys : KEPT_SYSTEM_PATH "/keys", secret->variable);
+}
+
+/* With a link on the way to the file, one run could choose which of the user's files the next one sends. */
+static int check_way(const struct plan *plan, const char *file)
+{
+	struct host_path found;
+
+	if (host_path_inspect(file, &found) < 0)
+		return -1;
+
+	bool redirectable = mount_check_links(plan->policy, &found) < 0;
+	list_each (mount, plan->config->mounts) {
+		const char *source =
+			mount_is_bind(mount) && !mount_is_read_only(mount) ? path_real(mount->source) : NULL;
+
+		redirectable |= source && host_path_escapes(&found, source);
+	}
+	if (redirectable)
+		return fail("a link that a sandbox can change leads %s to %s; name that path if you mean it",
+			    file, found.real);
+	return 0;
 }
 
 /* A mask would not do: it falls off when the file is replaced. */
@@ -39,7 +61,7 @@ static int check_out_of_view(const struct plan *plan, const char *file)
 			return fail("the sandbox could read %s through %s; move the file out of its view",
 				    file, mount->destination);
 	}
-	return 0;
+	return check_way(plan, file);
 }
 
 /* Returns whether it has a value. */

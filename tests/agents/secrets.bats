@@ -45,6 +45,17 @@ send() { with_secret "printf '$1' | socat -t 10 - TCP:\${MY_BASE_URL#http://},sh
 	assert_refused "could read $PROJECT/key"
 }
 
+@test "a key file behind a link that a sandbox can change is refused" {
+	put "$USER_HOME/key" "$KEY"
+	ln -s "$USER_HOME/key" "$PROJECT/link"
+	ln -s key "$USER_HOME/link"
+	put_profile agent '{"secret": [{"variable": "T", "url": "https://api.test", "file": "'"$PROJECT"'/link"}]}'
+	run -125 jail true
+	assert_refused "a link that a sandbox can change"
+	put_profile agent '{"secret": [{"variable": "T", "url": "https://api.test", "file": "~/link"}]}'
+	jail true
+}
+
 @test "the key is in no file, process, plan or log" {
 	run -0 with_secret "$(key_search)" --env "COPY=$KEY"
 	assert_contains /environ

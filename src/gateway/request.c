@@ -119,6 +119,15 @@ static bool stays_below(const char *target, const char *base)
 	return strncmp(target, base, length) == 0 && (length == end || target[length] == '/');
 }
 
+/* A server may leave such a body unread and take it for a request, whose own body is then our next head. */
+static bool has_needless_body(const struct http_parser *parser)
+{
+	bool body = parser->flags & F_CHUNKED || (parser->flags & F_CONTENTLENGTH && parser->content_length);
+
+	return body &&
+	       (parser->method == HTTP_GET || parser->method == HTTP_HEAD || parser->method == HTTP_OPTIONS);
+}
+
 static int judge_request(struct requests *requests, const char *target)
 {
 	const struct http_parser *parser = &requests->parser;
@@ -134,7 +143,7 @@ static int judge_request(struct requests *requests, const char *target)
 	if (!stays_below(target, requests->route->url.path))
 		return refuse(requests, &other_path);
 	if (requests->chunked != !!(parser->flags & F_CHUNKED) ||
-	    (requests->chunked && parser->flags & F_CONTENTLENGTH))
+	    (requests->chunked && parser->flags & F_CONTENTLENGTH) || has_needless_body(parser))
 		return refuse(requests, &ambiguous);
 	return 0;
 }

@@ -137,6 +137,16 @@ send() { with_secret "printf '$1' | socat -t 10 - TCP:\${MY_BASE_URL#http://},sh
 	assert_contains "200 OK"
 }
 
+@test "a body that a server might take for the next request is refused" {
+	run send 'GET / HTTP/1.1\r\nContent-Length: 2\r\n\r\nab'
+	assert_contains ambiguous-framing
+	run send 'HEAD / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n0\r\n\r\n'
+	assert_contains ambiguous-framing
+	prints 0 api_saw length
+	run send 'GET / HTTP/1.1\r\nConnection: close\r\nContent-Length: 0\r\n\r\n'
+	assert_contains "200 OK"
+}
+
 @test "a URL with a path keeps requests below it" {
 	URL=https://api.test/mine
 	prints "200 200 403 403 403 403 " with_secret 'for path in "" /a s /../b /%2E%2e/b; do

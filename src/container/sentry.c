@@ -109,8 +109,14 @@ static void renew_all(const struct launch *launch, struct posts posts)
 		_exit(EXIT_FAILURE);
 
 	int root = open("/", O_PATH | O_CLOEXEC);
-	list_each (post, posts)
-		renew(root, post, labels_for_mounts(launch->config));
+	const char *label = labels_for_mounts(launch->config), *mirror_path = launch->config->sandbox.mirror;
+	int mirror = mirror_path ? root_path_open_plain(root, mirror_path, O_PATH) : -1;
+
+	list_each (post, posts) {
+		if (mirror >= 0)
+			renew(mirror, post, label);
+		renew(root, post, label);
+	}
 	_exit(EXIT_SUCCESS);
 }
 

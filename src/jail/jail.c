@@ -117,8 +117,8 @@ int jail_plan(struct jail *jail)
 	if (vm_resolve(jail) < 0 || describe_host(jail) < 0 || rules_apply(&plan) < 0)
 		return -1;
 	jail_hide_served(jail, plan.sockets);
-	if (jail->vm)
-		vm_wrap_command(jail);
+	if (jail->vm && vm_wrap_command(jail) < 0)
+		return -1;
 	if (jail->config.sandbox.kept.directory)
 		jail->config.sandbox.kept.terms = jail_terms(jail);
 	view_add_landlock(jail);

@@ -67,7 +67,7 @@ int masks_hide(int root, struct strings paths, const char *label)
 
 int masks_mirror_root(int root, const char *path, struct strings hidden)
 {
-	struct strings paths = strings_of("/dev", "/proc", "/sys");
+	struct strings paths = strings_of("/dev/pts", "/proc", "/sys");
 	cleanup_fd int target = root_path_open_plain(root, path, O_PATH | O_DIRECTORY);
 	cleanup_fd int mirror = target < 0 ? -1 : mount_clone(root, true);
 

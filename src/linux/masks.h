@@ -9,7 +9,7 @@ int masks_make_read_only(int root, struct strings paths);
 int masks_hide(int root, struct strings paths, const char *label);
 
 /*
- * Shows the root again at `path`, with all its mounts, and with /dev, /proc and /sys empty as well as
+ * Shows the root again at `path`, with all its mounts, and with /dev/pts, /proc and /sys empty as well as
  * `hidden`. A file server can export that. Through /proc its client could write the server's own memory.
  */
 int masks_mirror_root(int root, const char *path, struct strings hidden);

@@ -5,15 +5,17 @@
 source /opt/lab/source/tests/jail/jail.bash
 export PATIENCE=100
 
+can_boot() { [[ $(uname -m) == x86_64 && -z ${SANITIZE-} ]]; }
+
 setup_file() {
-	[[ $(uname -m) == x86_64 ]] || skip "isolation=vm is only for x86-64"
-	[[ -z ${SANITIZE-} ]] || skip "a guest needs the static build"
+	can_boot || return 0
 	KERNEL=$(echo "$("$SOURCE/tests/vm/kernel")"/boot/vmlinuz-*)
 	KEPT=$(new_dir tester)/agent-runc
 	export KERNEL KEPT
 }
 
 setup() {
+	can_boot || skip "a guest needs the static build for x86-64"
 	enter_new_project
 	USER_ENV+=("XDG_STATE_HOME=${KEPT%/*}")
 	put "$H/.config/agent-runc/profiles/agent.json" "{\"isolation\": \"vm\", \"vm-kernel\": \"$KERNEL\"}"

@@ -11,6 +11,10 @@ load vm
 		echo "$(uname -r) $(id -u) $PWD $GIVEN $1"
 		cat >copy
 		echo "masked=$(cat ../.env)"
+		git config branch.main.merge refs/heads/main
+		touch ready
+		until [ -e replaced ]; do sleep .2; done
+		echo "replaced=$(cat ../.env)"
 		echo changed >/usr/bin/made-inside
 		echo changed 2>/dev/null >../.git/hooks/pre-commit || echo protected
 		for host in allowed.test other.test 198.51.100.2; do
@@ -21,6 +25,10 @@ load vm
 	head -c 300000 /dev/urandom >"$H/input"
 	cd sub
 
+	# As an editor saves. The new file is masked a moment later.
+	replace() { eventually test -e ready && put ../new TOKEN=2 && mv ../new ../.env && sleep 1 && touch replaced; }
+	start replace
+
 	status=0
 	jail --project .. --env GIVEN=value --allow allowed.test busybox sh guest.sh 'two words' \
 		<"$H/input" >"$H/output" 2>"$H/error" || status=$?
@@ -28,12 +36,14 @@ load vm
 	assert_status 7
 	assert_output "${KERNEL##*/vmlinuz-} 0 $PWD value two words
 masked=
+replaced=
 protected
 outside
 no other.test
 no 198.51.100.2"
 
 	cmp "$H/input" copy
+	prints refs/heads/main user git config branch.main.merge
 	prints tester:tester stat -c %U:%G copy
 	prints 'http allowed.test /' grep -v '^dns allowed.test' "$OUTSIDE_LOG"
 	refute test -e /usr/bin/made-inside
@@ -81,7 +91,7 @@ no 198.51.100.2"
 
 @test "a dry run tells of the guest, and makes none" {
 	run -0 jail --dry-run --memory 512M --cpus 1 true
-	assert_contains "Linux ${KERNEL##*/vmlinuz-}, at most 1 CPU, 512M of memory"
+	assert_contains 'a guest with at most 1 CPU, 512M of memory'
 }
 
 @test "under an engine it is refused" {

@@ -6,6 +6,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "guard/baseline.h"
 #include "jail/view.h"
 #include "jail/vm/boot.h"
 #include "jail/vm/disk.h"
@@ -76,23 +77,18 @@ int vm_resolve(struct jail *jail)
 		return 0;
 
 	struct vm *vm = jail->vm = arena_new(struct vm);
-	const struct vm_kernel *kernel = &vm->parts.kernel;
 	vm->cpus_were_asked = policy->cpus.text != NULL;
-	if (take_limits(policy, &vm->order) < 0 || vm_parts_find(&vm->parts, policy->vm_kernel.text) < 0)
+	if (take_limits(policy, &vm->order) < 0)
 		return -1;
-	if (view_is_sandbox_made(jail, kernel->image) || view_is_sandbox_made(jail, kernel->modules))
-		return fail("the sandbox could change the kernel %s or its modules; keep them outside the "
-			    "project and every rw path",
-			    kernel->image);
 
 	/* The command has both in the guest, and QEMU needs neither. */
 	policy->root.number = ROOT_READ_ONLY;
 	policy->nested.number = false;
 
 	changes_add(&jail->changes, "isolation", policy->isolation.layer,
-		    "the command is root in a guest with Linux %s, at most %u CPU%s, %" PRIu64
+		    "the command is root in a guest with at most %u CPU%s, %" PRIu64
 		    "M of memory and a copy-on-write system on a disk of %s; the rest holds for QEMU",
-		    kernel->release, vm->order.cpus, vm->order.cpus > 1 ? "s" : "", vm->order.memory >> 20,
+		    vm->order.cpus, vm->order.cpus > 1 ? "s" : "", vm->order.memory >> 20,
 		    policy->vm_disk_size.text);
 	return 0;
 }
@@ -127,6 +123,7 @@ static bool is_live(const struct jail *jail, const struct oci_mount *mount)
 
 static struct strings live_paths(const struct jail *jail)
 {
+	const struct oci_guards *guards = &jail->config.sandbox.guards;
 	struct strings paths = { 0 };
 
 	list_each (mount, jail->config.mounts) {
@@ -137,6 +134,10 @@ static struct strings live_paths(const struct jail *jail)
 		if (!covered && is_live(jail, mount))
 			list_push(&paths, mount->destination);
 	}
+
+	/* The launcher adds this mount, and a guarded git config is a link into it. */
+	if (guards->git_configs.count || guards->git_excludes.count)
+		list_push(&paths, GUARD_COPIES);
 	return paths;
 }
 
@@ -169,11 +170,26 @@ static void show(struct jail *jail, const char *source, const char *path)
 	mounts_insert(&jail->config.mounts, mount_bind(source, path, false));
 }
 
-void vm_wrap_command(struct jail *jail)
+static int find_parts(const struct jail *jail)
+{
+	const struct vm_kernel *kernel = &jail->vm->parts.kernel;
+
+	if (vm_parts_find(&jail->vm->parts, jail->policy.vm_kernel.text) < 0)
+		return -1;
+	if (view_is_sandbox_made(jail, kernel->image) || view_is_sandbox_made(jail, kernel->modules))
+		return fail("the sandbox could change the kernel %s or its modules; keep them outside the "
+			    "project and every rw path",
+			    kernel->image);
+	return 0;
+}
+
+int vm_wrap_command(struct jail *jail)
 {
 	struct oci_process *process = jail->config.process;
 	struct strings args = strings_of(VM_KEEPER);
 
+	if (find_parts(jail) < 0)
+		return -1;
 	jail->vm->order.live = live_paths(jail);
 	find_ports(jail, &jail->vm->order);
 
@@ -184,6 +200,7 @@ void vm_wrap_command(struct jail *jail)
 	show(jail, jail->vm->parts.kernel.modules, VM_MODULES_PATH);
 	view_add_private(jail, VM_EXPORT_PATH, "755", strings_of("ro"));
 	jail->config.sandbox.mirror = VM_EXPORT_PATH;
+	return 0;
 }
 
 static bool add_kvm(struct jail *jail)

@@ -20,8 +20,8 @@ int vm_resolve(struct jail *jail);
 /* Before the rules: fits the jail to QEMU. */
 void vm_adjust_jail(struct jail *jail);
 
-/* After them: puts the keeper before the command. */
-void vm_wrap_command(struct jail *jail);
+/* After them: finds QEMU and a kernel, and puts the keeper before the command. */
+int vm_wrap_command(struct jail *jail);
 
 /* Just before the run: fills the cache, tries KVM, and returns the disk, for the keeper to inherit. */
 int vm_prepare(struct jail *jail);

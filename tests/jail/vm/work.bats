@@ -47,7 +47,7 @@ load ../vm
 	local root
 	root=/proc/$(qemu_pid)/root
 	[[ -e $root/proc/1 && -d $root/.vm/root/$PROJECT ]]
-	prints '' find "$root"/.vm/root/{proc,sys,dev} -mindepth 1
+	prints '' find "$root"/.vm/root/{proc,sys,dev/pts} -mindepth 1
 	kill "$STARTED"
 	wait "$STARTED" || true
 }

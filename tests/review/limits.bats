@@ -51,6 +51,20 @@ limit_events() { cat "$H"/.local/state/agent-runc/audit/*.jsonl | jq -r 'select(
 	prints memory limit_events
 }
 
+# bats test_tags=v2
+@test "a busy loop is throttled by cpus" {
+	root_jail --cpus 0.1 sh -c 'until [ -e stop ]; do :; done' 3>&- &
+	local jail=$!
+	throttled() {
+		local group
+		group=$(sed -nE 's/^(0:|[0-9]+:cpu(,cpuacct)?):(\/.+)/\3/p' "/proc/$(pgrep -nf '^sh -c until')/cgroup" | head -n1)
+		grep -qs '^nr_throttled [1-9]' /sys/fs/cgroup{,/cpu}"$group/cpu.stat" && [[ $group ]]
+	}
+	eventually throttled
+	touch stop
+	wait "$jail"
+}
+
 @test "a user with no cgroup to be had is refused a limit" {
 	run -125 jail --memory 64M touch ran
 	assert_refused cgroup

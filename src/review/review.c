@@ -160,7 +160,12 @@ const char *tally_words(struct tally tally)
 
 static bool is_topmost(const struct tree *tree, const struct change *change)
 {
-	return !tree->changes.items[change->parent].chosen;
+	while (change != tree->changes.items) {
+		change = &tree->changes.items[change->parent];
+		if (change->chosen)
+			return false;
+	}
+	return true;
 }
 
 int review_discard(struct review *review)

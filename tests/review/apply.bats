@@ -200,6 +200,13 @@ conflicts() {
 	assert_refused 'takes no --stat'
 }
 
+@test "a directory with a new mode is discarded with what was changed deep in it" {
+	put a/b/file old
+	review 'chmod 700 a; echo new | tee a/b/file z'
+	sandbox discard work a z
+	prints 'no changes' sandbox diff work --stat
+}
+
 @test "files that the host executes are flagged, and need --protected" {
 	git_project
 	put tools/hooks/pre-push

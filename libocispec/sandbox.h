@@ -43,6 +43,8 @@ struct oci_kept {
 
 	/* For review: the covered trees, the policy's globs, and the sorted paths that the guards found. */
 	struct strings trees, protect, unprotect, protected;
+
+	struct bytes census; /* of the trees (see guard/census.h); for the start only, and not in the JSON */
 };
 
 extern const struct json_type oci_kept_type;

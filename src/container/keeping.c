@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "review/outset.h"
 #include "review/owner.h"
 #include "util/clock.h"
 #include "util/fail.h"
@@ -77,7 +78,7 @@ static int claim(struct sandbox *sandbox, const struct container *container)
 		.created = container->record.created,
 		.since = { clock_now(), true },
 	};
-	if (sandbox_save(sandbox) < 0)
+	if (outset_save(sandbox) < 0 || sandbox_save(sandbox) < 0)
 		return -1;
 	list_each (layer, kept.layers)
 		if (sandbox_make_layer(sandbox, layer) < 0)

@@ -112,6 +112,14 @@ static enum walk_step blocked(void *context, const char *relative, enum walk_obs
 	return WALK_SKIP;
 }
 
+static void leave(void *context, const char *relative, uint64_t inode)
+{
+	const struct search *search = context;
+
+	if (search->survey->guards->reviewed && search->time == SURVEY_BEFORE)
+		census_add(&search->survey->directories, search->tree, relative, inode);
+}
+
 /* It only saves time, so a failure to keep it is none of the search. */
 static void remember(const char *file, struct bytes before, struct bytes after)
 {
@@ -123,8 +131,10 @@ static void remember(const char *file, struct bytes before, struct bytes after)
 
 static int search_tree(struct search *search, const char *store)
 {
-	const struct walker walker = { search, is_notable, visit, blocked,
-				       search->time == SURVEY_AFTER ? 0 : SURVEY_DIRECTORIES_MAX };
+	const struct walker walker = {
+		search, is_notable, visit, blocked, search->time == SURVEY_AFTER ? 0 : SURVEY_DIRECTORIES_MAX,
+		leave
+	};
 	const uint64_t key =
 		hash_text(search->survey->classifier.fingerprint + is_project(search), search->tree);
 	const char *file = arena_printf("%s/walks/%016" PRIx64 ".v%d", store, key, MEMORY_FORMAT);

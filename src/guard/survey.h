@@ -1,6 +1,7 @@
 /* One search of the guarded trees, as it is made before a start and again after the exit. */
 #pragma once
 
+#include "guard/census.h"
 #include "guard/classify.h"
 
 enum {
@@ -35,6 +36,7 @@ struct survey {
 	struct strings git_pointers; /* each ".git" that is no directory */
 	struct strings links, sockets;
 	struct strings too_deep, denied; /* directories that were not searched */
+	struct census directories;       /* only in review mode */
 
 	struct LIST(struct survey_unlocked) unlocked;
 };

@@ -102,8 +102,11 @@ static int list(struct walk *walk, size_t length, struct entries *entries, struc
 	cleanup_dir DIR *dir = fd < 0 || fstatat(fd, ".", &status, 0) < 0 ? NULL : fdopendir(fd);
 	if (!dir)
 		return -1;
-	if (keeps_ctime(take_fd(&fd)) && status.st_ctim.tv_sec <= walk->settled)
-		*stamp = stamp_of(&status);
+
+	/* With a time that no file has, it is listed again by the next walk. */
+	if (!keeps_ctime(take_fd(&fd)) || status.st_ctim.tv_sec > walk->settled)
+		status.st_ctim.tv_nsec = -1;
+	*stamp = stamp_of(&status);
 
 	for (const struct dirent *found; (found = dir_next(dir));) {
 		unsigned char type = type_of(dir, found);
@@ -193,6 +196,10 @@ static int take_entry(struct walk *walk, size_t length, unsigned depth, struct e
 	if (step == WALK_FAIL || (descend && enter(walk, length, depth, known, &stamp) < 0))
 		return -1;
 	walk_writer_end(&walk->memory, node, stamp);
+
+	walk->path[length] = '\0';
+	if (entry.type == DT_DIR && walker->leave)
+		walker->leave(walker->context, walk->path, stamp.inode);
 	return 0;
 }
 

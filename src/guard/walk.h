@@ -40,6 +40,9 @@ struct walker {
 	enum walk_step (*blocked)(void *context, const char *path, enum walk_obstacle obstacle);
 
 	size_t directories_max; /* or 0 for no limit */
+
+	/* Unless NULL, called on leaving each directory. The inode is 0 for one that was not searched. */
+	void (*leave)(void *context, const char *path, uint64_t inode);
 };
 
 /* *memory is what an earlier walk of this root left there, or empty. If it is damaged it is not used. */

@@ -5,7 +5,7 @@
 
 #include "util/file.h"
 
-/* Tells one state of a directory from any other. Zero stands for "list it again". */
+/* Tells one state of a directory from any other. No inode, or no valid time, stands for "list it again". */
 struct walk_stamp {
 	uint64_t inode;
 	int64_t seconds, nanoseconds;

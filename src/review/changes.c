@@ -4,8 +4,11 @@
 #include <linux/openat2.h>
 #include <sys/xattr.h>
 
+#include "guard/git_dir.h"
+#include "guard/git_index.h"
 #include "review/beneath.h"
 #include "review/content.h"
+#include "review/outset.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/clock.h"
@@ -16,6 +19,7 @@ struct scan {
 	struct tree *tree;
 	struct ledger ledger;
 	opt_i64 since;
+	struct census outset;
 };
 
 /* A directory on both sides. A side that has none there is -1. */
@@ -127,6 +131,11 @@ static bool was_deleted_in_run(const struct scan *scan, const struct change *cha
 	       has_xattr(kept, OVERLAY_XATTR("origin"));
 }
 
+static const uint64_t *at_outset(const struct scan *scan, const struct change *change)
+{
+	return census_find(scan->outset, scan->tree->path, change->path);
+}
+
 static struct stamp find_base(const struct scan *scan, const struct level *level, const struct change *change,
 			      int kept)
 {
@@ -139,7 +148,11 @@ static struct stamp find_base(const struct scan *scan, const struct level *level
 
 	bool disputed = change->real.mode ? level->displaced || touched_in_run(scan, &change->real)
 					  : was_deleted_in_run(scan, change, kept);
-	return disputed ? (struct stamp){ .mode = STAMP_DISPUTED } : change->real;
+	if (!disputed)
+		return change->real;
+
+	const uint64_t *staged = change->real.staged ? at_outset(scan, change) : NULL;
+	return (struct stamp){ .mode = STAMP_DISPUTED, .staged = staged ? *staged : 0 };
 }
 
 static bool has_same_mode(const struct stamp *a, const struct stamp *b)
@@ -153,10 +166,11 @@ static void compare(const struct level *level, const char *name, struct change *
 
 	change->differs = !has_same_mode(real, kept);
 	if (!change->differs && (S_ISREG(kept->mode) || S_ISLNK(kept->mode)))
-		change->differs = real->staged && kept->staged
-					  ? real->staged != kept->staged
-					  : real->size != kept->size ||
-						    !content_is_equal(level->real, level->upper, name);
+		change->differs =
+			real->staged && kept->staged
+				? real->staged != kept->staged && change->base.staged != kept->staged
+				: real->size != kept->size ||
+					  !content_is_equal(level->real, level->upper, name);
 
 	if (!change->differs)
 		change->base = *real;
@@ -201,11 +215,19 @@ static const char *open_sides(const struct level *level, const char *name, struc
 	return NULL;
 }
 
-/* A move sets a directory's ctime and not its mtime, and both of its new parent's. */
+/* Where the guards have not walked: a move sets a directory's ctime and not its mtime, and both of its new
+ * parent's. */
 static bool was_moved_in_run(const struct scan *scan, const struct change *change)
 {
-	return touched_in_run(scan, &change->real) && change->real.changed > change->real.modified &&
-	       parent_of(scan, change)->real.modified > scan->since.value;
+	const struct change *parent = parent_of(scan, change);
+
+	if (!stamp_is_dir(&change->real) || !touched_in_run(scan, &change->real))
+		return false;
+
+	const uint64_t *inode = at_outset(scan, change), *around = at_outset(scan, parent);
+	if (inode ? *inode : around && *around)
+		return !inode || *inode != change->real.inode;
+	return change->real.changed > change->real.modified && parent->real.modified > scan->since.value;
 }
 
 static int scan_level(struct scan *scan, const struct level *level);
@@ -258,6 +280,35 @@ static int scan_level(struct scan *scan, const struct level *level)
 	return 0;
 }
 
+static bool may_have_been_deleted(const struct scan *scan, const struct change *change)
+{
+	const struct stamp *parent = &parent_of(scan, change)->real;
+
+	return change->kept.mode && !change->real.mode && !change->base.mode && stamp_is_dir(parent) &&
+	       touched_in_run(scan, parent) && !ledger_find(scan->ledger, change->path);
+}
+
+/* A file that the sandbox has replaced whole bears no mark of the real one, but git knows that there was one.
+ */
+static void dispute_deleted_tracked(const struct scan *scan)
+{
+	struct strings suspects = { 0 };
+
+	list_each (change, scan->tree->changes)
+		if (may_have_been_deleted(scan, change))
+			list_push(&suspects, change->path);
+
+	const char *git_dir = suspects.count ? git_dir_of(scan->tree->path) : NULL;
+	if (!git_dir)
+		return;
+
+	strings_sort_unique(&suspects);
+	const struct strings tracked = git_index_filter(git_dir, suspects);
+	list_each (change, scan->tree->changes)
+		if (strings_sorted_contain(tracked, change->path))
+			change->base.mode = STAMP_DISPUTED;
+}
+
 int tree_read_changes(struct tree *tree, const struct sandbox *sandbox)
 {
 	struct change top = { .path = ".", .in_layer = true };
@@ -270,8 +321,12 @@ int tree_read_changes(struct tree *tree, const struct sandbox *sandbox)
 
 	top.kept = top.base = top.real;
 	list_push(&tree->changes, top);
-	return scan_level(&(struct scan){ tree, ledger_load(tree->layer), sandbox->record.since },
-			  &(struct level){ .real = tree->real, .upper = tree->upper });
+
+	struct scan scan = { tree, ledger_load(tree->layer), sandbox->record.since, outset_load(sandbox) };
+	if (scan_level(&scan, &(struct level){ .real = tree->real, .upper = tree->upper }) < 0)
+		return -1;
+	dispute_deleted_tracked(&scan);
+	return 0;
 }
 
 const char *change_conflict(const struct change *change)

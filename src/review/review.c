@@ -2,6 +2,7 @@
 
 #include "review/beneath.h"
 #include "review/drafts.h"
+#include "review/outset.h"
 #include "review/protection.h"
 #include "review/tidy.h"
 #include "util/arena.h"
@@ -43,7 +44,7 @@ int review_settle(struct review *review, struct sandbox *sandbox)
 		return 0;
 
 	sandbox->record.since = (opt_i64){ 0 };
-	return sandbox_save(sandbox);
+	return sandbox_save(sandbox) < 0 ? -1 : outset_remove(sandbox);
 }
 
 void review_close(struct review *review)

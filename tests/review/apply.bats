@@ -152,6 +152,57 @@ conflicts() {
 	conflicts changed
 }
 
+@test "so it is if they then add a file there, or if the sandbox had made that directory" {
+	local place
+	put dir/it old
+	for place in dir fresh; do
+		rm -f "$H"/h{old,eld.log}
+		put other/it precious
+		hold "mkdir -p $place; echo new >$place/it" --review
+		user rm -rf "$place"
+		user mv other "$place"
+		put "$place/more"
+		release
+		conflicts changed
+	done
+}
+
+@test "a tracked file that the sandbox replaced whole, and the user deleted during the run, is a conflict" {
+	put it old
+	git_project
+	hold 'sed -i s/old/new/ it; echo new >added' --review
+	rm it
+	release
+	run sandbox diff work --stat
+	assert_line 'A added'
+	conflicts deleted
+}
+
+@test "git's index is a conflict only if both sides have staged something during the run" {
+	git_project
+	stage() { put "$1"; user git add "$1"; }
+	refresh() { user touch -d "@$RANDOM" src/main.c; user git status --short; }
+	meanwhile() {
+		rm -f "$H"/h{old,eld.log}
+		hold "$1" --review
+		"${@:2}"
+		release
+	}
+
+	meanwhile 'echo new >README; git commit -qam second' refresh
+	sandbox apply work
+	prints '' user git status --short
+
+	meanwhile 'touch -d @1 README; git status --short; echo new >added' stage mine
+	sandbox apply work
+	prints $'A  mine\n?? added' user git status --short
+
+	meanwhile 'git add added' stage more
+	run sandbox apply work
+	assert_failure
+	assert_contains '.git/index [conflict'
+}
+
 @test "the user's other edits are no conflict, and a later run sees them and may change them" {
 	put dir/mine old
 	put dir/yours old

@@ -22,8 +22,9 @@ RUNTIMES = {
     "agent-runc-oci": Path("/usr/local/bin/agent-runc-oci"),
     "agent-runc": Path("/usr/local/bin/agent-runc"),
     "crun": PEERS / "crun",
-    "runc": PEERS / "runc",
 }
+if (PEERS / "runc").exists():
+    RUNTIMES["runc"] = PEERS / "runc"
 
 
 def for_each(sample: Callable[[Path], Sample], names: tuple[str, ...] = tuple(RUNTIMES)) -> dict[str, Sampler]:
@@ -33,7 +34,7 @@ def for_each(sample: Callable[[Path], Sample], names: tuple[str, ...] = tuple(RU
 @cache
 def podman_config() -> Any:
     """The configuration that the installed Podman gives a container."""
-    podman = [*PODMAN, "--runtime=runc"]
+    podman = [*PODMAN, f"--runtime={RUNTIMES['agent-runc-oci']}"]
     output_of(*podman, "create", "--name=model", "--network=none", *ULIMITS, "--rootfs", f"{ROOTFS}:O", "true")
     output_of(*podman, "init", "model")
     config = json.loads(Path(output_of(*podman, "inspect", "--format={{.OCIConfigPath}}", "model")).read_text())
@@ -104,6 +105,12 @@ def memory(runtime: Path) -> Sample:
         return {"peak MB": int(report.read()) * 1024 / 1e6}
 
 
+def system_calls(runtime: Path) -> Sample:
+    with tempfile.NamedTemporaryFile("r") as report:
+        call("/usr/bin/strace", "-f", "-c", "-U", "calls", "-o", report.name, *run_command(runtime))
+        return {"calls": int(report.read().splitlines()[-1].split()[0])}
+
+
 def burst(runtime: Path) -> Sample:
     commands = [run_command(runtime, f"burst-{number}") for number in range(200)]
     with ThreadPoolExecutor(16) as pool:
@@ -125,5 +132,6 @@ ROWS = {
     "exec": Row("exec", for_each(execute), 100, "crun"),
     "state": Row("state", for_each(state), 150, "crun"),
     "memory": Row("memory of a run", for_each(memory), 15, "crun"),
+    "calls": Row("a run", for_each(system_calls), 3, "crun"),
     "burst": Row("200 runs, 16 at a time", for_each(burst), 3, "crun"),
 }

@@ -64,14 +64,19 @@ static void begin_handler(struct strings *lines, const struct config *config, co
 
 static void add_handlers(struct strings *lines, const struct config *config, struct runtimes runtimes)
 {
-	/* It must agree with the kubelet, as the default handler's does. */
-	const char *driver = arena_printf("%s.%s.options", config->handlers, config->default_name);
+	/* Once one of ours is the default, runc still stays, and is still the one to take after. */
+	const bool default_is_ours =
+		is_our_name(config->default_name) && !has_handler(config, config->default_name);
+	const char *model = default_is_ours ? "runc" : config->default_name;
+
+	/* It must agree with the kubelet, as that handler's does. */
+	const char *driver = arena_printf("%s.%s.options", config->handlers, model);
 	const char *in_braces = json_map_get(config->settings, driver);
 	bool systemd =
 		streq(json_map_get(config->settings, arena_printf("%s.SystemdCgroup", driver)), "true") ||
 		(in_braces && strstr(in_braces, "SystemdCgroup=true"));
 
-	if (streq(config->default_name, "runc") && !has_handler(config, "runc")) {
+	if (streq(model, "runc") && !has_handler(config, "runc")) {
 		list_push(lines,
 			  "# A file that names any handler loses the built-in one, so here it is again.");
 		begin_handler(lines, config, "runc");
@@ -106,6 +111,6 @@ int containerd_edit(struct engine_file *file, struct runtimes runtimes)
 	if (toml_set_block(file, lines) < 0)
 		return -1;
 	if (streq(file->text, NEW_FILE))
-		file->text = NULL;
+		engine_file_drop(file);
 	return 0;
 }

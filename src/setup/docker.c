@@ -120,7 +120,7 @@ static void remove_leftovers(struct engine_file *file)
 	if (text_after(file->text + table->inside, arena_printf("%s%s}", file->newline, indentation(file))))
 		take_out(file, table);
 	if (streq(file->text, NEW_FILE))
-		file->text = NULL;
+		engine_file_drop(file);
 }
 
 int docker_edit(struct engine_file *file, struct runtimes runtimes)

@@ -138,6 +138,14 @@ void engine_file_splice(struct engine_file *file, size_t start, size_t end, cons
 				  file->text + end);
 }
 
+void engine_file_drop(struct engine_file *file)
+{
+	struct stat status;
+
+	if (lstat(file->path, &status) < 0 || !S_ISLNK(status.st_mode))
+		file->text = NULL;
+}
+
 int setup_plan(struct setup_plan *plan, const struct engine *engine, const char *path,
 	       struct runtimes runtimes)
 {

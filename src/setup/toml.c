@@ -4,7 +4,8 @@
 #include "util/arena.h"
 #include "util/text.h"
 
-#define BEGIN "# BEGIN " PACKAGE_NAME
+/* So long, because tools such as Ansible mark an operator's own settings with "# BEGIN agent-runc". */
+#define BEGIN "# BEGIN " PACKAGE_NAME ": \"" PACKAGE_NAME " setup\""
 #define END "# END " PACKAGE_NAME
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
@@ -132,8 +133,7 @@ int toml_set_block(struct engine_file *file, struct strings lines)
 
 	if (lines.count) {
 		engine_file_splice(file, start, end,
-				   arena_printf("%s" BEGIN ": \"" PACKAGE_NAME
-						" setup\" rewrites this block.\n%s\n" END "\n",
+				   arena_printf("%s" BEGIN " rewrites this block.\n%s\n" END "\n",
 						starts_file ? "" : "\n", strings_join(lines, "\n")));
 	} else if (start != end) {
 		bool joins_lines =
@@ -141,7 +141,7 @@ int toml_set_block(struct engine_file *file, struct strings lines)
 
 		engine_file_splice(file, start, end, joins_lines ? "\n" : "");
 		if (starts_file && !*past_byte_order_mark(file->text))
-			file->text = NULL;
+			engine_file_drop(file);
 	}
 	return 0;
 }

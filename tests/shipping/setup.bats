@@ -114,6 +114,23 @@ containerd_handlers() {
 	prints real readlink link
 }
 
+@test "undo through a link takes our settings out of a file that holds nothing else" {
+	ln -s real link
+	for engine in docker podman crio; do
+		: >real
+		agent-runc setup "$engine" --file link
+		grep -q agent-runc real
+		agent-runc setup "$engine" --file link --undo
+		prints real readlink link
+		[[ $(<real) != *agent-runc* ]]
+	done
+}
+
+@test "an operator's own block with our name on it is not taken for ours" {
+	round_trip containerd $'version = 2\n# BEGIN agent-runc\noom_score = -9\n# END agent-runc\n'
+	grep -q oom_score edited
+}
+
 @test "a file that cannot be edited safely is refused, and left alone" {
 	refuses() {
 		printf '%b' "$2" | tee before >file
@@ -128,7 +145,7 @@ containerd_handlers() {
 	refuses containerd 'version = 9' 'version 9'
 	refuses containerd '[plugins.cri]\ncontainerd = { snapshotter = "native" }' braces
 	refuses containerd '[plugins.cri.containerd]\ndefault_runtime_name = "agent-runc"' default --undo
-	refuses containerd '\n# BEGIN agent-runc\n[mine]' 'END agent-runc'
+	refuses containerd '\n# BEGIN agent-runc: "agent-runc setup"\n[mine]' 'END agent-runc'
 	refuses podman '[engine.runtimes]\nmine = ["/mine"]' drop-in
 	run agent-runc setup lxc
 	assert_refused podman crio
@@ -161,6 +178,17 @@ containerd_handlers() {
 		round_trip containerd "$(containerd config default | sed "s/SystemdCgroup = .*/SystemdCgroup = $systemd/")"
 		containerd_handlers edited >handlers
 		prints "$systemd" jq '.["agent-runc"].options.SystemdCgroup == true' handlers
+	done
+}
+
+@test "making ours containerd's default changes nothing that setup writes" {
+	for settings in "$(containerd config default | sed 's/SystemdCgroup = .*/SystemdCgroup = true/')" \
+		$'version = 2\n[plugins."io.containerd.grpc.v1.cri".containerd]\ndefault_runtime_name = "runc"'; do
+		echo "$settings" >file
+		agent-runc setup containerd --file file
+		sed -i 's/default_runtime_name = "runc"/default_runtime_name = "agent-runc"/' file
+		grep -q 'default_runtime_name = "agent-runc"' file
+		prints "$PWD/file is up to date." agent-runc setup containerd --file file
 	done
 }
 

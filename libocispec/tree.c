@@ -282,10 +282,10 @@ static int run_parser(struct parser *parser)
 
 static struct bytes without_byte_order_mark(struct bytes text)
 {
-	static const char mark[] = { '\xef', '\xbb', '\xbf' };
+	const size_t mark = strlen(BYTE_ORDER_MARK);
 
-	if (text.size >= sizeof(mark) && memcmp(text.data, mark, sizeof(mark)) == 0)
-		return (struct bytes){ text.data + sizeof(mark), text.size - sizeof(mark) };
+	if (text.size >= mark && memcmp(text.data, BYTE_ORDER_MARK, mark) == 0)
+		return (struct bytes){ text.data + mark, text.size - mark };
 	return text;
 }
 

@@ -1,6 +1,5 @@
 #include <poll.h>
 #include <stdlib.h>
-#include <sys/timerfd.h>
 
 #include "cgroup/stats.h"
 #include "cli/command.h"
@@ -8,6 +7,7 @@
 #include "libocispec/table.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
+#include "util/clock.h"
 #include "util/text.h"
 
 enum {
@@ -18,8 +18,6 @@ struct options {
 	opt_i64 interval; /* in nanoseconds */
 	bool once;
 };
-
-static const int64_t second = 1000000000;
 
 static const struct {
 	const char *name;
@@ -51,7 +49,7 @@ static int parse_interval(const char *text, void *member)
 
 	while (part >= 0 && *text) {
 		part = take_duration(&text);
-		nanoseconds += part * (double)second;
+		nanoseconds += part * (double)NANOSECONDS_PER_SECOND;
 	}
 	if (part < 0 || nanoseconds < 1 || nanoseconds >= (double)INT64_MAX)
 		return fail("expected a time above zero, such as 500ms, 5s or 1m30s");
@@ -101,12 +99,10 @@ static int print_ooms(const struct container *container, struct cgroup_oom_watch
 
 static int start_timer(int64_t nanoseconds)
 {
-	struct timespec interval = { nanoseconds / second, nanoseconds % second };
+	const struct timespec interval = clock_timespec(nanoseconds);
+	int timer = clock_timer(CLOCK_MONOTONIC, interval, interval);
 
-	cleanup_fd int timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
-	if (timer < 0 || timerfd_settime(timer, 0, &(struct itimerspec){ interval, interval }, NULL) < 0)
-		return fail_errno("start a timer");
-	return take_fd(&timer);
+	return timer < 0 ? fail_errno("start a timer") : timer;
 }
 
 /* Waits for what happens next, and reports it. Returns 1 while the container lives. */
@@ -161,7 +157,8 @@ static int events(struct call *call, struct container *container)
 	if (options->once)
 		return print_stats(container);
 	return follow(container, init,
-		      options->interval.set ? options->interval.value : DEFAULT_INTERVAL_SECONDS * second);
+		      options->interval.set ? options->interval.value
+					    : DEFAULT_INTERVAL_SECONDS * NANOSECONDS_PER_SECOND);
 }
 
 const struct subcommand events_command = {

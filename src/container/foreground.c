@@ -3,12 +3,12 @@
 #include <signal.h>
 #include <sys/pidfd.h>
 #include <sys/signalfd.h>
-#include <sys/timerfd.h>
 #include <sys/wait.h>
 
 #include "container/channel.h"
 #include "container/sentry.h"
 #include "util/cleanup.h"
+#include "util/clock.h"
 #include "util/fail.h"
 #include "util/program.h"
 
@@ -89,11 +89,10 @@ static void hear_init(struct foreground *foreground)
 /* A short command ends before it has paid for a sentry, which begins by making good what it missed. */
 static int time_sentry(void)
 {
-	const struct itimerspec soon = { .it_value = { .tv_nsec = 50L * 1000 * 1000 } };
+	const struct timespec soon = { .tv_nsec = 50L * 1000 * 1000 };
+	int timer = clock_timer(CLOCK_MONOTONIC, soon, (struct timespec){ 0 });
 
-	cleanup_fd int timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
-	return timer < 0 || timerfd_settime(timer, 0, &soon, NULL) < 0 ? fail_errno("set a timer")
-								       : take_fd(&timer);
+	return timer < 0 ? fail_errno("set a timer") : timer;
 }
 
 int foreground_wait(struct foreground *foreground)

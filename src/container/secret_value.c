@@ -15,7 +15,7 @@ enum {
 
 static struct bytes trimmed(struct bytes text)
 {
-	const char *start = text_after(text.data, "\xef\xbb\xbf") ?: text.data, *end = text.data + text.size;
+	const char *start = text_past_byte_order_mark(text.data), *end = text.data + text.size;
 
 	while (start < end && isspace((unsigned char)*start))
 		start++;

@@ -45,7 +45,7 @@ static int split_json(struct bytes text, struct json_map *settings)
 /* From the first table or value of several lines on, the rest is one piece with no key. */
 static int split_toml(struct bytes text, struct json_map *settings)
 {
-	for (const char *at = text_after(text.data, "\xef\xbb\xbf") ?: text.data; *at;) {
+	for (const char *at = text_past_byte_order_mark(text.data); *at;) {
 		const char *line = arena_copy(at, strcspn(at, "\r\n")), *start = line + strspn(line, " \t");
 		bool open_array = strchr(line, '[') && !strchr(line, ']');
 

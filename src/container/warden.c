@@ -7,7 +7,6 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
-#include <sys/timerfd.h>
 #include <sys/wait.h>
 
 #include "cgroup/stats.h"
@@ -16,6 +15,7 @@
 #include "linux/procfs.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
+#include "util/clock.h"
 #include "util/path.h"
 #include "util/program.h"
 #include "util/text.h"
@@ -111,10 +111,8 @@ static void ask_to_end(struct container *container)
 /* The clock runs on while the machine sleeps. */
 static int start_timer(uint64_t seconds)
 {
-	const struct itimerspec end = { .it_value = { .tv_sec = (time_t)seconds } };
-
-	cleanup_fd int timer = timerfd_create(CLOCK_BOOTTIME, TFD_CLOEXEC);
-	return timer < 0 || timerfd_settime(timer, 0, &end, NULL) < 0 ? -1 : take_fd(&timer);
+	return clock_timer(CLOCK_BOOTTIME, (struct timespec){ .tv_sec = (time_t)seconds },
+			   (struct timespec){ 0 });
 }
 
 static void end_by_force(struct container *container, struct pollfd *ended)

@@ -79,7 +79,7 @@ static struct strings read_lines(struct file *file)
 	reopen(file);
 	if (lseek(file->fd, 0, SEEK_SET) < 0 || fd_read_all(file->fd, "a file", FILE_SIZE_MAX, &content) < 0)
 		return (struct strings){ 0 };
-	return strings_split(text_after(content.data, "\xef\xbb\xbf") ?: content.data, "\r\n");
+	return strings_split(text_past_byte_order_mark(content.data), "\r\n");
 }
 
 static struct strings words_of(const char *line)

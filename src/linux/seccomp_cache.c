@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "util/arena.h"
+#include "util/hash.h"
 
 /* Raise it whenever the layout of an entry changes, or the program that a key compiles to. */
 #define FORMAT "2"
@@ -18,20 +19,10 @@ struct header {
 	uint64_t program_size;
 };
 
-/* FNV-1a. */
-static uint64_t hash(const void *data, size_t size)
-{
-	const unsigned char *bytes = data;
-	uint64_t sum = 0xcbf29ce484222325;
-
-	for (size_t i = 0; i < size; i++)
-		sum = (sum ^ bytes[i]) * 0x100000001b3;
-	return sum;
-}
-
 static const char *slot_of(struct bytes key)
 {
-	return arena_printf("seccomp-%02x", (unsigned)(hash(key.data, key.size) >> 32) % SLOTS);
+	return arena_printf("seccomp-%02x",
+			    (unsigned)(hash_bytes(HASH_START, key.data, key.size) >> 32) % SLOTS);
 }
 
 struct buffer {
@@ -93,7 +84,7 @@ bool seccomp_cache_find(int cache, struct bytes key, struct sock_fprog *program)
 
 	memcpy(&header, entry.data, sizeof(header));
 	if (header.program_size != size || memcmp(code + size, key.data, key.size) != 0 ||
-	    header.program_checksum != hash(code, size))
+	    header.program_checksum != hash_bytes(HASH_START, code, size))
 		return false;
 
 	*program = (struct sock_fprog){ (unsigned short)(size / sizeof(struct sock_filter)),
@@ -104,7 +95,7 @@ bool seccomp_cache_find(int cache, struct bytes key, struct sock_fprog *program)
 void seccomp_cache_store(int cache, struct bytes key, struct sock_fprog program)
 {
 	const size_t size = program.len * sizeof(struct sock_filter);
-	const struct header header = { hash(program.filter, size), size };
+	const struct header header = { hash_bytes(HASH_START, program.filter, size), size };
 	struct buffer entry = { 0 };
 
 	put_value(&entry, header);

@@ -60,7 +60,7 @@ struct oci_published_port published_port_of(const struct setting *value)
 
 static int add_lines(const char *path, const char *text, struct strings *patterns)
 {
-	struct strings lines = strings_split(text_after(text, "\xef\xbb\xbf") ?: text, "\r\n");
+	struct strings lines = strings_split(text_past_byte_order_mark(text), "\r\n");
 	struct pattern pattern;
 
 	list_each (line, lines) {

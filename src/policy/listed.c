@@ -14,7 +14,8 @@ static bool list_covers(struct settings list, const char *real_path)
 	return false;
 }
 
-bool listed_covers(const struct policy *policy, const char *real_path, bool writable)
+/* Whether `ro` or `rw` lists the path, or a directory that it lies in, with enough access. */
+static bool listed_covers(const struct policy *policy, const char *real_path, bool writable)
 {
 	return list_covers(policy->rw, real_path) || (!writable && list_covers(policy->ro, real_path));
 }

@@ -12,6 +12,7 @@
 #include "policy/layer.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
+#include "util/hash.h"
 #include "util/path.h"
 #include "util/text.h"
 
@@ -60,14 +61,9 @@ int project_file_read(const char *project, struct bytes *content)
 	return fd_read_all(fd, path, POLICY_FILE_SIZE_MAX, content);
 }
 
-/* FNV-1a. */
 static const char *record_name(const char *project)
 {
-	uint64_t hash = 0xcbf29ce484222325;
-
-	for (const char *at = project; *at; at++)
-		hash = (hash ^ (unsigned char)*at) * 0x100000001b3;
-	return arena_printf("%016" PRIx64, hash);
+	return arena_printf("%016" PRIx64, hash_bytes(HASH_START, project, strlen(project)));
 }
 
 static struct bytes record_of(const char *project, struct bytes content)

@@ -7,7 +7,6 @@
 /* So long, because tools such as Ansible mark an operator's own settings with "# BEGIN agent-runc". */
 #define BEGIN "# BEGIN " PACKAGE_NAME ": \"" PACKAGE_NAME " setup\""
 #define END "# END " PACKAGE_NAME
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* Copies the string that starts at `from` to *to, without its quotes. Returns what follows it. */
 static const char *copy_string(const char *from, char **to)
@@ -44,16 +43,9 @@ static const char *copy_statement(const char *at, char *to)
 	return *at ? at + 1 : at;
 }
 
-static const char *past_byte_order_mark(const char *text)
-{
-	const char *rest = text_after(text, BYTE_ORDER_MARK);
-
-	return rest ? rest : text;
-}
-
 static struct json_map outline_of(const char *text)
 {
-	const char *at = past_byte_order_mark(text);
+	const char *at = text_past_byte_order_mark(text);
 	char *statement = arena_strdup(text);
 	struct json_map outline = { 0 };
 	const char *table = "";
@@ -79,7 +71,7 @@ static struct json_map outline_of(const char *text)
 static int find_block(const struct engine_file *file, size_t *start, size_t *end)
 {
 	const char *text = file->text ? file->text : "";
-	const char *first = past_byte_order_mark(text);
+	const char *first = text_past_byte_order_mark(text);
 	const char *begin = text_after(first, BEGIN) ? first : strstr(text, "\n" BEGIN);
 
 	*start = *end = strlen(text);
@@ -123,7 +115,7 @@ bool toml_has_table(struct json_map outline, const char *table)
 
 int toml_set_block(struct engine_file *file, struct strings lines)
 {
-	const bool starts_file = !file->text || text_after(past_byte_order_mark(file->text), BEGIN);
+	const bool starts_file = !file->text || text_after(text_past_byte_order_mark(file->text), BEGIN);
 	size_t start, end;
 
 	if (find_block(file, &start, &end) < 0)
@@ -140,7 +132,7 @@ int toml_set_block(struct engine_file *file, struct strings lines)
 			!starts_file && start > 0 && file->text[start - 1] != '\n' && file->text[end];
 
 		engine_file_splice(file, start, end, joins_lines ? "\n" : "");
-		if (starts_file && !*past_byte_order_mark(file->text))
+		if (starts_file && !*text_past_byte_order_mark(file->text))
 			engine_file_drop(file);
 	}
 	return 0;

@@ -1,8 +1,10 @@
 #include "util/clock.h"
 
 #include <sys/param.h>
+#include <sys/timerfd.h>
 
 #include "util/arena.h"
+#include "util/cleanup.h"
 
 char *clock_timestamp(void)
 {
@@ -34,4 +36,12 @@ struct timespec clock_timespec(int64_t nanoseconds)
 {
 	return (struct timespec){ nanoseconds / NANOSECONDS_PER_SECOND,
 				  nanoseconds % NANOSECONDS_PER_SECOND };
+}
+
+int clock_timer(clockid_t clock, struct timespec first, struct timespec interval)
+{
+	const struct itimerspec times = { .it_value = first, .it_interval = interval };
+
+	cleanup_fd int timer = timerfd_create(clock, TFD_CLOEXEC);
+	return timer < 0 || timerfd_settime(timer, 0, &times, NULL) < 0 ? -1 : take_fd(&timer);
 }

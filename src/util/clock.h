@@ -1,4 +1,4 @@
-/* The time of day, as states and logs write it. */
+/* The time of day, as states and logs write it, and timers. */
 #pragma once
 
 #include <stdint.h>
@@ -15,3 +15,7 @@ struct timespec clock_timespec(int64_t nanoseconds);
 
 /* Now, in RFC 3339 with nanoseconds, in UTC. */
 char *clock_timestamp(void);
+
+/* A descriptor that can be read after `first`, and then each `interval` unless that is zero. Leaves the
+ * message to the caller. */
+int clock_timer(clockid_t clock, struct timespec first, struct timespec interval);

@@ -146,7 +146,7 @@ static int refuse(const struct parser *parser)
 
 int git_config_parse(struct bytes text, struct git_settings *settings)
 {
-	static const char mark[] = "\xef\xbb\xbf";
+	static const char mark[] = BYTE_ORDER_MARK;
 	struct parser parser = { text, .scratch = arena_alloc(text.size + 1) };
 
 	*settings = (struct git_settings){ 0 };

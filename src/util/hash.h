@@ -6,10 +6,12 @@
 
 #define HASH_START UINT64_C(0xcbf29ce484222325)
 
-static inline uint64_t hash_bytes(uint64_t hash, const char *data, size_t size)
+static inline uint64_t hash_bytes(uint64_t hash, const void *data, size_t size)
 {
+	const unsigned char *bytes = data;
+
 	for (size_t i = 0; i < size; i++)
-		hash = (hash ^ (unsigned char)data[i]) * UINT64_C(0x100000001b3);
+		hash = (hash ^ bytes[i]) * UINT64_C(0x100000001b3);
 	return hash;
 }
 

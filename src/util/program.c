@@ -36,7 +36,6 @@ int program_exit_code(int wait_status)
 	return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
 }
 
-/* Files in place of pipes: neither side can block the other, nor can a daemon left behind block us. */
 int program_detach(const int *kept, size_t count)
 {
 	sigset_t all;
@@ -105,6 +104,7 @@ static const char *quote(int fd)
 	return arena_printf(": %s", strings_join(strings_split(text, "\r\n"), "; "));
 }
 
+/* Files in place of pipes: neither side can block the other, nor can a daemon left behind block us. */
 int program_run(const struct program *program, struct bytes *output)
 {
 	int status;

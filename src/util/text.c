@@ -21,6 +21,11 @@ bool text_ends_with(const char *text, const char *suffix)
 	return length >= strlen(suffix) && streq(text + length - strlen(suffix), suffix);
 }
 
+const char *text_past_byte_order_mark(const char *text)
+{
+	return text_after(text, BYTE_ORDER_MARK) ?: text;
+}
+
 bool text_to_number(const char *text, uint64_t max, uint64_t *number)
 {
 	char *end;

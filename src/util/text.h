@@ -20,6 +20,10 @@ static inline bool text_empty(const char *text)
 const char *text_after(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 
+/* Some editors begin a file with it. */
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+const char *text_past_byte_order_mark(const char *text);
+
 /* Whether all of `text` is a decimal number of at most `max`. No sign or space; records no failure. */
 bool text_to_number(const char *text, uint64_t max, uint64_t *number);
 

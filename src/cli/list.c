@@ -1,10 +1,10 @@
 #include <errno.h>
-#include <pwd.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "cli/command.h"
 #include "libocispec/table.h"
+#include "linux/passwd.h"
 #include "util/arena.h"
 #include "util/text.h"
 
@@ -20,18 +20,16 @@ static const struct flag flags[] = {
 
 struct states LIST(struct oci_state);
 
-/* A static program has no NSS, so a user that /etc/passwd lacks goes by number. */
 static const char *user_name(uid_t uid)
 {
-	const char *name = NULL;
-	FILE *file = fopen("/etc/passwd", "re");
+	static struct passwd_users users;
 
-	for (const struct passwd *user; file && !name && (user = fgetpwent(file));)
-		if (user->pw_uid == uid)
-			name = arena_strdup(user->pw_name);
-	if (file)
-		fclose(file);
-	return name ? name : arena_printf("#%u", uid);
+	if (!users.count)
+		users = passwd_host_users();
+	list_each (user, users)
+		if (user->uid == uid)
+			return user->name;
+	return arena_printf("#%u", uid);
 }
 
 /* One container that is damaged, or was deleted just now, does not hide the others. */

@@ -1,6 +1,8 @@
 #include "linux/passwd.h"
 
 #include <fcntl.h>
+#include <pwd.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 #include "linux/root_path.h"
@@ -48,4 +50,19 @@ const char *passwd_home(int root, uid_t uid)
 	    fd_read_all(fd, "/etc/passwd", PASSWD_SIZE_MAX, &passwd) < 0)
 		return NULL;
 	return passwd_find_home(passwd, uid);
+}
+
+struct passwd_users passwd_host_users(void)
+{
+	struct passwd_users users = { 0 };
+	FILE *file = fopen("/etc/passwd", "re");
+
+	if (!file)
+		return users;
+	for (const struct passwd *user; (user = fgetpwent(file));)
+		list_push(&users, (struct passwd_user){ arena_strdup(user->pw_name),
+							user->pw_dir ? arena_strdup(user->pw_dir) : NULL,
+							user->pw_uid });
+	(void)fclose(file);
+	return users;
 }

@@ -1,11 +1,11 @@
 #include "policy/exposure.h"
 
 #include <fcntl.h>
-#include <pwd.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "policy/aliases.h"
+#include "linux/passwd.h"
+#include "policy/host_mounts.h"
 #include "policy/kept.h"
 #include "policy/profiles.h"
 #include "util/arena.h"
@@ -153,17 +153,14 @@ static void gather_homes(struct sensitive *sensitive)
 		FIRST_PERSON = 1000,
 		NOBODY = 65534,
 	};
-	FILE *passwd = fopen("/etc/passwd", "re");
+	const struct passwd_users users = passwd_host_users();
 
 	list_push(&sensitive->homes, (struct sensitive_home){ "/root", 0 });
-	if (!passwd)
-		return;
-	for (const struct passwd *user; (user = fgetpwent(passwd));)
-		if (user->pw_uid >= FIRST_PERSON && user->pw_uid != NOBODY && user->pw_dir &&
-		    user->pw_dir[0] == '/' && user->pw_dir[1])
+	list_each (user, users)
+		if (user->uid >= FIRST_PERSON && user->uid != NOBODY && user->home && user->home[0] == '/' &&
+		    user->home[1])
 			list_push(&sensitive->homes,
-				  (struct sensitive_home){ path_clean(user->pw_dir), user->pw_uid });
-	(void)fclose(passwd);
+				  (struct sensitive_home){ path_clean(user->home), user->uid });
 }
 
 /* A dotfile manager makes each of them a link into its repository. */
@@ -292,7 +289,7 @@ static const char *other_name(const struct sensitive *sensitive, const struct st
 static const char *aliased_place(const struct sensitive *sensitive, const struct host_path *path,
 				 bool writable)
 {
-	struct strings aliases = aliases_of(path->real);
+	struct strings aliases = host_mounts_aliases(path->real);
 
 	list_each (alias, aliases) {
 		const char *what = known_place(sensitive, (struct query){ *alias, writable });

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <linux/openat2.h>
-#include <mntent.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -114,22 +113,4 @@ bool host_path_escapes(const struct host_path *path, const char *directory)
 			return true;
 	}
 	return false;
-}
-
-struct strings host_mounts_below(const char *path)
-{
-	static struct strings all;
-	struct strings below = { 0 };
-
-	FILE *table = all.count ? NULL : setmntent("/proc/self/mounts", "re");
-	if (table) {
-		for (const struct mntent *entry; (entry = getmntent(table));)
-			list_push(&all, arena_strdup(entry->mnt_dir));
-		endmntent(table);
-	}
-
-	list_each (mount, all)
-		if (!text_empty(path_below(*mount, path)) && !strings_contain(below, *mount))
-			list_push(&below, *mount);
-	return below;
 }

@@ -15,9 +15,6 @@ const char *host_home(void);
 /* $VARIABLE if that is an absolute path, else `in_home` below the home. NULL if there is neither. */
 const char *host_base_directory(const char *variable, const char *in_home);
 
-/* What the host has mounted below `path`. */
-struct strings host_mounts_below(const char *path);
-
 struct host_path {
 	const char *written; /* absolute and clean */
 	const char *real;    /* with no link in it */

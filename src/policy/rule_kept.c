@@ -4,6 +4,7 @@
 
 #include "linux/id_map.h"
 #include "linux/mount_options.h"
+#include "policy/host_mounts.h"
 #include "policy/kept.h"
 #include "policy/mounts.h"
 #include "review/sandbox.h"

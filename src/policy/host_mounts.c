@@ -1,4 +1,4 @@
-#include "policy/aliases.h"
+#include "policy/host_mounts.h"
 
 #include <fcntl.h>
 #include <stdint.h>
@@ -64,7 +64,18 @@ static struct host_mounts host_mounts(void)
 	return all;
 }
 
-struct strings aliases_of(const char *path)
+struct strings host_mounts_below(const char *path)
+{
+	const struct host_mounts mounts = host_mounts();
+	struct strings below = { 0 };
+
+	list_each (mount, mounts)
+		if (!text_empty(path_below(mount->place, path)) && !strings_contain(below, mount->place))
+			list_push(&below, mount->place);
+	return below;
+}
+
+struct strings host_mounts_aliases(const char *path)
 {
 	const struct host_mount *own = NULL;
 	struct strings aliases = { 0 };

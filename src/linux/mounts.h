@@ -38,7 +38,8 @@ struct mounter {
 	struct json_map linked;
 };
 
-/* Opens the host path of mount `index` with O_PATH. */
+/* Opens a host path of mount `index` with O_PATH. */
+int mounts_open_part(const struct mounter *mounter, enum mount_part part, size_t index);
 int mounts_open_source(const struct mounter *mounter, size_t index);
 
 /* Makes all mounts but the first, in order. The root is open already. */

@@ -25,7 +25,10 @@ include src/util/local.am
 include src/net/local.am
 include libocispec/local.am
 include src/linux/local.am
+include src/seccomp/local.am
+include src/firewall/local.am
 include src/cgroup/local.am
+include src/audit/local.am
 include src/guard/local.am
 include src/review/local.am
 include src/container/local.am

@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <sys/inotify.h>
 
+#include "audit/audit.h"
+#include "audit/files.h"
 #include "cli/command.h"
-#include "container/audit.h"
-#include "container/audit_files.h"
 #include "policy/kept.h"
 #include "util/arena.h"
 #include "util/cleanup.h"

@@ -6,7 +6,7 @@
 #include "linux/mount_options.h"
 #include "linux/namespaces.h"
 #include "linux/scheduling.h"
-#include "linux/seccomp.h"
+#include "seccomp/seccomp.h"
 
 /* As the spec asks, this tells what the program knows, not what this host can do. */
 static struct oci_linux_features linux_features(void)

@@ -2,8 +2,8 @@
 
 #include <fcntl.h>
 
-#include "container/audit_files.h"
-#include "container/redact.h"
+#include "audit/files.h"
+#include "audit/redact.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/text.h"

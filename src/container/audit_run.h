@@ -1,7 +1,7 @@
 /* The runtime's own lines in the audit log. Each call does nothing for a config with no agentRunc.audit. */
 #pragma once
 
-#include "container/audit.h"
+#include "audit/audit.h"
 #include "container/container.h"
 
 /* For audit_write. The container has its record and its config. Leaves -1 in *log if there is no log. */

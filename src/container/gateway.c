@@ -9,7 +9,7 @@
 #include "container/gateway_summary.h"
 #include "container/status.h"
 #include "container/store.h"
-#include "linux/firewall.h"
+#include "firewall/firewall.h"
 #include "linux/procfs.h"
 #include "util/cleanup.h"
 #include "util/fail.h"

@@ -1,7 +1,7 @@
 #include "container/guarding.h"
 
-#include "container/audit.h"
-#include "container/audit_files.h"
+#include "audit/audit.h"
+#include "audit/files.h"
 #include "guard/survey.h"
 #include "guard/sweep.h"
 #include "linux/labels.h"

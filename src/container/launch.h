@@ -8,7 +8,7 @@
 #include "container/gateway.h"
 #include "linux/capabilities.h"
 #include "linux/namespaces.h"
-#include "linux/seccomp.h"
+#include "seccomp/seccomp.h"
 
 struct launch {
 	struct container *container;

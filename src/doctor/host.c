@@ -9,8 +9,8 @@
 
 #include "cgroup/cgroup.h"
 #include "doctor/walls.h"
+#include "firewall/rules.h"
 #include "jail/diagnosis.h"
-#include "linux/firewall_rules.h"
 #include "linux/landlock.h"
 #include "util/arena.h"
 #include "util/cleanup.h"

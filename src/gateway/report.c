@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <sys/param.h>
 
-#include "container/audit.h"
+#include "audit/audit.h"
 #include "gateway/gateway.h"
 #include "net/gateway_protocol.h"
 #include "util/arena.h"

@@ -1,6 +1,6 @@
 /*
  * A call is here if programs without privilege use it, or if a capability that an operator may keep governs
- * it and its effect stays inside the container. The guard (linux/seccomp_guard.c) narrows some of them.
+ * it and its effect stays inside the container. The guard (seccomp/guard.c) narrows some of them.
  */
 #include "policy/syscall_allowlist.h"
 

@@ -1,10 +1,10 @@
-#include "container/audit.h"
+#include "audit/audit.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "container/audit_files.h"
-#include "container/redact.h"
+#include "audit/files.h"
+#include "audit/redact.h"
 #include "unit.h"
 #include "util/cleanup.h"
 #include "util/path.h"

@@ -8,10 +8,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "linux/seccomp.h" /* NOLINT(readability-duplicate-include): one is ours, one the kernel's */
-#include "linux/seccomp_compile.h"
-#include "linux/seccomp_library.h"
 #include "policy/syscall_allowlist.h"
+#include "seccomp/compile.h"
+#include "seccomp/library.h"
+#include "seccomp/seccomp.h" /* NOLINT(readability-duplicate-include): one is ours, one the kernel's */
 
 #define PICK(array) ((array)[random_below(array_count(array))])
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "libocispec/sandbox.h"
-#include "linux/seccomp_profile.h"
+#include "seccomp/profile.h"
 
 enum guard_relation {
 	GUARD_ANYTHING,

@@ -1,4 +1,4 @@
-#include "linux/seccomp_guard.h"
+#include "seccomp/guard.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,7 +3,7 @@
 
 #include <linux/filter.h>
 
-#include "linux/seccomp_profile.h"
+#include "seccomp/profile.h"
 
 /* Whether the profile lets programs of this architecture run, and this machine can run them. */
 bool seccomp_profile_covers(const struct seccomp_profile *profile, uint32_t architecture);

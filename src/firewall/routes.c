@@ -1,8 +1,8 @@
-#include "linux/firewall_routes.h"
+#include "firewall/routes.h"
 
 #include <linux/rtnetlink.h>
 
-#include "linux/firewall_nft.h"
+#include "firewall/nft.h"
 #include "linux/net_devices.h"
 #include "net/address.h"
 #include "net/gateway_protocol.h"

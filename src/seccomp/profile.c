@@ -1,11 +1,11 @@
-#include "linux/seccomp_profile.h"
+#include "seccomp/profile.h"
 
 #include <errno.h>
 #include <linux/seccomp.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "linux/seccomp.h" /* NOLINT(readability-duplicate-include): one is ours, one the kernel's */
+#include "seccomp/seccomp.h" /* NOLINT(readability-duplicate-include): one is ours, one the kernel's */
 #include "util/fail.h"
 #include "util/names.h"
 #include "util/text.h"

@@ -2,14 +2,14 @@
  * The rules are loaded by a child, for two reasons. It must enter the container's namespaces. And closing a
  * netlink socket after an nftables commit waits for RCU, longer than a whole start: the child reports first.
  */
-#include "linux/firewall.h"
+#include "firewall/firewall.h"
 
 #include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
-#include "linux/firewall_routes.h"
-#include "linux/firewall_rules.h"
+#include "firewall/routes.h"
+#include "firewall/rules.h"
 #include "linux/network.h"
 #include "util/arena.h"
 #include "util/cleanup.h"

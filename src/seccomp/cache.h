@@ -6,8 +6,8 @@
 
 #include <linux/filter.h>
 
-#include "linux/seccomp_guard.h"
-#include "linux/seccomp_profile.h"
+#include "seccomp/guard.h"
+#include "seccomp/profile.h"
 #include "util/file.h"
 
 /* All that a program depends on, with the versions of this runtime and of libseccomp. */

@@ -1,4 +1,4 @@
-#include "container/audit_files.h"
+#include "audit/files.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
@@ -6,7 +6,7 @@
 #include <sys/sysinfo.h>
 #include <time.h>
 
-#include "container/audit.h"
+#include "audit/audit.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/text.h"

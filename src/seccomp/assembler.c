@@ -1,4 +1,4 @@
-#include "linux/seccomp_assembler.h"
+#include "seccomp/assembler.h"
 
 #include "util/arena.h"
 

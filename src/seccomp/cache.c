@@ -1,4 +1,4 @@
-#include "linux/seccomp_cache.h"
+#include "seccomp/cache.h"
 
 #include <string.h>
 

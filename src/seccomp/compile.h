@@ -3,8 +3,8 @@
 
 #include <linux/filter.h>
 
-#include "linux/seccomp_guard.h"
-#include "linux/seccomp_profile.h"
+#include "seccomp/guard.h"
+#include "seccomp/profile.h"
 
 /*
  * The program decides as libseccomp's would, with two exceptions. A denial comes first, unless the profile

@@ -1,4 +1,4 @@
-#include "linux/firewall_rules.h"
+#include "firewall/rules.h"
 
 #include <linux/netfilter.h>
 #include <netinet/icmp6.h>

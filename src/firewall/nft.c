@@ -1,4 +1,4 @@
-#include "linux/firewall_nft.h"
+#include "firewall/nft.h"
 
 #include <linux/netfilter.h>
 #include <linux/netfilter/nf_conntrack_tuple_common.h>

@@ -1,4 +1,4 @@
-#include "container/redact.h"
+#include "audit/redact.h"
 
 #include <ctype.h>
 #include <unistd.h>

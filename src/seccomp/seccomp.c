@@ -1,11 +1,11 @@
-#include "linux/seccomp.h"
+#include "seccomp/seccomp.h"
 
-#include <linux/seccomp.h> /* NOLINT(readability-duplicate-include): one is ours, one the kernel's */
+#include <linux/seccomp.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "linux/seccomp_cache.h"
-#include "linux/seccomp_compile.h"
+#include "seccomp/cache.h"
+#include "seccomp/compile.h"
 #include "util/fail.h"
 
 static unsigned load_flags(const struct seccomp_profile *profile)

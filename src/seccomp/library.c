@@ -1,4 +1,4 @@
-#include "linux/seccomp_library.h"
+#include "seccomp/library.h"
 
 #include <sys/mman.h>
 

@@ -8,14 +8,14 @@
  * On the way to an action the tree reads only the architecture and the number, so the kernel works out in
  * advance which calls are always permitted, and never runs the filter for them.
  */
-#include "linux/seccomp_compile.h"
+#include "seccomp/compile.h"
 
 #include <errno.h>
 #include <linux/seccomp.h>
 #include <stdlib.h>
 
-#include "linux/seccomp_assembler.h"
-#include "linux/seccomp_library.h"
+#include "seccomp/assembler.h"
+#include "seccomp/library.h"
 #include "util/arena.h"
 #include "util/text.h"
 

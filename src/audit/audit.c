@@ -1,4 +1,4 @@
-#include "container/audit.h"
+#include "audit/audit.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 /* What the firewall lets through. */
 #pragma once
 
-#include "linux/firewall_nft.h"
+#include "firewall/nft.h"
 
 #define FIREWALL_REDIRECTS "redirects"
 

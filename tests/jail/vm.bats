@@ -26,7 +26,11 @@ load vm
 	cd sub
 
 	# As an editor saves. The new file is masked a moment later.
-	replace() { eventually test -e ready && put ../new TOKEN=2 && mv ../new ../.env && sleep 1 && touch replaced; }
+	replace() {
+		eventually test -e ready && put ../new TOKEN=2 && mv ../new ../.env
+		PATIENCE=10 eventually grep -qF " /.vm/root$PROJECT/.env " "/proc/$(qemu_pid)/mountinfo" || true
+		touch replaced
+	}
 	start replace
 
 	status=0

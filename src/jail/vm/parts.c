@@ -140,7 +140,7 @@ struct vm_needs vm_needs(const char *kernel)
 	bool whole = note(&needs, "build", check_this_program(), "static, for x86-64");
 
 	array_each (tool, tools)
-		whole &= note(&needs, tool->name, find_tool(&parts, tool), "installed");
+		whole &= note(&needs, tool->package, find_tool(&parts, tool), "installed");
 
 	int result = find_kernel(&parts.kernel, kernel);
 	if (result == 0 && whole && !vm_boot_files(&parts))

@@ -8,7 +8,6 @@
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/timerfd.h>
 #include <sys/wait.h>
 
 #include "jail/vm/boot.h"
@@ -17,6 +16,7 @@
 #include "jail/vm/vm.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
+#include "util/clock.h"
 #include "util/text.h"
 
 enum {
@@ -59,14 +59,13 @@ static int pass_order_on(struct vm_order *order, char **argv)
 
 static int catch_events(struct keeper *keeper)
 {
-	const struct itimerspec boot_time = { .it_value.tv_sec = BOOT_SECONDS_MAX };
+	const struct timespec boot_time = { .tv_sec = BOOT_SECONDS_MAX };
 	sigset_t all;
 
 	sigfillset(&all);
 	if (sigprocmask(SIG_SETMASK, &all, NULL) < 0 ||
 	    (keeper->signals = signalfd(-1, &all, SFD_CLOEXEC)) < 0 ||
-	    (keeper->boot_timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC)) < 0 ||
-	    timerfd_settime(keeper->boot_timer, 0, &boot_time, NULL) < 0)
+	    (keeper->boot_timer = clock_timer(CLOCK_MONOTONIC, boot_time, (struct timespec){ 0 })) < 0)
 		return fail_errno("watch for signals and time");
 	return 0;
 }

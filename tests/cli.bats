@@ -150,3 +150,10 @@ profile_of() { "$@" --format json | jq -r .config.agentRunc.profile; }
 	rm config.json
 	prints hello agent-runc-oci run --config other.json "$ID"
 }
+
+@test "a mistaken command is pointed to the right one" {
+	run agent-runc sandbox dif box
+	assert_refused 'did you mean "sandbox diff"?'
+	run agent-runc run make
+	assert_refused 'use "agent-runc jail"'
+}

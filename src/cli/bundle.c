@@ -1,8 +1,19 @@
 #include "cli/bundle.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
+#include "util/arena.h"
 #include "util/path.h"
+
+/* Whoever names no bundle, and stands in none, has probably mistaken the command. */
+static int suggest_a_bundle(const char *config)
+{
+	if (access(config, F_OK) == 0)
+		return -1;
+	return fail("%s; name a bundle with --bundle, or use \"agent-runc jail\" to run a command",
+		    arena_strdup(fail_message()));
+}
 
 int bundle_plan(struct bundle_plan *plan, const struct bundle_options *options, const struct globals *globals,
 		const char *id)
@@ -21,7 +32,7 @@ int bundle_plan(struct bundle_plan *plan, const struct bundle_options *options, 
 	};
 	const char *path = options->config ? options->config : path_join(directory, "config.json");
 	if (json_load(&oci_config_type, AT_FDCWD, path, &plan->config) < 0)
-		return -1;
+		return options->config || options->directory ? -1 : suggest_a_bundle(path);
 
 	/* The policy empties the config's sandbox before it warns of anything. */
 	log_hold_warnings(id ? &plan->config.sandbox.notices : NULL);

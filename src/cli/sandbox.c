@@ -7,6 +7,7 @@
 #include "policy/egress.h"
 #include "util/arena.h"
 #include "util/path.h"
+#include "util/spelling.h"
 #include "util/text.h"
 
 /* Where Docker and containerd have their runtimes keep state. */
@@ -138,10 +139,16 @@ static int run_verb(const struct verb *verb, const struct call *call)
 
 static int sandbox(struct call *call)
 {
-	array_each (verb, verbs)
-		if (streq(verb->name, call->args.items[0]))
+	const char *typed = call->args.items[0];
+	struct strings names = { 0 };
+
+	array_each (verb, verbs) {
+		if (streq(verb->name, typed))
 			return run_verb(verb, call);
-	return fail("unknown command \"sandbox %s\"; see \"agent-runc sandbox --help\"", call->args.items[0]);
+		list_push(&names, verb->name);
+	}
+	return fail("unknown command \"sandbox %s\"; did you mean \"sandbox %s\"?", typed,
+		    spelling_nearest(typed, names));
 }
 
 const struct subcommand sandbox_command = {

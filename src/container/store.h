@@ -1,7 +1,7 @@
 /*
  * What is kept of a container between commands:
  *
- *	ROOT/ID/claim.json    its first record, which names all that delete must remove before any of it exists
+ *	ROOT/ID/claim.json    names all that delete must remove, before any of it exists
  *	ROOT/ID/state.json    its record with its pid, written once the container is whole
  *	ROOT/ID/config.json   the config as launched, so that editing the bundle changes nothing
  *	ROOT/ID/gate          a socket that exists from create until start

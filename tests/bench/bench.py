@@ -9,14 +9,13 @@ import sys
 from typing import TextIO
 
 import engines
-import runtimes
-import scale
-import vm
-import secret
-from measure import Row, output_of
-
 import jail
 import review
+import runtimes
+import scale
+import secret
+import vm
+from measure import Row, output_of
 
 # The engines come last, since their daemons stay.
 ROWS = runtimes.ROWS | jail.ROWS | review.ROWS | vm.ROWS | scale.ROWS | secret.ROWS | engines.ROWS

@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from measure import Row, Sample, call, output_of, timed
-
 from jail import JAIL, as_tester_in, project
+from measure import Row, Sample, call, output_of, timed
 
 RUNTIME = "/usr/local/bin/agent-runc"
 

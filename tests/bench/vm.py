@@ -6,9 +6,8 @@ import tempfile
 from functools import cache
 from pathlib import Path
 
-from measure import Row, Sample, call, output_of, timed
-
 from jail import JAIL, SOURCE, in_project
+from measure import Row, Sample, call, output_of, timed
 
 BARE_MACHINE = "-accel tcg -machine q35 -bios qboot.rom -m 512 -nodefaults -display none -no-reboot"
 

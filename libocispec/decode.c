@@ -50,8 +50,7 @@ static const struct json_field *find_field(const struct json_type *type, const c
 	return NULL;
 }
 
-static int decode_field(const struct json_field *field, const struct json_node *node, enum json_keys keys,
-			char *object)
+static int decode_field(const struct json_field *field, const struct json_node *node, enum json_keys keys, char *object)
 {
 	if (json_decode_node(field->type, node, keys, object + field->offset) < 0)
 		return -1;
@@ -60,8 +59,7 @@ static int decode_field(const struct json_field *field, const struct json_node *
 	return wanted ? json_fail(node, "must be %s, not \"%.64s\"", wanted, node->text) : 0;
 }
 
-static int decode_object(const struct json_type *type, const struct json_node *node, enum json_keys keys,
-			 char *object)
+static int decode_object(const struct json_type *type, const struct json_node *node, enum json_keys keys, char *object)
 {
 	uint64_t named = 0;
 	uint64_t present = 0;
@@ -94,8 +92,7 @@ static int decode_object(const struct json_type *type, const struct json_node *n
 }
 
 /* Lists, maps and keyed lists. */
-static int decode_items(const struct json_type *type, const struct json_node *node, enum json_keys keys,
-			void *value)
+static int decode_items(const struct json_type *type, const struct json_node *node, enum json_keys keys, void *value)
 {
 	struct json_item_layout layout = json_item_layout(type);
 	struct json_list list = { .capacity = 1 };
@@ -141,8 +138,7 @@ static enum json_node_kind node_kind_for(const struct json_type *type)
 	}
 }
 
-int json_decode_node(const struct json_type *type, const struct json_node *node, enum json_keys keys,
-		     void *value)
+int json_decode_node(const struct json_type *type, const struct json_node *node, enum json_keys keys, void *value)
 {
 	if (json_expect(node, node_kind_for(type)) < 0)
 		return -1;

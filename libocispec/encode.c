@@ -187,8 +187,7 @@ static void encode(struct writer *writer, const struct json_type *type, const vo
 static void encode_object(struct writer *writer, const struct json_type *type, const char *object)
 {
 	open_bracket(writer, "{");
-	for (const struct json_field *field = type->fields; field < type->fields + type->field_count;
-	     field++) {
+	for (const struct json_field *field = type->fields; field < type->fields + type->field_count; field++) {
 		const void *member = object + field->offset;
 
 		if ((field->required || field->always ? is_absent : is_zero)(field->type, member))

@@ -24,16 +24,14 @@ static const struct json_field seccomp_features_fields[] = {
 	JSON_FIELD(oci_seccomp_features, known_flags, "knownFlags"),
 	JSON_FIELD(oci_seccomp_features, supported_flags, "supportedFlags"),
 };
-static const struct json_type seccomp_features_type =
-	JSON_OBJECT(oci_seccomp_features, seccomp_features_fields);
+static const struct json_type seccomp_features_type = JSON_OBJECT(oci_seccomp_features, seccomp_features_fields);
 
 static const struct json_field intel_rdt_features_fields[] = {
 	JSON_FIELD(oci_intel_rdt_features, enabled, "enabled", .always = true),
 	JSON_FIELD(oci_intel_rdt_features, schemata, "schemata", .always = true),
 	JSON_FIELD(oci_intel_rdt_features, monitoring, "monitoring", .always = true),
 };
-static const struct json_type intel_rdt_features_type =
-	JSON_OBJECT(oci_intel_rdt_features, intel_rdt_features_fields);
+static const struct json_type intel_rdt_features_type = JSON_OBJECT(oci_intel_rdt_features, intel_rdt_features_fields);
 
 static const struct json_field memory_policy_features_fields[] = {
 	JSON_FIELD(oci_memory_policy_features, modes, "modes"),
@@ -45,8 +43,7 @@ static const struct json_type memory_policy_features_type =
 static const struct json_field mount_extensions_fields[] = {
 	JSON_FIELD_AS(oci_mount_extensions, idmap, "idmap", &feature_type, .always = true),
 };
-static const struct json_type mount_extensions_type =
-	JSON_OBJECT(oci_mount_extensions, mount_extensions_fields);
+static const struct json_type mount_extensions_type = JSON_OBJECT(oci_mount_extensions, mount_extensions_fields);
 
 static const struct json_field linux_features_fields[] = {
 	JSON_FIELD(oci_linux_features, namespaces, "namespaces"),
@@ -57,8 +54,7 @@ static const struct json_field linux_features_fields[] = {
 	JSON_FIELD_AS(oci_linux_features, selinux, "selinux", &feature_type, .always = true),
 	JSON_FIELD_AS(oci_linux_features, intel_rdt, "intelRdt", &intel_rdt_features_type, .always = true),
 	JSON_FIELD_AS(oci_linux_features, memory_policy, "memoryPolicy", &memory_policy_features_type),
-	JSON_FIELD_AS(oci_linux_features, mount_extensions, "mountExtensions", &mount_extensions_type,
-		      .always = true),
+	JSON_FIELD_AS(oci_linux_features, mount_extensions, "mountExtensions", &mount_extensions_type, .always = true),
 	JSON_FIELD_AS(oci_linux_features, net_devices, "netDevices", &feature_type, .always = true),
 };
 static const struct json_type linux_features_type = JSON_OBJECT(oci_linux_features, linux_features_fields);

@@ -1,5 +1,4 @@
-/* The "guards" section of agentRunc. Every path is the host's and has no link in it, unless it says
- * otherwise. */
+/* The "guards" section of agentRunc. Every path is the host's and has no link in it, unless it says otherwise. */
 #pragma once
 
 #include "libocispec/json.h"

@@ -12,10 +12,8 @@ static const struct json_field user_fields[] = {
 static const struct json_type user_type = JSON_OBJECT(oci_user, user_fields);
 
 static const struct json_field capabilities_fields[] = {
-	JSON_FIELD(oci_capabilities, bounding, "bounding"),
-	JSON_FIELD(oci_capabilities, effective, "effective"),
-	JSON_FIELD(oci_capabilities, inheritable, "inheritable"),
-	JSON_FIELD(oci_capabilities, permitted, "permitted"),
+	JSON_FIELD(oci_capabilities, bounding, "bounding"),       JSON_FIELD(oci_capabilities, effective, "effective"),
+	JSON_FIELD(oci_capabilities, inheritable, "inheritable"), JSON_FIELD(oci_capabilities, permitted, "permitted"),
 	JSON_FIELD(oci_capabilities, ambient, "ambient"),
 };
 static const struct json_type capabilities_type = JSON_OBJECT(oci_capabilities, capabilities_fields);

@@ -64,12 +64,9 @@ static const struct json_field block_io_fields[] = {
 	JSON_FIELD(oci_block_io, leaf_weight, "leafWeight"),
 	JSON_FIELD_AS(oci_block_io, weight_device, "weightDevice", JSON_LIST_OF(&weight_device_type)),
 	JSON_FIELD_AS(oci_block_io, throttle_read_bps, "throttleReadBpsDevice", JSON_LIST_OF(&throttle_type)),
-	JSON_FIELD_AS(oci_block_io, throttle_write_bps, "throttleWriteBpsDevice",
-		      JSON_LIST_OF(&throttle_type)),
-	JSON_FIELD_AS(oci_block_io, throttle_read_iops, "throttleReadIOPSDevice",
-		      JSON_LIST_OF(&throttle_type)),
-	JSON_FIELD_AS(oci_block_io, throttle_write_iops, "throttleWriteIOPSDevice",
-		      JSON_LIST_OF(&throttle_type)),
+	JSON_FIELD_AS(oci_block_io, throttle_write_bps, "throttleWriteBpsDevice", JSON_LIST_OF(&throttle_type)),
+	JSON_FIELD_AS(oci_block_io, throttle_read_iops, "throttleReadIOPSDevice", JSON_LIST_OF(&throttle_type)),
+	JSON_FIELD_AS(oci_block_io, throttle_write_iops, "throttleWriteIOPSDevice", JSON_LIST_OF(&throttle_type)),
 };
 static const struct json_type block_io_type = JSON_OBJECT(oci_block_io, block_io_fields);
 
@@ -77,8 +74,7 @@ static const struct json_type block_io_type = JSON_OBJECT(oci_block_io, block_io
 static const char *check_page_size(const char *size)
 {
 	const char *unit = size + strspn(size, "0123456789");
-	bool good =
-		unit != size && *size != '0' && (streq(unit, "KB") || streq(unit, "MB") || streq(unit, "GB"));
+	bool good = unit != size && *size != '0' && (streq(unit, "KB") || streq(unit, "MB") || streq(unit, "GB"));
 
 	return good ? NULL : "a size such as 64KB, 2MB or 1GB";
 }
@@ -93,8 +89,7 @@ static const struct json_field interface_priority_fields[] = {
 	JSON_FIELD(oci_interface_priority, name, "name", .required = true),
 	JSON_FIELD(oci_interface_priority, priority, "priority", .required = true),
 };
-static const struct json_type interface_priority_type =
-	JSON_OBJECT(oci_interface_priority, interface_priority_fields);
+static const struct json_type interface_priority_type = JSON_OBJECT(oci_interface_priority, interface_priority_fields);
 
 static const struct json_field network_fields[] = {
 	JSON_FIELD(oci_network, class_id, "classID"),

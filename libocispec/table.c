@@ -30,6 +30,5 @@ struct json_item_layout json_item_layout(const struct json_type *type)
 
 	if (type->kind != JSON_KIND_MAP)
 		return (struct json_item_layout){ .size = size };
-	return (struct json_item_layout){ .size = word + (size + word - 1) / word * word,
-					  .value_offset = word };
+	return (struct json_item_layout){ .size = word + (size + word - 1) / word * word, .value_offset = word };
 }

@@ -62,11 +62,10 @@ enum {
 };
 
 /* The value of a struct json_type for `struct tag`. */
-#define JSON_OBJECT(tag, table)                                                                            \
-	{                                                                                                  \
-		.kind = JSON_KIND_OBJECT, .size = sizeof(struct tag), .fields = (table),                   \
-		.field_count =                                                                             \
-			sizeof(char[array_count(table) <= JSON_FIELDS_MAX ? (int)array_count(table) : -1]) \
+#define JSON_OBJECT(tag, table)                                                                                   \
+	{                                                                                                         \
+		.kind = JSON_KIND_OBJECT, .size = sizeof(struct tag), .fields = (table),                          \
+		.field_count = sizeof(char[array_count(table) <= JSON_FIELDS_MAX ? (int)array_count(table) : -1]) \
 	}
 
 /* Each of these is a pointer to a type, made of a pointer to another. */
@@ -91,9 +90,9 @@ enum {
 		.offset = offsetof(struct tag, member), .key = (key_), .type = __VA_ARGS__ \
 	}
 
-extern const struct json_type json_bool, json_u16, json_i32, json_u32, json_i64, json_u64, json_double,
-	json_string, json_opt_bool, json_opt_u16, json_opt_i32, json_opt_u32, json_opt_i64, json_opt_u64,
-	json_strings, json_string_map;
+extern const struct json_type json_bool, json_u16, json_i32, json_u32, json_i64, json_u64, json_double, json_string,
+	json_opt_bool, json_opt_u16, json_opt_i32, json_opt_u32, json_opt_i64, json_opt_u64, json_strings,
+	json_string_map;
 
 /* clang-format off */
 #define JSON_TYPE_OF(value) _Generic((value), \

@@ -49,16 +49,14 @@ void json_fail_record(const struct json_node *node, const char *format, ...)
 	va_end(args);
 
 	errno = EINVAL;
-	fail_record("line %u: %.512s %s", node->line, node->parent ? path_of(node) : "the JSON text",
-		    message);
+	fail_record("line %u: %.512s %s", node->line, node->parent ? path_of(node) : "the JSON text", message);
 }
 
 int json_expect(const struct json_node *node, enum json_node_kind kind)
 {
 	static const char *const names[] = {
-		[JSON_NODE_NULL] = "null",       [JSON_NODE_BOOL] = "true or false",
-		[JSON_NODE_NUMBER] = "a number", [JSON_NODE_STRING] = "a string",
-		[JSON_NODE_ARRAY] = "an array",  [JSON_NODE_OBJECT] = "an object",
+		[JSON_NODE_NULL] = "null",       [JSON_NODE_BOOL] = "true or false", [JSON_NODE_NUMBER] = "a number",
+		[JSON_NODE_STRING] = "a string", [JSON_NODE_ARRAY] = "an array",     [JSON_NODE_OBJECT] = "an object",
 	};
 
 	if (node->kind == kind)
@@ -218,8 +216,7 @@ static const yajl_callbacks callbacks = {
 static int not_json(struct parser *parser, size_t offset, const char *reason)
 {
 	errno = EINVAL;
-	return fail("line %u: not valid JSON: %.*s", line_at(parser, offset), (int)strcspn(reason, "\n"),
-		    reason);
+	return fail("line %u: not valid JSON: %.*s", line_at(parser, offset), (int)strcspn(reason, "\n"), reason);
 }
 
 /* Where no value is awaited, only a comma can make the parser stop at the right closing bracket. */

@@ -26,8 +26,7 @@ struct json_node {
 };
 
 /* Each member of an object or item of an array, in the order written. A repeated key comes twice. */
-#define json_each(child, node) \
-	for (const struct json_node *child = (node)->first; (child); (child) = (child)->next)
+#define json_each(child, node) for (const struct json_node *child = (node)->first; (child); (child) = (child)->next)
 
 enum json_syntax {
 	JSON_PLAIN,
@@ -43,8 +42,7 @@ enum json_keys {
 };
 
 /* Fills `value`, which is zeroed, from any part of a tree. */
-int json_decode_node(const struct json_type *type, const struct json_node *node, enum json_keys keys,
-		     void *value);
+int json_decode_node(const struct json_type *type, const struct json_node *node, enum json_keys keys, void *value);
 
 /* Records "line 3: mounts[0].type " followed by the message, sets errno to EINVAL, and is -1. */
 #define json_fail(node, ...) (json_fail_record(node, __VA_ARGS__), -1)

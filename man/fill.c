@@ -128,8 +128,7 @@ static void print_keys(void)
 	};
 
 	list_each (key, policy_keys) {
-		print_term(key->name,
-			   policy_key_is_list(key) ? arena_printf("[%s, ...]", key->syntax) : key->syntax);
+		print_term(key->name, policy_key_is_list(key) ? arena_printf("[%s, ...]", key->syntax) : key->syntax);
 		print_sentence(key->help);
 		array_each (each, traits)
 			if (key->traits & each->trait)

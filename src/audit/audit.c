@@ -86,9 +86,7 @@ static int append(int log, enum audit_room room, struct audit_event event)
 		return -1;
 
 	array_each (each, rooms) {
-		const struct audit_event full = { .id = event.id,
-						  .event = "full",
-						  .reason = each->when_full };
+		const struct audit_event full = { .id = event.id, .event = "full", .reason = each->when_full };
 
 		if (before < each->room && size >= each->room && put(log, full, &size) < 0)
 			return -1;

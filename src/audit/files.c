@@ -33,8 +33,7 @@ bool audit_files_match(const char *name, const char *prefix)
 {
 	const char *id = strchr(name, '_');
 
-	return id && text_ends_with(id, AUDIT_SUFFIX) &&
-	       !strncmp(id + 1, prefix, strnlen(prefix, NAME_ID_MAX));
+	return id && text_ends_with(id, AUDIT_SUFFIX) && !strncmp(id + 1, prefix, strnlen(prefix, NAME_ID_MAX));
 }
 
 int audit_files_list(int directory, const char *prefix, struct strings *names)

@@ -1,5 +1,4 @@
-/* /run/mcp/bridge NAME, inside a sandbox: to its caller it is the stdio MCP server NAME. See container/mcp.h.
- */
+/* /run/mcp/bridge NAME, inside a sandbox: to its caller it is the stdio MCP server NAME. See container/mcp.h. */
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
@@ -45,9 +44,7 @@ static int bridge(const char *name)
 
 	bool answered = copy(server, STDOUT_FILENO);
 	kill(sender, SIGKILL);
-	return answered ? 0
-			: fail("the MCP server %s ended without a word; see \"agent-runc audit\" outside",
-			       name);
+	return answered ? 0 : fail("the MCP server %s ended without a word; see \"agent-runc audit\" outside", name);
 }
 
 int main(int argc, char **argv)

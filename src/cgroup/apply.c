@@ -17,8 +17,7 @@
 static int enable_controller(const char *path, const char *controller)
 {
 	const char *parent = path_parent(path);
-	const char *file = path_join(parent, "cgroup.subtree_control"),
-		   *request = arena_printf("+%s", controller);
+	const char *file = path_join(parent, "cgroup.subtree_control"), *request = arena_printf("+%s", controller);
 
 	if (file_set(AT_FDCWD, file, request) == 0)
 		return 0;
@@ -63,8 +62,7 @@ static int write_setting(const struct cgroup *cgroup, const struct setting *sett
 		int result = file_set(AT_FDCWD, path_join(dir->path, setting->file), setting->value);
 
 		if (result < 0 && setting->other_file && (errno == ENOENT || errno == EOPNOTSUPP))
-			result = file_set(AT_FDCWD, path_join(dir->path, setting->other_file),
-					  setting->other_value);
+			result = file_set(AT_FDCWD, path_join(dir->path, setting->other_file), setting->other_value);
 		if (result == 0 || errno != ENOENT)
 			return result;
 	}
@@ -72,10 +70,9 @@ static int write_setting(const struct cgroup *cgroup, const struct setting *sett
 		return 0;
 
 	errno = ENOENT;
-	return fail(
-		"cannot set %s, which the container's cgroup lacks; enable or delegate the %s controller, or "
-		"leave that limit out",
-		setting->file, control_controller(setting->file));
+	return fail("cannot set %s, which the container's cgroup lacks; enable or delegate the %s controller, or "
+		    "leave that limit out",
+		    setting->file, control_controller(setting->file));
 }
 
 int settings_apply(const struct cgroup *cgroup, struct settings settings)
@@ -118,9 +115,9 @@ static void complete_pairs(const struct cgroup *cgroup, struct oci_resources *re
 	bool v2 = cgroup_is_unified();
 
 	if (memory->swap.set && !memory->limit.value)
-		memory->limit = (opt_i64){
-			current_limit(control_get(cgroup, v2 ? "memory.max" : "memory.limit_in_bytes")), true
-		};
+		memory->limit =
+			(opt_i64){ current_limit(control_get(cgroup, v2 ? "memory.max" : "memory.limit_in_bytes")),
+				   true };
 
 	if (cpu->period.value && !cpu->quota.value)
 		cpu->quota.value = current_limit(control_get(cgroup, v2 ? "cpu.max" : "cpu.cfs_quota_us"));

@@ -54,8 +54,7 @@ bool cgroup_is_unified(void);
  * sandbox.default_pids is a limit only where there is a cgroup and resources.pids sets none.
  * `owner` is the absolute path of the container's state directory, whose last component is its id.
  */
-int cgroup_plan(struct cgroup *cgroup, const struct oci_config *config, const char *owner,
-		enum cgroup_driver driver);
+int cgroup_plan(struct cgroup *cgroup, const struct oci_config *config, const char *owner, enum cgroup_driver driver);
 
 /* `devices` is the whole rule list, in place of the config's own. Devices start from deny. */
 int cgroup_create(struct cgroup *cgroup, const struct oci_config *config, struct oci_device_rules devices,
@@ -64,10 +63,8 @@ int cgroup_create(struct cgroup *cgroup, const struct oci_config *config, struct
 /* For an exec. `init` is the container's first process; `below` holds the values of exec's --cgroup. */
 int cgroup_open(const struct cgroup *cgroup, pid_t init, struct strings below, struct cgroup_entry *entry);
 
-/* In the parent, while the new process `pid` waits. Does what needs the pid, such as starting a systemd
- * scope. */
-int cgroup_admit(struct cgroup *cgroup, const struct oci_config *config, struct oci_device_rules devices,
-		 pid_t pid);
+/* In the parent, while the new process `pid` waits. Does what needs the pid, such as starting a systemd scope. */
+int cgroup_admit(struct cgroup *cgroup, const struct oci_config *config, struct oci_device_rules devices, pid_t pid);
 
 /* In the new process, which must have one thread. Closes the entry. */
 int cgroup_enter(struct cgroup_entry *entry);

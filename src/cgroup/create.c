@@ -75,8 +75,7 @@ static int restrict_devices(const struct cgroup *cgroup, const struct device_pol
 	return dir_is_v2(dir) ? devices_apply_v2(dir->path, policy) : devices_apply_v1(dir->path, policy);
 }
 
-/* The spec gives a container its cgroup if it has a new cgroup namespace and mounts the hierarchy writable.
- */
+/* The spec gives a container its cgroup if it has a new cgroup namespace and mounts the hierarchy writable. */
 static bool manages_own_cgroup(const struct oci_config *config)
 {
 	bool own_namespace = false, writable = false;
@@ -95,8 +94,7 @@ static int hand_over(const char *path, const struct oci_config *config)
 {
 	uint32_t user;
 
-	if (!id_map_to_host(config->linux.uid_mappings, config->process->user.uid, &user) ||
-	    user == geteuid())
+	if (!id_map_to_host(config->linux.uid_mappings, config->process->user.uid, &user) || user == geteuid())
 		return 0;
 
 	const char *listed = control_read(AT_FDCWD, "/sys/kernel/cgroup/delegate");
@@ -112,8 +110,7 @@ static int hand_over(const char *path, const struct oci_config *config)
 }
 
 /* `pid` is for systemd, which makes no scope without a process in it. */
-static int build(struct cgroup *cgroup, const struct oci_config *config, struct oci_device_rules devices,
-		 pid_t pid)
+static int build(struct cgroup *cgroup, const struct oci_config *config, struct oci_device_rules devices, pid_t pid)
 {
 	struct device_policy policy;
 	struct settings settings;
@@ -141,8 +138,7 @@ int cgroup_create(struct cgroup *cgroup, const struct oci_config *config, struct
 	return cgroup_open(cgroup, 0, (struct strings){ 0 }, entry);
 }
 
-int cgroup_admit(struct cgroup *cgroup, const struct oci_config *config, struct oci_device_rules devices,
-		 pid_t pid)
+int cgroup_admit(struct cgroup *cgroup, const struct oci_config *config, struct oci_device_rules devices, pid_t pid)
 {
 	if (!cgroup->unit)
 		return 0;

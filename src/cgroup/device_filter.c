@@ -97,8 +97,7 @@ static int bpf(enum bpf_cmd command, union bpf_attr *request)
 
 int devices_apply_v2(const char *path, const struct device_policy *policy)
 {
-	/* The kernel refuses a request whose unused bytes are not zero, which an initializer does not
-	 * promise. */
+	/* The kernel refuses a request whose unused bytes are not zero, which an initializer does not promise. */
 	static const union bpf_attr blank;
 	struct device_program program = devices_compile(policy);
 	union bpf_attr load = blank, attach = blank;

@@ -39,8 +39,7 @@ static bool contradicts(const struct device_rule *a, const struct device_rule *b
 	       numbers_meet(a->major, b->major) && numbers_meet(a->minor, b->minor);
 }
 
-/* Takes from earlier rules what `rule` overrules. An agreeing rule stays whole: v1 wants "rw" from one rule.
- */
+/* Takes from earlier rules what `rule` overrules. An agreeing rule stays whole: v1 wants "rw" from one rule. */
 static void drop_overruled(struct device_policy *policy, const struct device_rule *rule)
 {
 	size_t kept = 0;
@@ -154,10 +153,9 @@ int devices_apply_v1(const char *path, const struct device_policy *policy)
 
 		/* The kernel would accept this rule, and ignore it. */
 		if (rule->allow == policy->allow_by_default)
-			return fail(
-				"cgroup v1 cannot take the device rule \"%s\" out of a wider one; list the "
-				"devices one by one",
-				text);
+			return fail("cgroup v1 cannot take the device rule \"%s\" out of a wider one; list the "
+				    "devices one by one",
+				    text);
 		if (write(exceptions, text, strlen(text)) < 0)
 			return fail_errno("write \"%s\" to %s", text, file);
 	}

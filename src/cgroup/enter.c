@@ -23,8 +23,7 @@ static const char *follow_init(const struct cgroup_dir *dir, pid_t init)
 	return path_below(path, dir->path) ? path : dir->path;
 }
 
-/* Applies one "[CONTROLLER,...:]PATH" of exec's --cgroup to `paths`, which parallels the cgroup's
- * directories. */
+/* Applies one "[CONTROLLER,...:]PATH" of exec's --cgroup to `paths`, which parallels the cgroup's directories. */
 static int choose_below(const struct cgroup *cgroup, const char *request, const char **paths)
 {
 	const char *colon = strchr(request, ':'), *below = colon ? colon + 1 : request;

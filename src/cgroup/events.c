@@ -45,8 +45,7 @@ int cgroup_oom_watch(const struct cgroup *cgroup, struct cgroup_oom_watch *watch
 	cleanup_fd int counter = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (counter < 0)
 		return fail_errno("watch the memory of %s", dir->path);
-	if (file_set(AT_FDCWD, path_join(dir->path, "cgroup.event_control"),
-		     arena_printf("%d %d", counter, file)) < 0)
+	if (file_set(AT_FDCWD, path_join(dir->path, "cgroup.event_control"), arena_printf("%d %d", counter, file)) < 0)
 		return -1;
 	*watch = (struct cgroup_oom_watch){ .fd = take_fd(&counter), .events = POLLIN };
 	return 0;

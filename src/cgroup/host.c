@@ -19,8 +19,7 @@ bool cgroup_is_unified(void)
 	struct statfs fs;
 
 	if (!unified.set)
-		unified =
-			(opt_bool){ statfs(CGROUP_ROOT, &fs) == 0 && fs.f_type == CGROUP2_SUPER_MAGIC, true };
+		unified = (opt_bool){ statfs(CGROUP_ROOT, &fs) == 0 && fs.f_type == CGROUP2_SUPER_MAGIC, true };
 	return unified.value;
 }
 
@@ -45,8 +44,7 @@ int host_manager_user(uid_t *user)
 	if (!map)
 		return -1;
 
-	/* A rootless engine maps root to its one user. A system container maps a range, and has its own
-	 * systemd. */
+	/* A rootless engine maps root to its one user. A system container maps a range, and has its own systemd. */
 	struct strings words = strings_split(map, " \n");
 	for (size_t i = 0; i + 2 < words.count; i += 3)
 		if (streq(words.items[i], "0") && streq(words.items[i + 2], "1") &&
@@ -87,8 +85,7 @@ int host_hierarchies(pid_t pid, struct cgroup_dirs *hierarchies)
 	if (!cgroup_is_unified() && dir_list(AT_FDCWD, CGROUP_ROOT, &mounted) < 0)
 		return errno == ENOENT ? 0 : -1;
 
-	const char *text =
-		control_read(AT_FDCWD, pid ? arena_printf("/proc/%d/cgroup", pid) : "/proc/self/cgroup");
+	const char *text = control_read(AT_FDCWD, pid ? arena_printf("/proc/%d/cgroup", pid) : "/proc/self/cgroup");
 	if (!text)
 		return -1;
 

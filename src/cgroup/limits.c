@@ -89,9 +89,8 @@ static int translate_swap(struct translation *t)
 	if (!memory->swap.set && limit != -1)
 		return 0;
 	if (total < -1 || (total > 0 && (limit <= 0 || total < limit)))
-		return fail(
-			"linux.resources.memory.swap counts memory too, so it needs a memory.limit that is "
-			"no larger");
+		return fail("linux.resources.memory.swap counts memory too, so it needs a memory.limit that is "
+			    "no larger");
 
 	struct setting *setting;
 	if (t->v2)
@@ -141,8 +140,7 @@ static int translate_cpu(struct translation *t)
 
 	/* An idle cgroup has no weight. */
 	if (shares && cpu->idle.value != 1)
-		set(t, t->v2 ? "cpu.weight" : "cpu.shares",
-		    decimal(t->v2 ? limits_cpu_weight(shares) : shares));
+		set(t, t->v2 ? "cpu.weight" : "cpu.shares", decimal(t->v2 ? limits_cpu_weight(shares) : shares));
 
 	if (t->v2 && period)
 		set(t, "cpu.max", arena_printf("%s %" PRIu64, amount(t, quota ? quota : -1), period));
@@ -180,14 +178,12 @@ static int set_io_weight(struct translation *t, const char *disk, opt_u16 weight
 	if (leaf_weight.value && t->v2)
 		return not_on_v2("blockIO.leafWeight");
 	if (leaf_weight.value)
-		set(t, arena_printf("blkio.leaf_weight%s", suffix),
-		    arena_printf("%s%u", disk, leaf_weight.value));
+		set(t, arena_printf("blkio.leaf_weight%s", suffix), arena_printf("%s%u", disk, leaf_weight.value));
 	if (!weight.value)
 		return 0;
 
 	const char *value = arena_printf("%s%u", disk, weight.value);
-	struct setting *setting =
-		set(t, t->v2 ? "io.bfq.weight" : arena_printf("blkio.bfq.weight%s", suffix), value);
+	struct setting *setting = set(t, t->v2 ? "io.bfq.weight" : arena_printf("blkio.bfq.weight%s", suffix), value);
 
 	/* io.weight runs from 1 to 10000, where the others run from 10 to 1000. */
 	int scaled = weight.value < 10 ? 1 : 1 + (weight.value - 10) * 9999 / 990;
@@ -218,8 +214,7 @@ static int translate_io(struct translation *t)
 	array_each (kind, throttles)
 		list_each (disk, kind->list)
 			set(t, t->v2 ? "io.max" : kind->v1_file,
-			    arena_printf("%s%s%s", for_disk(disk->major, disk->minor),
-					 t->v2 ? kind->v2_key : "",
+			    arena_printf("%s%s%s", for_disk(disk->major, disk->minor), t->v2 ? kind->v2_key : "",
 					 t->v2 && !disk->rate ? "max" : decimal(disk->rate)));
 	return 0;
 }
@@ -234,8 +229,7 @@ static int translate_hugepages(struct translation *t)
 		if (text_empty(size) || size[strspn(size, "0123456789KMGB")])
 			return fail("linux.resources.hugepageLimits needs a pageSize such as 2MB");
 		set(t, arena_printf("hugetlb.%s.%s", size, name), decimal(pages->limit));
-		set(t, arena_printf("hugetlb.%s.rsvd.%s", size, name), decimal(pages->limit))->optional =
-			true;
+		set(t, arena_printf("hugetlb.%s.rsvd.%s", size, name), decimal(pages->limit))->optional = true;
 	}
 	return 0;
 }
@@ -268,11 +262,9 @@ static int translate_rdma(struct translation *t)
 		if (!is_one_word(rdma->device))
 			return fail("linux.resources.rdma needs the name of a device");
 		if (rdma->hca_handles.set)
-			set(t, "rdma.max",
-			    arena_printf("%s hca_handle=%u", rdma->device, rdma->hca_handles.value));
+			set(t, "rdma.max", arena_printf("%s hca_handle=%u", rdma->device, rdma->hca_handles.value));
 		if (rdma->hca_objects.set)
-			set(t, "rdma.max",
-			    arena_printf("%s hca_object=%u", rdma->device, rdma->hca_objects.value));
+			set(t, "rdma.max", arena_printf("%s hca_object=%u", rdma->device, rdma->hca_objects.value));
 	}
 	return 0;
 }
@@ -299,8 +291,7 @@ static int translate_unified(struct translation *t)
 	return 0;
 }
 
-int limits_translate(const struct oci_resources *resources, enum cgroup_version version,
-		     struct settings *settings)
+int limits_translate(const struct oci_resources *resources, enum cgroup_version version, struct settings *settings)
 {
 	/* `unified` comes last, so that it wins. */
 	static int (*const steps[])(struct translation *) = {
@@ -323,8 +314,7 @@ int limits_of_config(const struct oci_config *config, struct settings *settings)
 	opt_i64 *pids = &resources.pids.limit, fallback = config->sandbox.default_pids;
 
 	/* From version 1.3 of the spec 0 is a limit, which leaves room for the first process alone. */
-	if (pids->set && pids->value == 0 && config->oci_version &&
-	    strverscmp(config->oci_version, "1.3") >= 0)
+	if (pids->set && pids->value == 0 && config->oci_version && strverscmp(config->oci_version, "1.3") >= 0)
 		pids->value = 1;
 
 	if (limits_translate(&resources, cgroup_is_unified() ? CGROUP_V2 : CGROUP_V1, settings) < 0)

@@ -16,8 +16,7 @@ enum cgroup_version {
 };
 
 /* Fails on a limit that this version cannot express. Looks at no cgroup. */
-int limits_translate(const struct oci_resources *resources, enum cgroup_version version,
-		     struct settings *settings);
+int limits_translate(const struct oci_resources *resources, enum cgroup_version version, struct settings *settings);
 
 /* The settings of a new container on this host, the sandbox's default included. */
 int limits_of_config(const struct oci_config *config, struct settings *settings);

@@ -13,8 +13,7 @@
 #include "util/path.h"
 #include "util/text.h"
 
-/* A container that may write to its cgroup still cannot change a trusted attribute, but only root has them.
- */
+/* A container that may write to its cgroup still cannot change a trusted attribute, but only root has them. */
 static const char *attribute(void)
 {
 	return host_is_ours() ? "trusted.agent-runc.owner" : "user.agent-runc.owner";
@@ -72,8 +71,7 @@ int owner_check_vacant(const struct cgroup *cgroup)
 		const char *reason = why_occupied(dir);
 
 		if (reason)
-			return fail("the container's cgroup %s: %s; choose another cgroupsPath", reason,
-				    dir->path);
+			return fail("the container's cgroup %s: %s; choose another cgroupsPath", reason, dir->path);
 	}
 	return cgroup->unit ? 0 : check_mark(cgroup);
 }

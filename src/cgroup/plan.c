@@ -17,12 +17,10 @@ static bool climbs(const char *path)
 	return strings_contain(strings_split(path, "/"), "..");
 }
 
-/* Where a relative path starts. On v2 that is beside us, since a cgroup with processes cannot share out
- * limits. */
+/* Where a relative path starts. On v2 that is beside us, since a cgroup with processes cannot share out limits. */
 static const char *relative_base(const struct cgroup_dir *own)
 {
-	/* Inside another container, our cgroup may be the root of what is mounted, under a name from outside.
-	 */
+	/* Inside another container, our cgroup may be the root of what is mounted, under a name from outside. */
 	if (streq(own->path, "/") || climbs(own->path) || access(host_path(own->name, own->path), F_OK) < 0)
 		return "/";
 	return cgroup_is_unified() ? path_parent(own->path) : own->path;
@@ -61,12 +59,10 @@ static int plan_directories(struct cgroup *cgroup, const char *wanted)
 		return -1;
 
 	list_each (own, hierarchies) {
-		const char *path =
-			path_clean(*wanted == '/' ? wanted : path_join(relative_base(own), wanted));
+		const char *path = path_clean(*wanted == '/' ? wanted : path_join(relative_base(own), wanted));
 
 		if (host_is_ours() || is_delegated(own, path))
-			list_push(&cgroup->dirs,
-				  (struct cgroup_dir){ own->name, host_path(own->name, path) });
+			list_push(&cgroup->dirs, (struct cgroup_dir){ own->name, host_path(own->name, path) });
 	}
 	return 0;
 }
@@ -87,8 +83,7 @@ static int check_needs_none(const char *wanted, const struct setting *required, 
 	if (disabled)
 		why = "cgroups are disabled";
 	else if (host_is_ours())
-		return fail("no cgroup is mounted at " CGROUP_ROOT
-			    "; mount one, or pass --cgroup-manager disabled");
+		return fail("no cgroup is mounted at " CGROUP_ROOT "; mount one, or pass --cgroup-manager disabled");
 	else if (cgroup_is_unified())
 		why = "none is delegated to this user; log in through systemd, or run as root";
 
@@ -97,8 +92,7 @@ static int check_needs_none(const char *wanted, const struct setting *required, 
 	return required ? fail("cannot set %s without a cgroup: %s", required->file, why) : 0;
 }
 
-int cgroup_plan(struct cgroup *cgroup, const struct oci_config *config, const char *owner,
-		enum cgroup_driver driver)
+int cgroup_plan(struct cgroup *cgroup, const struct oci_config *config, const char *owner, enum cgroup_driver driver)
 {
 	const char *wanted = config->linux.cgroups_path, *id = path_name(owner);
 	struct cgroup planned = { .owner = owner };
@@ -113,8 +107,7 @@ int cgroup_plan(struct cgroup *cgroup, const struct oci_config *config, const ch
 		if (plan_directories(&planned, text_empty(wanted) ? id : wanted) < 0)
 			return -1;
 
-		/* A console or ssh session is outside what is delegated to its user. Their manager can bring
-		 * us in. */
+		/* A console or ssh session is outside what is delegated to its user. Their manager can bring us in. */
 		if (planned.dirs.count == 0 && required && text_empty(wanted) && systemd_serves_user())
 			driver = CGROUP_DRIVER_SYSTEMD;
 	}

@@ -20,8 +20,7 @@ static bool is_gone(void)
 
 typedef int visitor(int parent, const char *name, void *context);
 
-/* Visits a cgroup after its sub-cgroups. By descriptor, since a container can nest deeper than a path can
- * tell. */
+/* Visits a cgroup after its sub-cgroups. By descriptor, since a container can nest deeper than a path can tell. */
 static int walk(int parent, const char *name, visitor *visit, void *context)
 {
 	cleanup_dir DIR *dir = dir_open(parent, name);

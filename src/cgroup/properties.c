@@ -65,8 +65,7 @@ static bool convert_quota(const struct conversion *c)
 	uint64_t quota, period = c->v1_period;
 
 	if (words.count == 0 || !parse_amount(words.items[0], &quota) ||
-	    (words.count > 1 && !parse_amount(words.items[1], &period)) || period == 0 ||
-	    period > MICROSECONDS)
+	    (words.count > 1 && !parse_amount(words.items[1], &period)) || period == 0 || period > MICROSECONDS)
 		return false;
 
 	bool unlimited = quota > UINT64_MAX / MICROSECONDS / 2;
@@ -225,8 +224,7 @@ void properties_of_devices(struct strings *args, const struct device_policy *pol
 			device = arena_printf("%s-%d", kind, rule->major);
 		else
 			device = arena_printf("/dev/%s/%d:%d", kind, rule->major, rule->minor);
-		properties_add(args, "DeviceAllow", "a(ss)",
-			       arena_printf("%s %s", device, devices_access_text(rule)));
+		properties_add(args, "DeviceAllow", "a(ss)", arena_printf("%s %s", device, devices_access_text(rule)));
 	}
 }
 
@@ -243,10 +241,7 @@ static bool add_annotation(struct strings *args, const char *name, const char *v
 		properties_add(args, name, "b", streq(value, "true") ? "1" : "0");
 	else if (length >= 2 && strchr("'\"", *value) && value[length - 1] == *value)
 		properties_add(args, name, "s", arena_copy(value + 1, length - 2));
-	else if (!text_to_number(wide     ? wide
-				 : narrow ? narrow
-					  : value,
-				 seconds ? UINT32_MAX : UINT64_MAX, &number))
+	else if (!text_to_number(wide ? wide : narrow ? narrow : value, seconds ? UINT32_MAX : UINT64_MAX, &number))
 		return false;
 	else if (seconds)
 		add_number(args, arena_printf("%.*sUSec", (int)name_length - 3, name), number * MICROSECONDS);
@@ -261,9 +256,8 @@ int properties_of_annotations(struct strings *args, struct json_map annotations)
 	 * An image can set annotations under some engines, so only those on how the unit ends are taken.
 	 * Others could lift a limit, or have systemd start a unit or reboot the host.
 	 */
-	struct strings taken =
-		strings_of("TimeoutStopSec", "TimeoutStopUSec", "RuntimeMaxSec", "RuntimeMaxUSec", "KillMode",
-			   "KillSignal", "SendSIGHUP", "CollectMode", "Description");
+	struct strings taken = strings_of("TimeoutStopSec", "TimeoutStopUSec", "RuntimeMaxSec", "RuntimeMaxUSec",
+					  "KillMode", "KillSignal", "SendSIGHUP", "CollectMode", "Description");
 
 	list_each (pair, annotations) {
 		const char *name = text_after(pair->key, "org.systemd.property.");
@@ -272,8 +266,7 @@ int properties_of_annotations(struct strings *args, struct json_map annotations)
 			return fail("the annotation %s is not supported; these properties are: %s", pair->key,
 				    strings_join(taken, ", "));
 		if (name && !add_annotation(args, name, pair->value ? pair->value : ""))
-			return fail("the annotation %s needs a value such as true, 'text' or uint64 5",
-				    pair->key);
+			return fail("the annotation %s needs a value such as true, 'text' or uint64 5", pair->key);
 	}
 	return 0;
 }

@@ -93,15 +93,14 @@ static struct stats_pressure *read_pressure(const struct cgroup *cgroup, const c
 	return pressure;
 }
 
-static void add_transfer(struct stats_transfers *transfers, const char *disk, const char *op,
-			 const char *value)
+static void add_transfer(struct stats_transfers *transfers, const char *disk, const char *op, const char *value)
 {
 	const char *colon = strchr(disk, ':');
 
 	if (colon && value)
-		list_push(transfers, (struct stats_transfer){ control_number(disk, NULL),
-							      control_number(colon + 1, NULL), op,
-							      control_number(value, NULL) });
+		list_push(transfers,
+			  (struct stats_transfer){ control_number(disk, NULL), control_number(colon + 1, NULL), op,
+						   control_number(value, NULL) });
 }
 
 /* "MAJOR:MINOR OP VALUE" */
@@ -220,7 +219,6 @@ int cgroup_stats(const struct cgroup *cgroup, struct cgroup_stats *stats)
 			  (struct stats_counter){ words.items[i], control_number(words.items[i + 1], NULL) });
 
 	uint64_t limit = number(cgroup, "pids.max", NULL);
-	stats->pids =
-		(struct stats_pids){ number(cgroup, "pids.current", NULL), limit == UINT64_MAX ? 0 : limit };
+	stats->pids = (struct stats_pids){ number(cgroup, "pids.current", NULL), limit == UINT64_MAX ? 0 : limit };
 	return 0;
 }

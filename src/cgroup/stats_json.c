@@ -89,7 +89,6 @@ static const struct json_field stats_fields[] = {
 	JSON_FIELD_AS(cgroup_stats, memory, "memory", &memory_type, .always = true),
 	JSON_FIELD_AS(cgroup_stats, pids, "pids", &pids_type, .always = true),
 	JSON_FIELD_AS(cgroup_stats, io, "blkio", &io_type, .always = true),
-	JSON_FIELD_AS(cgroup_stats, hugepages, "hugetlb", JSON_KEYED_LIST_OF(&hugepages_type),
-		      .always = true),
+	JSON_FIELD_AS(cgroup_stats, hugepages, "hugetlb", JSON_KEYED_LIST_OF(&hugepages_type), .always = true),
 };
 const struct json_type cgroup_stats_type = JSON_OBJECT(cgroup_stats, stats_fields);

@@ -35,8 +35,8 @@ static int name_unit(struct cgroup *cgroup, const char *wanted, const char *defa
 	char *rest = arena_strdup(wanted);
 	const char *slice = strsep(&rest, ":"), *prefix = strsep(&rest, ":"), *name = rest;
 
-	if (text_empty(name) || strchr(name, ':') || !is_unit_name(wanted) ||
-	    text_ends_with(name, ".slice") || (*slice && !text_ends_with(slice, ".slice")))
+	if (text_empty(name) || strchr(name, ':') || !is_unit_name(wanted) || text_ends_with(name, ".slice") ||
+	    (*slice && !text_ends_with(slice, ".slice")))
 		return fail("with systemd, linux.cgroupsPath must be SLICE:PREFIX:NAME, such as "
 			    "system.slice:app:1, and not \"%s\"",
 			    wanted);
@@ -81,8 +81,7 @@ int systemd_plan(struct cgroup *cgroup, const char *wanted, const char *id)
 	const char *top = user ? arena_printf("/user.slice/user-%u.slice/user@%u.service", user, user) : "/";
 	const char *path = path_join(path_join(top, slice_path(cgroup->slice)), cgroup->unit);
 	list_each (hierarchy, hierarchies)
-		list_push(&cgroup->dirs,
-			  (struct cgroup_dir){ hierarchy->name, host_path(hierarchy->name, path) });
+		list_push(&cgroup->dirs, (struct cgroup_dir){ hierarchy->name, host_path(hierarchy->name, path) });
 	return 0;
 }
 
@@ -120,12 +119,10 @@ static int find_scope(struct cgroup *cgroup, pid_t pid)
 int systemd_start(struct cgroup *cgroup, struct json_map annotations, struct settings settings,
 		  const struct device_policy *devices, pid_t pid)
 {
-	static const char *const switches[] = { "Delegate", "MemoryAccounting", "CPUAccounting",
-						"TasksAccounting" };
+	static const char *const switches[] = { "Delegate", "MemoryAccounting", "CPUAccounting", "TasksAccounting" };
 	struct strings args = request(cgroup, "start");
 
-	properties_add(&args, "Description", "s",
-		       arena_printf("agent-runc container %s", path_name(cgroup->owner)));
+	properties_add(&args, "Description", "s", arena_printf("agent-runc container %s", path_name(cgroup->owner)));
 	properties_add(&args, "Slice", "s", cgroup->slice);
 	properties_add(&args, "PIDs", "au", arena_printf("%d", pid));
 	properties_add(&args, "DefaultDependencies", "b", "0");
@@ -136,8 +133,8 @@ int systemd_start(struct cgroup *cgroup, struct json_map annotations, struct set
 	/* A reload rewrites v1's device list. On v2 it leaves our filter attached. */
 	if (!cgroup_is_unified())
 		properties_of_devices(&args, devices);
-	if (properties_of_annotations(&args, annotations) < 0 ||
-	    properties_of_settings(&args, settings) < 0 || send_request(args) < 0)
+	if (properties_of_annotations(&args, annotations) < 0 || properties_of_settings(&args, settings) < 0 ||
+	    send_request(args) < 0)
 		return -1;
 	return find_scope(cgroup, pid);
 }

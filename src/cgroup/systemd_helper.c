@@ -46,8 +46,7 @@ static int append_array(sd_bus_message *message, const char *item, struct string
 	if (r >= 0 && streq(item, "(ss)") && words.count == 2)
 		r = sd_bus_message_append(message, item, words.items[0], words.items[1]);
 	else if (r >= 0 && streq(item, "(st)") && words.count == 2)
-		r = sd_bus_message_append(message, item, words.items[0],
-					  (uint64_t)strtoull(words.items[1], NULL, 10));
+		r = sd_bus_message_append(message, item, words.items[0], (uint64_t)strtoull(words.items[1], NULL, 10));
 	else
 		for (size_t i = 0; i < words.count && r >= 0; i++)
 			r = append_basic(message, *item, words.items[i]);
@@ -131,9 +130,7 @@ static int forget(struct session *session)
 	sd_bus_message *call = NULL;
 	int r = new_call(session, "ResetFailedUnit", &call);
 
-	return r < 0 ? r
-		     : unless_unit_is_gone(session,
-					   sd_bus_call(session->bus, call, 0, &session->error, NULL));
+	return r < 0 ? r : unless_unit_is_gone(session, sd_bus_call(session->bus, call, 0, &session->error, NULL));
 }
 
 static int start_once(struct session *session)
@@ -194,8 +191,8 @@ static int connect_to(struct session *session, const char *socket)
 	if (r >= 0)
 		r = sd_bus_start(session->bus);
 	if (r >= 0)
-		r = sd_bus_match_signal(session->bus, NULL, NULL, OBJECT, MANAGER, "JobRemoved",
-					on_job_removed, session);
+		r = sd_bus_match_signal(session->bus, NULL, NULL, OBJECT, MANAGER, "JobRemoved", on_job_removed,
+					session);
 	return r;
 }
 
@@ -225,10 +222,8 @@ int main(int argc, char **argv)
 {
 	array_each (verb, verbs)
 		if (argc >= 4 && (argc - 4) % 3 == 0 && streq(argv[2], verb->name))
-			return perform(&(struct session){ .unit = argv[3], .properties = argv + 4 }, verb,
-				       argv[1]);
+			return perform(&(struct session){ .unit = argv[3], .properties = argv + 4 }, verb, argv[1]);
 
-	fputs("usage: agent-runc-systemd SOCKET start|set|stop|forget UNIT [PROPERTY TYPE VALUE]...\n",
-	      stderr);
+	fputs("usage: agent-runc-systemd SOCKET start|set|stop|forget UNIT [PROPERTY TYPE VALUE]...\n", stderr);
 	return 2;
 }

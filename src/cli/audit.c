@@ -79,12 +79,11 @@ static void print_for_people(const struct reading *reading, const struct audit_e
 {
 	const int id_length = strlen(event->id) == ENGINE_ID ? SHORT_ID : INT_MAX;
 
-	puts(text_printable(arena_printf("%.19sZ  %.*s  %-7s  %s", event->time, id_length, event->id,
-					 event->event, details_of(event))));
+	puts(text_printable(arena_printf("%.19sZ  %.*s  %-7s  %s", event->time, id_length, event->id, event->event,
+					 details_of(event))));
 	if (*reading->id)
 		list_each (change, event->changes)
-			puts(text_printable(
-				arena_printf("    %s (%s): %s", change->key, change->layer, change->what)));
+			puts(text_printable(arena_printf("    %s (%s): %s", change->key, change->layer, change->what)));
 }
 
 /* One line that a full disk cut short does not hide the others. */
@@ -113,8 +112,8 @@ static int print_news(const struct reading *reading, struct log *log)
 
 	void *mark = arena_mark();
 	int result = fd_read_all(fd, log->path, LOG_READ_MAX, &text);
-	for (char *line = text.data, *end;
-	     line && (end = memchr(line, '\n', text.size - (size_t)(line - text.data))); line = end + 1) {
+	for (char *line = text.data, *end; line && (end = memchr(line, '\n', text.size - (size_t)(line - text.data)));
+	     line = end + 1) {
 		*end = '\0';
 		print_line(reading, log->path, (struct bytes){ line, (size_t)(end - line) });
 		log->printed += end + 1 - line;
@@ -171,8 +170,8 @@ static int print_changed(struct reading *reading, int watcher)
 		if (event->mask & IN_Q_OVERFLOW)
 			return print_all(reading);
 		if (event->len && audit_files_match(event->name, reading->id) &&
-		    print_news(reading, log_called(reading, reading->directories.items[event->wd - 1],
-						   event->name)) < 0)
+		    print_news(reading, log_called(reading, reading->directories.items[event->wd - 1], event->name)) <
+			    0)
 			return -1;
 	}
 	return 0;

@@ -11,8 +11,7 @@ struct bundle_options {
 /* For a table whose `struct tag` has a member `bundle` of that type. */
 #define BUNDLE_FLAGS(tag)                                                                                 \
 	FLAG(tag, bundle.directory, "bundle", 'b', "DIR", "the bundle (default: the current directory)"), \
-		FLAG(tag, bundle.config, "config", 0, "FILE",                                             \
-		     "read FILE in place of the bundle's config.json")
+		FLAG(tag, bundle.config, "config", 0, "FILE", "read FILE in place of the bundle's config.json")
 
 struct bundle_plan {
 	struct policy_request request;

@@ -21,8 +21,7 @@ struct subcommand {
 	const char *name;
 	const char *usage;   /* its arguments, for --help */
 	const char *summary; /* one short line */
-	const char
-		*details; /* paragraphs, which --help wraps; a line that starts with a space stays as it is */
+	const char *details; /* paragraphs, which --help wraps; a line that starts with a space stays as it is */
 
 	struct flags flags;
 	size_t options_size;

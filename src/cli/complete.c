@@ -1,5 +1,4 @@
-/* Shell completion, from the tables that parse the command line. contrib/completion holds the shells' side.
- */
+/* Shell completion, from the tables that parse the command line. contrib/completion holds the shells' side. */
 #include <stdio.h>
 
 #include "cli/help.h"
@@ -162,9 +161,8 @@ const struct subcommand complete_command = {
 	.name = "complete",
 	.usage = "PROGRAM WORD...",
 	.summary = "for shells: list what may stand in the last word's place",
-	.details =
-		"Prints a word, a tab and a description on each line. The lines \":files\", \":directories\" "
-		"and \":command N\" leave the job to the shell; N counts the words before that command.",
+	.details = "Prints a word, a tab and a description on each line. The lines \":files\", \":directories\" "
+		   "and \":command N\" leave the job to the shell; N counts the words before that command.",
 	.order = FLAGS_FIRST,
 	.min_args = 2,
 	.max_args = ARGS_ANY,

@@ -38,8 +38,7 @@ static int launch(struct call *call, int (*action)(struct oci_config *, const st
 	create->id = call->args.items[0];
 	create->root = call->globals.root;
 	create->cgroup_driver = call->globals.cgroup_driver;
-	if (bundle_plan(plan, &options->bundle, &call->globals, create->id) < 0 ||
-	    policy_remember(&plan->request) < 0)
+	if (bundle_plan(plan, &options->bundle, &call->globals, create->id) < 0 || policy_remember(&plan->request) < 0)
 		return -1;
 
 	create->bundle = plan->request.bundle;
@@ -60,10 +59,9 @@ const struct subcommand create_command = {
 	.name = "create",
 	.usage = "ID",
 	.summary = "set up a container, and leave it waiting for \"start\"",
-	.details =
-		"Sets up a container named ID from a bundle: a directory with a config.json, which \"spec\" "
-		"can write, and the root file system that it names. The policy is applied first; "
-		"\"explain\" shows what it changes. The process waits until \"start\".",
+	.details = "Sets up a container named ID from a bundle: a directory with a config.json, which \"spec\" "
+		   "can write, and the root file system that it names. The policy is applied first; "
+		   "\"explain\" shows what it changes. The process waits until \"start\".",
 	COMMAND_FLAGS(options, create_flags),
 	.min_args = 1,
 	.max_args = 1,

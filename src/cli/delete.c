@@ -5,8 +5,7 @@ struct options {
 };
 
 static const struct flag flags[] = {
-	FLAG(options, force, "force", 'f', NULL,
-	     "kill it if it is running, and accept one that is already gone"),
+	FLAG(options, force, "force", 'f', NULL, "kill it if it is running, and accept one that is already gone"),
 };
 
 static int delete_container(struct call *call)

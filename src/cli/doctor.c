@@ -25,8 +25,7 @@ static int print_findings(const char *heading, struct findings findings)
 
 	puts(heading);
 	list_each (finding, findings) {
-		printf("  %-7s %-16s %s\n", words[finding->verdict], finding->subject,
-		       text_printable(finding->text));
+		printf("  %-7s %-16s %s\n", words[finding->verdict], finding->subject, text_printable(finding->text));
 		failed += finding->verdict == VERDICT_FAILED;
 	}
 	putchar('\n');
@@ -54,12 +53,11 @@ static int doctor(struct call *call)
 const struct subcommand doctor_command = {
 	.name = "doctor",
 	.summary = "check this host, and test the walls of a real sandbox",
-	.details =
-		"Checks the kernel, user namespaces, cgroups, nftables, overlayfs, Landlock and the engines' "
-		"registration, and gives a remedy for what is missing. Then it starts a jail and tries each "
-		"wall, against temporary files and listeners of its own.\n"
-		"The exit code is 1 only if the defaults cannot be enforced. Run it as the user who will "
-		"run the sandboxes.",
+	.details = "Checks the kernel, user namespaces, cgroups, nftables, overlayfs, Landlock and the engines' "
+		   "registration, and gives a remedy for what is missing. Then it starts a jail and tries each "
+		   "wall, against temporary files and listeners of its own.\n"
+		   "The exit code is 1 only if the defaults cannot be enforced. Run it as the user who will "
+		   "run the sandboxes.",
 	COMMAND_FLAGS(options, flags),
 	.run = doctor,
 };

@@ -108,9 +108,7 @@ static int start_timer(int64_t nanoseconds)
 /* Waits for what happens next, and reports it. Returns 1 while the container lives. */
 static int report_next(const struct container *container, int init, int timer, struct cgroup_oom_watch *watch)
 {
-	struct pollfd waits[] = { { watch->fd, watch->events, 0 },
-				  { init, POLLIN, 0 },
-				  { timer, POLLIN, 0 } };
+	struct pollfd waits[] = { { watch->fd, watch->events, 0 }, { init, POLLIN, 0 }, { timer, POLLIN, 0 } };
 	uint64_t ticks;
 
 	if (TEMP_FAILURE_RETRY(poll(waits, array_count(waits), -1)) < 0)
@@ -165,9 +163,8 @@ const struct subcommand events_command = {
 	.name = "events",
 	.usage = "ID",
 	.summary = "follow what a container uses, and when it runs out of memory",
-	.details =
-		"Prints one JSON object a line until the container stops: \"stats\" with its use of CPU, "
-		"memory, processes and block I/O at each interval, and \"oom\" when it runs out of memory.",
+	.details = "Prints one JSON object a line until the container stops: \"stats\" with its use of CPU, "
+		   "memory, processes and block I/O at each interval, and \"oom\" when it runs out of memory.",
 	COMMAND_FLAGS(options, flags),
 	.min_args = 1,
 	.max_args = 1,

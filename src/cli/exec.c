@@ -53,8 +53,7 @@ static int parse_additional_gid(const char *text, void *member)
 }
 
 static const struct flag flags[] = {
-	FLAG(options, process_file, "process", 'p', "FILE",
-	     "take the process, with its command, from this JSON file"),
+	FLAG(options, process_file, "process", 'p', "FILE", "take the process, with its command, from this JSON file"),
 	FLAG(options, terminal, "tty", 't', NULL, "give it a terminal"),
 	FLAG(options, exec.process.detach, "detach", 'd', NULL, "return once the process has started"),
 	FLAG(options, cwd, "cwd", 0, "DIR", "its working directory in the container"),
@@ -64,14 +63,12 @@ static const struct flag flags[] = {
 		"add a group; repeat for more"),
 	FLAG(options, capabilities, "cap", 'c', "CAP_NAME",
 	     "add a capability, if the profile allows it; repeat for more"),
-	FLAG(options, no_new_privileges, "no-new-privs", 0, NULL,
-	     "let no program that it runs gain privileges"),
+	FLAG(options, no_new_privileges, "no-new-privs", 0, NULL, "let no program that it runs gain privileges"),
 	FLAG(options, selinux_label, "process-label", 0, "LABEL", "its SELinux label"),
 	FLAG(options, apparmor_profile, "apparmor", 0, "PROFILE", "its AppArmor profile"),
 	FLAG(options, exec.cgroups, "cgroup", 0, "[CONTROLLER:]PATH",
 	     "join this existing cgroup below the container's; on cgroup v1, repeat for each controller"),
-	FLAG(options, exec.ignore_paused, "ignore-paused", 0, NULL,
-	     "wait in a paused container, and do not fail"),
+	FLAG(options, exec.ignore_paused, "ignore-paused", 0, NULL, "wait in a paused container, and do not fail"),
 	PROCESS_FLAGS(options, exec.process),
 };
 
@@ -96,8 +93,7 @@ static int base_process(const struct call *call, struct container *container, st
 		return fail("the container has no process to take settings from; pass --process");
 
 	/* A copy that shares no list with the config. */
-	if (json_decode(&oci_process_type, json_encode(&oci_process_type, config->process, JSON_COMPACT),
-			process) < 0)
+	if (json_decode(&oci_process_type, json_encode(&oci_process_type, config->process, JSON_COMPACT), process) < 0)
 		return -1;
 	process->args = strings_from(command);
 	process->terminal = false;

@@ -47,8 +47,7 @@ static int print_features(struct call *call)
 	list_push(&features.annotations, (struct json_pair){ "agent-runc.version", PACKAGE_VERSION });
 	list_push(&features.annotations,
 		  (struct json_pair){ "io.github.seccomp.libseccomp.version", help_seccomp_version() });
-	list_push(&features.annotations,
-		  (struct json_pair){ "org.opencontainers.runc.checkpoint.enabled", "false" });
+	list_push(&features.annotations, (struct json_pair){ "org.opencontainers.runc.checkpoint.enabled", "false" });
 	output_json(&oci_features_type, &features, JSON_PRETTY);
 	return 0;
 }

@@ -114,11 +114,9 @@ static void add_flag(struct parser *parser, const struct flag *flag, char *targe
 	list_push(&parser->flags, (struct bound_flag){ flag, target + flag->offset });
 	list_push(&parser->names, flag->name);
 	list_push(&parser->options,
-		  (struct option){ flag->name, flag->value ? required_argument : optional_argument, NULL,
-				   code });
+		  (struct option){ flag->name, flag->value ? required_argument : optional_argument, NULL, code });
 	if (flag->letter)
-		parser->letters =
-			arena_printf("%s%c%s", parser->letters, flag->letter, flag->value ? ":" : "");
+		parser->letters = arena_printf("%s%c%s", parser->letters, flag->letter, flag->value ? ":" : "");
 }
 
 /* getopt_long accepts any unique prefix, whose meaning would change with the next flag that we add. */
@@ -140,8 +138,7 @@ static int take_flag(const struct parser *parser, int code, const char *word)
 	if (!bound && !spelled)
 		return fail("unknown flag -%c", optopt);
 	if (!bound)
-		return fail("unknown flag --%s; did you mean --%s?", spelled,
-			    spelling_nearest(spelled, parser->names));
+		return fail("unknown flag --%s; did you mean --%s?", spelled, spelling_nearest(spelled, parser->names));
 
 	const struct flag *flag = bound->flag;
 	if (code == ':')
@@ -167,8 +164,8 @@ int flags_parse(struct flag_groups groups, enum flag_order order, struct strings
 	*args = (struct strings){ 0 };
 	optind = 0; /* makes getopt_long start afresh */
 	for (int at = 1;; at = optind) {
-		int code = getopt_long((int)words.count, (char **)words.items, parser.letters,
-				       parser.options.items, NULL);
+		int code =
+			getopt_long((int)words.count, (char **)words.items, parser.letters, parser.options.items, NULL);
 
 		if (code == -1)
 			break;

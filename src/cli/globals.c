@@ -7,8 +7,7 @@
 #include "util/path.h"
 #include "util/text.h"
 
-/* runc's --root DIR and the policy key "root" share a name. A misspelled word must not pass for a directory.
- */
+/* runc's --root DIR and the policy key "root" share a name. A misspelled word must not pass for a directory. */
 static int parse_root(const char *text, void *member)
 {
 	const struct policy_key *key = policy_key_find("root");
@@ -39,8 +38,7 @@ static int parse_systemd_cgroup(const char *text, void *member)
 {
 	bool wanted;
 
-	return flag_switch(text, &wanted) < 0 ? -1
-					      : parse_cgroup_manager(wanted ? "systemd" : "cgroupfs", member);
+	return flag_switch(text, &wanted) < 0 ? -1 : parse_cgroup_manager(wanted ? "systemd" : "cgroupfs", member);
 }
 
 static int check_rootless(const char *text, void *member)
@@ -69,14 +67,13 @@ struct flags policy_flags(void)
 {
 	struct LIST(struct flag) flags = { 0 };
 
-	list_push(&flags,
-		  (struct flag)FLAG(globals, profile, "profile", 0, "NAME",
-				    "agent (the default), lockdown, compat, oci, or one of your own"));
+	list_push(&flags, (struct flag)FLAG(globals, profile, "profile", 0, "NAME",
+					    "agent (the default), lockdown, compat, oci, or one of your own"));
 	list_each (key, policy_keys)
 		if (!(key->traits & KEY_FILES_ONLY))
-			list_push(&flags, (struct flag)FLAG_AS(NULL, globals, policy, key->name, 0,
-							       key->kind == KEY_SWITCH ? NULL : key->syntax,
-							       key->help));
+			list_push(&flags,
+				  (struct flag)FLAG_AS(NULL, globals, policy, key->name, 0,
+						       key->kind == KEY_SWITCH ? NULL : key->syntax, key->help));
 	return (struct flags){ flags.items, flags.count };
 }
 

@@ -60,11 +60,10 @@ const struct subcommand init_command = {
 	.name = "init",
 	.usage = "[DIR]",
 	.summary = "make a directory a project",
-	.details =
-		"Writes a commented " PROJECT_FILE " in DIR, or the current directory, unless there is one, "
-		"and marks the directory. When a local Podman starts a container from a marked directory "
-		"and binds no other, that directory is the project. The mark is kept outside it, so no "
-		"repository can bring one along. Marking a directory does not trust its file.",
+	.details = "Writes a commented " PROJECT_FILE " in DIR, or the current directory, unless there is one, "
+		   "and marks the directory. When a local Podman starts a container from a marked directory "
+		   "and binds no other, that directory is the project. The mark is kept outside it, so no "
+		   "repository can bring one along. Marking a directory does not trust its file.",
 	.max_args = 1,
 	.run = init,
 };

@@ -27,16 +27,14 @@ static const char *const headings[] = {
 
 static bool is_kernels(const char *path)
 {
-	return path_below(path, "/proc") || path_below(path, "/sys") || streq(path, "/dev") ||
-	       streq(path, "/dev/pts");
+	return path_below(path, "/proc") || path_below(path, "/sys") || streq(path, "/dev") || streq(path, "/dev/pts");
 }
 
 static void sort_mount(struct strings paths[], const struct jail *jail, const struct oci_mount *mount)
 {
 	const char *path = mount->destination;
 
-	if (streq(mount->type, "symlink") || is_kernels(path) ||
-	    (streq(path, "/") && jail->config.root->readonly))
+	if (streq(mount->type, "symlink") || is_kernels(path) || (streq(path, "/") && jail->config.root->readonly))
 		return;
 
 	if (mount_is_bind(mount))
@@ -49,8 +47,7 @@ static void sort_mount(struct strings paths[], const struct jail *jail, const st
 		list_push(&paths[HIDDEN], path);
 	else
 		list_push(&paths[TEMPORARY],
-			  arena_printf("%s (%s)", path,
-				       streq(mount->type, "tmpfs") ? "empty" : "copy-on-write"));
+			  arena_printf("%s (%s)", path, streq(mount->type, "tmpfs") ? "empty" : "copy-on-write"));
 }
 
 static void print_paths(const struct jail *jail)

@@ -71,9 +71,8 @@ const struct subcommand kill_command = {
 	.name = "kill",
 	.usage = "ID [SIGNAL]",
 	.summary = "send a signal to a container",
-	.details =
-		"Sends SIGNAL, or else SIGTERM, to the container's first process. A signal is a number or a "
-		"name, such as 9, KILL, SIGKILL or RTMIN+3.",
+	.details = "Sends SIGNAL, or else SIGTERM, to the container's first process. A signal is a number or a "
+		   "name, such as 9, KILL, SIGKILL or RTMIN+3.",
 	COMMAND_FLAGS(options, flags),
 	.min_args = 1,
 	.max_args = 2,

@@ -90,9 +90,8 @@ const struct subcommand ps_command = {
 	.name = "ps",
 	.usage = "ID [PS OPTION...]",
 	.summary = "list the processes in a container",
-	.details =
-		"Runs the host's ps, with -ef or the options given, and keeps the lines about the container. "
-		"Process ids are the host's.",
+	.details = "Runs the host's ps, with -ef or the options given, and keeps the lines about the container. "
+		   "Process ids are the host's.",
 	COMMAND_FLAGS(options, flags),
 	.order = FLAGS_FIRST,
 	.min_args = 1,

@@ -87,12 +87,9 @@ static int allow(const struct call *call, const char *name, struct strings value
 
 static const struct flag flags[] = {
 	FLAG(sandbox_options, stat, "stat", 0, NULL, "diff: only name what has changed"),
-	FLAG(sandbox_options, protected, "protected", 0, NULL,
-	     "apply: also files that the host executes or trusts"),
-	FLAG(sandbox_options, force, "force", 0, NULL,
-	     "apply: the sandbox wins conflicts; remove: despite changes"),
-	FLAG_AS(flag_format, sandbox_options, format, "format", 0, "text|json",
-		"list: the form of the output"),
+	FLAG(sandbox_options, protected, "protected", 0, NULL, "apply: also files that the host executes or trusts"),
+	FLAG(sandbox_options, force, "force", 0, NULL, "apply: the sandbox wins conflicts; remove: despite changes"),
+	FLAG_AS(flag_format, sandbox_options, format, "format", 0, "text|json", "list: the form of the output"),
 };
 
 static const struct verb {
@@ -131,10 +128,8 @@ static int run_verb(const struct verb *verb, const struct call *call)
 	if (count < verb->min_args)
 		return fail("sandbox %s needs a sandbox's name; see \"agent-runc sandbox list\"", verb->name);
 	if (count > verb->max_args)
-		return fail("unexpected argument \"%s\"; see \"agent-runc sandbox --help\"",
-			    args[verb->max_args]);
-	return check_flags(verb, call->options) < 0 ? -1
-						    : verb->run(call, args[0], strings_from(args + !!count));
+		return fail("unexpected argument \"%s\"; see \"agent-runc sandbox --help\"", args[verb->max_args]);
+	return check_flags(verb, call->options) < 0 ? -1 : verb->run(call, args[0], strings_from(args + !!count));
 }
 
 static int sandbox(struct call *call)
@@ -155,19 +150,18 @@ const struct subcommand sandbox_command = {
 	.name = "sandbox",
 	.usage = "VERB [NAME] [ARG...]",
 	.summary = "review, apply and remove what sandboxes have kept",
-	.details =
-		" list                    the named sandboxes, and those with changes to review\n"
-		" diff NAME [PATH...]     its changes to the project, as a patch\n"
-		" apply NAME [PATH...]    make them in the real project\n"
-		" discard NAME [PATH...]  drop them\n"
-		" remove NAME             delete the sandbox, with its home\n"
-		" allow NAME HOST...      let it reach more hosts while it runs\n"
-		" ssh-config NAME         an entry for ~/.ssh/config that leads into it\n"
-		" ssh-proxy NAME          the ProxyCommand of that entry\n"
-		"If a file has also been changed outside the sandbox, or is one that the host executes or "
-		"trusts, apply changes nothing. After an interruption, run it again.\n"
-		"allow takes what --allow takes, and a deny rule still wins. It holds for all that share the "
-		"network. Its NAME may also be a container's id, or the start of it.",
+	.details = " list                    the named sandboxes, and those with changes to review\n"
+		   " diff NAME [PATH...]     its changes to the project, as a patch\n"
+		   " apply NAME [PATH...]    make them in the real project\n"
+		   " discard NAME [PATH...]  drop them\n"
+		   " remove NAME             delete the sandbox, with its home\n"
+		   " allow NAME HOST...      let it reach more hosts while it runs\n"
+		   " ssh-config NAME         an entry for ~/.ssh/config that leads into it\n"
+		   " ssh-proxy NAME          the ProxyCommand of that entry\n"
+		   "If a file has also been changed outside the sandbox, or is one that the host executes or "
+		   "trusts, apply changes nothing. After an interruption, run it again.\n"
+		   "allow takes what --allow takes, and a deny rule still wins. It holds for all that share the "
+		   "network. Its NAME may also be a container's id, or the start of it.",
 	COMMAND_FLAGS(sandbox_options, flags),
 	.min_args = 1,
 	.max_args = ARGS_ANY,

@@ -55,8 +55,7 @@ const char *sandbox_locate(const char *name)
 			list_push(&found, *directory);
 	}
 	if (found.count > 1)
-		return fail_null("several sandboxes are called %s; name one of %s", name,
-				 strings_join(found, ", "));
+		return fail_null("several sandboxes are called %s; name one of %s", name, strings_join(found, ", "));
 	if (!found.count && names.count)
 		return fail_null("there is no sandbox \"%s\"; the nearest is \"%s\"", name,
 				 spelling_nearest(name, names));
@@ -65,8 +64,7 @@ const char *sandbox_locate(const char *name)
 
 static uint64_t disk_usage(const char *path)
 {
-	FTS *walk =
-		fts_open((char *[]){ arena_strdup(path), NULL }, FTS_PHYSICAL | FTS_XDEV | FTS_NOCHDIR, NULL);
+	FTS *walk = fts_open((char *[]){ arena_strdup(path), NULL }, FTS_PHYSICAL | FTS_XDEV | FTS_NOCHDIR, NULL);
 	uint64_t size = 0;
 
 	for (const FTSENT *entry; walk && (entry = fts_read(walk));)
@@ -109,8 +107,7 @@ static void print_rows(struct rows rows)
 	list_each (row, rows)
 		list_push(&table,
 			  strings_of(row->name, row->state,
-				     row->changes.set ? arena_printf("%ju", (uintmax_t)row->changes.value)
-						      : "-",
+				     row->changes.set ? arena_printf("%ju", (uintmax_t)row->changes.value) : "-",
 				     size_words(row->size), row->project ? row->project : "-"));
 	output_table(table);
 }

@@ -80,8 +80,7 @@ int sandbox_diff(const struct call *call, const char *name, struct strings rest)
 								     : PATCH_PLAIN);
 }
 
-/* Silent for the first second. Then a terminal has one line that is rewritten, and a log a line now and then.
- */
+/* Silent for the first second. Then a terminal has one line that is rewritten, and a log a line now and then. */
 static void show_progress(size_t done, size_t total)
 {
 	static int64_t due;
@@ -116,8 +115,7 @@ static int object(const struct review *review, const struct apply_options *optio
 		    "discard %s PATH\"%s%s",
 		    count, count == 1 ? "" : "s", review->sandbox->name,
 		    tally.conflicts && !options->force ? ", or let it win a conflict with --force" : "",
-		    tally.protected && !options->protected ? ", or accept protected files with --protected"
-							   : "");
+		    tally.protected && !options->protected ? ", or accept protected files with --protected" : "");
 }
 
 static int finish(struct sandbox *sandbox, const char *verb, const char *what)
@@ -130,14 +128,12 @@ static int finish(struct sandbox *sandbox, const char *verb, const char *what)
 	return 0;
 }
 
-/* Two applies to one project must not both find it unchanged. A sandbox could hold a lock on the project
- * itself. */
+/* Two applies to one project must not both find it unchanged. A sandbox could hold a lock on the project itself. */
 static int wait_for_turn(const struct sandbox *sandbox)
 {
 	int store = openat(sandbox->dir, "..", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-	return store < 0 || flock(store, LOCK_EX) < 0 ? fail_errno("lock %s", path_parent(sandbox->path))
-						      : store;
+	return store < 0 || flock(store, LOCK_EX) < 0 ? fail_errno("lock %s", path_parent(sandbox->path)) : store;
 }
 
 int sandbox_apply(const struct call *call, const char *name, struct strings rest)
@@ -169,8 +165,8 @@ int sandbox_discard(const struct call *call, const char *name, struct strings re
 	if (!rest.count)
 		return review_discard_all(&sandbox) < 0 ? -1 : finish(&sandbox, "discarded", "all changes");
 
-	if (review_settle(&review, &sandbox) < 0 ||
-	    review_choose(&review, absolute_paths(&sandbox, rest)) < 0 || review_discard(&review) < 0)
+	if (review_settle(&review, &sandbox) < 0 || review_choose(&review, absolute_paths(&sandbox, rest)) < 0 ||
+	    review_discard(&review) < 0)
 		return -1;
 	return finish(&sandbox, "discarded", tally_words(review_tally(&review)));
 }
@@ -183,8 +179,8 @@ static int check_reviewed(struct sandbox *sandbox)
 		return fail_within("without --force");
 
 	const struct tally tally = review_tally(&review);
-	return tally.total ? fail("sandbox %s holds %s; apply or discard them first, or use --force",
-				  sandbox->name, tally_words(tally))
+	return tally.total ? fail("sandbox %s holds %s; apply or discard them first, or use --force", sandbox->name,
+				  tally_words(tally))
 			   : 0;
 }
 

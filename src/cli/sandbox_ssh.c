@@ -65,8 +65,8 @@ static const char *client_key(void)
 		return NULL;
 
 	const char *path = path_join(kept_path(KEPT_USER, "ssh"), "id_ed25519");
-	const struct program keygen = { "ssh-keygen", .args = strings_of("ssh-keygen", "-q", "-t", "ed25519",
-									 "-N", "", "-C", "", "-f", path) };
+	const struct program keygen = { "ssh-keygen", .args = strings_of("ssh-keygen", "-q", "-t", "ed25519", "-N", "",
+									 "-C", "", "-f", path) };
 	return access(path, F_OK) == 0 || program_run(&keygen, NULL) == 0 ? path : NULL;
 }
 
@@ -102,8 +102,7 @@ int sandbox_ssh_config(const struct call *call, const char *name, struct strings
 	const char *store = path_parent(path_parent(path_parent(key)));
 	const char *outside_text = arena_printf("%s %s %s", self, key, user);
 	if (strpbrk(outside_text, "\"'\\$") || !streq(text_printable(outside_text), outside_text))
-		return fail("an ssh config cannot name %s or %s; use paths without quotes, \\ or $", self,
-			    key);
+		return fail("an ssh config cannot name %s or %s; use paths without quotes, \\ or $", self, key);
 
 	printf("Host %s.agent-runc\n  User \"%s\"\n", name, user);
 	printf("  ProxyCommand env XDG_STATE_HOME='%s' '%s' sandbox ssh-proxy %s\n", escaped(store, "%", '%'),
@@ -129,13 +128,11 @@ static int run_sshd(struct container *container, const char *public_key)
 		return -1;
 
 	if (container->config->sandbox.mirror)
-		return fail(
-			"ssh cannot lead into a virtual machine; start the sandbox without --isolation vm");
+		return fail("ssh cannot lead into a virtual machine; start the sandbox without --isolation vm");
 
 	struct oci_process process = *container->config->process;
 	if (process.user.uid == 0)
-		return fail(
-			"sshd cannot run as root without root's powers; start the sandbox as another user");
+		return fail("sshd cannot run as root without root's powers; start the sandbox as another user");
 
 	const char *config = arena_printf("SSHD_CONFIG=%s%s", server_settings, set_env_line(process.env));
 	process.terminal = false;
@@ -146,8 +143,7 @@ static int run_sshd(struct container *container, const char *public_key)
 	return container_exec(container, &process, &(struct exec_options){ 0 });
 }
 
-/* Our standard error is ssh's, often a terminal, from which the sandbox could read for as long as it liked.
- */
+/* Our standard error is ssh's, often a terminal, from which the sandbox could read for as long as it liked. */
 static int run_sshd_apart(struct container *container, const char *public_key)
 {
 	char errors[ERRORS_SIZE_MAX] = "";
@@ -182,8 +178,7 @@ int sandbox_ssh_proxy(const struct call *call, const char *name, struct strings 
 	(void)rest;
 	if (isatty(STDIN_FILENO) || isatty(STDOUT_FILENO))
 		return fail("ssh-proxy is for ssh to run; see \"agent-runc sandbox ssh-config %s\"", name);
-	if (container_seal_self(call->argv) < 0 || open_sandbox(name, &sandbox) < 0 ||
-	    !(key = client_key()) ||
+	if (container_seal_self(call->argv) < 0 || open_sandbox(name, &sandbox) < 0 || !(key = client_key()) ||
 	    file_read(AT_FDCWD, arena_printf("%s.pub", key), KEY_SIZE_MAX, &public_key) < 0)
 		return -1;
 	if (!keeping_find_container(&sandbox, &container))

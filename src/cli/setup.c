@@ -53,8 +53,7 @@ static void mention_missing_links(struct runtimes runtimes)
 	struct strings profiles = setup_profiles_without_link(runtimes);
 
 	list_each (profile, profiles)
-		notice("to register the profile %s too, first run: ln -s " PACKAGE_NAME " %s/" PACKAGE_NAME
-		       "-%s",
+		notice("to register the profile %s too, first run: ln -s " PACKAGE_NAME " %s/" PACKAGE_NAME "-%s",
 		       *profile, path_parent(runtimes.items->path), *profile);
 }
 
@@ -89,11 +88,10 @@ const struct subcommand setup_command = {
 	.name = "setup",
 	.usage = "podman|docker|containerd|crio",
 	.summary = "register the runtime and its profiles with an engine",
-	.details =
-		"Registers this program, and each link beside it called agent-runc-PROFILE, in the engine's "
-		"configuration. The rest of the file stays as it is, and so does the default runtime. It "
-		"can be repeated, and restarts nothing.\n"
-		"Run by an ordinary user, it configures that user's own Podman or rootless Docker.",
+	.details = "Registers this program, and each link beside it called agent-runc-PROFILE, in the engine's "
+		   "configuration. The rest of the file stays as it is, and so does the default runtime. It "
+		   "can be repeated, and restarts nothing.\n"
+		   "Run by an ordinary user, it configures that user's own Podman or rootless Docker.",
 	COMMAND_FLAGS(options, flags),
 	.min_args = 1,
 	.max_args = 1,

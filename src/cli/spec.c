@@ -13,8 +13,7 @@ struct options {
 
 static const struct flag flags[] = {
 	FLAG(options, bundle, "bundle", 'b', "DIR", "write it there (default: the current directory)"),
-	FLAG(options, rootless, "rootless", 0, NULL,
-	     "for an ordinary user, who becomes root in a user namespace"),
+	FLAG(options, rootless, "rootless", 0, NULL, "for an ordinary user, who becomes root in a user namespace"),
 };
 
 enum audience {
@@ -29,8 +28,7 @@ static const struct {
 } mounts[] = {
 	{ BOTH, "/proc", "proc", "proc", "" },
 	{ BOTH, "/dev", "tmpfs", "tmpfs", "nosuid,strictatime,mode=755,size=65536k" },
-	{ ROOTFUL, "/dev/pts", "devpts", "devpts",
-	  "nosuid,noexec,newinstance,ptmxmode=0666,mode=0620,gid=5" },
+	{ ROOTFUL, "/dev/pts", "devpts", "devpts", "nosuid,noexec,newinstance,ptmxmode=0666,mode=0620,gid=5" },
 	{ ROOTLESS, "/dev/pts", "devpts", "devpts", "nosuid,noexec,newinstance,ptmxmode=0666,mode=0620" },
 	{ BOTH, "/dev/shm", "tmpfs", "shm", "nosuid,noexec,nodev,mode=1777,size=65536k" },
 	{ BOTH, "/dev/mqueue", "mqueue", "mqueue", "nosuid,noexec,nodev" },
@@ -46,14 +44,12 @@ static struct oci_process *example_process(void)
 	*process = (struct oci_process){
 		.terminal = true,
 		.args = strings_of("sh"),
-		.env = strings_of("PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
-				  "TERM=xterm"),
+		.env = strings_of("PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "TERM=xterm"),
 		.cwd = "/",
 		.capabilities = arena_new(struct oci_capabilities),
 		.no_new_privileges = true,
 	};
-	*process->capabilities =
-		(struct oci_capabilities){ .bounding = few, .effective = few, .permitted = few };
+	*process->capabilities = (struct oci_capabilities){ .bounding = few, .effective = few, .permitted = few };
 	list_push(&process->rlimits, (struct oci_rlimit){ "RLIMIT_NOFILE", 1024, 1024 });
 	return process;
 }
@@ -66,8 +62,7 @@ static struct oci_linux example_linux(bool rootless)
 		.masked_paths = strings_of("/proc/acpi", "/proc/asound", "/proc/kcore", "/proc/keys",
 					   "/proc/latency_stats", "/proc/timer_list", "/proc/timer_stats",
 					   "/proc/sched_debug", "/proc/scsi", "/sys/firmware"),
-		.readonly_paths =
-			strings_of("/proc/bus", "/proc/fs", "/proc/irq", "/proc/sys", "/proc/sysrq-trigger"),
+		.readonly_paths = strings_of("/proc/bus", "/proc/fs", "/proc/irq", "/proc/sys", "/proc/sysrq-trigger"),
 	};
 
 	if (cgroup_is_unified())
@@ -77,8 +72,7 @@ static struct oci_linux example_linux(bool rootless)
 		list_push(&linux.uid_mappings, (struct oci_id_mapping){ .host_id = geteuid(), .size = 1 });
 		list_push(&linux.gid_mappings, (struct oci_id_mapping){ .host_id = getegid(), .size = 1 });
 	} else {
-		list_push(&linux.resources.devices,
-			  (struct oci_device_rule){ .allow = false, .access = "rwm" });
+		list_push(&linux.resources.devices, (struct oci_device_rule){ .allow = false, .access = "rwm" });
 	}
 	list_each (type, namespaces)
 		list_push(&linux.namespaces, (struct oci_namespace){ .type = *type });
@@ -97,11 +91,10 @@ static struct bytes example_config(bool rootless)
 
 	array_each (mount, mounts)
 		if (mount->audience != (rootless ? ROOTFUL : ROOTLESS))
-			list_push(&config.mounts,
-				  (struct oci_mount){ .destination = mount->destination,
-						      .type = mount->type,
-						      .source = mount->source,
-						      .options = strings_split(mount->options, ",") });
+			list_push(&config.mounts, (struct oci_mount){ .destination = mount->destination,
+								      .type = mount->type,
+								      .source = mount->source,
+								      .options = strings_split(mount->options, ",") });
 	return json_encode(&oci_config_type, &config, JSON_PRETTY);
 }
 
@@ -113,8 +106,7 @@ static int write_spec(struct call *call)
 
 	cleanup_fd int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
 	if (fd < 0)
-		return errno == EEXIST ? fail("%s exists; remove it first", path)
-				       : fail_errno("create %s", path);
+		return errno == EEXIST ? fail("%s exists; remove it first", path) : fail_errno("create %s", path);
 	if (fd_write_all(fd, text.data, text.size) == 0)
 		return 0;
 

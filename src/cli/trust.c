@@ -41,11 +41,9 @@ const struct subcommand trust_command = {
 	.name = "trust",
 	.usage = "[DIR]",
 	.summary = "let a project's policy file loosen the sandbox",
-	.details =
-		"Records the content of " PROJECT_FILE
-		" in DIR, or the current directory, and prints what it "
-		"sets. Until then, and again after any change to it, the file only tightens the policy. The "
-		"record is yours alone: for an engine that runs as root, run this as root.",
+	.details = "Records the content of " PROJECT_FILE " in DIR, or the current directory, and prints what it "
+		   "sets. Until then, and again after any change to it, the file only tightens the policy. The "
+		   "record is yours alone: for an engine that runs as root, run this as root.",
 	.max_args = 1,
 	.run = trust,
 };

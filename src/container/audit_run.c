@@ -65,9 +65,7 @@ int audit_exec(const struct container *container, const struct oci_process *proc
 
 void audit_exit(const struct container *container)
 {
-	const struct audit_event event = { .id = container->id,
-					   .event = "exit",
-					   .status = container->exit_code };
+	const struct audit_event event = { .id = container->id, .event = "exit", .status = container->exit_code };
 	cleanup_fd int log = -1;
 
 	if (!audit_of(container))

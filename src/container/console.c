@@ -95,8 +95,7 @@ void console_resize(const struct console *console)
 	struct winsize size;
 
 	if (console->master >= 0 &&
-	    (ioctl(console->output, TIOCGWINSZ, &size) == 0 ||
-	     ioctl(console->input, TIOCGWINSZ, &size) == 0) &&
+	    (ioctl(console->output, TIOCGWINSZ, &size) == 0 || ioctl(console->input, TIOCGWINSZ, &size) == 0) &&
 	    size.ws_col > 0)
 		ioctl(console->master, TIOCSWINSZ, &size);
 }
@@ -238,8 +237,8 @@ static void meet_input(struct console *console)
 
 static void pass_input(struct console *console)
 {
-	ssize_t count = write(console->master, console->typed + console->typed_from,
-			      console->typed_to - console->typed_from);
+	ssize_t count =
+		write(console->master, console->typed + console->typed_from, console->typed_to - console->typed_from);
 
 	if (count >= 0)
 		console->typed_from += (size_t)count;
@@ -249,8 +248,7 @@ static void pass_input(struct console *console)
 
 void console_relay(struct console *console, const struct pollfd events[CONSOLE_POLL_COUNT])
 {
-	/* On a hang-up with nothing to read, no process has the terminal open. Closing ours would signal
-	 * them. */
+	/* On a hang-up with nothing to read, no process has the terminal open. Closing ours would signal them. */
 	if ((events[0].revents & ~POLLOUT) && !relay_output(console) && (events[0].revents & POLLHUP))
 		console->master = -1;
 

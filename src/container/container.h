@@ -108,8 +108,7 @@ int container_pause(struct container *container, bool paused);
 int container_update(struct container *container, const struct oci_resources *resources);
 
 /* Unless detached it waits, and returns the process's exit code. The sandbox's limits on processes apply. */
-int container_exec(struct container *container, struct oci_process *process,
-		   const struct exec_options *options);
+int container_exec(struct container *container, struct oci_process *process, const struct exec_options *options);
 
 /* With `force` it kills a live container, clears away a half-made one, and accepts a missing one. */
 int container_delete(const char *root, const char *id, bool force);

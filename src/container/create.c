@@ -32,8 +32,7 @@
 #include "util/message.h"
 #include "util/path.h"
 
-/* Names all that the start will make on the host, before any of it exists, so that delete can always find it.
- */
+/* Names all that the start will make on the host, before any of it exists, so that delete can always find it. */
 static int write_record(const struct launch *launch)
 {
 	const struct oci_config *config = launch->config;
@@ -47,8 +46,7 @@ static int write_record(const struct launch *launch)
 		.no_keyring = options->no_new_keyring,
 	};
 
-	if (cgroup_plan(&record.cgroup, config, store_path(launch->container, ""), options->cgroup_driver) <
-		    0 ||
+	if (cgroup_plan(&record.cgroup, config, store_path(launch->container, ""), options->cgroup_driver) < 0 ||
 	    rdt_plan(&record.rdt, config->linux.intel_rdt, options->id) < 0)
 		return -1;
 
@@ -69,6 +67,8 @@ static int move_net_devices(const struct launch *launch)
 	return namespace < 0 ? -1 : net_devices_move(launch->config, namespace);
 }
 
+/* clang-format off */
+
 /* What only the runtime can do for the new process, which waits meanwhile. */
 static int admit(struct launch *launch, struct oci_device_rules devices, struct firewall *firewall)
 {
@@ -80,7 +80,8 @@ static int admit(struct launch *launch, struct oci_device_rules devices, struct 
 	    firewall_begin(firewall, launch->config, launch->pid) < 0 ||
 	    gateway_prepare(&launch->gateway, launch->pid, launch->pidfd) < 0 ||
 	    cgroup_admit(&container->record.cgroup, launch->config, devices, launch->pid) < 0 ||
-	    rdt_admit(linux->intel_rdt, container->id, launch->pid) < 0 || move_net_devices(launch) < 0)
+	    rdt_admit(linux->intel_rdt, container->id, launch->pid) < 0 ||
+	    move_net_devices(launch) < 0)
 		return -1;
 	return spawn_release(launch);
 }
@@ -93,25 +94,32 @@ static int build(struct launch *launch)
 	struct firewall firewall = { .result = -1 };
 	pid_t go_between;
 
-	if (seed_agent_state(&launch->config->sandbox.agent) < 0 || mcp_prepare(container) < 0)
-		return -1;
-	if (service_adopt(launch) < 0 || launch_prepare(launch) < 0 || write_record(launch) < 0 ||
-	    keeping_begin(container) < 0 || guarding_begin(container) < 0 ||
+	if (seed_agent_state(&launch->config->sandbox.agent) < 0 ||
+	    mcp_prepare(container) < 0 ||
+	    service_adopt(launch) < 0 ||
+	    launch_prepare(launch) < 0 ||
+	    write_record(launch) < 0 ||
+	    keeping_begin(container) < 0 ||
+	    guarding_begin(container) < 0 ||
 	    cgroup_create(&container->record.cgroup, launch->config, devices, &launch->cgroup_entry) < 0 ||
 	    rdt_create(launch->config->linux.intel_rdt, container->id) < 0)
 		return -1;
 
 	launch->mounts = mount_plan(launch);
-	if (spawn_begin(launch, setup_container, &go_between) < 0 || spawn_wait(launch, go_between) < 0 ||
-	    admit(launch, devices, &firewall) < 0 || store_save_config(container) < 0 ||
-	    audit_start(container) < 0 || procfs_start_time(launch->pid, &container->record.start_time) < 0 ||
+	if (spawn_begin(launch, setup_container, &go_between) < 0 ||
+	    spawn_wait(launch, go_between) < 0 ||
+	    admit(launch, devices, &firewall) < 0 ||
+	    store_save_config(container) < 0 ||
+	    audit_start(container) < 0 ||
+	    procfs_start_time(launch->pid, &container->record.start_time) < 0 ||
 	    launch_set_up(launch) < 0 ||
-	    gateway_begin(&launch->gateway, launch->namespaces.joined & CLONE_NEWNET,
-			  !launch->options->detach) < 0 ||
+	    gateway_begin(&launch->gateway, launch->namespaces.joined & CLONE_NEWNET, !launch->options->detach) < 0 ||
 	    mcp_start_wardens(container, launch->pidfd) < 0)
 		return -1;
 	return firewall_wait(&firewall);
 }
+
+/* clang-format on */
 
 static int publish(const struct launch *launch)
 {
@@ -140,8 +148,7 @@ static int run_to_end(struct launch *launch)
 	if (publish(launch) < 0 || service_listen(&service, launch->container) < 0)
 		return -1;
 
-	/* A jail that joins waits for the lock, and an ordinary user can enter only a process that has
-	 * executed. */
+	/* A jail that joins waits for the lock, and an ordinary user can enter only a process that has executed. */
 	if (!launch->config->sandbox.init)
 		store_unlock(launch->container);
 

@@ -27,15 +27,13 @@ static int join_container(struct launch *launch)
 		return -1;
 
 	/* With no mount namespace to join, the container's root is that of its first process. */
-	if (!namespaces_own(&launch->namespaces, CLONE_NEWNS) &&
-	    (fchdir(launch->init_root) < 0 || chroot(".") < 0))
+	if (!namespaces_own(&launch->namespaces, CLONE_NEWNS) && (fchdir(launch->init_root) < 0 || chroot(".") < 0))
 		return fail_errno("enter the container's root");
 
 	cleanup_fd int root = open("/", O_PATH | O_CLOEXEC);
 	if (root < 0)
 		return fail_errno("open the container's root");
-	if ((namespaces_own(&launch->namespaces, CLONE_NEWUSER) &&
-	     credentials_for_setup(&launch->process->user) < 0) ||
+	if ((namespaces_own(&launch->namespaces, CLONE_NEWUSER) && credentials_for_setup(&launch->process->user) < 0) ||
 	    workload_open_session(launch, root, &peer) < 0)
 		return -1;
 
@@ -59,8 +57,7 @@ static void inherit_policy_variables(struct oci_process *process, const struct o
 	if (config->sandbox.gateway)
 		list_each (secret, config->sandbox.gateway->secrets)
 			if (secret->variable)
-				list_push(&process->env,
-					  arena_printf("%s=" SECRET_PLACEHOLDER, secret->variable));
+				list_push(&process->env, arena_printf("%s=" SECRET_PLACEHOLDER, secret->variable));
 }
 
 /* What a process.json leaves out is as for the container's first process, so that silence loosens nothing. */
@@ -108,17 +105,23 @@ static int open_container(struct launch *launch, const struct exec_options *opti
 	return status_has_ended(init, false) ? fail("cannot exec in a stopped container") : 0;
 }
 
+/* clang-format off */
+
 static int get_ready(struct launch *launch)
 {
 	struct container *container = launch->container;
 	pid_t go_between;
 
-	if (spawn_begin(launch, join_container, &go_between) < 0 || spawn_wait(launch, go_between) < 0 ||
+	if (spawn_begin(launch, join_container, &go_between) < 0 ||
+	    spawn_wait(launch, go_between) < 0 ||
 	    rdt_admit(launch->config->linux.intel_rdt, container->id, launch->pid) < 0 ||
-	    spawn_release(launch) < 0 || launch_set_up(launch) < 0)
+	    spawn_release(launch) < 0 ||
+	    launch_set_up(launch) < 0)
 		return -1;
 	return launch_announce(launch);
 }
+
+/* clang-format on */
 
 static int run_to_end(struct launch *launch)
 {
@@ -134,8 +137,7 @@ static int run_to_end(struct launch *launch)
 	return code;
 }
 
-int container_exec(struct container *container, struct oci_process *process,
-		   const struct exec_options *options)
+int container_exec(struct container *container, struct oci_process *process, const struct exec_options *options)
 {
 	if (!container_config(container))
 		return -1;

@@ -24,8 +24,7 @@ int foreground_begin(struct foreground *foreground, struct launch *launch, struc
 	sigfillset(&held);
 	sigdelset(&held, SIGTTIN);
 	sigdelset(&held, SIGTTOU);
-	if (sigprocmask(SIG_SETMASK, &held, NULL) < 0 ||
-	    (foreground->signals = signalfd(-1, &held, SFD_CLOEXEC)) < 0)
+	if (sigprocmask(SIG_SETMASK, &held, NULL) < 0 || (foreground->signals = signalfd(-1, &held, SFD_CLOEXEC)) < 0)
 		return fail_errno("catch signals");
 
 	console_take(&foreground->console);
@@ -118,8 +117,7 @@ int foreground_wait(struct foreground *foreground)
 		events[ENDED] = (struct pollfd){ launch->pidfd, POLLIN, 0 };
 		events[SIGNALS] = (struct pollfd){ foreground->signals, POLLIN, 0 };
 		events[INIT] = (struct pollfd){ launch->channel, POLLIN, 0 };
-		events[SERVICE] =
-			(struct pollfd){ foreground->service ? foreground->service->socket : -1, POLLIN, 0 };
+		events[SERVICE] = (struct pollfd){ foreground->service ? foreground->service->socket : -1, POLLIN, 0 };
 		events[SENTRY] = (struct pollfd){ sentry_due, POLLIN, 0 };
 		gateway_watch(&launch->gateway, &events[GATEWAY]);
 		console_watch(&foreground->console, &events[CONSOLE]);

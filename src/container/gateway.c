@@ -43,8 +43,8 @@ int gateway_prepare(struct gateway_launch *launch, pid_t pid, int pidfd)
 
 static bool is_needed(const struct oci_gateway *settings)
 {
-	return oci_rules_allow_any(&settings->rules) || settings->publish.count ||
-	       settings->host_ports.count || settings->secrets.count;
+	return oci_rules_allow_any(&settings->rules) || settings->publish.count || settings->host_ports.count ||
+	       settings->secrets.count;
 }
 
 /* A gateway that has ended is not replaced: the stand-in addresses that programs remember died with it. */
@@ -121,8 +121,7 @@ void gateway_end(struct gateway_launch *launch)
 static int check_unsealed(const struct container *container)
 {
 	if (container->config->sandbox.gateway->sealed)
-		return fail("nothing can be allowed in the network of %s, which is under lockdown",
-			    container->id);
+		return fail("nothing can be allowed in the network of %s, which is under lockdown", container->id);
 	return 0;
 }
 

@@ -44,8 +44,9 @@ int gateway_begin(struct gateway_launch *launch, bool shares_network, bool attac
 void gateway_watch(const struct gateway_launch *launch, struct pollfd events[GATEWAY_POLL_COUNT]);
 void gateway_attend(struct gateway_launch *launch, const struct pollfd events[GATEWAY_POLL_COUNT]);
 
-/* After a run. If it was attached, this tells a jail's user what was refused, and waits until published ports
- * are free. */
+/*
+ * After a run. If it was attached, this tells a jail's user what was refused, and waits until published ports are free.
+ */
 void gateway_end(struct gateway_launch *launch);
 
 /* Lets a running container, and all that share its network, reach more. It lasts until they end. */

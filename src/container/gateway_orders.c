@@ -45,8 +45,7 @@ static int pack_file(struct parcels *parcels, enum order_verb verb, int fd)
 
 static int pack_copy(struct parcels *parcels, enum order_verb verb, int fd)
 {
-	return pack_file(parcels, verb, fcntl(fd, F_DUPFD_CLOEXEC, 0)) < 0 ? fail_errno("copy a descriptor")
-									   : 0;
+	return pack_file(parcels, verb, fcntl(fd, F_DUPFD_CLOEXEC, 0)) < 0 ? fail_errno("copy a descriptor") : 0;
 }
 
 static void pack_word(struct parcels *parcels, enum order_verb verb)
@@ -56,8 +55,7 @@ static void pack_word(struct parcels *parcels, enum order_verb verb)
 
 static int pack_listener(struct parcels *parcels, enum listener_kind kind, uint16_t leads_to, int fd)
 {
-	return pack(parcels,
-		    (struct order){ .verb = ORDER_LISTEN, .listener = (uint8_t)kind, .port = leads_to }, fd);
+	return pack(parcels, (struct order){ .verb = ORDER_LISTEN, .listener = (uint8_t)kind, .port = leads_to }, fd);
 }
 
 static void close_parcels(struct parcels *parcels)
@@ -123,8 +121,7 @@ int gateway_bind(struct gateway_launch *launch)
 	if (launch->control >= 0)
 		return 0;
 
-	launch->control =
-		message_bind(launch->container->dir, GATEWAY_CONTROL, SOCK_SEQPACKET | SOCK_NONBLOCK);
+	launch->control = message_bind(launch->container->dir, GATEWAY_CONTROL, SOCK_SEQPACKET | SOCK_NONBLOCK);
 	if (launch->control < 0 || listen(launch->control, SOMAXCONN) < 0)
 		return fail_errno("create %s", store_path(launch->container, GATEWAY_CONTROL));
 
@@ -136,26 +133,23 @@ int gateway_bind(struct gateway_launch *launch)
 static int pack_listeners(struct parcels *parcels, struct gateway_launch *launch)
 {
 	const struct oci_gateway *settings = settings_of(launch);
-	const struct port dns = { LISTENER_DNS, launch->network, gateway_dns_port(settings->dials_from_host),
-				  0 };
+	const struct port dns = { LISTENER_DNS, launch->network, gateway_dns_port(settings->dials_from_host), 0 };
 
-	if (gateway_bind(launch) < 0 ||
-	    pack_listener(parcels, LISTENER_CONTROL, 0, take_fd(&launch->control)) < 0 ||
+	if (gateway_bind(launch) < 0 || pack_listener(parcels, LISTENER_CONTROL, 0, take_fd(&launch->control)) < 0 ||
 	    pack_listener(parcels, LISTENER_DNS, 0, take_fd(&launch->dns)) < 0 ||
 	    (!settings->dials_from_host && pack_port(parcels, dns, AF_INET6) < 0) ||
-	    pack_both_families(parcels, (struct port){ LISTENER_REDIRECTED, launch->network,
-						       GATEWAY_RELAY_PORT, 0 }) < 0)
+	    pack_both_families(parcels, (struct port){ LISTENER_REDIRECTED, launch->network, GATEWAY_RELAY_PORT, 0 }) <
+		    0)
 		return -1;
 
 	list_each (port, settings->publish)
-		if (pack_both_families(parcels, (struct port){ LISTENER_PUBLISHED, HOST_NETWORK,
-							       port->host_port, port->port }) < 0 &&
+		if (pack_both_families(parcels, (struct port){ LISTENER_PUBLISHED, HOST_NETWORK, port->host_port,
+							       port->port }) < 0 &&
 		    !port->optional)
 			return fail("publish: %s; choose another with --publish HOSTPORT:%u", fail_message(),
 				    port->port);
 	list_each (port, settings->host_ports)
-		if (pack_both_families(
-			    parcels, (struct port){ LISTENER_HOST_PORT, launch->network, *port, *port }) < 0)
+		if (pack_both_families(parcels, (struct port){ LISTENER_HOST_PORT, launch->network, *port, *port }) < 0)
 			return fail_within("host-port");
 	return 0;
 }
@@ -165,8 +159,7 @@ static int pack_secrets(struct parcels *parcels, const struct gateway_launch *la
 	list_each (secret, settings_of(launch)->secrets) {
 		const struct port port = { LISTENER_SECRET, launch->network, secret->port, secret->port };
 
-		if (pack_file(parcels, ORDER_SECRET, secret_order(secret)) < 0 ||
-		    pack_port(parcels, port, AF_INET) < 0)
+		if (pack_file(parcels, ORDER_SECRET, secret_order(secret)) < 0 || pack_port(parcels, port, AF_INET) < 0)
 			return fail_within("secret");
 	}
 	return 0;
@@ -206,8 +199,7 @@ static int pack_reports(struct parcels *parcels, const struct gateway_launch *la
 	if (audit_open(launch->container, &log) < 0 || (log >= 0 && pack_file(parcels, ORDER_AUDIT, log) < 0))
 		return -1;
 	if (settings_of(launch)->dials_from_host &&
-	    pack_file(parcels, ORDER_REFUSALS, openat(launch->container->dir, GATEWAY_REFUSED, flags, 0600)) <
-		    0)
+	    pack_file(parcels, ORDER_REFUSALS, openat(launch->container->dir, GATEWAY_REFUSED, flags, 0600)) < 0)
 		return fail_errno("create %s", store_path(launch->container, GATEWAY_REFUSED));
 	return 0;
 }
@@ -239,8 +231,7 @@ static void use_tls(struct program *program)
 			list_push(&program->env, arena_printf("%s=%s", *name, getenv(*name)));
 }
 
-/* Returns the socket that is its standard input. It holds nothing of our caller's, who may wait for that to
- * close. */
+/* Returns the socket that is its standard input. It holds nothing of our caller's, who may wait for that to close. */
 static int run_program(struct gateway_launch *launch)
 {
 	struct proxy *proxy;

@@ -62,8 +62,7 @@ bool gateway_exists_nearby(const struct container *container)
 	if (container_list(container->root, &ids) < 0)
 		return true;
 	list_each (id, ids)
-		if (access(store_path(&(struct container){ .root = container->root, .id = *id },
-				      GATEWAY_CONTROL),
+		if (access(store_path(&(struct container){ .root = container->root, .id = *id }, GATEWAY_CONTROL),
 			   F_OK) == 0)
 			return true;
 	return false;
@@ -96,12 +95,11 @@ int gateway_peers_agree(const struct container *container, struct gateway_peers 
 				    "give it a network of its own",
 				    peer->container.id);
 		if (!streq(ours, grants_of(&peer->container)))
-			return fail(
-				"refusing to share the network of %s, whose allow, deny, secret or host-port "
-				"differ: each would get "
-				"what the other may reach; give all containers of a pod, the infra "
-				"container too, the same",
-				peer->container.id);
+			return fail("refusing to share the network of %s, whose allow, deny, secret or host-port "
+				    "differ: each would get "
+				    "what the other may reach; give all containers of a pod, the infra "
+				    "container too, the same",
+				    peer->container.id);
 	}
 	return 0;
 }

@@ -25,8 +25,7 @@ static const char *explain(const char *reason)
 	return reason;
 }
 
-/* NULL unless it is one host. The gateway has read hostile input, and the user may paste this into a shell.
- */
+/* NULL unless it is one host. The gateway has read hostile input, and the user may paste this into a shell. */
 static const char *rule_for(const char *subject)
 {
 	struct pattern pattern;

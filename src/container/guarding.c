@@ -22,8 +22,7 @@ static void tell(const struct sweep *sweep)
 		warning("set aside %s (%s); it is kept as %s", action->path, action->reason, action->kept);
 	}
 	if (sweep->actions.count > ACTIONS_TOLD_MAX)
-		warning("set aside %zu more, in %s", sweep->actions.count - ACTIONS_TOLD_MAX,
-			sweep->directory);
+		warning("set aside %zu more, in %s", sweep->actions.count - ACTIONS_TOLD_MAX, sweep->directory);
 }
 
 static int record(const struct sweep *sweep)
@@ -56,8 +55,8 @@ static int finish(const struct baseline *baseline, int fd)
 	const struct oci_guards *guards = &baseline->guards;
 	struct sweep sweep = {
 		.baseline = baseline,
-		.directory = arena_printf("%s/set-aside/%.19s_%.8s", path_parent(guards->store),
-					  baseline->created, baseline->run),
+		.directory = arena_printf("%s/set-aside/%.19s_%.8s", path_parent(guards->store), baseline->created,
+					  baseline->run),
 	};
 
 	if (!baseline_claim(fd))
@@ -71,8 +70,7 @@ static int finish(const struct baseline *baseline, int fd)
 	if (record(&sweep) < 0)
 		warning("%s", fail_message());
 	if (swept < 0)
-		return fail("%s may hold files that the host would execute: %s", guards->trees.items[0],
-			    sweep.failure);
+		return fail("%s may hold files that the host would execute: %s", guards->trees.items[0], sweep.failure);
 	if (baseline_remove(guards->store, baseline->run) < 0)
 		warning("%s", fail_message());
 	return 0;
@@ -150,13 +148,12 @@ void guarding_add_mount(const struct container *container, struct oci_mounts *mo
 	const struct oci_guards *guards = &container->config->sandbox.guards;
 
 	if (guards->git_configs.count || guards->git_excludes.count)
-		list_push(mounts,
-			  (struct oci_mount){
-				  .destination = GUARD_COPIES,
-				  .type = "bind",
-				  .source = baseline_copies(guards->store, run_name(container)),
-				  .options = strings_of("bind", "rprivate", "nosuid", "nodev", "noexec"),
-			  });
+		list_push(mounts, (struct oci_mount){
+					  .destination = GUARD_COPIES,
+					  .type = "bind",
+					  .source = baseline_copies(guards->store, run_name(container)),
+					  .options = strings_of("bind", "rprivate", "nosuid", "nodev", "noexec"),
+				  });
 }
 
 void guarding_end(const struct container *container)

@@ -1,5 +1,4 @@
-/* Where the project guards meet a container's life cycle. None does anything without a writable project.
- */
+/* Where the project guards meet a container's life cycle. None does anything without a writable project. */
 #pragma once
 
 #include "container/container.h"
@@ -10,6 +9,5 @@ int guarding_begin(const struct container *container);
 /* The directory that holds the sandbox's copies of git files. */
 void guarding_add_mount(const struct container *container, struct oci_mounts *mounts);
 
-/* After the last process has ended. What it cannot finish is a warning, and is tried again at the next begin.
- */
+/* After the last process has ended. What it cannot finish is a warning, and is tried again at the next begin. */
 void guarding_end(const struct container *container);

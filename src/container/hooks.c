@@ -14,12 +14,12 @@ static const struct kind {
 	bool inside; /* runs in the container's root, not in the bundle */
 } kinds[] = {
 	[HOOK_PRESTART] = { "prestart", offsetof(struct oci_hooks, prestart), CONTAINER_CREATED, false },
-	[HOOK_CREATE_RUNTIME] = { "createRuntime", offsetof(struct oci_hooks, create_runtime),
-				  CONTAINER_CREATED, false },
-	[HOOK_CREATE_CONTAINER] = { "createContainer", offsetof(struct oci_hooks, create_container),
-				    CONTAINER_CREATED, true },
-	[HOOK_START_CONTAINER] = { "startContainer", offsetof(struct oci_hooks, start_container),
-				   CONTAINER_CREATED, true },
+	[HOOK_CREATE_RUNTIME] = { "createRuntime", offsetof(struct oci_hooks, create_runtime), CONTAINER_CREATED,
+				  false },
+	[HOOK_CREATE_CONTAINER] = { "createContainer", offsetof(struct oci_hooks, create_container), CONTAINER_CREATED,
+				    true },
+	[HOOK_START_CONTAINER] = { "startContainer", offsetof(struct oci_hooks, start_container), CONTAINER_CREATED,
+				   true },
 	[HOOK_POSTSTART] = { "poststart", offsetof(struct oci_hooks, poststart), CONTAINER_RUNNING, false },
 	[HOOK_POSTSTOP] = { "poststop", offsetof(struct oci_hooks, poststop), CONTAINER_STOPPED, false },
 };
@@ -43,8 +43,7 @@ int hooks_check(const struct oci_config *config)
 	array_each (kind, kinds)
 		list_each (hook, *hooks_of(config, kind)) {
 			if (hook->path[0] != '/')
-				return fail("hooks.%s: the path \"%s\" is not absolute", kind->name,
-					    hook->path);
+				return fail("hooks.%s: the path \"%s\" is not absolute", kind->name, hook->path);
 			if (hook->timeout.set && hook->timeout.value <= 0)
 				return fail("hooks.%s: a timeout must be greater than zero", kind->name);
 		}

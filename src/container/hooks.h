@@ -14,8 +14,7 @@ enum hook_kind {
 
 int hooks_check(const struct oci_config *config);
 
-/* Stops at the first failure, but for poststop hooks, whose failures are warnings. The config must be loaded.
- */
+/* Stops at the first failure, but for poststop hooks, whose failures are warnings. The config must be loaded. */
 int hooks_run(const struct container *container, enum hook_kind kind, pid_t pid);
 
 /* For the features command. */

@@ -50,8 +50,8 @@ static int replace_null_streams(void)
 	if (ours < 0 || fstat(ours, &null) < 0)
 		return fail_errno("open /dev/null");
 	for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
-		if (fstat(stream, &status) == 0 && S_ISCHR(status.st_mode) &&
-		    status.st_rdev == null.st_rdev && dup2(ours, stream) < 0)
+		if (fstat(stream, &status) == 0 && S_ISCHR(status.st_mode) && status.st_rdev == null.st_rdev &&
+		    dup2(ours, stream) < 0)
 			return fail_errno("reopen /dev/null");
 	return 0;
 }

@@ -17,8 +17,7 @@ bool keeping_find_container(const struct sandbox *sandbox, struct container *con
 
 	if (!record->id || container_open(container, record->root, record->id) < 0)
 		return false;
-	if (streq(container->record.created, record->created) &&
-	    container_status(container) != CONTAINER_STOPPED)
+	if (streq(container->record.created, record->created) && container_status(container) != CONTAINER_STOPPED)
 		return true;
 	container_close(container);
 	return false;
@@ -43,8 +42,7 @@ static int settle(void *sandbox)
 	return result;
 }
 
-/* Between two runs the user's edits are their own affair, so the ledgers are closed before the new time is
- * set. */
+/* Between two runs the user's edits are their own affair, so the ledgers are closed before the new time is set. */
 static int resume(struct sandbox *sandbox, struct oci_kept *kept)
 {
 	const struct oci_kept *old = &sandbox->record.kept;
@@ -54,8 +52,8 @@ static int resume(struct sandbox *sandbox, struct oci_kept *kept)
 		return fail("sandbox %s is running; end it, or choose another name", sandbox->name);
 	}
 	if (!streq(old->project, kept->project) && (old->project || kept->project))
-		return fail("sandbox %s belongs to the project %s; choose another name, or remove it",
-			    sandbox->name, old->project ? old->project : "(none)");
+		return fail("sandbox %s belongs to the project %s; choose another name, or remove it", sandbox->name,
+			    old->project ? old->project : "(none)");
 
 	kept->automatic &= old->automatic;
 	kept->trees = strings_union(old->trees, kept->trees);
@@ -136,9 +134,8 @@ static int conclude_and_tell(void *context)
 static int clear_work_directories(const struct sandbox *sandbox)
 {
 	list_each (layer, sandbox->record.kept.layers)
-		if (sandbox_throw_away(
-			    sandbox, AT_FDCWD,
-			    path_join(sandbox_layer_path(sandbox->path, layer->covered), "work/work")) < 0)
+		if (sandbox_throw_away(sandbox, AT_FDCWD,
+				       path_join(sandbox_layer_path(sandbox->path, layer->covered), "work/work")) < 0)
 			return -1;
 	return 0;
 }
@@ -160,8 +157,8 @@ void keeping_end(const struct container *container)
 		return;
 
 	/* A later container may have it by now. */
-	if (streq(sandbox.record.id, container->id) &&
-	    streq(sandbox.record.created, container->record.created) && release(&sandbox) < 0)
+	if (streq(sandbox.record.id, container->id) && streq(sandbox.record.created, container->record.created) &&
+	    release(&sandbox) < 0)
 		warning("%s", fail_message());
 	sandbox_close(&sandbox);
 }

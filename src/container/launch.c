@@ -104,8 +104,8 @@ static int pass_on_listener(const struct launch *launch, int listener)
 			       : container_state(container),
 	};
 
-	if (send_to_socket(seccomp->listener_path,
-			   json_encode(&oci_process_state_type, &state, JSON_COMPACT).data, listener) < 0)
+	if (send_to_socket(seccomp->listener_path, json_encode(&oci_process_state_type, &state, JSON_COMPACT).data,
+			   listener) < 0)
 		return fail_within("linux.seccomp.listenerPath");
 	return 0;
 }
@@ -113,8 +113,7 @@ static int pass_on_listener(const struct launch *launch, int listener)
 static int watch(const struct launch *launch, const struct oci_mount *mount, int *written)
 {
 	if (launch->create->watched)
-		list_push(launch->create->watched,
-			  (struct watched_mount){ mount->destination, take_fd(written) });
+		list_push(launch->create->watched, (struct watched_mount){ mount->destination, take_fd(written) });
 	return 0;
 }
 
@@ -218,8 +217,7 @@ void launch_abort(struct launch *launch)
 {
 	int cause = errno;
 
-	if (launch->pid > 0 && kill(launch->pid, SIGKILL) == 0 &&
-	    !cgroup_is_frozen(&launch->container->record.cgroup))
+	if (launch->pid > 0 && kill(launch->pid, SIGKILL) == 0 && !cgroup_is_frozen(&launch->container->record.cgroup))
 		waitpid(launch->pid, NULL, 0);
 	errno = cause;
 }

@@ -15,9 +15,8 @@
 
 static void add_bind(struct oci_config *config, const char *source, const char *destination)
 {
-	list_push(&config->mounts,
-		  (struct oci_mount){ destination, "bind", source,
-				      .options = strings_of("bind", "ro", "nosuid", "nodev") });
+	list_push(&config->mounts, (struct oci_mount){ destination, "bind", source,
+						       .options = strings_of("bind", "ro", "nosuid", "nodev") });
 }
 
 /* A jail lays its root over the state root, which would hide the sockets. */
@@ -57,8 +56,7 @@ static int start_warden(const struct container *container, const char *name, int
 {
 	const char *socket = arena_printf(DIRECTORY "/%s" MCP_SOCKET_SUFFIX, name);
 	const struct program warden = { .path = "/proc/self/exe",
-					.args = strings_of(MCP_WARDEN_NAME, container->root, container->id,
-							   name),
+					.args = strings_of(MCP_WARDEN_NAME, container->root, container->id, name),
 					.env = warden_environment(&container->config->sandbox.agent) };
 
 	cleanup_fd int listener = message_bind(container->dir, socket, SOCK_STREAM);

@@ -38,8 +38,7 @@ static void add_unified(struct oci_mounts *plan, const struct launch *launch, st
 }
 
 /* The host's layout, but of each hierarchy only the container's own part. */
-static void add_hierarchies(struct oci_mounts *plan, const struct cgroup *cgroup,
-			    const struct oci_mount *mount)
+static void add_hierarchies(struct oci_mounts *plan, const struct cgroup *cgroup, const struct oci_mount *mount)
 {
 	struct oci_mount holder = { mount->destination, "tmpfs", "tmpfs", .options = mount->options };
 
@@ -51,10 +50,9 @@ static void add_hierarchies(struct oci_mounts *plan, const struct cgroup *cgroup
 
 		struct strings controllers = strings_split(dir->name, ",");
 		list_each (controller, controllers)
-			list_push(plan, (struct oci_mount){
-						.destination = path_join(mount->destination, *controller),
-						.type = "symlink",
-						.source = dir->name });
+			list_push(plan, (struct oci_mount){ .destination = path_join(mount->destination, *controller),
+							    .type = "symlink",
+							    .source = dir->name });
 	}
 }
 

@@ -21,8 +21,7 @@
 
 size_t container_loaded_size(void)
 {
-	const ElfW(Phdr) *segments =
-		(const ElfW(Phdr) *)getauxval(AT_PHDR); /* NOLINT(performance-no-int-to-ptr) */
+	const ElfW(Phdr) *segments = (const ElfW(Phdr) *)getauxval(AT_PHDR); /* NOLINT(performance-no-int-to-ptr) */
 	size_t size = 0;
 
 	for (size_t i = 0; i < getauxval(AT_PHNUM); i++)

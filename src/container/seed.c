@@ -28,8 +28,7 @@ static int read_plain(int at, const char *path, struct bytes *content)
 	cleanup_fd int fd = file_open_resolved(at, path, O_RDONLY | O_NONBLOCK, RESOLVE_NO_SYMLINKS);
 	if (fd < 0 || fstat(fd, &status) < 0)
 		return fail_errno("open %s", path);
-	return S_ISREG(status.st_mode) ? fd_read_all(fd, path, FILE_SIZE_MAX, content)
-				       : fail("%s is no file", path);
+	return S_ISREG(status.st_mode) ? fd_read_all(fd, path, FILE_SIZE_MAX, content) : fail("%s is no file", path);
 }
 
 static int enter(int parent, const char *name)
@@ -57,13 +56,11 @@ static bool is_current(int parent, const char *name, const struct stat *source)
 	struct stat copy;
 
 	return fstatat(parent, name, &copy, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(copy.st_mode) &&
-	       (copy.st_ctim.tv_sec != source->st_ctim.tv_sec
-			? copy.st_ctim.tv_sec > source->st_ctim.tv_sec
-			: copy.st_ctim.tv_nsec > source->st_ctim.tv_nsec);
+	       (copy.st_ctim.tv_sec != source->st_ctim.tv_sec ? copy.st_ctim.tv_sec > source->st_ctim.tv_sec
+							      : copy.st_ctim.tv_nsec > source->st_ctim.tv_nsec);
 }
 
-static int copy_file(const struct oci_seed *seed, const char *source, int parent, const char *name,
-		     mode_t mode)
+static int copy_file(const struct oci_seed *seed, const char *source, int parent, const char *name, mode_t mode)
 {
 	struct bytes content, old = { "", 0 };
 
@@ -108,8 +105,7 @@ static int add_defaults(int parent, const char *name, const char *defaults)
 
 	(void)read_plain(parent, name, &content);
 
-	int added =
-		seed_settings_complete((struct bytes){ arena_strdup(defaults), strlen(defaults) }, &content);
+	int added = seed_settings_complete((struct bytes){ arena_strdup(defaults), strlen(defaults) }, &content);
 	return added > 0 ? file_replace(parent, name, content.data, content.size, 0600) : added;
 }
 
@@ -149,7 +145,6 @@ int seed_agent_state(const struct oci_agent *agent)
 	}
 	list_each (seed, agent->seeds)
 		if (lies_in_state(agent, seed->path) && plant(store, seed) < 0)
-			warning("~/%s is not copied for the agent, or not all of it: %s", seed->path,
-				fail_message());
+			warning("~/%s is not copied for the agent, or not all of it: %s", seed->path, fail_message());
 	return 0;
 }

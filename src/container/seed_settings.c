@@ -49,8 +49,7 @@ static int split_toml(struct bytes text, struct json_map *settings)
 		const char *line = arena_copy(at, strcspn(at, "\r\n")), *start = line + strspn(line, " \t");
 		bool open_array = strchr(line, '[') && !strchr(line, ']');
 
-		if (*start != '#' &&
-		    (*start == '[' || open_array || strstr(line, "\"\"\"") || strstr(line, "'''"))) {
+		if (*start != '#' && (*start == '[' || open_array || strstr(line, "\"\"\"") || strstr(line, "'''"))) {
 			list_push(settings, (struct json_pair){ NULL, at });
 			break;
 		}

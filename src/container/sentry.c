@@ -33,8 +33,7 @@ struct posts LIST(struct post);
 /* The file itself, and the copies that an editor makes beside it. */
 static const char *const editors_suffixes[] = { "", "~", ".swp" };
 
-static void add_posts(struct posts *posts, const struct oci_guards *guards, const char *path,
-		      enum cover cover)
+static void add_posts(struct posts *posts, const struct oci_guards *guards, const char *path, enum cover cover)
 {
 	list_each (view, guards->views) {
 		const char *rest = path_below(path, view->value);
@@ -61,8 +60,7 @@ static struct posts posts_of(const struct oci_config *config)
 	/* The jail's masks lie on the host's own files, such as /etc/shadow and sockets. */
 	if (config->sandbox.init)
 		list_each (path, config->linux.masked_paths)
-			if (!path_below(*path, "/proc") && !path_below(*path, "/sys") &&
-			    plain_type(*path) != S_IFDIR)
+			if (!path_below(*path, "/proc") && !path_below(*path, "/sys") && plain_type(*path) != S_IFDIR)
 				list_push(&posts, (struct post){ *path, *path, HIDDEN });
 	return posts;
 }
@@ -129,8 +127,7 @@ static bool has_news(int watch, struct strings sorted_names)
 	for (const char *at = events; at < events + size;) {
 		const struct inotify_event *event = (const void *)at;
 
-		if (event->mask & IN_Q_OVERFLOW ||
-		    (event->len && strings_sorted_contain(sorted_names, event->name)))
+		if (event->mask & IN_Q_OVERFLOW || (event->len && strings_sorted_contain(sorted_names, event->name)))
 			return true;
 		at += sizeof(*event) + event->len;
 	}
@@ -162,8 +159,7 @@ static int watch_parents(struct posts posts)
 	list_each (post, posts)
 		if (inotify_add_watch(watch, path_parent(post->on_host), IN_CREATE | IN_MOVED_TO) < 0 &&
 		    errno != ENOENT && errno != EACCES)
-			return fail_errno("watch %s (see the sysctl fs.inotify.max_user_watches)",
-					  post->on_host);
+			return fail_errno("watch %s (see the sysctl fs.inotify.max_user_watches)", post->on_host);
 	return take_fd(&watch);
 }
 

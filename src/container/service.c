@@ -20,8 +20,7 @@
 
 static void adopt_sockets(struct launch *launch)
 {
-	const char *pid = getenv("LISTEN_PID"), *count = getenv("LISTEN_FDS"),
-		   *names = getenv("LISTEN_FDNAMES");
+	const char *pid = getenv("LISTEN_PID"), *count = getenv("LISTEN_FDS"), *names = getenv("LISTEN_FDNAMES");
 	uint64_t number;
 
 	if (!streq(pid, arena_printf("%d", getpid())) || !count || !text_to_number(count, USHRT_MAX, &number))
@@ -49,12 +48,11 @@ int service_adopt(struct launch *launch)
 	if (mkdirat(container->dir, DIRECTORY, 0) < 0 || fchmodat(container->dir, DIRECTORY, 0755, 0) < 0)
 		return fail_errno("create %s", store_path(container, DIRECTORY));
 	list_push(&launch->process->env, "NOTIFY_SOCKET=/run/" SOCKET);
-	list_push(&container->config->mounts,
-		  (struct oci_mount){
-			  .destination = "/run/" DIRECTORY,
-			  .source = store_path(container, DIRECTORY),
-			  .options = strings_of("bind", "ro", "nosuid", "noexec", "nodev"),
-		  });
+	list_push(&container->config->mounts, (struct oci_mount){
+						      .destination = "/run/" DIRECTORY,
+						      .source = store_path(container, DIRECTORY),
+						      .options = strings_of("bind", "ro", "nosuid", "noexec", "nodev"),
+					      });
 	return 0;
 }
 

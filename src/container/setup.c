@@ -79,16 +79,20 @@ static enum rootfs_entry way_in(const struct launch *launch)
 	return launch->create->no_pivot ? ROOTFS_MOVE : ROOTFS_PIVOT;
 }
 
-/* Hooks expect the mounts in place and the old root still there. Masks come after them, so that none is
- * undone. */
+/* clang-format off */
+
+/* Hooks expect the mounts in place and the old root still there. Masks come after them, so that none is undone. */
 static int build_root(const struct launch *launch, struct mounter *mounter)
 {
 	const struct oci_config *config = launch->config;
 	const struct root *root = &mounter->root;
 
-	if (mounts_apply(mounter) < 0 || devices_create(root, config) < 0 ||
-	    set_up_terminal(launch, root) < 0 || create_working_directory(launch, root) < 0 ||
-	    run_creation_hooks(launch, root->fd) < 0 || mounts_seal(mounter) < 0 ||
+	if (mounts_apply(mounter) < 0 ||
+	    devices_create(root, config) < 0 ||
+	    set_up_terminal(launch, root) < 0 ||
+	    create_working_directory(launch, root) < 0 ||
+	    run_creation_hooks(launch, root->fd) < 0 ||
+	    mounts_seal(mounter) < 0 ||
 	    cover_apply(root->fd, &config->sandbox.guards, mounter->label) < 0 ||
 	    masks_make_read_only(root->fd, config->linux.readonly_paths) < 0 ||
 	    masks_hide(root->fd, config->linux.masked_paths, mounter->label) < 0 ||
@@ -113,13 +117,15 @@ int setup_container(struct launch *launch)
 	if (launch->container->record.cgroup.dirs.count)
 		scheduling_use_any_cpu();
 
-	/* The root is opened while we still have the caller's ids, which may be the only ones that reach it.
-	 */
+	/* The root is opened while we still have the caller's ids, which may be the only ones that reach it. */
 	if (rootfs_open(&mounter, launch->config, way_in(launch)) < 0 ||
 	    (namespaces_own(&launch->namespaces, CLONE_NEWUSER) &&
 	     credentials_for_setup(&launch->process->user) < 0) ||
-	    set_up_namespaces(launch) < 0 || build_root(launch, &mounter) < 0)
+	    set_up_namespaces(launch) < 0 ||
+	    build_root(launch, &mounter) < 0)
 		return -1;
 
 	return workload_run(launch);
 }
+
+/* clang-format on */

@@ -24,8 +24,8 @@ static int run_child(struct launch *launch, int (*body)(struct launch *launch))
 		return -1;
 	launch->pid = (pid_t)proceed.value;
 
-	if (cgroup_enter(&launch->cgroup_entry) < 0 ||
-	    namespaces_finish(&launch->namespaces, launch->config) < 0 || credentials_hide() < 0)
+	if (cgroup_enter(&launch->cgroup_entry) < 0 || namespaces_finish(&launch->namespaces, launch->config) < 0 ||
+	    credentials_hide() < 0)
 		return -1;
 	return body(launch);
 }
@@ -46,8 +46,7 @@ static int prepare_on_host(const struct launch *launch)
 
 static pid_t clone_sibling(const struct launch *launch)
 {
-	struct clone_args args = { .flags = CLONE_PARENT |
-					    (unsigned)namespaces_for_clone(&launch->namespaces) };
+	struct clone_args args = { .flags = CLONE_PARENT | (unsigned)namespaces_for_clone(&launch->namespaces) };
 
 	if (launch->cgroup_entry.clone_into >= 0) {
 		args.flags |= CLONE_INTO_CGROUP;
@@ -60,8 +59,7 @@ static pid_t clone_sibling(const struct launch *launch)
 
 static _Noreturn void go_between(struct launch *launch, int (*body)(struct launch *launch))
 {
-	/* An ordinary user can write the id maps only of a dumpable child, so that one hides once it has
-	 * them. */
+	/* An ordinary user can write the id maps only of a dumpable child, so that one hides once it has them. */
 	bool maps_need_access = (launch->namespaces.created & CLONE_NEWUSER) && geteuid() != 0;
 
 	channel_take_warnings(launch->channel);
@@ -81,8 +79,7 @@ int spawn_begin(struct launch *launch, int (*body)(struct launch *launch), pid_t
 {
 	int ends[2];
 
-	/* If our caller ignores SIGCHLD, the kernel would reap our children for us, and their status with
-	 * them. */
+	/* If our caller ignores SIGCHLD, the kernel would reap our children for us, and their status with them. */
 	signal(SIGCHLD, SIG_DFL);
 
 	if (procfs() < 0)

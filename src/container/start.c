@@ -41,8 +41,7 @@ int container_start(struct container *container)
 	if (init < 0)
 		return -1;
 
-	struct launch launch =
-		launch_new(container, container->config->process, &(struct process_options){ 0 });
+	struct launch launch = launch_new(container, container->config->process, &(struct process_options){ 0 });
 	launch.channel = channel;
 	launch.pid = container->record.pid;
 	if (service_listen(&service, container) == 0 && launch_start(&launch) == 0 &&

@@ -56,9 +56,8 @@ enum container_status container_status(const struct container *container)
 const char *status_name(enum container_status status)
 {
 	static const char *const names[] = {
-		[CONTAINER_CREATING] = "creating", [CONTAINER_CREATED] = "created",
-		[CONTAINER_RUNNING] = "running",   [CONTAINER_PAUSED] = "paused",
-		[CONTAINER_STOPPED] = "stopped",
+		[CONTAINER_CREATING] = "creating", [CONTAINER_CREATED] = "created", [CONTAINER_RUNNING] = "running",
+		[CONTAINER_PAUSED] = "paused",     [CONTAINER_STOPPED] = "stopped",
 	};
 
 	return names[status];

@@ -68,8 +68,7 @@ static int open_root(struct container *container, const char *root, const char *
 
 	errno = EINVAL;
 	if (!is_id(id))
-		return fail("invalid container id \"%s\": use up to %d letters, digits and _+-.", id,
-			    NAME_MAX);
+		return fail("invalid container id \"%s\": use up to %d letters, digits and _+-.", id, NAME_MAX);
 	return dir_open_private(root);
 }
 
@@ -176,8 +175,7 @@ static int load(struct container *container, const char *name)
 	if (json_decode(&record_type, text, &container->record) < 0) {
 		container->record = (struct container_record){ 0 };
 		errno = EBADMSG;
-		return fail("the state of container %s is damaged; remove it with delete --force",
-			    container->id);
+		return fail("the state of container %s is damaged; remove it with delete --force", container->id);
 	}
 
 	/* Engines give all their runtimes one root. */
@@ -199,14 +197,12 @@ int store_load(struct container *container)
 	return errno == ENOENT ? store_load_claim(container) : -1;
 }
 
-static int save(const struct container *container, const char *name, const struct json_type *type,
-		const void *value)
+static int save(const struct container *container, const char *name, const struct json_type *type, const void *value)
 {
 	struct bytes text = json_encode(type, value, JSON_COMPACT);
 
 	if (text.size > JSON_SIZE_MAX)
-		return fail("the container's %s would be larger than the limit of %d bytes", name,
-			    JSON_SIZE_MAX);
+		return fail("the container's %s would be larger than the limit of %d bytes", name, JSON_SIZE_MAX);
 	if (file_replace(container->dir, name, text.data, text.size, 0600) < 0)
 		return fail_within("save the container in %s", container->root);
 	return 0;

@@ -23,8 +23,7 @@ static int check_id(const char *field, struct oci_id_map map, uint32_t id)
 
 static int check_user(const struct oci_linux *linux, const struct oci_user *user)
 {
-	if (check_id("uid", linux->uid_mappings, user->uid) < 0 ||
-	    check_id("gid", linux->gid_mappings, user->gid) < 0)
+	if (check_id("uid", linux->uid_mappings, user->uid) < 0 || check_id("gid", linux->gid_mappings, user->gid) < 0)
 		return -1;
 	list_each (gid, user->additional_gids)
 		if (check_id("additionalGids", linux->gid_mappings, *gid) < 0)
@@ -89,14 +88,11 @@ static int check_namespaces(const struct oci_config *config, const struct namesp
 
 	array_each (need, needs)
 		if (need->asked && !namespaces_own(namespaces, need->namespace))
-			return fail("%s: needs a %s namespace of the container's own", need->field,
-				    need->name);
+			return fail("%s: needs a %s namespace of the container's own", need->field, need->name);
 
-	if ((namespaces->created & CLONE_NEWUSER) &&
-	    (!linux->uid_mappings.count || !linux->gid_mappings.count))
+	if ((namespaces->created & CLONE_NEWUSER) && (!linux->uid_mappings.count || !linux->gid_mappings.count))
 		return fail("linux.namespaces: a new user namespace needs uidMappings and gidMappings");
-	if ((linux->time_offsets.boottime || linux->time_offsets.monotonic) &&
-	    !(namespaces->created & CLONE_NEWTIME))
+	if ((linux->time_offsets.boottime || linux->time_offsets.monotonic) && !(namespaces->created & CLONE_NEWTIME))
 		return fail("linux.timeOffsets: needs a new time namespace");
 	return sysctl_check(linux->sysctl, namespaces);
 }
@@ -107,8 +103,7 @@ int validate_config(const struct oci_config *config, const struct namespaces *na
 
 	if (!config->root || text_empty(config->root->path))
 		return fail("root.path: is missing");
-	if (!text_empty(propagation) &&
-	    !mount_propagation_parse(propagation, &(struct mount_propagation){ 0 }))
+	if (!text_empty(propagation) && !mount_propagation_parse(propagation, &(struct mount_propagation){ 0 }))
 		return fail("linux.rootfsPropagation: unknown value \"%s\"", propagation);
 
 	list_each (mount, config->mounts)

@@ -46,10 +46,9 @@ static void note(const struct container *container, const char *key, const char 
 {
 	struct audit_event event = { .event = "limit", .action = key, .reason = what };
 
-	cleanup_fd int file =
-		openat(container->dir, note_name(key), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	if (file >= 0 && (fd_write_all(file, what, strlen(what)) < 0 ||
-			  audit_record(container, AUDIT_ROOM_ALL, event) < 0))
+	cleanup_fd int file = openat(container->dir, note_name(key), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	if (file >= 0 &&
+	    (fd_write_all(file, what, strlen(what)) < 0 || audit_record(container, AUDIT_ROOM_ALL, event) < 0))
 		warning("the limit %s was met, which could not be recorded", key);
 }
 
@@ -65,8 +64,7 @@ static void note_counters(const struct container *container)
 		     arena_printf("a process was killed for going past %" PRId64 " MiB",
 				  resources->memory.limit.value >> 20));
 	if (pids.value > 0 && cgroup_refused_forks(cgroup))
-		note(container, "pids",
-		     arena_printf("no more than %" PRId64 " processes could start", pids.value));
+		note(container, "pids", arena_printf("no more than %" PRId64 " processes could start", pids.value));
 }
 
 static ino_t pid_namespace_of(const char *process)
@@ -103,23 +101,20 @@ static void ask_to_end(struct container *container)
 	if (!pids.count)
 		(void)container_kill(container, SIGTERM, false);
 	list_each (pid, pids)
-		if ((*pid != container->record.pid || !container->config->sandbox.init) &&
-		    kill(*pid, SIGTERM) == 0)
+		if ((*pid != container->record.pid || !container->config->sandbox.init) && kill(*pid, SIGTERM) == 0)
 			kill(*pid, SIGCONT);
 }
 
 /* The clock runs on while the machine sleeps. */
 static int start_timer(uint64_t seconds)
 {
-	return clock_timer(CLOCK_BOOTTIME, (struct timespec){ .tv_sec = (time_t)seconds },
-			   (struct timespec){ 0 });
+	return clock_timer(CLOCK_BOOTTIME, (struct timespec){ .tv_sec = (time_t)seconds }, (struct timespec){ 0 });
 }
 
 static void end_by_force(struct container *container, struct pollfd *ended)
 {
 	note(container, "timeout",
-	     arena_printf("everything was stopped after %" PRIu64 " s",
-			  container->config->sandbox.timeout.value));
+	     arena_printf("everything was stopped after %" PRIu64 " s", container->config->sandbox.timeout.value));
 	ask_to_end(container);
 	TEMP_FAILURE_RETRY(poll(ended, 1, WARDEN_GRACE_SECONDS * 1000));
 	(void)container_kill(container, SIGKILL, false);
@@ -168,8 +163,7 @@ static int become_warden(struct container *container, struct pollfd *events)
 	return pid < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-/* systemd removes a cgroup as soon as it is empty, and its counters with it, so those are read as they move.
- */
+/* systemd removes a cgroup as soon as it is empty, and its counters with it, so those are read as they move. */
 static bool counters_would_vanish(const struct container *container)
 {
 	const struct oci_ceilings *ceilings = &container->config->sandbox.ceilings;
@@ -180,8 +174,7 @@ static bool counters_would_vanish(const struct container *container)
 static int open_counter(const struct container *container, const char *name)
 {
 	return counters_would_vanish(container)
-		       ? open(path_join(container->record.cgroup.dirs.items->path, name),
-			      O_RDONLY | O_CLOEXEC)
+		       ? open(path_join(container->record.cgroup.dirs.items->path, name), O_RDONLY | O_CLOEXEC)
 		       : -1;
 }
 
@@ -228,10 +221,8 @@ int warden_verdict(const struct container *container, const struct watched_mount
 		list_each (mount, *watched)
 			if (fstatvfs(mount->written, &space) == 0 && space.f_blocks &&
 			    (!space.f_bavail || !space.f_favail))
-				note(container, "scratch-size",
-				     arena_printf("%s is full", mount->destination));
-	return container->config->sandbox.timeout.set && is_noted(container, "timeout") ? WARDEN_EXIT_TIMEOUT
-											: code;
+				note(container, "scratch-size", arena_printf("%s is full", mount->destination));
+	return container->config->sandbox.timeout.set && is_noted(container, "timeout") ? WARDEN_EXIT_TIMEOUT : code;
 }
 
 void warden_report(const struct container *container)

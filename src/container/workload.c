@@ -49,8 +49,7 @@ static int inherit_settings(const struct launch *launch)
 	bool keyring = !launch->container->record.no_keyring;
 
 	umask(process->user.umask.set ? process->user.umask.value : 022);
-	if (keyring &&
-	    (labels_set_for_keyring(process) < 0 || credentials_join_keyring(launch->container->id) < 0))
+	if (keyring && (labels_set_for_keyring(process) < 0 || credentials_join_keyring(launch->container->id) < 0))
 		return -1;
 	return labels_set_for_exec(process) < 0 ? -1 : scheduling_apply(launch->config, process);
 }
@@ -82,8 +81,7 @@ static int drop_privilege(const struct launch *launch)
 	if (!entered && errno != EACCES)
 		return -1;
 
-	/* Without no_new_privs it takes privilege to load a filter, so it cannot wait until the last moment.
-	 */
+	/* Without no_new_privs it takes privilege to load a filter, so it cannot wait until the last moment. */
 	if (rlimits_apply(process) < 0 || (!process->no_new_privileges && load_filter(launch) < 0) ||
 	    credentials_assume(&process->user, launch->capabilities) < 0)
 		return -1;
@@ -100,8 +98,7 @@ static void leave(int signal)
 	_exit(128 + signal);
 }
 
-/* The first process of a pid namespace gets only the signals that it handles. Executing drops the handlers.
- */
+/* The first process of a pid namespace gets only the signals that it handles. Executing drops the handlers. */
 static void reset_signals(void)
 {
 	static const int fatal[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
@@ -122,8 +119,7 @@ static int wait_for_start(struct launch *launch)
 {
 	struct channel_message message;
 
-	if (channel_send(launch->channel, CHANNEL_READY, 0, -1) < 0 ||
-	    channel_receive(launch->channel, &message) < 0)
+	if (channel_send(launch->channel, CHANNEL_READY, 0, -1) < 0 || channel_receive(launch->channel, &message) < 0)
 		return -1;
 	if (message.word != CHANNEL_WAIT)
 		return message.word == CHANNEL_START ? 0 : channel_unexpected(&message);

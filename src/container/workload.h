@@ -1,5 +1,4 @@
-/* The last steps before the workload, which the first process and an exec take alike. They run in the child.
- */
+/* The last steps before the workload, which the first process and an exec take alike. They run in the child. */
 #pragma once
 
 #include "container/launch.h"
@@ -7,6 +6,5 @@
 /* Leaves the caller's session (CVE-2017-5226). If the process has a terminal, *peer is its end of that. */
 int workload_open_session(const struct launch *launch, int root, int *peer);
 
-/* Inside the container's root: gives up all that the workload may not have, waits for START, and executes it.
- */
+/* Inside the container's root: gives up all that the workload may not have, waits for START, and executes it. */
 int workload_run(struct launch *launch);

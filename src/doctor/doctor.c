@@ -31,8 +31,7 @@ static struct finding examine_engine(const struct engine *engine)
 	if (registered)
 		return (struct finding){ VERDICT_OK, engine->name, arena_printf("registered in %s", path) };
 	return (struct finding){ VERDICT_NOTE, engine->name,
-				 arena_printf("not every profile is registered. Run: %s" PACKAGE_NAME
-					      " setup %s",
+				 arena_printf("not every profile is registered. Run: %s" PACKAGE_NAME " setup %s",
 					      geteuid() == 0 ? "" : "sudo ", engine->name) };
 }
 
@@ -58,8 +57,8 @@ static void examine_vm(struct findings *findings)
 	const struct vm_needs needs = vm_needs(NULL);
 
 	list_each (need, needs)
-		list_push(findings, (struct finding){ need->met ? VERDICT_OK : VERDICT_NOTE, need->name,
-						      need->detail });
+		list_push(findings,
+			  (struct finding){ need->met ? VERDICT_OK : VERDICT_NOTE, need->name, need->detail });
 }
 
 int doctor_examine(struct diagnosis *diagnosis, const char *state_root)

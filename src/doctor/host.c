@@ -53,8 +53,7 @@ static const char *check_user_namespaces(const struct trial *trial)
 {
 	(void)trial;
 	if (try_in_child(use_user_namespace) == 0)
-		return geteuid() == 0 ? "root can make them; run doctor as an ordinary user too"
-				      : "available";
+		return geteuid() == 0 ? "root can make them; run doctor as an ordinary user too" : "available";
 	fail_record_errno("create one");
 	(void)diagnose_failure();
 	return NULL;
@@ -88,8 +87,7 @@ static const char *check_jail_with(const struct trial *trial, const char *flag, 
 
 static const char *check_cgroups(const struct trial *trial)
 {
-	return check_jail_with(trial, "--pids=512",
-			       cgroup_is_unified() ? "v2; limits work" : "v1; limits work");
+	return check_jail_with(trial, "--pids=512", cgroup_is_unified() ? "v2; limits work" : "v1; limits work");
 }
 
 static const char *check_gateway(const struct trial *trial)
@@ -158,8 +156,8 @@ static struct finding run_check(const struct check *check, const struct examinat
 	const char *found = check->run(examination->trial);
 	if (found)
 		return (struct finding){ VERDICT_OK, check->subject, found };
-	return (struct finding){ defaults_depend_on(check, examination) ? VERDICT_FAILED : VERDICT_NOTE,
-				 check->subject, arena_printf("%s. %s", fail_message(), check->remedy) };
+	return (struct finding){ defaults_depend_on(check, examination) ? VERDICT_FAILED : VERDICT_NOTE, check->subject,
+				 arena_printf("%s. %s", fail_message(), check->remedy) };
 }
 
 void host_examine(const struct examination *examination, struct findings *findings)

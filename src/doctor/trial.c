@@ -76,8 +76,7 @@ static const char *in_project(const struct trial *trial, const char *path)
 
 static int make_files(struct trial *trial)
 {
-	static const char *const files[] = { TRIAL_SECRET, TRIAL_HOOK, TRIAL_KEY, TRIAL_NEIGHBOUR,
-					     TRIAL_READ_ONLY };
+	static const char *const files[] = { TRIAL_SECRET, TRIAL_HOOK, TRIAL_KEY, TRIAL_NEIGHBOUR, TRIAL_READ_ONLY };
 	char pattern[] = "/tmp/" PACKAGE_NAME "-doctor.XXXXXX";
 
 	if (!mkdtemp(pattern))
@@ -88,8 +87,7 @@ static int make_files(struct trial *trial)
 	array_each (file, files) {
 		const char *path = in_project(trial, *file);
 
-		if (dir_create(path_parent(path), 0700) < 0 ||
-		    file_replace(AT_FDCWD, path, "#\n", 2, 0600) < 0)
+		if (dir_create(path_parent(path), 0700) < 0 || file_replace(AT_FDCWD, path, "#\n", 2, 0600) < 0)
 			return -1;
 	}
 	return 0;
@@ -155,9 +153,9 @@ static int run_attempts(const struct trial *trial, struct strings args, struct s
 int trial_in_jail(const struct trial *trial, struct strings flags, struct strings *passed)
 {
 	/* The defaults are spelled out, since the operator's profile may have changed them. */
-	struct strings args = strings_of(PACKAGE_NAME, "--root", trial->state_root, "jail",
-					 "--root=read-only", "--network=none", "--project-mode=write",
-					 "--home=private", "--ro", in_project(trial, TRIAL_READ_ONLY));
+	struct strings args =
+		strings_of(PACKAGE_NAME, "--root", trial->state_root, "jail", "--root=read-only", "--network=none",
+			   "--project-mode=write", "--home=private", "--ro", in_project(trial, TRIAL_READ_ONLY));
 
 	list_each (flag, flags)
 		list_push(&args, *flag);

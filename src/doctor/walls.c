@@ -159,8 +159,7 @@ static struct finding judge(const struct wall *wall, struct strings in_the_open,
 						      wall->promise) };
 	if (!strings_contain(in_the_open, wall->name))
 		return (struct finding){ VERDICT_NOTE, wall->name,
-					 arena_printf("%s, but that is so outside the sandbox too",
-						      wall->promise) };
+					 arena_printf("%s, but that is so outside the sandbox too", wall->promise) };
 	return (struct finding){ VERDICT_OK, wall->name, wall->promise };
 }
 
@@ -168,10 +167,8 @@ bool walls_examine(const struct trial *trial, struct findings *findings)
 {
 	struct strings in_the_open, in_jail;
 
-	if (trial_in_the_open(trial, &in_the_open) < 0 ||
-	    trial_in_jail(trial, (struct strings){ 0 }, &in_jail) < 0) {
-		list_push(findings,
-			  (struct finding){ VERDICT_FAILED, "start", arena_strdup(fail_message()) });
+	if (trial_in_the_open(trial, &in_the_open) < 0 || trial_in_jail(trial, (struct strings){ 0 }, &in_jail) < 0) {
+		list_push(findings, (struct finding){ VERDICT_FAILED, "start", arena_strdup(fail_message()) });
 		return false;
 	}
 	array_each (wall, walls)

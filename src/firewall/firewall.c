@@ -50,8 +50,7 @@ static int find_stranger(const struct target *target, const char **stranger)
 		return -1;
 
 	list_each (process, processes) {
-		if (!text_to_number(*process, INT32_MAX, &pid) ||
-		    namespace_of(*process, "net") != target->net)
+		if (!text_to_number(*process, INT32_MAX, &pid) || namespace_of(*process, "net") != target->net)
 			continue;
 
 		ino_t mounts = namespace_of(*process, "mnt");
@@ -185,11 +184,9 @@ int firewall_wait(struct firewall *firewall)
 
 int firewall_add_redirects(int network, const struct oci_gateway *gateway)
 {
-	const struct target target = { .fd = network,
-				       .joined = true,
-				       .running = true,
-				       .jail = gateway->dials_from_host,
-				       .redirects = true };
+	const struct target target = {
+		.fd = network, .joined = true, .running = true, .jail = gateway->dials_from_host, .redirects = true
+	};
 	struct firewall firewall;
 
 	return start_loader(&firewall, &target) < 0 ? -1 : firewall_wait(&firewall);

@@ -43,10 +43,9 @@ static int add_local_route(int socket, struct address network, uint8_t bits)
 /* With no address but 127.0.0.1, glibc's getaddrinfo may decide that there is no IPv4 and not ask at all. */
 static int add_second_address(int socket)
 {
-	const struct ifaddrmsg header = { .ifa_family = AF_INET,
-					  .ifa_prefixlen = 8,
-					  .ifa_scope = RT_SCOPE_HOST,
-					  .ifa_index = LOOPBACK_INDEX };
+	const struct ifaddrmsg header = {
+		.ifa_family = AF_INET, .ifa_prefixlen = 8, .ifa_scope = RT_SCOPE_HOST, .ifa_index = LOOPBACK_INDEX
+	};
 	struct netlink_batch batch = { 0 };
 	struct nl_msg *request =
 		netlink_request(&batch, RTM_NEWADDR, NLM_F_CREATE | NLM_F_EXCL, &header, sizeof(header));
@@ -68,9 +67,8 @@ int firewall_add_routes(bool jail)
 		return -1;
 
 	cleanup_fd int socket = netlink_open(NETLINK_ROUTE);
-	if (socket < 0 ||
-	    (jail ? route_everything(socket)
-		  : add_local_route(socket, address_from_ipv4(STAND_IN_NETWORK), STAND_IN_BITS)) < 0)
+	if (socket < 0 || (jail ? route_everything(socket)
+				: add_local_route(socket, address_from_ipv4(STAND_IN_NETWORK), STAND_IN_BITS)) < 0)
 		return fail_errno("add the gateway's routes");
 	return 0;
 }

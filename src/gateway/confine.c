@@ -125,8 +125,7 @@ int confine(const struct confinement *confinement)
 		return fail_errno("confine the gateway");
 	if (wall_off_files(confinement->readable, &walled) < 0)
 		return -1;
-	if (become_nobody() < 0 || drop_capabilities(confinement->marks_sockets) < 0 ||
-	    prctl(PR_SET_DUMPABLE, 0) < 0)
+	if (become_nobody() < 0 || drop_capabilities(confinement->marks_sockets) < 0 || prctl(PR_SET_DUMPABLE, 0) < 0)
 		return fail_errno("drop the gateway's privileges");
 	return filter_calls(walled);
 }

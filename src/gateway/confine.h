@@ -10,8 +10,7 @@ struct confinement {
 	/* Keeps CAP_NET_ADMIN, of which the filter leaves nothing but SO_MARK. */
 	bool marks_sockets;
 
-	/* Directories that stay readable, if Landlock can close all others. Otherwise no file can be opened.
-	 */
+	/* Directories that stay readable, if Landlock can close all others. Otherwise no file can be opened. */
 	struct strings readable;
 };
 

@@ -32,8 +32,8 @@ static int add_rules(int fd)
 	struct bytes text;
 
 	if (fd_read_all(fd, "the rules", JSON_SIZE_MAX, &text) < 0 ||
-	    json_decode(&oci_egress_rules_type, text, &rules) < 0 ||
-	    add_patterns(RULE_DENY, rules.deny) < 0 || add_patterns(RULE_ALLOW, rules.allow) < 0)
+	    json_decode(&oci_egress_rules_type, text, &rules) < 0 || add_patterns(RULE_DENY, rules.deny) < 0 ||
+	    add_patterns(RULE_ALLOW, rules.allow) < 0)
 		return -1;
 	return add_patterns(RULE_ALLOW_PUBLIC, rules.allow_public);
 }
@@ -95,8 +95,7 @@ static int take_order(int socket, enum order_verb first_permitted)
 	cleanup_fd int fd = -1;
 	struct order order;
 
-	if (message_receive(socket, &order, sizeof(order), &fd) != sizeof(order) ||
-	    order.protocol != GATEWAY_PROTOCOL)
+	if (message_receive(socket, &order, sizeof(order), &fd) != sizeof(order) || order.protocol != GATEWAY_PROTOCOL)
 		return fail("the gateway got no order from an agent-runc of its own version");
 	if (order.verb < first_permitted)
 		return fail("the gateway has already begun");

@@ -50,8 +50,8 @@ void dial_start(struct dial *dial)
 		if (is_connected(fd))
 			dial->done(dial, take_fd(&fd));
 		else
-			wait_once(take_fd(&fd), EV_WRITE, last ? LAST_CONNECT_SECONDS : CONNECT_SECONDS,
-				  on_connected, dial);
+			wait_once(take_fd(&fd), EV_WRITE, last ? LAST_CONNECT_SECONDS : CONNECT_SECONDS, on_connected,
+				  dial);
 		return;
 	}
 	dial->done(dial, -1);

@@ -110,8 +110,7 @@ void dns_server_on_query(int socket, short what, void *argument)
 		struct question question = { .socket = socket, .client_size = sizeof(question.client) };
 		uint8_t packet[PACKET_MAX];
 
-		ssize_t size = recvfrom(socket, packet, sizeof(packet), 0, &question.client.any,
-					&question.client_size);
+		ssize_t size = recvfrom(socket, packet, sizeof(packet), 0, &question.client.any, &question.client_size);
 		if (size < 0)
 			return;
 		answer(&question, packet, (size_t)size);

@@ -41,8 +41,7 @@ static enum inspection inspect_hello(struct relay *relay, const uint8_t *data, s
 		return INSPECTION_PASSED;
 
 	/* On 443 only text, such as SSH's greeting, is surely not TLS to a lenient server. */
-	if (hello == TLS_MALFORMED ||
-	    (hello == TLS_OTHER_PROTOCOL && subject.port == HTTPS_PORT && !isprint(data[0])))
+	if (hello == TLS_MALFORMED || (hello == TLS_OTHER_PROTOCOL && subject.port == HTTPS_PORT && !isprint(data[0])))
 		return fail_inspection(&subject, "bad-tls-hello");
 	if (hello == TLS_NAMELESS && subject.port == HTTPS_PORT)
 		return fail_inspection(&subject, "no-tls-server-name");
@@ -148,8 +147,7 @@ static enum verdict judge_by_hosts_file(struct connection *connection)
 static void serve_address(struct connection *connection)
 {
 	struct address address = connection->address;
-	enum verdict verdict =
-		rules_judge_address(&gateway.rules, address, connection->subject.port, VERDICT_UNLISTED);
+	enum verdict verdict = rules_judge_address(&gateway.rules, address, connection->subject.port, VERDICT_UNLISTED);
 
 	connection->subject.address = &connection->address;
 	if (verdict == VERDICT_UNLISTED)
@@ -159,9 +157,8 @@ static void serve_address(struct connection *connection)
 		addresses_add(&connection->dial.addresses, address);
 		go_out(connection);
 	} else {
-		connection_refuse(connection, address_class(address) == ADDRESS_LOCAL
-						      ? reason_against(address, verdict)
-						      : reason_of(verdict));
+		connection_refuse(connection, address_class(address) == ADDRESS_LOCAL ? reason_against(address, verdict)
+										      : reason_of(verdict));
 	}
 }
 

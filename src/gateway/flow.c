@@ -85,8 +85,7 @@ enum flow_step flow_step(struct flow *flow)
 		if (!flow->pipe)
 			return copy(flow);
 
-		ssize_t size =
-			splice(flow->from, NULL, flow->pipe->ends[1], NULL, PIPE_SIZE, SPLICE_F_NONBLOCK);
+		ssize_t size = splice(flow->from, NULL, flow->pipe->ends[1], NULL, PIPE_SIZE, SPLICE_F_NONBLOCK);
 		if (size <= 0) {
 			flow_abandon(flow);
 			/* splice stops short at an urgent byte, so a plain read has the last word. */

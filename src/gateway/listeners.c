@@ -83,8 +83,7 @@ int listener_add(enum listener_kind kind, uint16_t port, int fd)
 		sockets_want(kind == LISTENER_PUBLISHED ? SIDE_SANDBOX : SIDE_HOST);
 
 	struct listener *listener = arena_new(struct listener);
-	*listener = (struct listener){ &services[kind], port,
-				       watch(fd, EV_READ, services[kind].on_ready, listener) };
+	*listener = (struct listener){ &services[kind], port, watch(fd, EV_READ, services[kind].on_ready, listener) };
 	list_push(&listeners, listener);
 	return 0;
 }

@@ -23,8 +23,7 @@ static int find_proxy(void)
 		return 0;
 
 	const struct pattern *server = &gateway.proxy->server;
-	if (server->kind == PATTERN_HOST ? streq(server->name.text, "localhost")
-					 : address_is_loopback(server->network))
+	if (server->kind == PATTERN_HOST ? streq(server->name.text, "localhost") : address_is_loopback(server->network))
 		gateway.proxy = NULL;
 	return 0;
 }
@@ -38,13 +37,11 @@ static int prepare(void)
 	gateway.events = event_base_new();
 	if (!gateway.events)
 		return fail_errno("create an event loop");
-	if (control_read_setup(STDIN_FILENO) < 0 || sockets_settle() < 0 || resolver_prepare() < 0 ||
-	    find_proxy() < 0)
+	if (control_read_setup(STDIN_FILENO) < 0 || sockets_settle() < 0 || resolver_prepare() < 0 || find_proxy() < 0)
 		return -1;
 
 	struct strings readable = resolver_files_open();
-	return confine(
-		&(struct confinement){ .marks_sockets = !gateway.dials_from_host, .readable = readable });
+	return confine(&(struct confinement){ .marks_sockets = !gateway.dials_from_host, .readable = readable });
 }
 
 /* A program may write and exit at once, and count on the kernel to deliver. */

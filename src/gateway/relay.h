@@ -1,5 +1,4 @@
-/* Joins two sockets. A half-close passes as a half-close, and a reset as a reset, each after the last byte.
- */
+/* Joins two sockets. A half-close passes as a half-close, and a reset as a reset, each after the last byte. */
 #pragma once
 
 #include <stdint.h>

@@ -93,8 +93,7 @@ static bool repeats_lookup(struct stream *stream, const struct subject *subject,
 {
 	if (!is_lookup(subject))
 		return false;
-	if (streq(subject->name->text, stream->last_name.text) &&
-	    now - stream->last_time < SAME_LOOKUP_MILLISECONDS)
+	if (streq(subject->name->text, stream->last_name.text) && now - stream->last_time < SAME_LOOKUP_MILLISECONDS)
 		return true;
 	stream->last_name = *subject->name;
 	stream->last_time = now;
@@ -114,8 +113,7 @@ static void record(struct stream *stream, const struct subject *subject, const c
 	}
 	stream->paid_until = MAX(stream->paid_until, now) + MILLISECONDS_PER_LINE;
 
-	struct address_text address =
-		address_text(subject->address ? *subject->address : (struct address){ 0 });
+	struct address_text address = address_text(subject->address ? *subject->address : (struct address){ 0 });
 	write_event(stream->room, (struct audit_event){ .event = stream->event,
 							.host = subject->name ? subject->name->text : NULL,
 							.address = subject->address ? address.text : NULL,

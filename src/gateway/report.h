@@ -1,5 +1,4 @@
-/* Tells the audit log what was allowed and refused, at a bounded rate, and the jail what to sum up at exit.
- */
+/* Tells the audit log what was allowed and refused, at a bounded rate, and the jail what to sum up at exit. */
 #pragma once
 
 #include "net/rules.h"

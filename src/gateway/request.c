@@ -124,8 +124,7 @@ static bool has_needless_body(const struct http_parser *parser)
 {
 	bool body = parser->flags & F_CHUNKED || (parser->flags & F_CONTENTLENGTH && parser->content_length);
 
-	return body &&
-	       (parser->method == HTTP_GET || parser->method == HTTP_HEAD || parser->method == HTTP_OPTIONS);
+	return body && (parser->method == HTTP_GET || parser->method == HTTP_HEAD || parser->method == HTTP_OPTIONS);
 }
 
 static int judge_request(struct requests *requests, const char *target)

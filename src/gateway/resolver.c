@@ -45,8 +45,7 @@ static void conclude(struct lookup *lookup)
 	struct timeval time;
 
 	if (!lookup->finished) {
-		evtimer_add(lookup->timer,
-			    ares_timeout(lookup->channel, &(struct timeval){ .tv_sec = 1 }, &time));
+		evtimer_add(lookup->timer, ares_timeout(lookup->channel, &(struct timeval){ .tv_sec = 1 }, &time));
 		return;
 	}
 	if (lookup->channel)
@@ -60,8 +59,7 @@ static void on_event(int fd, short what, void *argument)
 {
 	struct lookup *lookup = argument;
 
-	ares_process_fd(lookup->channel, what & EV_READ ? fd : ARES_SOCKET_BAD,
-			what & EV_WRITE ? fd : ARES_SOCKET_BAD);
+	ares_process_fd(lookup->channel, what & EV_READ ? fd : ARES_SOCKET_BAD, what & EV_WRITE ? fd : ARES_SOCKET_BAD);
 	conclude(lookup);
 }
 
@@ -79,8 +77,7 @@ static void on_socket_state(void *argument, ares_socket_t fd, int readable, int 
 			spare = event;
 	}
 	if (spare && (readable || writable))
-		*spare = watch(fd, (short)((readable ? EV_READ : 0) | (writable ? EV_WRITE : 0)), on_event,
-			       lookup);
+		*spare = watch(fd, (short)((readable ? EV_READ : 0) | (writable ? EV_WRITE : 0)), on_event, lookup);
 }
 
 /*
@@ -95,8 +92,7 @@ static void avoid_workloads_ports(int fd)
 	if (getsockname(fd, &local.any, &size) < 0)
 		return;
 	/* Both families keep the port in the same place. If it is taken, an ephemeral one must do. */
-	local.v4.sin_port =
-		htons((uint16_t)(OWN_PORTS_START + arc4random_uniform(UINT16_MAX - OWN_PORTS_START)));
+	local.v4.sin_port = htons((uint16_t)(OWN_PORTS_START + arc4random_uniform(UINT16_MAX - OWN_PORTS_START)));
 	(void)bind(fd, &local.any, size);
 }
 
@@ -169,15 +165,14 @@ static bool ask(struct lookup *lookup, const struct host_name *name, bool search
 		.sock_state_cb = on_socket_state,
 		.sock_state_cb_data = lookup,
 	};
-	const int given = ARES_OPT_FLAGS | ARES_OPT_TIMEOUTMS | ARES_OPT_TRIES | ARES_OPT_NDOTS |
-			  ARES_OPT_DOMAINS | ARES_OPT_LOOKUPS | ARES_OPT_SOCK_STATE_CB | ARES_OPT_NOROTATE;
+	const int given = ARES_OPT_FLAGS | ARES_OPT_TIMEOUTMS | ARES_OPT_TRIES | ARES_OPT_NDOTS | ARES_OPT_DOMAINS |
+			  ARES_OPT_LOOKUPS | ARES_OPT_SOCK_STATE_CB | ARES_OPT_NOROTATE;
 
 	if (!settings.servers.count || ares_init_options(&lookup->channel, &options, given) != ARES_SUCCESS ||
 	    set_servers(lookup->channel, &settings.servers) != ARES_SUCCESS)
 		return false;
 	ares_set_socket_configure_callback(lookup->channel, on_new_socket, NULL);
-	ares_getaddrinfo(lookup->channel,
-			 arena_printf("%s%s", name->text, search && options.ndomains ? "" : "."), NULL,
+	ares_getaddrinfo(lookup->channel, arena_printf("%s%s", name->text, search && options.ndomains ? "" : "."), NULL,
 			 &hints, on_answer, lookup);
 	return true;
 }

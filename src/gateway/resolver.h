@@ -17,6 +17,8 @@ typedef void resolved_fn(void *context, const struct resolution *resolution);
 
 int resolver_prepare(void);
 
-/* Calls `done` once, maybe before it returns. With `search`, a name that is unknown as it stands is tried in
- * the search domains. */
+/*
+ * Calls `done` once, maybe before it returns. With `search`, a name that is unknown as it stands is tried in the search
+ * domains.
+ */
 void resolver_look_up(const struct host_name *name, bool search, resolved_fn *done, void *context);

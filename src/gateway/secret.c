@@ -22,8 +22,8 @@ int secret_add(int fd)
 	struct bytes text;
 
 	if (fd_read_all(fd, "a secret", JSON_SIZE_MAX, &text) < 0 ||
-	    json_decode(&oci_secret_order_type, text, &order) < 0 ||
-	    url_parse(order.url, &secret.route.url) < 0 || (!secrets.count && tls_prepare() < 0))
+	    json_decode(&oci_secret_order_type, text, &order) < 0 || url_parse(order.url, &secret.route.url) < 0 ||
+	    (!secrets.count && tls_prepare() < 0))
 		return -1;
 
 	secret.port = order.port;

@@ -66,8 +66,7 @@ static int start_maker(void)
 
 int sockets_settle(void)
 {
-	if ((maker_wanted && start_maker() < 0) ||
-	    (home_side() == SIDE_SANDBOX && network_enter(gateway.network) < 0))
+	if ((maker_wanted && start_maker() < 0) || (home_side() == SIDE_SANDBOX && network_enter(gateway.network) < 0))
 		return -1;
 	close_fd(&gateway.network);
 	return 0;
@@ -75,9 +74,7 @@ int sockets_settle(void)
 
 int socket_exempt(int fd)
 {
-	return gateway.dials_from_host
-		       ? 0
-		       : setsockopt(fd, SOL_SOCKET, SO_MARK, &(int){ GATEWAY_MARK }, sizeof(int));
+	return gateway.dials_from_host ? 0 : setsockopt(fd, SOL_SOCKET, SO_MARK, &(int){ GATEWAY_MARK }, sizeof(int));
 }
 
 int socket_on(enum side side, int family)

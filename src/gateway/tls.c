@@ -59,9 +59,8 @@ struct bufferevent *tls_connect(int fd, const struct pattern *server)
 	if (!tls || !expect_server(tls, server))
 		abort();
 
-	struct bufferevent *stream =
-		bufferevent_openssl_socket_new(gateway.events, fd, tls, BUFFEREVENT_SSL_CONNECTING,
-					       BEV_OPT_CLOSE_ON_FREE | BEV_OPT_DEFER_CALLBACKS);
+	struct bufferevent *stream = bufferevent_openssl_socket_new(gateway.events, fd, tls, BUFFEREVENT_SSL_CONNECTING,
+								    BEV_OPT_CLOSE_ON_FREE | BEV_OPT_DEFER_CALLBACKS);
 	if (!stream)
 		abort();
 	return stream;

@@ -8,8 +8,7 @@
 /* Reads the trusted certificates, which a confined gateway no longer can. */
 int tls_prepare(void);
 
-/* Takes over a connected socket. Nothing that is written to the result leaves until the server is verified.
- */
+/* Takes over a connected socket. Nothing that is written to the result leaves until the server is verified. */
 struct bufferevent *tls_connect(int fd, const struct pattern *server);
 
 /* After an error: whether the certificate was to blame. */

@@ -26,8 +26,7 @@ static int copy_file(const char *path, int to, const char *name, off_t *budget)
 	if (source < 0 || (*budget -= status.st_size) < 0)
 		return -1;
 
-	cleanup_fd int copy =
-		openat(to, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, status.st_mode & ACCESSPERMS);
+	cleanup_fd int copy = openat(to, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, status.st_mode & ACCESSPERMS);
 	bool whole = copy >= 0 && sendfile(copy, source, NULL, (size_t)status.st_size) == status.st_size;
 
 	/* The original is about to be removed. */
@@ -74,8 +73,7 @@ static bool carry(int parent, const char *path, const char *directory, const cha
 	off_t budget = COPY_BYTES_MAX;
 
 	cleanup_fd int top = dir_open_private(directory);
-	cleanup_fd int to =
-		top < 0 ? -1 : root_path_create_parent(&(struct root){ .fd = top }, path_join("/", name));
+	cleanup_fd int to = top < 0 ? -1 : root_path_create_parent(&(struct root){ .fd = top }, path_join("/", name));
 	if (to < 0)
 		return false;
 
@@ -96,8 +94,7 @@ static bool carry(int parent, const char *path, const char *directory, const cha
 /* The first step alone makes it harmless, and needs no room on any disk. */
 static const char *move(int parent, const char *path, const char *directory, const char *name)
 {
-	const char *neutral =
-		arena_printf("set-aside-%08x%08x-%.64s~", arc4random(), arc4random(), path_name(path));
+	const char *neutral = arena_printf("set-aside-%08x%08x-%.64s~", arc4random(), arc4random(), path_name(path));
 
 	if (renameat(parent, path_name(path), parent, neutral) < 0)
 		return fail_errno_null("set aside %s", path);

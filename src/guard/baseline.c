@@ -98,8 +98,8 @@ static int mark_masks(const struct oci_guards *guards)
 	list_each (path, guards->masked) {
 		const char *mark = baseline_mask_mark(guards->store, *path);
 
-		if (access(mark, F_OK) < 0 && (dir_create(path_parent(mark), 0700) < 0 ||
-					       file_replace(AT_FDCWD, mark, "", 0, 0600) < 0))
+		if (access(mark, F_OK) < 0 &&
+		    (dir_create(path_parent(mark), 0700) < 0 || file_replace(AT_FDCWD, mark, "", 0, 0600) < 0))
 			return -1;
 	}
 	return 0;
@@ -113,8 +113,7 @@ static int share(int fd, mode_t mode, const char *label)
 	return label ? fsetxattr(fd, "security.selinux", label, strlen(label), 0) : 0;
 }
 
-static int make_copy(int copies, const struct json_pair *file, const char *text, mode_t mode,
-		     const char *label)
+static int make_copy(int copies, const struct json_pair *file, const char *text, mode_t mode, const char *label)
 {
 	text = git_config_append(text ? text : "", file->value);
 
@@ -132,9 +131,8 @@ static int make_copies(const struct baseline *baseline, int runs, const char *la
 	if (!guards->git_configs.count && !guards->git_excludes.count)
 		return 0;
 
-	cleanup_fd int copies = mkdirat(runs, baseline->run, 0700) < 0
-					? -1
-					: openat(runs, baseline->run, O_RDONLY | O_CLOEXEC);
+	cleanup_fd int copies =
+		mkdirat(runs, baseline->run, 0700) < 0 ? -1 : openat(runs, baseline->run, O_RDONLY | O_CLOEXEC);
 	if (share(copies, 0777, label) < 0)
 		return fail_errno("create %s", baseline_copies(guards->store, baseline->run));
 
@@ -203,10 +201,9 @@ int baseline_open(struct baseline *baseline, const char *store, const char *run)
 	int decoded = json_decode(&baseline_type, text, baseline);
 	errno = EBADMSG;
 	if (decoded < 0 || baseline->format != FORMAT || !baseline->guards.trees.count)
-		return fail(
-			"%s is damaged or from a newer agent-runc, so a project may hold files that were not "
-			"set aside; check your projects and remove it",
-			path);
+		return fail("%s is damaged or from a newer agent-runc, so a project may hold files that were not "
+			    "set aside; check your projects and remove it",
+			    path);
 	return take_fd(&fd);
 }
 
@@ -231,8 +228,8 @@ bool baseline_covers(const struct baseline *baseline, const char *path)
 	const struct oci_guards *guards = &baseline->guards;
 
 	for (; !streq(path, "/"); path = path_parent(path)) {
-		bool guarded = strings_sorted_contain(guards->read_only, path) ||
-			       strings_sorted_contain(guards->masked, path);
+		bool guarded =
+			strings_sorted_contain(guards->read_only, path) || strings_sorted_contain(guards->masked, path);
 		const char *entry = guarded ? identified(path) : NULL;
 
 		if (entry && strings_sorted_contain(baseline->identities, entry))

@@ -26,8 +26,7 @@ struct baseline {
 
 const char *baseline_run_name(const char *id, const char *created);
 
-/* Fills in the rest from the members up to `guards`, and saves it. `label` is SELinux's for the copies, or
- * NULL. */
+/* Fills in the rest from the members up to `guards`, and saves it. `label` is SELinux's for the copies, or NULL. */
 int baseline_take(struct baseline *baseline, const char *label);
 
 /* The runs that have a baseline. */

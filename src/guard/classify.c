@@ -74,10 +74,8 @@ unsigned classify(const struct classifier *classifier, const char *path, bool di
 
 bool classifier_names(const struct classifier *classifier, const char *path, bool directory)
 {
-	return globs_match(classifier->secrets, path, directory) ||
-	       globs_match(classifier->trusted, path, directory) ||
-	       globs_match(classifier->mask, path, directory) ||
-	       globs_match(classifier->protect, path, directory) ||
-	       (directory && (globs_match(classifier->unmask, path, true) ||
-			      globs_match(classifier->unprotect, path, true)));
+	return globs_match(classifier->secrets, path, directory) || globs_match(classifier->trusted, path, directory) ||
+	       globs_match(classifier->mask, path, directory) || globs_match(classifier->protect, path, directory) ||
+	       (directory &&
+		(globs_match(classifier->unmask, path, true) || globs_match(classifier->unprotect, path, true)));
 }

@@ -38,8 +38,8 @@ static int cover(const struct view *view, const char *path, cover_function *func
 	if (!relative)
 		return 0;
 
-	cleanup_fd int target = file_open_resolved(view->top, *relative ? relative : ".", O_PATH | O_NOFOLLOW,
-						   RESOLVE_NO_SYMLINKS);
+	cleanup_fd int target =
+		file_open_resolved(view->top, *relative ? relative : ".", O_PATH | O_NOFOLLOW, RESOLVE_NO_SYMLINKS);
 	if (target < 0 ? errno != ENOENT && errno != ENOTDIR : function(view, target, path) < 0)
 		return fail_errno("guard %s", path);
 	return 0;
@@ -66,8 +66,7 @@ static int hide(const struct view *view, int target, __attribute__((unused)) con
 	return null < 0 ? -1 : mount_bind_read_only(null, target);
 }
 
-static int freeze(__attribute__((unused)) const struct view *view, int target,
-		  __attribute__((unused)) const char *path)
+static int freeze(__attribute__((unused)) const struct view *view, int target, __attribute__((unused)) const char *path)
 {
 	return mount_bind_read_only(target, target);
 }
@@ -76,9 +75,7 @@ static int link_to_copy(const struct view *view, int target, const char *path)
 {
 	const char *name = baseline_copy_name(path);
 
-	return symlinkat(path_join(GUARD_COPIES, name), view->parts, name) < 0
-		       ? -1
-		       : bind_part(view, name, target);
+	return symlinkat(path_join(GUARD_COPIES, name), view->parts, name) < 0 ? -1 : bind_part(view, name, target);
 }
 
 /* Children first, while the way to them is open. */
@@ -117,13 +114,11 @@ static int make_parts(const char *label)
 	cleanup_fd int parts = mount_new("tmpfs", "tmpfs", data);
 	if (parts < 0)
 		return -1;
-	return mkdirat(parts, EMPTY, 0755) < 0 ? fail_errno("create a directory in a tmpfs")
-					       : take_fd(&parts);
+	return mkdirat(parts, EMPTY, 0755) < 0 ? fail_errno("create a directory in a tmpfs") : take_fd(&parts);
 }
 
 /* Only an attached mount can be bound, so the parts lie between the two mounts of the project. */
-static int cover_view(int root, const struct json_pair *place, const struct oci_guards *guards,
-		      const char *label)
+static int cover_view(int root, const struct json_pair *place, const struct oci_guards *guards, const char *label)
 {
 	cleanup_fd int lower = root_path_open(root, place->key, O_PATH | O_DIRECTORY);
 	if (lower < 0)
@@ -149,8 +144,7 @@ static int cover_view(int root, const struct json_pair *place, const struct oci_
 
 int cover_apply(int root, const struct oci_guards *guards, const char *label)
 {
-	if (!guards->read_only.count && !guards->masked.count && !guards->pinned.count &&
-	    !guards->git_configs.count)
+	if (!guards->read_only.count && !guards->masked.count && !guards->pinned.count && !guards->git_configs.count)
 		return 0;
 
 	list_each (place, guards->views)

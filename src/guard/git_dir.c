@@ -96,6 +96,5 @@ bool git_dir_points_back(const char *git_dir, const char *working_tree)
 		       streq(git_dir_back_pointer(git_dir), path_join(working_tree, ".git"));
 
 	const char *named = git_config_value(git_dir_settings(git_dir), "core", NULL, "worktree");
-	return named && git_dir_is_one(git_dir) &&
-	       streq(path_clean(git_path_from(git_dir, named)), working_tree);
+	return named && git_dir_is_one(git_dir) && streq(path_clean(git_path_from(git_dir, named)), working_tree);
 }

@@ -12,8 +12,7 @@ bool git_dir_is_one(const char *directory);
 /* The path in a file of one line, after `prefix`, as it is written. NULL if there is no such file. */
 const char *git_dir_read_line(const char *file, const char *prefix);
 
-/* Where a ".git" file points, or the "gitdir" file of a worktree's directory. The result is clean, or NULL.
- */
+/* Where a ".git" file points, or the "gitdir" file of a worktree's directory. The result is clean, or NULL. */
 const char *git_dir_pointed_at(const char *pointer);
 const char *git_dir_back_pointer(const char *git_dir);
 

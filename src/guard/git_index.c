@@ -36,8 +36,7 @@ void git_index_begin(struct git_index *index, struct bytes content, enum git_has
 	memcpy(&header, content.data, sizeof(header));
 	index->rest = (struct bytes){ content.data + sizeof(header), content.size - sizeof(header) };
 	index->version = be32toh(header.version);
-	if (!memcmp(header.signature, "DIRC", 4) && index->version >= 2 &&
-	    index->version <= VERSION_COMPRESSED)
+	if (!memcmp(header.signature, "DIRC", 4) && index->version >= 2 && index->version <= VERSION_COMPRESSED)
 		index->entries_left = be32toh(header.entries);
 }
 
@@ -82,8 +81,7 @@ bool git_index_next(struct git_index *index)
 }
 
 /* Mapped, because most searches end within the first pages of what may be many megabytes. */
-static void search(const char *file, enum git_hash_size hash_size, struct strings paths,
-		   struct strings *found)
+static void search(const char *file, enum git_hash_size hash_size, struct strings paths, struct strings *found)
 {
 	struct git_index index;
 	struct stat status;
@@ -98,8 +96,8 @@ static void search(const char *file, enum git_hash_size hash_size, struct string
 	list_each (path, paths) {
 		while (more && strcmp(index.path, *path) < 0)
 			more = git_index_next(&index);
-		if (more && (text_ends_with(*path, "/") ? text_after(index.path, *path) != NULL
-							: streq(index.path, *path)))
+		if (more &&
+		    (text_ends_with(*path, "/") ? text_after(index.path, *path) != NULL : streq(index.path, *path)))
 			list_push(found, *path);
 	}
 	munmap(map, (size_t)status.st_size);
@@ -115,8 +113,7 @@ struct strings git_index_filter(const char *git_dir, struct strings paths)
 	(void)dir_list(AT_FDCWD, git_dir, &names);
 	list_each (name, names)
 		if (streq(*name, "index") || text_after(*name, "sharedindex."))
-			search(path_join(git_dir, *name), sha256 ? GIT_SHA256_SIZE : GIT_SHA1_SIZE, paths,
-			       &found);
+			search(path_join(git_dir, *name), sha256 ? GIT_SHA256_SIZE : GIT_SHA1_SIZE, paths, &found);
 	strings_sort_unique(&found);
 	return found;
 }

@@ -25,6 +25,5 @@ void git_index_begin(struct git_index *index, struct bytes content, enum git_has
 /* Puts the next path in index->path. They come in the order of strcmp. */
 bool git_index_next(struct git_index *index);
 
-/* Those of `paths`, which are sorted, that a repository tracks. One that ends in "/" stands for all below it.
- */
+/* Those of `paths`, which are sorted, that a repository tracks. One that ends in "/" stands for all below it. */
 struct strings git_index_filter(const char *git_dir, struct strings paths);

@@ -35,8 +35,7 @@ const char *git_without_logins(const char *text)
 
 		bare.subsection = without_user(setting->subsection);
 		bare.value = without_user(setting->value);
-		changed |= is_login(setting) || bare.subsection != setting->subsection ||
-			   bare.value != setting->value;
+		changed |= is_login(setting) || bare.subsection != setting->subsection || bare.value != setting->value;
 		if (!is_login(setting))
 			list_push(&kept, bare);
 	}

@@ -72,8 +72,7 @@ static bool is_harmless(const struct repository *repository, const struct git_se
 	array_each (row, harmless)
 		if (streq(row->section, setting->section) && streq(row->name, setting->name))
 			return (repository->is_new || !row->only_if_new) &&
-			       (!row->accepts ||
-				(setting->value && row->accepts(repository, setting->value)));
+			       (!row->accepts || (setting->value && row->accepts(repository, setting->value)));
 	return false;
 }
 
@@ -96,8 +95,7 @@ static int read_version(struct bytes text, struct version *version)
 
 static bool has(const struct version *version, const struct git_setting *setting)
 {
-	return bsearch(setting, version->sorted, version->settings.count, sizeof(*setting),
-		       git_setting_compare);
+	return bsearch(setting, version->sorted, version->settings.count, sizeof(*setting), git_setting_compare);
 }
 
 static struct strings remotes_of(struct git_settings settings)

@@ -32,8 +32,7 @@ int glob_parse(const char *pattern, struct glob *glob)
 	/* People write ./NAME for what git spells /NAME. */
 	text += text_after(text, "./") != NULL;
 	struct strings parts = strings_split(text, "/");
-	if (!parts.count || strings_contain(parts, ".") || strings_contain(parts, "..") ||
-	    text_after(text, "~/"))
+	if (!parts.count || strings_contain(parts, ".") || strings_contain(parts, "..") || text_after(text, "~/"))
 		return fail("expected a name or a pattern within the project, as in .gitignore");
 
 	*glob = (struct glob){ .only_directories = text_ends_with(text, "/") };

@@ -1,5 +1,4 @@
-/* Patterns as a line of .gitignore has them, but with no "!" and no comments. Paths are relative and clean.
- */
+/* Patterns as a line of .gitignore has them, but with no "!" and no comments. Paths are relative and clean. */
 #pragma once
 
 #include "util/list.h"

@@ -23,8 +23,7 @@ int plain_open_file(const char *path, int flags, struct stat *status)
 	cleanup_fd int fd = plain_open(path, flags | O_NONBLOCK | O_NOCTTY);
 	if (fd < 0)
 		return -1;
-	return fstat(fd, status) < 0 || !S_ISREG(status->st_mode) ? fail("%s has been replaced", path)
-								  : take_fd(&fd);
+	return fstat(fd, status) < 0 || !S_ISREG(status->st_mode) ? fail("%s has been replaced", path) : take_fd(&fd);
 }
 
 int plain_read(const char *path, size_t limit, struct bytes *content)
@@ -39,8 +38,7 @@ static bool inspect(const char *path, struct statx *status)
 {
 	cleanup_fd int fd = file_open_resolved(AT_FDCWD, path, O_PATH | O_NOFOLLOW, RESOLVE_NO_SYMLINKS);
 
-	return fd >= 0 &&
-	       statx(fd, "", AT_EMPTY_PATH, STATX_TYPE | STATX_NLINK | STATX_INO | STATX_BTIME, status) == 0;
+	return fd >= 0 && statx(fd, "", AT_EMPTY_PATH, STATX_TYPE | STATX_NLINK | STATX_INO | STATX_BTIME, status) == 0;
 }
 
 mode_t plain_type(const char *path)
@@ -64,8 +62,7 @@ const char *plain_identity(const char *path)
 
 	if (!inspect(path, &status))
 		return NULL;
-	return arena_printf("%llu@%lld.%u", status.stx_ino, status.stx_btime.tv_sec,
-			    status.stx_btime.tv_nsec);
+	return arena_printf("%llu@%lld.%u", status.stx_ino, status.stx_btime.tv_sec, status.stx_btime.tv_nsec);
 }
 
 int plain_chmod(int fd, mode_t mode)

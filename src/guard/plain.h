@@ -1,5 +1,4 @@
-/* Host files that a sandbox may have shaped. Each path is absolute, and a link anywhere in it is a failure.
- */
+/* Host files that a sandbox may have shaped. Each path is absolute, and a link anywhere in it is a failure. */
 #pragma once
 
 #include <sys/stat.h>

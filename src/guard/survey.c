@@ -57,8 +57,8 @@ static enum walk_step note_git(struct survey *survey, const char *path, bool dir
 		list_push(&survey->git_dirs, parent);
 
 	/* Only under ".git", where no working tree can be. Anything else could be dressed up to hide one. */
-	bool bulk = is_git_bulk(name) && (streq(path_name(parent), ".git") ||
-					  (git_dir_holds_submodules(parent) && git_dir_is_one(parent)));
+	bool bulk = is_git_bulk(name) &&
+		    (streq(path_name(parent), ".git") || (git_dir_holds_submodules(parent) && git_dir_is_one(parent)));
 	return bulk ? WALK_SKIP : WALK_ENTER;
 }
 
@@ -132,11 +132,9 @@ static void remember(const char *file, struct bytes before, struct bytes after)
 static int search_tree(struct search *search, const char *store)
 {
 	const struct walker walker = {
-		search, is_notable, visit, blocked, search->time == SURVEY_AFTER ? 0 : SURVEY_DIRECTORIES_MAX,
-		leave
+		search, is_notable, visit, blocked, search->time == SURVEY_AFTER ? 0 : SURVEY_DIRECTORIES_MAX, leave
 	};
-	const uint64_t key =
-		hash_text(search->survey->classifier.fingerprint + is_project(search), search->tree);
+	const uint64_t key = hash_text(search->survey->classifier.fingerprint + is_project(search), search->tree);
 	const char *file = arena_printf("%s/walks/%016" PRIx64 ".v%d", store, key, MEMORY_FORMAT);
 	struct bytes before = { 0 };
 
@@ -153,12 +151,10 @@ static int search_tree(struct search *search, const char *store)
 	return 0;
 }
 
-int survey_take(struct survey *survey, const struct oci_guards *guards, const char *store,
-		enum survey_time time)
+int survey_take(struct survey *survey, const struct oci_guards *guards, const char *store, enum survey_time time)
 {
-	struct strings *const lists[] = { &survey->secrets,  &survey->masked,       &survey->protected,
-					  &survey->git_dirs, &survey->git_pointers, &survey->links,
-					  &survey->too_deep, &survey->denied };
+	struct strings *const lists[] = { &survey->secrets,      &survey->masked, &survey->protected, &survey->git_dirs,
+					  &survey->git_pointers, &survey->links,  &survey->too_deep,  &survey->denied };
 
 	*survey = (struct survey){ .guards = guards };
 	if (classifier_init(&survey->classifier, &guards->globs) < 0)

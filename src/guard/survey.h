@@ -12,8 +12,7 @@ enum survey_time {
 	/* It changes nothing, and fails at SURVEY_DIRECTORIES_MAX. */
 	SURVEY_BEFORE,
 
-	/* Nothing that the sandbox left may stop it: it has no limit, and opens up our own closed
-	 * directories. */
+	/* Nothing that the sandbox left may stop it: it has no limit, and opens up our own closed directories. */
 	SURVEY_AFTER,
 
 	/* As before a start, but it renews what the store remembers. For trees that need no sweep. */
@@ -25,8 +24,7 @@ struct survey_unlocked {
 	uint32_t mode;
 };
 
-/* Sorted lists of the host's paths. Of a directory that is masked or protected, the contents are not listed
- * so. */
+/* Sorted lists of the host's paths. Of a directory that is masked or protected, the contents are not listed so. */
 struct survey {
 	const struct oci_guards *guards;
 	struct classifier classifier;
@@ -42,8 +40,7 @@ struct survey {
 };
 
 /* Reads guards->trees and guards->globs. What `store` remembers speeds it up, and is renewed afterwards. */
-int survey_take(struct survey *survey, const struct oci_guards *guards, const char *store,
-		enum survey_time time);
+int survey_take(struct survey *survey, const struct oci_guards *guards, const char *store, enum survey_time time);
 
 /* Gives the directories that were opened up their modes back. */
 void survey_relock(const struct survey *survey);

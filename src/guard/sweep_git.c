@@ -84,13 +84,11 @@ static void take_copy(struct sweep *sweep, const struct json_pair *config)
 	const char *copy = copies ? path_join(copies, baseline_copy_name(config->key)) : NULL;
 	struct bytes current;
 
-	if (!before || !copy || !plain_type(copy) ||
-	    plain_read(config->key, GIT_CONFIG_SIZE_MAX, &current) < 0)
+	if (!before || !copy || !plain_type(copy) || plain_read(config->key, GIT_CONFIG_SIZE_MAX, &current) < 0)
 		return;
 
 	struct git_merge merge = { path_parent(config->key),
-				   git_config_append(git_without_logins(before), config->value),
-				   .onto = current.data };
+				   git_config_append(git_without_logins(before), config->value), .onto = current.data };
 	const char *reason = judge(&merge, copy);
 	if (!streq(merge.text, current.data) && update_config(config->key, merge.text) < 0)
 		reason = arena_strdup(fail_message());
@@ -117,8 +115,7 @@ static bool is_as_git_makes_it(const struct survey *survey, const char *git_dir,
 	if (streq(name, "hooks"))
 		return has_only_samples(path_join(git_dir, name));
 	return streq(name, "commondir") && plain_is_lone_file(path_join(git_dir, name)) &&
-	       git_dir_is_worktree(git_dir) &&
-	       strings_sorted_contain(survey->git_dirs, git_dir_common(git_dir));
+	       git_dir_is_worktree(git_dir) && strings_sorted_contain(survey->git_dirs, git_dir_common(git_dir));
 }
 
 static void check_git_dir(struct sweep *sweep, const struct survey *survey, const char *git_dir)

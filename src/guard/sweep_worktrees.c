@@ -1,5 +1,4 @@
-/* A new worktree has its own copy of each guarded file, which is as trusted as the first if it is the same.
- */
+/* A new worktree has its own copy of each guarded file, which is as trusted as the first if it is the same. */
 #include <fcntl.h>
 
 #include "guard/git_dir.h"
@@ -16,8 +15,7 @@ enum {
 /* The guarded working tree of the repository that `directory` is a further worktree of, or NULL. */
 static const char *main_tree_of(const struct oci_guards *guards, const char *directory)
 {
-	const char *project = guards->trees.items[0],
-		   *git_dir = git_dir_pointed_at(path_join(directory, ".git"));
+	const char *project = guards->trees.items[0], *git_dir = git_dir_pointed_at(path_join(directory, ".git"));
 
 	if (!git_dir || !git_dir_is_worktree(git_dir) || streq(directory, project))
 		return NULL;
@@ -61,8 +59,7 @@ bool sweep_is_checked_out(const struct sweep *sweep, const char *path)
 	return false;
 }
 
-static void sweep_counterparts(struct sweep *sweep, const char *worktree, const char *main_tree,
-			       struct strings paths)
+static void sweep_counterparts(struct sweep *sweep, const char *worktree, const char *main_tree, struct strings paths)
 {
 	list_each (path, paths) {
 		const char *relative = path_below(*path, main_tree);
@@ -80,8 +77,7 @@ void sweep_worktrees(struct sweep *sweep, const struct survey *survey)
 	list_each (pointer, survey->git_pointers) {
 		const char *worktree = path_parent(*pointer), *main_tree = main_tree_of(guards, worktree);
 
-		if (!main_tree || baseline_covers(sweep->baseline, *pointer) ||
-		    survey_is_unprotected(survey, *pointer))
+		if (!main_tree || baseline_covers(sweep->baseline, *pointer) || survey_is_unprotected(survey, *pointer))
 			continue;
 		sweep_counterparts(sweep, worktree, main_tree, guards->read_only);
 		sweep_counterparts(sweep, worktree, main_tree, guards->absent);

@@ -85,8 +85,7 @@ static unsigned char type_of(DIR *dir, const struct dirent *entry)
 {
 	struct stat status;
 
-	if (entry->d_type != DT_UNKNOWN ||
-	    fstatat(dirfd(dir), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+	if (entry->d_type != DT_UNKNOWN || fstatat(dirfd(dir), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0)
 		return entry->d_type;
 	return (unsigned char)IFTODT(status.st_mode);
 }
@@ -97,8 +96,8 @@ static int list(struct walk *walk, size_t length, struct entries *entries, struc
 	struct stat status;
 
 	/* Looking "." up takes the right to search, without which no entry could be examined. */
-	cleanup_fd int fd = file_open_resolved(walk->root, length ? walk->path : ".", O_RDONLY | O_DIRECTORY,
-					       RESOLVE_NO_SYMLINKS);
+	cleanup_fd int fd =
+		file_open_resolved(walk->root, length ? walk->path : ".", O_RDONLY | O_DIRECTORY, RESOLVE_NO_SYMLINKS);
 	cleanup_dir DIR *dir = fd < 0 || fstatat(fd, ".", &status, 0) < 0 ? NULL : fdopendir(fd);
 	if (!dir)
 		return -1;
@@ -112,8 +111,8 @@ static int list(struct walk *walk, size_t length, struct entries *entries, struc
 		unsigned char type = type_of(dir, found);
 
 		extend_path(walk, length, found->d_name);
-		bool notable = type == DT_SOCK ||
-			       walk->walker->is_notable(walk->walker->context, walk->path, type == DT_DIR);
+		bool notable =
+			type == DT_SOCK || walk->walker->is_notable(walk->walker->context, walk->path, type == DT_DIR);
 		if (notable || type == DT_DIR || type == DT_LNK)
 			list_push(entries, (struct entry){ arena_strdup(found->d_name), type, notable });
 	}

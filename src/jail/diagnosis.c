@@ -17,8 +17,7 @@ static bool says(const char *path, const char *start)
 	return file_read(AT_FDCWD, path, 4096, &text) == 0 && text_after(text.data, start);
 }
 
-/* Ubuntu lets a program with no profile create a user namespace, and then denies it every capability there.
- */
+/* Ubuntu lets a program with no profile create a user namespace, and then denies it every capability there. */
 static bool is_restricted_by_apparmor(void)
 {
 	return geteuid() != 0 && says("/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "1") &&
@@ -36,8 +35,7 @@ int diagnose_failure(void)
 			    "install -m 644 " PKGDATADIR "/apparmor/" PACKAGE_NAME " " APPARMOR_PROFILE
 			    " && sudo apparmor_parser -r " APPARMOR_PROFILE);
 	if (denied && text_after(cause, "mount /proc:"))
-		return fail(
-			"the kernel gives no new /proc where part of the old one is covered, as it is in a "
-			"container or another jail; run this outside, or unmask /proc there");
+		return fail("the kernel gives no new /proc where part of the old one is covered, as it is in a "
+			    "container or another jail; run this outside, or unmask /proc there");
 	return fail("%s", cause);
 }

@@ -77,11 +77,9 @@ static void survey_directory(struct survey *survey, int directory, const char *p
 		const struct oci_mount *ours = ours_at(survey->jail, child);
 
 		if (ours && !streq(ours->destination, child)) {
-			cleanup_fd int below =
-				openat(directory, entry->d_name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+			cleanup_fd int below = openat(directory, entry->d_name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 			survey_directory(survey, below, child);
-		} else if (!ours ||
-			   (mount_is_made_file(ours) && was_rewritten(survey, directory, entry->d_name))) {
+		} else if (!ours || (mount_is_made_file(ours) && was_rewritten(survey, directory, entry->d_name))) {
 			note(survey, child);
 		}
 	}
@@ -95,7 +93,6 @@ void dropped_report(const struct jail *jail, struct watched_mounts watched, stru
 		if (path_below(mount->destination, jail->home))
 			survey_directory(&survey, mount->written, mount->destination);
 	if (survey.named.count)
-		warning("dropped what was written outside the project: %s%s",
-			strings_join(survey.named, ", "),
+		warning("dropped what was written outside the project: %s%s", strings_join(survey.named, ", "),
 			survey.unnamed ? arena_printf(" and %zu more", survey.unnamed) : "");
 }

@@ -5,6 +5,5 @@
 
 #include "jail/jail.h"
 
-/* Warns, in one line, of what was written to those mounts since `start`. Caches and histories do not count.
- */
+/* Warns, in one line, of what was written to those mounts since `start`. Caches and histories do not count. */
 void dropped_report(const struct jail *jail, struct watched_mounts watched, struct timespec start);

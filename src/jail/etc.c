@@ -49,8 +49,7 @@ static bool holds_password(const char *path)
 	return false;
 }
 
-/* Where the system can be changed, a package must be able to replace such a file, and a mount is in the way.
- */
+/* Where the system can be changed, a package must be able to replace such a file, and a mount is in the way. */
 static void hide(struct jail *jail, const char *path, const struct stat *status)
 {
 	if (S_ISREG(status->st_mode) && (jail->changeable_system || jail->vm))
@@ -125,20 +124,17 @@ static void name_the_user(struct jail *jail)
 	const char *name = getenv("USER");
 	struct bytes passwd;
 
-	if (file_read(AT_FDCWD, "/etc/passwd", FILE_SIZE_MAX, &passwd) < 0 ||
-	    passwd_find_home(passwd, geteuid()))
+	if (file_read(AT_FDCWD, "/etc/passwd", FILE_SIZE_MAX, &passwd) < 0 || passwd_find_home(passwd, geteuid()))
 		return;
 	if (text_empty(name) || strpbrk(name, ":\n"))
 		name = "user";
 
 	const char *home = strpbrk(jail->home_as_named, ":\n") ? "/" : jail->home_as_named;
-	view_add_text(
-		jail, "/etc/passwd",
-		arena_printf("%s:x:%u:%u::%s:/bin/sh\n%s", name, geteuid(), getegid(), home, passwd.data));
+	view_add_text(jail, "/etc/passwd",
+		      arena_printf("%s:x:%u:%u::%s:/bin/sh\n%s", name, geteuid(), getegid(), home, passwd.data));
 }
 
-/* sshd gives each terminal to the group tty if there is one, and gives up if it cannot, as in a user
- * namespace. */
+/* sshd gives each terminal to the group tty if there is one, and gives up if it cannot, as in a user namespace. */
 static void forget_tty_group(struct jail *jail)
 {
 	struct bytes groups;
@@ -148,9 +144,9 @@ static void forget_tty_group(struct jail *jail)
 
 	const char *line = strstr(groups.data, "\ntty:");
 	if (line)
-		view_add_text(jail, "/etc/group",
-			      arena_printf("%.*s%s", (int)(line - groups.data), groups.data,
-					   strchrnul(line + 1, '\n')));
+		view_add_text(
+			jail, "/etc/group",
+			arena_printf("%.*s%s", (int)(line - groups.data), groups.data, strchrnul(line + 1, '\n')));
 }
 
 /* Without the file, resolvers ask 127.0.0.1, where the gateway listens. As a link it leads out of view. */
@@ -161,8 +157,7 @@ static void point_resolver(struct jail *jail)
 
 	if (file_read(AT_FDCWD, path, FILE_SIZE_MAX, &text) == 0)
 		view_add_text(jail, path,
-			      jail->policy.network.number == NETWORK_OPEN ? text.data
-									  : "nameserver 127.0.0.1\n");
+			      jail->policy.network.number == NETWORK_OPEN ? text.data : "nameserver 127.0.0.1\n");
 }
 
 void jail_adjust_etc(struct jail *jail)

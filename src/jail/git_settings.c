@@ -71,8 +71,7 @@ static bool includes_here(const struct jail *jail, const char *condition, const 
 		return false;
 
 	bool anchored = pattern[0] == '/' || text_after(pattern, "~/") || text_after(pattern, "./");
-	const char *whole =
-		anchored ? path_clean(absolute(jail, pattern, written_in)) : path_join("*", pattern);
+	const char *whole = anchored ? path_clean(absolute(jail, pattern, written_in)) : path_join("*", pattern);
 	if (text_ends_with(pattern, "/"))
 		whole = path_join(whole, "*");
 	return fnmatch(whole, path_join(jail->project, ".git"), exact ? 0 : FNM_CASEFOLD) == 0;
@@ -82,8 +81,8 @@ static void take_setting(struct reading *reading, const struct git_setting *sett
 {
 	const char *key = git_setting_key(setting);
 	const struct jail *jail = reading->jail;
-	bool includes = streq(key, "include.path") || (git_setting_is_include(setting) &&
-						       includes_here(jail, setting->subsection, written_in));
+	bool includes = streq(key, "include.path") ||
+			(git_setting_is_include(setting) && includes_here(jail, setting->subsection, written_in));
 
 	if (includes && setting->value)
 		read_settings(reading, absolute(jail, setting->value, written_in));

@@ -30,8 +30,7 @@ static int begin_podman(const struct jail *jail, struct strings *command)
 			      arena_printf("profile=%s", jail->request.profile));
 	list_each (flag, jail->request.flags)
 		if (!is_left_to_engine(flag))
-			append(command,
-			       strings_of("--runtime-flag", arena_printf("%s=%s", flag->key, flag->value)));
+			append(command, strings_of("--runtime-flag", arena_printf("%s=%s", flag->key, flag->value)));
 	list_push(command, "run");
 	return 0;
 }
@@ -46,9 +45,9 @@ static int begin_docker(const struct jail *jail, struct strings *command)
 				    "under " PROFILES_SYSTEM_PATH ", or install Podman",
 				    flag->key);
 
-	*command = strings_of("docker", "run", "--runtime",
-			      streq(profile, PROFILE_DEFAULT) ? PACKAGE_NAME
-							      : arena_printf(PACKAGE_NAME "-%s", profile));
+	*command =
+		strings_of("docker", "run", "--runtime",
+			   streq(profile, PROFILE_DEFAULT) ? PACKAGE_NAME : arena_printf(PACKAGE_NAME "-%s", profile));
 	return 0;
 }
 

@@ -68,8 +68,7 @@ int jail_resolve(struct jail *jail, const struct jail_request *request)
 
 	if (resolve(jail, request, name) < 0)
 		return -1;
-	if (!jail->policy.preset || !streq(jail->policy.preset->name, name) ||
-	    jail_command_is_installed(jail))
+	if (!jail->policy.preset || !streq(jail->policy.preset->name, name) || jail_command_is_installed(jail))
 		return 0;
 	if (resolve(jail, request, NULL) < 0)
 		return -1;

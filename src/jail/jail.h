@@ -51,8 +51,7 @@ int jail_plan(struct jail *jail);
 /* Runs a planned jail to its end, and returns the command's exit code. */
 int jail_run(struct jail *jail);
 
-/* If a sandbox with the resolved jail's name is running, runs the command in that, and returns its exit code.
- */
+/* If a sandbox with the resolved jail's name is running, runs the command in that, and returns its exit code. */
 int jail_join(struct jail *jail, bool *joined);
 
 /* Signals the jail that the process `runtime` runs, if there is one. That process then clears it away. */

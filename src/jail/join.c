@@ -75,9 +75,8 @@ static int join(struct jail *jail, struct container *container)
 
 	/* The process would land beside QEMU, and not in its guest. */
 	if (container->config->sandbox.mirror || jail->vm)
-		return fail(
-			"sandbox %s is running, and with isolation=vm there is no joining one; end it first",
-			jail->policy.name.text);
+		return fail("sandbox %s is running, and with isolation=vm there is no joining one; end it first",
+			    jail->policy.name.text);
 
 	struct oci_process *process = jail->config.process;
 	struct strings env = strings_from(container->config->process->env.items);

@@ -51,12 +51,11 @@ static void record(const struct warden *warden, const char *event, const char *r
 
 static int run_server(const struct warden *warden, int client)
 {
-	const struct jail_request request = { warden->server->command, warden->server->profile,
-					      warden->server->flags, .state_root = warden->container.root };
+	const struct jail_request request = { warden->server->command, warden->server->profile, warden->server->flags,
+					      .state_root = warden->container.root };
 	struct jail jail;
 
-	if (dup2(client, STDIN_FILENO) < 0 || dup2(client, STDOUT_FILENO) < 0 ||
-	    chdir(warden->empty_project) < 0)
+	if (dup2(client, STDIN_FILENO) < 0 || dup2(client, STDOUT_FILENO) < 0 || chdir(warden->empty_project) < 0)
 		return fail_errno("connect the server");
 	if (jail_resolve(&jail, &request) < 0)
 		return -1;
@@ -89,8 +88,7 @@ static const char *start_jail(struct warden *warden, int client)
 
 		int code = run_server(warden, client);
 		if (code != 0)
-			record(warden, "mcp-failed", code < 0 ? fail_message() : NULL,
-			       (opt_i32){ code, code > 0 });
+			record(warden, "mcp-failed", code < 0 ? fail_message() : NULL, (opt_i32){ code, code > 0 });
 		_exit(code != 0);
 	}
 

@@ -50,8 +50,8 @@ static int sort_streams(struct jail *jail)
 /* The policy keeps those that it lists, which by default are none. */
 static int grant_capabilities(struct jail *jail)
 {
-	struct strings granted = strings_of("CAP_CHOWN", "CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_FSETID",
-					    "CAP_KILL", "CAP_SETGID", "CAP_SETUID", "CAP_NET_BIND_SERVICE");
+	struct strings granted = strings_of("CAP_CHOWN", "CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_FSETID", "CAP_KILL",
+					    "CAP_SETGID", "CAP_SETUID", "CAP_NET_BIND_SERVICE");
 
 	list_each (wanted, jail->policy.capabilities)
 		if (!strings_contain(granted, wanted->text))
@@ -59,8 +59,7 @@ static int grant_capabilities(struct jail *jail)
 				    wanted->layer);
 
 	jail->config.process->capabilities = arena_new(struct oci_capabilities);
-	*jail->config.process->capabilities =
-		(struct oci_capabilities){ granted, granted, granted, granted, granted };
+	*jail->config.process->capabilities = (struct oci_capabilities){ granted, granted, granted, granted, granted };
 	return 0;
 }
 

@@ -61,8 +61,7 @@ int jail_run(struct jail *jail)
 		.root = jail->request.state_root,
 		.id = arena_printf(ID_PREFIX "%d-%04x", getpid(), arc4random_uniform(UINT16_MAX)),
 		.bundle = jail->project,
-		.cgroup_driver =
-			asks_for_limits(&jail->policy) ? jail->request.cgroup_driver : CGROUP_DRIVER_DISABLED,
+		.cgroup_driver = asks_for_limits(&jail->policy) ? jail->request.cgroup_driver : CGROUP_DRIVER_DISABLED,
 		.watched = &watched,
 		.process = { .kept_streams = jail->kept_streams },
 	};

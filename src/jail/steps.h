@@ -31,7 +31,6 @@ bool jail_command_is_installed(const struct jail *jail);
 int jail_hide_ways_out(struct jail *jail);
 void jail_hide_served(struct jail *jail, struct strings sockets);
 
-/* join.c: the project of the sandbox with that name, or NULL; and what a jail that joins must not ask past.
- */
+/* join.c: the project of the sandbox with that name, or NULL; and what a jail that joins must not ask past. */
 const char *jail_project_of_name(const char *name);
 struct strings jail_terms(const struct jail *jail);

@@ -119,8 +119,7 @@ static void follow_links_in(struct search *search, const char *directory)
 	}
 }
 
-/* Go, Java, conda and Homebrew have parts whose names would elsewhere mean the user's own code or settings.
- */
+/* Go, Java, conda and Homebrew have parts whose names would elsewhere mean the user's own code or settings. */
 static struct strings parts_of(const struct jail *jail, const char *installation, struct strings names)
 {
 	if (streq(installation, path_join(jail->home, ".local")))
@@ -177,8 +176,8 @@ static void add_program_directory(struct search *search, const char *path)
 /* A version in its name tells, unless somebody works there. */
 static bool is_unpacked_release(const char *directory)
 {
-	return fnmatch("*[0-9].[0-9]*", path_name(directory), 0) == 0 &&
-	       !plain_type(path_join(directory, ".git")) && !plain_type(path_join(directory, ".env"));
+	return fnmatch("*[0-9].[0-9]*", path_name(directory), 0) == 0 && !plain_type(path_join(directory, ".git")) &&
+	       !plain_type(path_join(directory, ".env"));
 }
 
 /* `program` is a real path. */
@@ -187,8 +186,7 @@ static void add_tree_of(struct search *search, const char *program)
 	const char *directory = path_parent(program), *modules = strstr(program, "/node_modules/");
 
 	if (modules)
-		show(search->jail,
-		     arena_copy(program, (size_t)(modules - program) + strlen("/node_modules")));
+		show(search->jail, arena_copy(program, (size_t)(modules - program) + strlen("/node_modules")));
 	else if (is_program_directory(directory))
 		add_program_directory(search, directory);
 	else if (is_unpacked_release(directory))
@@ -244,8 +242,7 @@ static void add_search_directory(struct search *search, const char *path)
 	/* With a copy-on-write home ~/bin is in view, but not what its links lead to. */
 	bool known = view_shows(jail, trail.end) && !path_below(trail.end, jail->home);
 	if (!known && !view_is_sandbox_made(jail, trail.end)) {
-		(is_program_directory(trail.end) ? add_program_directory : add_loose_programs)(search,
-											       trail.end);
+		(is_program_directory(trail.end) ? add_program_directory : add_loose_programs)(search, trail.end);
 		add_rustup(jail, trail.end);
 		array_each (pair, companions)
 			if (streq(path_below(trail.end, jail->home), pair->directory))
@@ -285,8 +282,7 @@ static void add_interpreter(struct search *search, const char *script)
 
 static struct strings search_directories(const struct jail *jail)
 {
-	const char *set = strings_value(settings_texts(jail->policy.env), "PATH"),
-		   *path = set ? set : getenv("PATH");
+	const char *set = strings_value(settings_texts(jail->policy.env), "PATH"), *path = set ? set : getenv("PATH");
 
 	return strings_split(path ? path : "", ":");
 }

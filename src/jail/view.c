@@ -7,8 +7,7 @@
 #include "util/path.h"
 #include "util/text.h"
 
-void view_add(struct jail *jail, const char *path, const char *type, const char *source,
-	      struct strings options)
+void view_add(struct jail *jail, const char *path, const char *type, const char *source, struct strings options)
 {
 	mounts_insert(&jail->config.mounts, (struct oci_mount){ path, type, source, .options = options });
 }
@@ -34,8 +33,7 @@ void view_add_private(struct jail *jail, const char *path, const char *mode, str
 void view_add_read_only(struct jail *jail, const char *path)
 {
 	if (!view_shows(jail, path))
-		view_add(jail, path, "bind", path,
-			 strings_of("rbind", "rro", "rnosuid", "rnodev", "x-resolved"));
+		view_add(jail, path, "bind", path, strings_of("rbind", "rro", "rnosuid", "rnodev", "x-resolved"));
 }
 
 void view_add_link(struct jail *jail, const char *path, const char *target)
@@ -99,8 +97,7 @@ bool view_shows(const struct jail *jail, const char *path)
 {
 	const struct oci_mount *nearest = NULL;
 
-	if (path_below(path, jail->project) || is_listed(jail->policy.ro, path) ||
-	    is_listed(jail->policy.rw, path))
+	if (path_below(path, jail->project) || is_listed(jail->policy.ro, path) || is_listed(jail->policy.rw, path))
 		return true;
 
 	list_each (mount, jail->config.mounts)

@@ -6,8 +6,7 @@
 
 #include "jail/jail.h"
 
-void view_add(struct jail *jail, const char *path, const char *type, const char *source,
-	      struct strings options);
+void view_add(struct jail *jail, const char *path, const char *type, const char *source, struct strings options);
 
 /* The root and the other directories that vanish at exit. `extra` holds further mount options. */
 void view_add_private(struct jail *jail, const char *path, const char *mode, struct strings extra);

@@ -42,8 +42,8 @@ static int hide_sockets(struct jail *jail)
 	list_each (line, lines) {
 		const char *name = strstr(*line, " /"), *path = name ? path_clean(name + 1) : NULL;
 
-		if (path && view_shows(jail, path) && !strings_contain(hidden, path) &&
-		    !was_asked_for(jail, path) && lstat(path, &status) == 0 && S_ISSOCK(status.st_mode))
+		if (path && view_shows(jail, path) && !strings_contain(hidden, path) && !was_asked_for(jail, path) &&
+		    lstat(path, &status) == 0 && S_ISSOCK(status.st_mode))
 			list_push(&hidden, path);
 	}
 	list_each (path, hidden)

@@ -29,8 +29,7 @@ static int set_groups(const struct oci_user *user)
 	if (setgroups(user->additional_gids.count, user->additional_gids.items) == 0)
 		return 0;
 
-	/* An unprivileged map forbids setgroups. That is no loss if the only group asked for is the user's
-	 * own. */
+	/* An unprivileged map forbids setgroups. That is no loss if the only group asked for is the user's own. */
 	bool forbidden = errno == EPERM;
 	list_each (gid, user->additional_gids)
 		forbidden &= *gid == user->gid;
@@ -48,12 +47,10 @@ int credentials_assume(const struct oci_user *user, struct capabilities capabili
 
 int credentials_join_keyring(const char *container_id)
 {
-	/* All rights for a possessor. The owner may view, read and link it, and search, which lets an exec
-	 * join. */
+	/* All rights for a possessor. The owner may view, read and link it, and search, which lets an exec join. */
 	const unsigned long permissions = 0x3f1b0000;
 
-	long keyring =
-		syscall(SYS_keyctl, KEYCTL_JOIN_SESSION_KEYRING, arena_printf("_ses.%s", container_id));
+	long keyring = syscall(SYS_keyctl, KEYCTL_JOIN_SESSION_KEYRING, arena_printf("_ses.%s", container_id));
 	if (keyring < 0 && errno == ENOSYS)
 		return 0;
 	if (keyring < 0 || syscall(SYS_keyctl, KEYCTL_SETPERM, keyring, permissions) < 0)

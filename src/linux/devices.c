@@ -23,9 +23,8 @@ static const struct oci_device default_devices[] = {
 static const struct {
 	const char *path, *target;
 } default_links[] = {
-	{ "/dev/fd", "/proc/self/fd" },       { "/dev/stdin", "/proc/self/fd/0" },
-	{ "/dev/stdout", "/proc/self/fd/1" }, { "/dev/stderr", "/proc/self/fd/2" },
-	{ "/dev/ptmx", "pts/ptmx" },
+	{ "/dev/fd", "/proc/self/fd" },       { "/dev/stdin", "/proc/self/fd/0" }, { "/dev/stdout", "/proc/self/fd/1" },
+	{ "/dev/stderr", "/proc/self/fd/2" }, { "/dev/ptmx", "pts/ptmx" },
 };
 
 /* Making any node is harmless, since opening it is what is checked. Then /dev/ptmx and the terminals. */
@@ -83,8 +82,8 @@ static int open_on_host(const struct oci_device *device)
 		if (fd >= 0 && is_device(fd, device))
 			return take_fd(&fd);
 	}
-	return fail("the host's %s is missing or is not device %lld:%lld", device->path,
-		    (long long)device->major, (long long)device->minor);
+	return fail("the host's %s is missing or is not device %lld:%lld", device->path, (long long)device->major,
+		    (long long)device->minor);
 }
 
 int devices_open_null(void)
@@ -128,8 +127,7 @@ static int create(const struct root *root, const struct oci_device *device, bool
 
 	/* A user namespace cannot make device nodes, so there an empty file receives the host's. */
 	bool real = may_make_nodes || type_of(device) == S_IFIFO;
-	int made =
-		mknodat(parent, name, real ? type_of(device) | mode : S_IFREG, real ? number_of(device) : 0);
+	int made = mknodat(parent, name, real ? type_of(device) | mode : S_IFREG, real ? number_of(device) : 0);
 	if (made < 0 && errno != EEXIST)
 		return fail_errno("create the device %s", path);
 

@@ -86,8 +86,7 @@ int id_map_namespace(struct oci_id_map uids, struct oci_id_map gids)
 	_Alignas(max_align_t) char stack[STACK_SIZE];
 
 	/* A zombie keeps its user namespace, so the child has nothing to do, and cannot be left behind. */
-	pid_t pid = clone(leave_at_once, stack + sizeof(stack),
-			  CLONE_NEWUSER | CLONE_VM | CLONE_VFORK | SIGCHLD, NULL);
+	pid_t pid = clone(leave_at_once, stack + sizeof(stack), CLONE_NEWUSER | CLONE_VM | CLONE_VFORK | SIGCHLD, NULL);
 	if (pid < 0)
 		return fail_errno("create a user namespace for an id-mapped mount");
 

@@ -51,8 +51,7 @@ int labels_check(const struct oci_config *config, struct oci_process *process)
 	if (streq(profile, "unconfined"))
 		return 0;
 	if (config->sandbox.confine)
-		return fail("the AppArmor profile %s cannot be applied, as AppArmor is off on this host",
-			    profile);
+		return fail("the AppArmor profile %s cannot be applied, as AppArmor is off on this host", profile);
 	warning("the AppArmor profile %s has no effect, as AppArmor is off on this host", profile);
 	return 0;
 }

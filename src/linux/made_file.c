@@ -26,10 +26,9 @@ static int create(int directory, const char *name, const struct content *content
 {
 	const struct timespec times[] = { content->status.st_atim, content->status.st_mtim };
 
-	cleanup_fd int fd = openat(directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-				   content->status.st_mode & ACCESSPERMS);
-	if (fd < 0 || fd_write_all(fd, content->bytes.data, content->bytes.size) < 0 ||
-	    futimens(fd, times) < 0)
+	cleanup_fd int fd =
+		openat(directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, content->status.st_mode & ACCESSPERMS);
+	if (fd < 0 || fd_write_all(fd, content->bytes.data, content->bytes.size) < 0 || futimens(fd, times) < 0)
 		return fail_errno("write it");
 	return take_fd(&fd);
 }

@@ -50,17 +50,15 @@ int mounts_open_source(const struct mounter *mounter, size_t index)
 
 int mounts_broker_map(const struct oci_mount *mount, int detached, pid_t container)
 {
-	cleanup_fd int map = mount->uid_mappings.count
-				     ? id_map_namespace(mount->uid_mappings, mount->gid_mappings)
-				     : procfs_open_link(container, "ns/user", O_RDONLY);
+	cleanup_fd int map = mount->uid_mappings.count ? id_map_namespace(mount->uid_mappings, mount->gid_mappings)
+						       : procfs_open_link(container, "ns/user", O_RDONLY);
 	if (map < 0)
 		return -1;
 
 	struct mount_attr change = { .attr_set = MOUNT_ATTR_IDMAP, .userns_fd = (unsigned)map };
 	unsigned reach = mount_options_parse(mount).traits & MOUNT_IDMAP_RECURSIVE ? AT_RECURSIVE : 0;
 	if (mount_setattr(detached, "", AT_EMPTY_PATH | reach, &change, sizeof(change)) < 0)
-		return fail_errno(
-			"id-map it, which takes real root and a file system that supports it (without "
-			"that, run the container as the files' owner, with --user)");
+		return fail_errno("id-map it, which takes real root and a file system that supports it (without "
+				  "that, run the container as the files' owner, with --user)");
 	return 0;
 }

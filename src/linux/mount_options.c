@@ -76,8 +76,9 @@ static const struct propagation_option {
 };
 
 /* The kernel takes these for any file system, so they travel as data. */
-static const char *const superblock_options[] = { "async", "sync",   "dirsync",   "lazytime",
-						  "mand",  "nomand", "nolazytime" };
+static const char *const superblock_options[] = {
+	"async", "sync", "dirsync", "lazytime", "mand", "nomand", "nolazytime"
+};
 
 /* The later option wins. */
 static void change_attributes(struct mount_attributes *attributes, struct mount_attributes change)

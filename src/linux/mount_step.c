@@ -37,8 +37,8 @@ static int make_bind(const struct mount_step *step)
 static struct strings labelled_data(const struct mount_step *step)
 {
 	struct strings data = { 0 };
-	bool takes_label = mount_step_is_tmpfs(step) || mount_step_is_scratch(step) ||
-			   streq(step->mount->type, "devpts");
+	bool takes_label =
+		mount_step_is_tmpfs(step) || mount_step_is_scratch(step) || streq(step->mount->type, "devpts");
 
 	list_each (option, step->options.data)
 		list_push(&data, *option);
@@ -79,8 +79,7 @@ static int make_mqueue(const struct mount_step *step)
 	return take_fd(&mount);
 }
 
-/* An overlay cannot be id-mapped, but its layers can. Before Linux 6.15 they must be attached; it will cover
- * them. */
+/* An overlay cannot be id-mapped, but its layers can. Before Linux 6.15 they must be attached; it will cover them. */
 static int map_layer(const struct mount_step *step, int *directory, bool writable)
 {
 	const struct mount_broker *broker = &step->mounter->broker;

@@ -14,10 +14,9 @@ static const struct kind {
 	const char *name, *file;
 	int flag;
 } kinds[NAMESPACE_KINDS] = {
-	{ "user", "user", CLONE_NEWUSER }, { "ipc", "ipc", CLONE_NEWIPC },
-	{ "uts", "uts", CLONE_NEWUTS },    { "network", "net", CLONE_NEWNET },
-	{ "pid", "pid", CLONE_NEWPID },    { "cgroup", "cgroup", CLONE_NEWCGROUP },
-	{ "time", "time", CLONE_NEWTIME }, { "mount", "mnt", CLONE_NEWNS },
+	{ "user", "user", CLONE_NEWUSER },  { "ipc", "ipc", CLONE_NEWIPC },  { "uts", "uts", CLONE_NEWUTS },
+	{ "network", "net", CLONE_NEWNET }, { "pid", "pid", CLONE_NEWPID },  { "cgroup", "cgroup", CLONE_NEWCGROUP },
+	{ "time", "time", CLONE_NEWTIME },  { "mount", "mnt", CLONE_NEWNS },
 };
 
 struct strings namespace_names(void)
@@ -38,8 +37,7 @@ static bool we_are_in(const struct kind *kind, const struct stat *namespace)
 {
 	struct stat ours;
 
-	return inspect_ours(kind, &ours) == 0 && ours.st_ino == namespace->st_ino &&
-	       ours.st_dev == namespace->st_dev;
+	return inspect_ours(kind, &ours) == 0 && ours.st_ino == namespace->st_ino && ours.st_dev == namespace->st_dev;
 }
 
 static int open_path(struct namespaces *namespaces, const struct kind *kind, const char *path)
@@ -146,9 +144,8 @@ int namespaces_explain_failure(const struct namespaces *namespaces)
 	if ((namespaces->created & CLONE_NEWUSER) && (errno == ENOSPC || errno == EPERM))
 		return fail("user namespaces are not to be had here: an administrator can permit them with "
 			    "the sysctl %s",
-			    errno == ENOSPC
-				    ? "user.max_user_namespaces"
-				    : "kernel.unprivileged_userns_clone, or for this sandbox with --nested");
+			    errno == ENOSPC ? "user.max_user_namespaces"
+					    : "kernel.unprivileged_userns_clone, or for this sandbox with --nested");
 	return fail_errno("create the container's process");
 }
 
@@ -164,8 +161,7 @@ static int create_time(const struct oci_time_offsets *offsets)
 {
 	if (unshare(CLONE_NEWTIME) < 0)
 		return fail_errno("create the time namespace");
-	if (offset_clock("monotonic", offsets->monotonic) < 0 ||
-	    offset_clock("boottime", offsets->boottime) < 0)
+	if (offset_clock("monotonic", offsets->monotonic) < 0 || offset_clock("boottime", offsets->boottime) < 0)
 		return -1;
 
 	cleanup_fd int fd = openat(procfs(), "self/ns/time_for_children", O_RDONLY | O_CLOEXEC);
@@ -185,8 +181,7 @@ int namespaces_set_hostname(const struct oci_config *config)
 {
 	if (!text_empty(config->hostname) && sethostname(config->hostname, strlen(config->hostname)) < 0)
 		return fail_errno("set the hostname");
-	if (!text_empty(config->domainname) &&
-	    setdomainname(config->domainname, strlen(config->domainname)) < 0)
+	if (!text_empty(config->domainname) && setdomainname(config->domainname, strlen(config->domainname)) < 0)
 		return fail_errno("set the domainname");
 	return 0;
 }

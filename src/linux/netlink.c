@@ -17,8 +17,7 @@ int netlink_open(int protocol)
 	return socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, protocol);
 }
 
-struct nl_msg *netlink_request(struct netlink_batch *batch, int type, int flags, const void *header,
-			       size_t size)
+struct nl_msg *netlink_request(struct netlink_batch *batch, int type, int flags, const void *header, size_t size)
 {
 	struct nl_msg *request = nlmsg_alloc_simple(type, NLM_F_REQUEST | flags);
 
@@ -59,9 +58,7 @@ static int send_batch(int socket, struct netlink_batch *batch)
 		nlmsg_free(*request);
 	}
 	*batch = (struct netlink_batch){ 0 };
-	return sendmsg(socket, &(struct msghdr){ .msg_iov = parts.items, .msg_iovlen = parts.count }, 0) < 0
-		       ? -1
-		       : 0;
+	return sendmsg(socket, &(struct msghdr){ .msg_iov = parts.items, .msg_iovlen = parts.count }, 0) < 0 ? -1 : 0;
 }
 
 /* The errno in the message that ends a request or a dump. */

@@ -16,8 +16,7 @@ struct netlink_replies LIST(struct nlmsghdr *);
 int netlink_open(int protocol);
 
 /* Appends a request that starts with the family's `header`. As with the arena, no memory ends the process. */
-struct nl_msg *netlink_request(struct netlink_batch *batch, int type, int flags, const void *header,
-			       size_t size);
+struct nl_msg *netlink_request(struct netlink_batch *batch, int type, int flags, const void *header, size_t size);
 
 /* A request holds a page, which no caller may exceed. Close a nest with nla_nest_end. */
 void netlink_put(struct nl_msg *request, int type, const void *data, size_t size);

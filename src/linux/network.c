@@ -42,8 +42,7 @@ int network_socket(int network, int family, int type)
 	static _Alignas(16) char stack[64 * 1024];
 	struct errand errand = { network, family, type, .socket = -1, .error = EINTR };
 
-	pid_t child = clone(run_errand, stack + sizeof(stack), CLONE_VM | CLONE_FILES | CLONE_VFORK | SIGCHLD,
-			    &errand);
+	pid_t child = clone(run_errand, stack + sizeof(stack), CLONE_VM | CLONE_FILES | CLONE_VFORK | SIGCHLD, &errand);
 	if (child < 0)
 		return fail_errno("fork");
 	TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));

@@ -39,8 +39,10 @@ const char *passwd_home(int root, uid_t uid)
 	struct bytes passwd;
 	struct stat status;
 
-	/* Look before opening: merely opening a device can act on it, and reading /proc/kmsg, which has no
-	 * size, drains it. */
+	/*
+	 * Look before opening: merely opening a device can act on it, and reading /proc/kmsg, which has no size, drains
+	 * it.
+	 */
 	cleanup_fd int found = root_path_open(root, "/etc/passwd", O_PATH);
 	if (found < 0 || fstat(found, &status) < 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
 		return NULL;
@@ -60,9 +62,9 @@ struct passwd_users passwd_host_users(void)
 	if (!file)
 		return users;
 	for (const struct passwd *user; (user = fgetpwent(file));)
-		list_push(&users, (struct passwd_user){ arena_strdup(user->pw_name),
-							user->pw_dir ? arena_strdup(user->pw_dir) : NULL,
-							user->pw_uid });
+		list_push(&users,
+			  (struct passwd_user){ arena_strdup(user->pw_name),
+						user->pw_dir ? arena_strdup(user->pw_dir) : NULL, user->pw_uid });
 	(void)fclose(file);
 	return users;
 }

@@ -38,8 +38,8 @@ int procfs_write(const char *path, const char *value)
 	if (procfs() < 0)
 		return -1;
 
-	cleanup_fd int fd = file_open_resolved(handle, path, O_WRONLY,
-					       RESOLVE_BENEATH | RESOLVE_NO_XDEV | RESOLVE_NO_MAGICLINKS);
+	cleanup_fd int fd =
+		file_open_resolved(handle, path, O_WRONLY, RESOLVE_BENEATH | RESOLVE_NO_XDEV | RESOLVE_NO_MAGICLINKS);
 	if (fd < 0 || write(fd, value, strlen(value)) < 0)
 		return fail_errno("write /proc/%s", path);
 	return 0;
@@ -76,8 +76,7 @@ int procfs_start_time(pid_t pid, uint64_t *ticks)
 
 	const char *name_end = strrchr(stat.data, ')');
 	struct strings fields = strings_split(name_end ? name_end + 1 : "", " ");
-	if (fields.count <= START_TIME_FIELD ||
-	    !text_to_number(fields.items[START_TIME_FIELD], UINT64_MAX, ticks))
+	if (fields.count <= START_TIME_FIELD || !text_to_number(fields.items[START_TIME_FIELD], UINT64_MAX, ticks))
 		return fail("/proc/%d/stat has no start time", pid);
 	return 0;
 }

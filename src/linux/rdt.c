@@ -80,8 +80,7 @@ int rdt_admit(const struct oci_intel_rdt *asked, const char *id, pid_t pid)
 
 	const char *directories[] = { group_of(asked, id), monitor_of(asked, id) };
 	array_each (directory, directories)
-		if (*directory &&
-		    file_set(AT_FDCWD, path_join(*directory, "tasks"), arena_printf("%d", pid)) < 0)
+		if (*directory && file_set(AT_FDCWD, path_join(*directory, "tasks"), arena_printf("%d", pid)) < 0)
 			return -1;
 	return 0;
 }

@@ -36,8 +36,7 @@ int rlimits_check(const struct oci_process *process)
 		if (seen & 1U << resource)
 			return fail("process.rlimits: %s is listed twice", limit->type);
 		if (limit->soft > limit->hard)
-			return fail("process.rlimits: the soft limit of %s is above the hard one",
-				    limit->type);
+			return fail("process.rlimits: the soft limit of %s is above the hard one", limit->type);
 		seen |= 1U << resource;
 	}
 	return 0;

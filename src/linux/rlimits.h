@@ -1,5 +1,4 @@
-/* process.rlimits, in two steps: only the host's root may raise a limit, and a low one could starve set-up.
- */
+/* process.rlimits, in two steps: only the host's root may raise a limit, and a low one could starve set-up. */
 #pragma once
 
 #include "libocispec/process.h"

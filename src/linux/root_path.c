@@ -110,8 +110,7 @@ static int open_or_create(struct walk *walk, const char *path, mode_t type)
 static int cannot_create(const char *path)
 {
 	if (errno == EXDEV)
-		return fail("refusing to create %s: a link in the image leads it into a host directory",
-			    path);
+		return fail("refusing to create %s: a link in the image leads it into a host directory", path);
 	return fail_errno("create %s in the container", path);
 }
 

@@ -66,8 +66,7 @@ int rootfs_open(struct mounter *mounter, const struct oci_config *config, enum r
 		return fail_within("root.path");
 
 	int root = mounter->root.fd = mount_clone(directory, true);
-	if (root < 0 ||
-	    (own_namespace && link.kind == MS_SHARED && unshare_containing_mount(directory) < 0) ||
+	if (root < 0 || (own_namespace && link.kind == MS_SHARED && unshare_containing_mount(directory) < 0) ||
 	    mount_propagate(root, link.kind == MS_SHARED ? apart : receive_only) < 0 ||
 	    (config->sandbox.confine && config->root->readonly && make_submounts_read_only(root) < 0) ||
 	    mount_attach(root, directory) < 0)
@@ -102,8 +101,7 @@ static int move_over_host(int root)
 		cleanup_fd int mount = open(*path, O_PATH | O_CLOEXEC);
 
 		/* EINVAL: it is no mount, or a user namespace has locked it. */
-		if ((mount_propagate(mount, receive_only) < 0 || umount2(*path, MNT_DETACH) < 0) &&
-		    errno != EINVAL)
+		if ((mount_propagate(mount, receive_only) < 0 || umount2(*path, MNT_DETACH) < 0) && errno != EINVAL)
 			return -1;
 	}
 	return mount_attach(root, host) < 0 ? -1 : chroot(".");

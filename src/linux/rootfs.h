@@ -12,8 +12,7 @@ enum rootfs_entry {
 /* Binds the first mount's source onto itself, and opens that as the mounter's root. */
 int rootfs_open(struct mounter *mounter, const struct oci_config *config, enum rootfs_entry entry);
 
-/* Makes `root` the process's root and working directory, with the mode and propagation that the config asks.
- */
+/* Makes `root` the process's root and working directory, with the mode and propagation that the config asks. */
 int rootfs_enter(int root, const struct oci_config *config, enum rootfs_entry entry);
 
 /* The id of the mount that `path` is on, which tells whether another has been put over it. */

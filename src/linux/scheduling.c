@@ -89,8 +89,7 @@ static int parse_set(const char *field, const char *text, cpu_set_t *set)
 		uint64_t first, last;
 
 		if (!text_to_number(first_text, CPU_SETSIZE - 1, &first) ||
-		    !text_to_number(last_text ? last_text : first_text, CPU_SETSIZE - 1, &last) ||
-		    last < first)
+		    !text_to_number(last_text ? last_text : first_text, CPU_SETSIZE - 1, &last) || last < first)
 			return fail("%s: \"%s\" is not a list such as 0-3,7 of numbers below %d", field, text,
 				    CPU_SETSIZE);
 		for (; first <= last; first++)

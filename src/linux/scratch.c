@@ -17,8 +17,7 @@ struct sorted_data {
 /* The top of the mount looks like the directory that it covers, unless the options say otherwise. */
 static struct sorted_data sort_data(struct strings data, const struct stat *lower)
 {
-	struct sorted_data sorted = { .tmpfs = strings_of(
-					      arena_printf("mode=%o", lower->st_mode & ALLPERMS)) };
+	struct sorted_data sorted = { .tmpfs = strings_of(arena_printf("mode=%o", lower->st_mode & ALLPERMS)) };
 
 	list_each (option, data) {
 		bool label = text_after(*option, "context=");

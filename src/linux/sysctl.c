@@ -64,9 +64,8 @@ int sysctl_apply(struct json_map values)
 
 		/* These two files take only the machine's root, while the calls take the namespace's. */
 		int result = streq(path, "/kernel/domainname") ? setdomainname(pair->value, length)
-			     : streq(path, "/kernel/hostname")
-				     ? sethostname(pair->value, length)
-				     : procfs_write(path_join("sys", path), pair->value);
+			     : streq(path, "/kernel/hostname") ? sethostname(pair->value, length)
+							       : procfs_write(path_join("sys", path), pair->value);
 		if (result < 0)
 			return fail_errno("set the sysctl %s to \"%s\"", pair->key, pair->value);
 	}

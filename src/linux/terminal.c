@@ -20,8 +20,7 @@ static int open_master(int root)
 	if (pts < 0 || fstatfs(pts, &status) < 0 || status.f_type != DEVPTS_SUPER_MAGIC)
 		return fail("a terminal needs a devpts mounted at /dev/pts");
 
-	int master =
-		file_open_resolved(pts, "ptmx", O_RDWR | O_NOCTTY, RESOLVE_NO_XDEV | RESOLVE_NO_SYMLINKS);
+	int master = file_open_resolved(pts, "ptmx", O_RDWR | O_NOCTTY, RESOLVE_NO_XDEV | RESOLVE_NO_SYMLINKS);
 	return master < 0 ? fail_errno("open /dev/pts/ptmx") : master;
 }
 

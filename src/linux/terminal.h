@@ -1,5 +1,4 @@
-/* A container's pseudo-terminal, taken from its own devpts and never through a path it can shape
- * (CVE-2025-52565). */
+/* A container's pseudo-terminal, taken from its own devpts and never through a path it can shape (CVE-2025-52565). */
 #pragma once
 
 #include "libocispec/process.h"

@@ -72,8 +72,7 @@ static uint32_t ipv4_at(struct address address, unsigned offset)
 bool address_parse(const char *text, struct address *address)
 {
 	*address = all_ipv4.start;
-	return inet_pton(AF_INET, text, address->bytes + 12) == 1 ||
-	       inet_pton(AF_INET6, text, address->bytes) == 1;
+	return inet_pton(AF_INET, text, address->bytes + 12) == 1 || inet_pton(AF_INET6, text, address->bytes) == 1;
 }
 
 struct address_text address_text(struct address address)

@@ -1,5 +1,4 @@
-/* The little DNS that the gateway speaks to a sandbox: one question in, at most one address out (RFC 1035).
- */
+/* The little DNS that the gateway speaks to a sandbox: one question in, at most one address out (RFC 1035). */
 #pragma once
 
 #include "net/address.h"

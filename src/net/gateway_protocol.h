@@ -24,8 +24,7 @@ enum {
 	GATEWAY_SECRET_PORT = 61100,
 	SECRETS_MAX = 32,
 
-	/* Each allowed name gets an address in 198.19.0.0/17, part of a range that the internet never routes.
-	 */
+	/* Each allowed name gets an address in 198.19.0.0/17, part of a range that the internet never routes. */
 	STAND_IN_BITS = 17,
 
 	REFUSALS_SHOWN = 20,

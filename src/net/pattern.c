@@ -81,9 +81,7 @@ int pattern_parse(const char *text, struct pattern *pattern)
 
 	int result = parse_host(host, length, pattern);
 	if (result > 0)
-		return fail(
-			"\"%s\" is not HOST[:PORT], *.DOMAIN[:PORT] or CIDR[:PORT] (write names in ASCII)",
-			text);
+		return fail("\"%s\" is not HOST[:PORT], *.DOMAIN[:PORT] or CIDR[:PORT] (write names in ASCII)", text);
 	return result < 0 || (port && port_parse(port, &pattern->port) < 0) ? -1 : 0;
 }
 
@@ -99,10 +97,9 @@ static char *network_text(const struct pattern *pattern)
 
 char *pattern_text(const struct pattern *pattern)
 {
-	char *host =
-		pattern->kind == PATTERN_NETWORK
-			? network_text(pattern)
-			: arena_printf("%s%s", pattern->kind == PATTERN_HOST ? "" : "*.", pattern->name.text);
+	char *host = pattern->kind == PATTERN_NETWORK
+			     ? network_text(pattern)
+			     : arena_printf("%s%s", pattern->kind == PATTERN_HOST ? "" : "*.", pattern->name.text);
 
 	return pattern->port ? arena_printf("%s:%u", host, pattern->port) : host;
 }

@@ -37,8 +37,7 @@ static size_t percent_decode(char *text)
 	size_t size = 0;
 
 	for (const char *at = text; *at; size++) {
-		bool escaped =
-			at[0] == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2]);
+		bool escaped = at[0] == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2]);
 
 		text[size] = (char)(escaped ? strtol((char[]){ at[1], at[2], '\0' }, NULL, 16) : *at);
 		at += escaped ? 3 : 1;
@@ -57,8 +56,7 @@ static char *base64(const uint8_t *data, size_t size)
 		for (size_t i = 0; i < 3; i++)
 			group = group << 8 | (at + i < size ? data[at + i] : 0);
 		for (size_t i = 0; i < 4; i++)
-			text[at / 3 * 4 + i] =
-				(char)(at + i <= size ? digits[group >> (18 - 6 * i) & 63] : '=');
+			text[at / 3 * 4 + i] = (char)(at + i <= size ? digits[group >> (18 - 6 * i) & 63] : '=');
 	}
 	return text;
 }
@@ -80,8 +78,7 @@ int proxy_parse(const char *url, const char *no_proxy, struct proxy *proxy)
 
 	*proxy = (struct proxy){ .authorization = "" };
 	*strchrnul(server, '/') = '\0';
-	if (other_scheme || pattern_parse(server, &proxy->server) < 0 ||
-	    proxy->server.kind == PATTERN_SUBDOMAINS)
+	if (other_scheme || pattern_parse(server, &proxy->server) < 0 || proxy->server.kind == PATTERN_SUBDOMAINS)
 		return fail("HTTPS_PROXY is not http://[USER:PASSWORD@]HOST[:PORT]; correct it or unset it");
 	if (!proxy->server.port)
 		proxy->server.port = 80;
@@ -99,8 +96,7 @@ int proxy_parse(const char *url, const char *no_proxy, struct proxy *proxy)
 	return 0;
 }
 
-bool proxy_is_bypassed(const struct proxy *proxy, const struct host_name *name, struct address address,
-		       uint16_t port)
+bool proxy_is_bypassed(const struct proxy *proxy, const struct host_name *name, struct address address, uint16_t port)
 {
 	enum verdict by_name = name ? rules_judge_name(&proxy->bypassed, name, port) : VERDICT_UNLISTED;
 

@@ -20,5 +20,4 @@ int proxy_from_environment(struct proxy **proxy);
 int proxy_parse(const char *url, const char *no_proxy, struct proxy *proxy);
 
 /* Whether NO_PROXY lists the name, which may be NULL, or the address. */
-bool proxy_is_bypassed(const struct proxy *proxy, const struct host_name *name, struct address address,
-		       uint16_t port);
+bool proxy_is_bypassed(const struct proxy *proxy, const struct host_name *name, struct address address, uint16_t port);

@@ -28,8 +28,7 @@ static int compare_targets(const void *first, const void *second)
 		return (int)a->kind - (int)b->kind;
 	if (a->kind != PATTERN_NETWORK)
 		return strcmp(a->name, b->name);
-	return a->bits != b->bits ? (int)a->bits - (int)b->bits
-				  : memcmp(&a->network, &b->network, sizeof(a->network));
+	return a->bits != b->bits ? (int)a->bits - (int)b->bits : memcmp(&a->network, &b->network, sizeof(a->network));
 }
 
 static enum verdict verdict_of(enum rule_effect effect, enum pattern_kind kind)
@@ -104,8 +103,7 @@ static enum verdict judge(const struct rules *rules, struct target key, uint16_t
 
 enum verdict rules_judge_name(const struct rules *rules, const struct host_name *name, uint16_t port)
 {
-	enum verdict verdict =
-		judge(rules, (struct target){ .kind = PATTERN_HOST, .name = name->text }, port);
+	enum verdict verdict = judge(rules, (struct target){ .kind = PATTERN_HOST, .name = name->text }, port);
 
 	for (const char *dot = strchr(name->text, '.'); dot; dot = strchr(dot + 1, '.')) {
 		struct target domain = { .kind = PATTERN_SUBDOMAINS, .name = dot + 1 };
@@ -116,8 +114,7 @@ enum verdict rules_judge_name(const struct rules *rules, const struct host_name 
 }
 
 /* Considers the networks of at least `shortest` bits. No IPv6 network holds an IPv4 address. */
-static enum verdict judge_networks(const struct rules *rules, struct address address, uint16_t port,
-				   unsigned shortest)
+static enum verdict judge_networks(const struct rules *rules, struct address address, uint16_t port, unsigned shortest)
 {
 	enum verdict verdict = VERDICT_UNLISTED;
 
@@ -127,15 +124,13 @@ static enum verdict judge_networks(const struct rules *rules, struct address add
 		if (!rules->has_prefix[bits])
 			continue;
 
-		struct target network = { PATTERN_NETWORK, .network = address_prefix(address, bits),
-					  .bits = bits };
+		struct target network = { PATTERN_NETWORK, .network = address_prefix(address, bits), .bits = bits };
 		verdict = higher(verdict, judge(rules, network, port));
 	}
 	return verdict;
 }
 
-enum verdict rules_judge_address(const struct rules *rules, struct address address, uint16_t port,
-				 enum verdict name)
+enum verdict rules_judge_address(const struct rules *rules, struct address address, uint16_t port, enum verdict name)
 {
 	enum verdict listed = judge_networks(rules, address, port, 0);
 	enum address_class class = address_class(address);

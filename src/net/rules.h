@@ -51,5 +51,4 @@ enum verdict rules_judge_name(const struct rules *rules, const struct host_name 
  * Judges the address about to be dialled. `name` is the verdict on the name that led to it, or
  * VERDICT_UNLISTED if none did. A local address is allowed only by a rule for that very address.
  */
-enum verdict rules_judge_address(const struct rules *rules, struct address address, uint16_t port,
-				 enum verdict name);
+enum verdict rules_judge_address(const struct rules *rules, struct address address, uint16_t port, enum verdict name);

@@ -95,9 +95,8 @@ static int add_group(const char *group, struct strings *patterns)
 		const char *path = path_join(*directory, group);
 
 		if (file_read(AT_FDCWD, path, GROUP_SIZE_MAX, &content) == 0)
-			return memchr(content.data, '\0', content.size)
-				       ? fail("%s is not UTF-8 text", path)
-				       : add_lines(path, content.data, patterns);
+			return memchr(content.data, '\0', content.size) ? fail("%s is not UTF-8 text", path)
+									: add_lines(path, content.data, patterns);
 		if (errno != ENOENT)
 			return -1;
 	}
@@ -122,8 +121,7 @@ static int expand(struct strings values, struct strings *listed, struct strings 
 int egress_rules(struct strings allow, struct strings deny, struct oci_egress_rules *rules)
 {
 	*rules = (struct oci_egress_rules){ 0 };
-	if (expand(allow, &rules->allow, &rules->allow_public) < 0 ||
-	    expand(deny, &rules->deny, &rules->deny) < 0)
+	if (expand(allow, &rules->allow, &rules->allow_public) < 0 || expand(deny, &rules->deny, &rules->deny) < 0)
 		return -1;
 	if (rules->allow.count + rules->allow_public.count + rules->deny.count > RULES_MAX)
 		return fail("there are more than %d allow and deny rules", RULES_MAX);

@@ -46,13 +46,11 @@ int engine_binds_inspect(struct oci_config *config, const char *bundle, struct e
 			continue;
 		if (text_empty(source))
 			return fail("the bind mount on %s has no source", mount->destination);
-		if (host_path_inspect(source[0] == '/' ? source : path_join(bundle, source), &bind.source) <
-		    0)
+		if (host_path_inspect(source[0] == '/' ? source : path_join(bundle, source), &bind.source) < 0)
 			return -1;
 
 		bind.storage = is_storage(bind.source.real);
-		bind.anonymous =
-			bind.storage && fnmatch("*/volumes/" LONG_ID, bind.source.real, FNM_LEADING_DIR) == 0;
+		bind.anonymous = bind.storage && fnmatch("*/volumes/" LONG_ID, bind.source.real, FNM_LEADING_DIR) == 0;
 		list_push(binds, bind);
 	}
 	return 0;

@@ -159,8 +159,7 @@ static void gather_homes(struct sensitive *sensitive)
 	list_each (user, users)
 		if (user->uid >= FIRST_PERSON && user->uid != NOBODY && user->home && user->home[0] == '/' &&
 		    user->home[1])
-			list_push(&sensitive->homes,
-				  (struct sensitive_home){ path_clean(user->home), user->uid });
+			list_push(&sensitive->homes, (struct sensitive_home){ path_clean(user->home), user->uid });
 }
 
 /* A dotfile manager makes each of them a link into its repository. */
@@ -185,8 +184,8 @@ static void gather(struct sensitive *sensitive)
 	/* The caller's dotfiles may be links to somewhere else. */
 	if (home && !streq(home, "/"))
 		array_each (place, in_homes)
-			add_place(sensitive, (struct sensitive_place){ path_join(home, place->path),
-								       place->what, place->reach });
+			add_place(sensitive,
+				  (struct sensitive_place){ path_join(home, place->path), place->what, place->reach });
 
 	array_each (place, installed)
 		add_place(sensitive, *place);
@@ -202,8 +201,7 @@ struct query {
 };
 
 /* The places are relative to `base`. */
-static const char *match(struct query query, const char *base, const struct sensitive_place *places,
-			 size_t count)
+static const char *match(struct query query, const char *base, const struct sensitive_place *places, size_t count)
 {
 	if (!base || (!path_below(query.path, base) && !path_below(base, query.path)))
 		return NULL;
@@ -236,8 +234,7 @@ static const char *known_place(const struct sensitive *sensitive, struct query q
 	if (!what)
 		what = match(query, "/", sensitive->places.items, sensitive->places.count);
 	if (!what)
-		what = match(query, child_towards(query.path, "/run/user"), in_sessions,
-			     array_count(in_sessions));
+		what = match(query, child_towards(query.path, "/run/user"), in_sessions, array_count(in_sessions));
 
 	/* A directory service knows users whom /etc/passwd does not. */
 	if (!what)
@@ -266,8 +263,7 @@ static bool is_same_file(const char *path, const struct stat *status)
 {
 	struct stat other;
 
-	return path && stat(path, &other) == 0 && other.st_dev == status->st_dev &&
-	       other.st_ino == status->st_ino;
+	return path && stat(path, &other) == 0 && other.st_dev == status->st_dev && other.st_ino == status->st_ino;
 }
 
 /* A mount, such as the one behind a volume with "o=bind", can give / or a home any other name. */
@@ -286,8 +282,7 @@ static const char *other_name(const struct sensitive *sensitive, const struct st
 }
 
 /* The same goes for any other place, as behind Kubernetes' subPath. An alias may be covered by a mount. */
-static const char *aliased_place(const struct sensitive *sensitive, const struct host_path *path,
-				 bool writable)
+static const char *aliased_place(const struct sensitive *sensitive, const struct host_path *path, bool writable)
 {
 	struct strings aliases = host_mounts_aliases(path->real);
 

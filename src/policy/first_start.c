@@ -30,8 +30,8 @@ int first_start_load(const char *bundle, struct first_start *start)
 	if (json_load(&type, AT_FDCWD, path, start) < 0)
 		return errno == ENOENT ? 0 : -1;
 	if (start->format != RECORD_FORMAT)
-		return fail("%s has format %u, which this version cannot read; create the container again",
-			    path, start->format);
+		return fail("%s has format %u, which this version cannot read; create the container again", path,
+			    start->format);
 	return 0;
 }
 

@@ -17,17 +17,15 @@ static const char *named_path(const char *directory, const char *value)
 
 static bool names_program(const struct git_setting *setting)
 {
-	return streq(setting->section, "core") &&
-	       (streq(setting->name, "hookspath") ||
-		(streq(setting->name, "fsmonitor") && strchr(setting->value, '/')));
+	return streq(setting->section, "core") && (streq(setting->name, "hookspath") ||
+						   (streq(setting->name, "fsmonitor") && strchr(setting->value, '/')));
 }
 
 static bool read_config(const char *file, struct git_settings *settings)
 {
 	struct bytes text;
 
-	return file && plain_read(file, GIT_CONFIG_SIZE_MAX, &text) == 0 &&
-	       git_config_parse(text, settings) == 0;
+	return file && plain_read(file, GIT_CONFIG_SIZE_MAX, &text) == 0 && git_config_parse(text, settings) == 0;
 }
 
 /* Protects the files that a configuration names. Git runs hooks from `directory`. */
@@ -37,8 +35,7 @@ static void follow_config(struct guard_plan *plan, const char *file, const char 
 	const char *visit = arena_printf("%s\n%s", real ? real : "", directory);
 	struct git_settings settings;
 
-	if (guard_plan_is_full(plan) || strings_contain(plan->configs_read, visit) ||
-	    !read_config(real, &settings))
+	if (guard_plan_is_full(plan) || strings_contain(plan->configs_read, visit) || !read_config(real, &settings))
 		return;
 
 	list_push(&plan->configs_read, visit);
@@ -97,8 +94,7 @@ static void guard_git_dir(struct guard_plan *plan, const char *git_dir)
 		if (plain_type(path_join(git_dir, *name)))
 			guard_protect(plan, path_join(git_dir, *name));
 	if (!pointer)
-		follow_configs(plan, git_dir,
-			       streq(path_name(git_dir), ".git") ? path_parent(git_dir) : git_dir);
+		follow_configs(plan, git_dir, streq(path_name(git_dir), ".git") ? path_parent(git_dir) : git_dir);
 }
 
 static void guard_pointer(struct guard_plan *plan, const char *pointer)

@@ -22,8 +22,7 @@ static const char *host_path_of(const char *project, const struct setting *glob)
 		return NULL;
 
 	const char *real = path_join(parent.real, path_name(path));
-	return plain_type(real) || path_below(real, project) || (home && path_below(path, home)) ? real
-												 : NULL;
+	return plain_type(real) || path_below(real, project) || (home && path_below(path, home)) ? real : NULL;
 }
 
 static int take(struct plan *plan, const char *key, struct settings asked, struct strings *globs)
@@ -31,8 +30,7 @@ static int take(struct plan *plan, const char *key, struct settings asked, struc
 	const char *project = plan->policy->project_directory;
 
 	list_each (glob, asked) {
-		const char *path = host_path_of(project, glob),
-			   *rest = path ? path_below(path, project) : NULL;
+		const char *path = host_path_of(project, glob), *rest = path ? path_below(path, project) : NULL;
 
 		list_push(globs, glob->text);
 		if (!path)

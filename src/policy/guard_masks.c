@@ -20,8 +20,7 @@ struct candidate {
 };
 struct candidates LIST(struct candidate);
 
-static void consider(const struct guard_plan *plan, struct candidates *candidates, const char *found,
-		     bool asked_for)
+static void consider(const struct guard_plan *plan, struct candidates *candidates, const char *found, bool asked_for)
 {
 	const char *path = plain_type(found) == S_IFLNK ? path_real(found) : found;
 	if (!path || !survey_tree_of(plan->guards, path) || strings_contain(plan->guards->trees, path))
@@ -32,8 +31,7 @@ static void consider(const struct guard_plan *plan, struct candidates *candidate
 		return;
 
 	const char *tree = guard_working_tree(path_parent(path));
-	const char *in_index =
-		tree ? arena_printf("%s%s", path_below(path, tree), directory ? "/" : "") : NULL;
+	const char *in_index = tree ? arena_printf("%s%s", path_below(path, tree), directory ? "/" : "") : NULL;
 	list_push(candidates, (struct candidate){ found, path, tree, in_index, asked_for, false });
 }
 
@@ -91,9 +89,9 @@ static void exclude(struct guard_plan *plan, const char *git_dir, struct strings
 
 	/* There is no file to cover, and we create none. */
 	if (!type)
-		guard_add_to_copy(&guards->git_configs, path_join(common, "config"),
-				  arena_printf("[core]\n\texcludesFile = " GUARD_COPIES "/%s\n",
-					       baseline_copy_name(file)));
+		guard_add_to_copy(
+			&guards->git_configs, path_join(common, "config"),
+			arena_printf("[core]\n\texcludesFile = " GUARD_COPIES "/%s\n", baseline_copy_name(file)));
 }
 
 static bool is_of(const struct candidate *candidate, const char *working_tree)
@@ -137,10 +135,8 @@ static void mask_unsearched(struct guard_plan *plan, struct strings directories,
 	list_each (directory, directories)
 		mask(plan, *directory);
 	if (directories.count)
-		warning("%s%s will look empty: it %s, so it cannot be searched for secrets",
-			directories.items[0],
-			directories.count > 1 ? arena_printf(", like %zu more,", directories.count - 1) : "",
-			why);
+		warning("%s%s will look empty: it %s, so it cannot be searched for secrets", directories.items[0],
+			directories.count > 1 ? arena_printf(", like %zu more,", directories.count - 1) : "", why);
 }
 
 void guard_masks(struct guard_plan *plan)

@@ -95,8 +95,7 @@ void guard_protect(struct guard_plan *plan, const char *path)
 		return;
 
 	const char *prefix = arena_printf("%s/", path);
-	for (size_t i = strings_rank(links, prefix); i < links.count && text_after(links.items[i], prefix);
-	     i++)
+	for (size_t i = strings_rank(links, prefix); i < links.count && text_after(links.items[i], prefix); i++)
 		guard_protect(plan, links.items[i]);
 }
 

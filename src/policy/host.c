@@ -69,8 +69,7 @@ static const char *real_or_future(const char *path, int steps_left)
 		return NULL;
 	if (readlink(path, target, sizeof(target) - 1) < 0)
 		return path_join(parent, path_name(path));
-	return real_or_future(path_clean(is_absolute(target) ? target : path_join(parent, target)),
-			      steps_left / 2);
+	return real_or_future(path_clean(is_absolute(target) ? target : path_join(parent, target)), steps_left / 2);
 }
 
 int host_path_inspect(const char *path, struct host_path *found)

@@ -55,9 +55,8 @@ static struct host_mounts host_mounts(void)
 		struct strings fields = strings_split(line, " ");
 
 		if (fields.count > PLACE && text_to_number(fields.items[ID], UINT64_MAX, &id))
-			list_push(&all,
-				  (struct host_mount){ id, fields.items[DEVICE], unescape(fields.items[ROOT]),
-						       unescape(fields.items[PLACE]) });
+			list_push(&all, (struct host_mount){ id, fields.items[DEVICE], unescape(fields.items[ROOT]),
+							     unescape(fields.items[PLACE]) });
 	}
 	free(line);
 	(void)fclose(table);
@@ -82,8 +81,7 @@ struct strings host_mounts_aliases(const char *path)
 	struct statx status;
 
 	/* The table can run to thousands of lines, so only the top of a mount is worth reading it for. */
-	if (statx(AT_FDCWD, path, 0, STATX_MNT_ID, &status) < 0 ||
-	    !(status.stx_attributes & STATX_ATTR_MOUNT_ROOT))
+	if (statx(AT_FDCWD, path, 0, STATX_MNT_ID, &status) < 0 || !(status.stx_attributes & STATX_ATTR_MOUNT_ROOT))
 		return aliases;
 
 	struct host_mounts mounts = host_mounts();
@@ -91,9 +89,7 @@ struct strings host_mounts_aliases(const char *path)
 		if (mount->id == status.stx_mnt_id)
 			own = mount;
 	list_each (mount, mounts)
-		if (own && mount != own && streq(mount->device, own->device) &&
-		    path_below(own->root, mount->root))
-			list_push(&aliases,
-				  path_clean(path_join(mount->place, path_below(own->root, mount->root))));
+		if (own && mount != own && streq(mount->device, own->device) && path_below(own->root, mount->root))
+			list_push(&aliases, path_clean(path_join(mount->place, path_below(own->root, mount->root))));
 	return aliases;
 }

@@ -150,8 +150,7 @@ int policy_key_parse(const struct policy_key *key, struct setting *value)
 	return 0;
 }
 
-bool policy_key_loosens(const struct policy_key *key, const struct policy *policy,
-			const struct setting *value)
+bool policy_key_loosens(const struct policy_key *key, const struct policy *policy, const struct setting *value)
 {
 	const void *member = (const char *)policy + key->member;
 	const struct setting *old = member;

@@ -60,8 +60,7 @@ bool policy_key_has_choice(const struct policy_key *key, const char *text);
 int policy_key_parse(const struct policy_key *key, struct setting *value);
 
 /* Whether a parsed value would give a sandbox anything that `policy` does not. */
-bool policy_key_loosens(const struct policy_key *key, const struct policy *policy,
-			const struct setting *value);
+bool policy_key_loosens(const struct policy_key *key, const struct policy *policy, const struct setting *value);
 
 /* Replaces the key's value, or adds to its list. */
 void policy_key_set(const struct policy_key *key, struct policy *policy, const struct setting *value);

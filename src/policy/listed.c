@@ -26,6 +26,6 @@ int listed_or_harmless(struct plan *plan, const struct host_path *path, bool wri
 
 	if (!exposed || listed_covers(plan->policy, path->real, writable))
 		return 0;
-	return fail("refusing to bind %s, which would expose %s; remove that volume, " REMEDY, path->written,
-		    exposed, arena_printf("%s=%s", writable ? "rw" : "ro", path->real));
+	return fail("refusing to bind %s, which would expose %s; remove that volume, " REMEDY, path->written, exposed,
+		    arena_printf("%s=%s", writable ? "rw" : "ro", path->real));
 }

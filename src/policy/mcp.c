@@ -10,9 +10,7 @@
 
 static const char *check_name(const char *text)
 {
-	return value_name(&(struct setting){ .text = text }) < 0
-		       ? "a name of letters, digits, \"-\" and \"_\""
-		       : NULL;
+	return value_name(&(struct setting){ .text = text }) < 0 ? "a name of letters, digits, \"-\" and \"_\"" : NULL;
 }
 
 static const char *check_project(const char *text)
@@ -51,8 +49,7 @@ static int read_policy(const struct layer *outer, const struct json_node *node, 
 	json_each (member, node)
 		json_each (item, member)
 			if (member->kind == JSON_NODE_OBJECT || item->kind == JSON_NODE_OBJECT)
-				return json_fail(member,
-						 "takes only what a flag does; put an object in a profile");
+				return json_fail(member, "takes only what a flag does; put an object in a profile");
 	return 0;
 }
 
@@ -89,13 +86,11 @@ int object_mcp_server(const struct layer *layer, const struct json_node *node, s
 	if (decode(layer, node, server) < 0)
 		return -1;
 
-	bool for_command =
-		server->command.count || server->profile || server->project || server->policy.count;
+	bool for_command = server->command.count || server->profile || server->project || server->policy.count;
 	bool for_url = http->url || http->variable || http->header || http->scheme || http->file;
 	if (for_command == for_url || (!server->command.count && !http->url))
-		return json_fail(node,
-				 "needs either a command (with profile, policy, project) or a url (with "
-				 "variable, header, scheme, file)");
+		return json_fail(node, "needs either a command (with profile, policy, project) or a url (with "
+				       "variable, header, scheme, file)");
 	if (!http->variable && (http->header || http->scheme || http->file))
 		return json_fail(node, "needs a variable, to name its key");
 

@@ -23,8 +23,7 @@ struct oci_mount *mounts_insert(struct oci_mounts *mounts, struct oci_mount moun
 	size_t index = parent ? (size_t)(parent - mounts->items) + 1 : 0;
 
 	list_push(mounts, mount);
-	memmove(&mounts->items[index + 1], &mounts->items[index],
-		(mounts->count - 1 - index) * sizeof(mount));
+	memmove(&mounts->items[index + 1], &mounts->items[index], (mounts->count - 1 - index) * sizeof(mount));
 	mounts->items[index] = mount;
 	return &mounts->items[index];
 }
@@ -49,8 +48,7 @@ bool mount_make_read_only(struct oci_mount *mount)
 	struct strings kept = { 0 };
 
 	list_each (option, mount->options)
-		if (!streq(*option, "rw") && !streq(*option, "rrw") && !streq(*option, "ro") &&
-		    !streq(*option, "rro"))
+		if (!streq(*option, "rw") && !streq(*option, "rrw") && !streq(*option, "ro") && !streq(*option, "rro"))
 			list_push(&kept, *option);
 
 	list_push(&kept, "ro");
@@ -81,10 +79,10 @@ struct oci_mount mount_scratch(const struct plan *plan, const char *destination,
 	return (struct oci_mount){
 		.destination = destination,
 		.type = "scratch",
-		.options = strings_of("nosuid", "nodev",
-				      arena_printf("size=%" PRIu64, plan->policy->scratch_size.number),
-				      arena_printf("mode=%o", mode), arena_printf("uid=%u", user->uid),
-				      arena_printf("gid=%u", user->gid)),
+		.options =
+			strings_of("nosuid", "nodev", arena_printf("size=%" PRIu64, plan->policy->scratch_size.number),
+				   arena_printf("mode=%o", mode), arena_printf("uid=%u", user->uid),
+				   arena_printf("gid=%u", user->gid)),
 	};
 }
 

@@ -31,8 +31,7 @@ static struct first_start this_start(const struct policy_request *request)
 	};
 
 	/* Only Podman runs us where the user stands. */
-	start.marked =
-		engine_is_podman(request->bundle) && start.directory && project_is_marked(start.directory);
+	start.marked = engine_is_podman(request->bundle) && start.directory && project_is_marked(start.directory);
 	return start;
 }
 
@@ -71,8 +70,7 @@ static const char *marked_project(const struct plan *plan, const struct first_st
 			return NULL;
 
 	/* Since the first start, a link may have taken the directory's place. */
-	return start->marked && streq(path_real(start->directory), start->directory) ? start->directory
-										     : NULL;
+	return start->marked && streq(path_real(start->directory), start->directory) ? start->directory : NULL;
 }
 
 static int harden(struct plan *plan, struct policy_sources *sources, const struct first_start *start)
@@ -96,8 +94,7 @@ static int harden(struct plan *plan, struct policy_sources *sources, const struc
 	return rules_apply(plan);
 }
 
-int policy_apply(struct oci_config *config, const struct policy_request *request,
-		 struct policy_changes *changes)
+int policy_apply(struct oci_config *config, const struct policy_request *request, struct policy_changes *changes)
 {
 	struct first_start first = { 0 };
 
@@ -135,8 +132,7 @@ int policy_apply(struct oci_config *config, const struct policy_request *request
 
 int policy_remember(const struct policy_request *request)
 {
-	if (!engine_is_podman(request->bundle) ||
-	    (streq(request->profile, PROFILE_OFF) && !request->profile_is_flag))
+	if (!engine_is_podman(request->bundle) || (streq(request->profile, PROFILE_OFF) && !request->profile_is_flag))
 		return 0;
 	return first_start_save(request->bundle, this_start(request));
 }

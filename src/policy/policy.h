@@ -20,8 +20,7 @@ struct policy_request {
 };
 
 /* Rewrites an engine's config under the requested policy, or refuses it. */
-int policy_apply(struct oci_config *config, const struct policy_request *request,
-		 struct policy_changes *changes);
+int policy_apply(struct oci_config *config, const struct policy_request *request, struct policy_changes *changes);
 
 /* For create and run, once the policy has passed: has the request hold when Podman restarts the container. */
 int policy_remember(const struct policy_request *request);

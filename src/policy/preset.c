@@ -33,8 +33,7 @@ static const struct json_type agent_type = JSON_OBJECT(preset_agent, agent_field
 static int check_path(const char *path)
 {
 	if (text_empty(path) || !streq(path_clean(arena_printf("/%s", path)) + 1, path))
-		return fail("\"%.64s\" must be a plain path that starts at the home, such as .claude",
-			    path ?: "");
+		return fail("\"%.64s\" must be a plain path that starts at the home, such as .claude", path ?: "");
 	return 0;
 }
 
@@ -57,10 +56,8 @@ static int check_agent(const struct preset_agent *agent)
 	list_each (seed, agent->seeds) {
 		if (check_path(seed->path) < 0)
 			return -1;
-		if (seed->keys.count && !text_ends_with(seed->path, ".json") &&
-		    !text_ends_with(seed->path, ".toml"))
-			return fail("only a .json or .toml file has keys to choose from, and not %.64s",
-				    seed->path);
+		if (seed->keys.count && !text_ends_with(seed->path, ".json") && !text_ends_with(seed->path, ".toml"))
+			return fail("only a .json or .toml file has keys to choose from, and not %.64s", seed->path);
 	}
 	return check_setup(&agent->always) < 0 ? -1 : check_setup(&agent->with_key);
 }
@@ -82,8 +79,7 @@ static int parse(struct preset_file *file, struct bytes text)
 
 static int add_file(struct preset *preset, const char *directory)
 {
-	struct preset_file file = { .layer.name =
-					    arena_printf("%s/presets/%s.json", directory, preset->name) };
+	struct preset_file file = { .layer.name = arena_printf("%s/presets/%s.json", directory, preset->name) };
 	struct bytes text;
 
 	if (file_read(AT_FDCWD, file.layer.name, POLICY_FILE_SIZE_MAX, &text) < 0)

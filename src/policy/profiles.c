@@ -131,10 +131,9 @@ static int load(struct profile *profile, const char *name, struct strings chain)
 	if (!profile->preset.files.count)
 		profile->preset = preset;
 	if (!built_in && !files.count && !preset.files.count)
-		return fail(
-			"there is no profile \"%s\"; use agent, lockdown, compat, oci or a preset, or write "
-			"%s/profiles/%s.json",
-			name, PROFILES_SYSTEM_PATH, name);
+		return fail("there is no profile \"%s\"; use agent, lockdown, compat, oci or a preset, or write "
+			    "%s/profiles/%s.json",
+			    name, PROFILES_SYSTEM_PATH, name);
 
 	list_each (file, files)
 		if (file->extends && !(built_in && streq(file->extends, name)))

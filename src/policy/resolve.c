@@ -32,8 +32,7 @@ static bool makes_root_writable(const struct layer_entry *entry)
 }
 
 /* Why a layer with this authority cannot have its way, or NULL if it can. */
-static const char *objection(const struct policy *policy, const struct layer_entry *entry,
-			     enum authority authority)
+static const char *objection(const struct policy *policy, const struct layer_entry *entry, enum authority authority)
 {
 	const struct policy_key *key = entry->key;
 
@@ -55,11 +54,10 @@ static const char *objection(const struct policy *policy, const struct layer_ent
 }
 
 /* Order counts in a list, so by repeating a grant a layer could undo a later one. */
-static bool is_repetition(const struct policy *policy, const struct layer_entry *entry,
-			  enum authority authority)
+static bool is_repetition(const struct policy *policy, const struct layer_entry *entry, enum authority authority)
 {
-	return (authority == PROJECT_UNTRUSTED || authority == ANNOTATIONS) &&
-	       entry->key->kind == KEY_GRANTS && !policy_key_loosens(entry->key, policy, &entry->value);
+	return (authority == PROJECT_UNTRUSTED || authority == ANNOTATIONS) && entry->key->kind == KEY_GRANTS &&
+	       !policy_key_loosens(entry->key, policy, &entry->value);
 }
 
 /* A file serves both the jail and the engines, but whoever asks for one run must not ask in vain. */
@@ -106,8 +104,7 @@ static int apply(struct resolution *resolution, const struct layer *layer, enum 
 			return fail("refusing the %s %s%.256s: %s", layer->name,
 				    authority == FLAGS ? "--" : POLICY_ANNOTATION_PREFIX, asked, reason);
 
-		changes_add(resolution->changes, entry->key->name, layer->name, "held back %s: %s", asked,
-			    reason);
+		changes_add(resolution->changes, entry->key->name, layer->name, "held back %s: %s", asked, reason);
 		if (misplaced || authority == BUILT_IN)
 			continue;
 		list_push(&held, asked);
@@ -154,8 +151,7 @@ static int apply_preset(struct resolution *resolution, const struct preset *pres
 }
 
 /* `preset` names the one to use if the profile has none, or is NULL. */
-static int apply_profile(struct resolution *resolution, const char *name, const char *preset,
-			 enum authority authority)
+static int apply_profile(struct resolution *resolution, const char *name, const char *preset, enum authority authority)
 {
 	/* The files that a project's file extends are the operator's, but the choice of them is not. */
 	enum authority of_built_in = is_project(authority) ? authority : BUILT_IN;
@@ -196,8 +192,7 @@ static int apply_project_file(struct resolution *resolution, const char *project
 }
 
 /* The project's file lies below the flags and the annotations, but they say where it is. */
-static int apply_project_key(struct resolution *resolution, const struct layer *layer,
-			     enum authority authority)
+static int apply_project_key(struct resolution *resolution, const struct layer *layer, enum authority authority)
 {
 	struct layer part = { .name = layer->name };
 

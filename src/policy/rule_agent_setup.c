@@ -15,8 +15,7 @@ static const char *expand(const struct plan *plan, const char *text)
 		return text;
 
 	const char *name = arena_copy(start + 2, (size_t)(end - start) - 2);
-	const char *value =
-		streq(name, "HOME") ? plan->home : strings_value(plan->config->process->env, name);
+	const char *value = streq(name, "HOME") ? plan->home : strings_value(plan->config->process->env, name);
 	return arena_printf("%.*s%s%s", (int)(start - text), text, value ? value : "", expand(plan, end + 1));
 }
 
@@ -28,8 +27,7 @@ static void insert_arguments(struct plan *plan, struct strings arguments)
 
 	list_each (arg, *args) {
 		list_push(&all, *arg);
-		if (inserted || all.count > (plan->jail ? 1 : 2) ||
-		    !streq(path_name(*arg), plan->policy->preset->name))
+		if (inserted || all.count > (plan->jail ? 1 : 2) || !streq(path_name(*arg), plan->policy->preset->name))
 			continue;
 		list_each (argument, arguments)
 			list_push(&all, expand(plan, *argument));
@@ -80,8 +78,7 @@ static bool may_log_in(const struct plan *plan, const struct preset_agent *agent
 
 	if (strings_contain(plan->config->process->args, "login"))
 		return true;
-	return !keyed &&
-	       !(store && agent->login_file && access(path_join(store, agent->login_file), F_OK) == 0);
+	return !keyed && !(store && agent->login_file && access(path_join(store, agent->login_file), F_OK) == 0);
 }
 
 static void publish_login_port(struct plan *plan, uint16_t port, const char *layer)
@@ -91,8 +88,7 @@ static void publish_login_port(struct plan *plan, uint16_t port, const char *lay
 	if (!plan->jail || !gateway)
 		return;
 	list_push(&gateway->publish, (struct oci_published_port){ port, port, .optional = true });
-	changes_add(plan->changes, "publish", layer, "%u leads into the sandbox for a login, if it is free",
-		    port);
+	changes_add(plan->changes, "publish", layer, "%u leads into the sandbox for a login, if it is free", port);
 }
 
 int rule_agent_setup(struct plan *plan)

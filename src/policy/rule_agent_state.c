@@ -66,8 +66,7 @@ static int bind_state(struct plan *plan, const char *path, const char *layer)
 /* Dotfiles are often links into a repository, which a sandbox may once have had for its project. */
 static bool is_honest_link(struct plan *plan, const struct host_path *source)
 {
-	const char *ending =
-		S_ISDIR(source->status.st_mode) ? NULL : strrchr(path_name(source->written), '.');
+	const char *ending = S_ISDIR(source->status.st_mode) ? NULL : strrchr(path_name(source->written), '.');
 
 	return text_ends_with(source->real, ending ? ending : strrchr(source->written, '/')) &&
 	       mount_check_links(plan->policy, source) == 0 && !exposure_of(plan->sensitive, source, false);

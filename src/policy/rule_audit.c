@@ -11,8 +11,7 @@ static void hide(struct plan *plan, const char *directory)
 
 	(void)host_path_inspect(directory, &kept);
 	list_each (mount, plan->config->mounts) {
-		const char *rest =
-			mount_is_bind(mount) && mount->source ? path_below(kept.real, mount->source) : NULL;
+		const char *rest = mount_is_bind(mount) && mount->source ? path_below(kept.real, mount->source) : NULL;
 
 		if (rest)
 			list_push(&plan->config->linux.masked_paths, path_join(mount->destination, rest));

@@ -7,9 +7,8 @@
 #include "util/path.h"
 #include "util/text.h"
 
-static const char *const engine_made_files[] = { "/etc/hostname",     "/etc/hosts", "/etc/resolv.conf",
-						 "/etc/passwd",       "/etc/group", "/etc/localtime",
-						 "/run/.containerenv" };
+static const char *const engine_made_files[] = { "/etc/hostname", "/etc/hosts",     "/etc/resolv.conf",  "/etc/passwd",
+						 "/etc/group",    "/etc/localtime", "/run/.containerenv" };
 
 static bool is_engine_made_file(const struct engine_bind *bind)
 {
@@ -54,8 +53,7 @@ static struct policy_change who_wants_read_only(const struct plan *plan, const s
 		return (struct policy_change){ .key = "binds", .layer = policy->layer };
 	if (reopens_root(plan, bind))
 		return (struct policy_change){ .key = "root", .layer = policy->root.layer };
-	if (project && policy->project_mode.number == PROJECT_READ_ONLY &&
-	    path_below(bind->source.real, project))
+	if (project && policy->project_mode.number == PROJECT_READ_ONLY && path_below(bind->source.real, project))
 		return (struct policy_change){ .key = "project-mode", .layer = policy->project_mode.layer };
 	return (struct policy_change){ 0 };
 }

@@ -3,8 +3,7 @@
 #include "util/arena.h"
 
 /* Each gets past the firewall, or removes it. */
-static const char *const beyond_firewall[] = { "CAP_NET_RAW", "CAP_NET_ADMIN", "CAP_SYS_ADMIN",
-					       "CAP_SYS_MODULE" };
+static const char *const beyond_firewall[] = { "CAP_NET_RAW", "CAP_NET_ADMIN", "CAP_SYS_ADMIN", "CAP_SYS_MODULE" };
 
 static void keep_only(struct strings *set, struct settings wanted)
 {
@@ -26,8 +25,7 @@ int rule_capabilities(struct plan *plan)
 		process->capabilities = arena_new(struct oci_capabilities);
 
 	struct oci_capabilities *all = process->capabilities;
-	struct strings *sets[] = { &all->bounding, &all->effective, &all->inheritable, &all->permitted,
-				   &all->ambient };
+	struct strings *sets[] = { &all->bounding, &all->effective, &all->inheritable, &all->permitted, &all->ambient };
 	array_each (set, sets)
 		keep_only(*set, policy->capabilities);
 

@@ -18,8 +18,7 @@ static bool is_disk(bool block, dev_t number, const char *path)
 
 static int refuse(const char *path)
 {
-	return fail("refusing the host's disk %s; remove that device, " REMEDY, path,
-		    arena_printf("rw=%s", path));
+	return fail("refusing the host's disk %s; remove that device, " REMEDY, path, arena_printf("rw=%s", path));
 }
 
 /* The container may know the device by another name than the host does. */
@@ -44,9 +43,7 @@ static int check_rule(const struct policy *policy, const struct oci_device_rule 
 	if (any)
 		return fail("refusing a device rule that opens the host's disks; remove it, " REMEDY,
 			    "permit=privileged");
-	return is_listed(policy, number)
-		       ? 0
-		       : refuse(arena_printf("/dev/block/%u:%u", major(number), minor(number)));
+	return is_listed(policy, number) ? 0 : refuse(arena_printf("/dev/block/%u:%u", major(number), minor(number)));
 }
 
 int rule_disks(struct plan *plan)
@@ -57,8 +54,7 @@ int rule_disks(struct plan *plan)
 	list_each (device, plan->config->linux.devices) {
 		dev_t number = makedev((unsigned)device->major, (unsigned)device->minor);
 
-		if (is_disk(streq(device->type, "b"), number, device->path) &&
-		    !is_listed(plan->policy, number))
+		if (is_disk(streq(device->type, "b"), number, device->path) && !is_listed(plan->policy, number))
 			return refuse(device->path);
 	}
 
@@ -66,8 +62,7 @@ int rule_disks(struct plan *plan)
 		const struct stat *status = &bind->source.status;
 
 		/* A read-only mount does not stop a write to a device. */
-		if (status->st_rdev &&
-		    is_disk(S_ISBLK(status->st_mode), status->st_rdev, bind->source.real) &&
+		if (status->st_rdev && is_disk(S_ISBLK(status->st_mode), status->st_rdev, bind->source.real) &&
 		    !is_listed(plan->policy, status->st_rdev))
 			return refuse(bind->source.real);
 	}

@@ -20,16 +20,14 @@ static void cap_tmpfs(struct plan *plan, struct oci_mount *mount)
 		return;
 
 	list_push(&mount->options, arena_printf("size=%" PRIu64, cap->number));
-	changes_add(plan->changes, "scratch-size", cap->layer, "%s holds at most %s", mount->destination,
-		    cap->text);
+	changes_add(plan->changes, "scratch-size", cap->layer, "%s holds at most %s", mount->destination, cap->text);
 }
 
 /* Podman's "-v DIR:/path:O". The kernel's own syntax for these options has escapes, which we refuse. */
 static int check_overlay(struct plan *plan, struct oci_mount *mount)
 {
 	if (plan->policy->lockdown && mount_make_read_only(mount))
-		changes_add(plan->changes, "binds", plan->policy->lockdown, "%s is read-only",
-			    mount->destination);
+		changes_add(plan->changes, "binds", plan->policy->lockdown, "%s is read-only", mount->destination);
 
 	struct strings options = strings_split(strings_join(mount->options, ","), ",");
 	list_each (option, options) {
@@ -47,8 +45,7 @@ static int check_overlay(struct plan *plan, struct oci_mount *mount)
 				return fail("refusing the overlay on %s, whose layer %s is not a plain "
 					    "absolute path",
 					    mount->destination, *layer);
-			if (host_path_inspect(*layer, &path) < 0 ||
-			    listed_or_harmless(plan, &path, !lower) < 0)
+			if (host_path_inspect(*layer, &path) < 0 || listed_or_harmless(plan, &path, !lower) < 0)
 				return -1;
 		}
 	}
@@ -63,10 +60,9 @@ static int check_other(struct plan *plan, const struct oci_mount *mount)
 
 	if (plan_permits(plan, "privileged"))
 		return 0;
-	return fail(
-		"refusing to mount a file system of type \"%s\" on %s, which may be the host's disk; bind "
-		"a directory, " REMEDY,
-		mount->type ? mount->type : "", mount->destination, "permit=privileged");
+	return fail("refusing to mount a file system of type \"%s\" on %s, which may be the host's disk; bind "
+		    "a directory, " REMEDY,
+		    mount->type ? mount->type : "", mount->destination, "permit=privileged");
 }
 
 int rule_file_systems(struct plan *plan)
@@ -77,8 +73,7 @@ int rule_file_systems(struct plan *plan)
 
 		if (streq(mount->type, "tmpfs"))
 			cap_tmpfs(plan, mount);
-		else if (streq(mount->type, "overlay") ? check_overlay(plan, mount)
-						       : check_other(plan, mount))
+		else if (streq(mount->type, "overlay") ? check_overlay(plan, mount) : check_other(plan, mount))
 			return -1;
 	}
 	return 0;

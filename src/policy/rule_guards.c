@@ -21,11 +21,9 @@ static const char *objection_to(struct plan *plan, const char *git_dir)
 
 	if (!git_dir_points_back(git_dir, plan->policy->project_directory))
 		return "does not point back at the project (see \"git worktree repair\")";
-	if (path_below(plan->policy->project_directory, git_dir_common(git_dir)) &&
-	    !git_dir_is_worktree(git_dir))
+	if (path_below(plan->policy->project_directory, git_dir_common(git_dir)) && !git_dir_is_worktree(git_dir))
 		return "holds the project";
-	if (host_path_inspect(git_dir_common(git_dir), &common) < 0 ||
-	    exposure_of(plan->sensitive, &common, true))
+	if (host_path_inspect(git_dir_common(git_dir), &common) < 0 || exposure_of(plan->sensitive, &common, true))
 		return "holds more than a repository";
 	return NULL;
 }
@@ -53,8 +51,8 @@ static void bind_git_directory(struct plan *plan, struct oci_mount mount)
 
 	mounts_insert(&plan->config->mounts, mount);
 	list_push(&plan->config->sandbox.guards.trees, mount.source);
-	changes_add(plan->changes, "project", plan->policy->layer, "its git directory %s is bound at %s",
-		    mount.source, mount.destination);
+	changes_add(plan->changes, "project", plan->policy->layer, "its git directory %s is bound at %s", mount.source,
+		    mount.destination);
 }
 
 /* A submodule's git directory names its working tree, which a container has at another path. */
@@ -131,8 +129,7 @@ static void tidy(struct strings *paths, const struct strings *read_only)
 	*paths = needed;
 }
 
-static void tell(struct plan *plan, const char *key, struct settings asked, struct strings paths,
-		 const char *what)
+static void tell(struct plan *plan, const char *key, struct settings asked, struct strings paths, const char *what)
 {
 	struct strings names = { 0 };
 
@@ -145,9 +142,8 @@ static void tell(struct plan *plan, const char *key, struct settings asked, stru
 	if (names.count < paths.count)
 		list_push(&names, arena_printf("and %zu more", paths.count - names.count));
 	if (names.count)
-		changes_add(plan->changes, key,
-			    asked.count ? asked.items[asked.count - 1].layer : plan->policy->layer, "%s: %s",
-			    what, strings_join(names, ", "));
+		changes_add(plan->changes, key, asked.count ? asked.items[asked.count - 1].layer : plan->policy->layer,
+			    "%s: %s", what, strings_join(names, ", "));
 }
 
 static void give_account(struct plan *plan, const struct oci_guards *guards)
@@ -179,8 +175,7 @@ static bool holds_login(const char *config)
 {
 	struct bytes text;
 
-	return plain_read(config, GIT_CONFIG_SIZE_MAX, &text) == 0 &&
-	       git_without_logins(text.data) != text.data;
+	return plain_read(config, GIT_CONFIG_SIZE_MAX, &text) == 0 && git_without_logins(text.data) != text.data;
 }
 
 /* Nor does git's configuration need a copy then, unless we have something to add to it or to leave out. */

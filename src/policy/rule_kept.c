@@ -49,8 +49,8 @@ static bool was_reviewed(const char *directory)
 static int check_nothing_to_review(const struct plan *plan)
 {
 	list_each (bind, plan->binds)
-		if (!bind->storage && S_ISDIR(bind->source.status.st_mode) &&
-		    !mount_is_read_only(bind->mount) && !path_below(bind->destination, "/dev"))
+		if (!bind->storage && S_ISDIR(bind->source.status.st_mode) && !mount_is_read_only(bind->mount) &&
+		    !path_below(bind->destination, "/dev"))
 			return fail("project-mode=review would not cover %s, which is not the project; bind "
 				    "it at the "
 				    "working directory or at /workspace",
@@ -78,8 +78,8 @@ int rule_name(struct plan *plan)
 	kept->automatic = !name;
 	kept->directory = path_join(store, name ? name : automatic_name(plan));
 	kept->project = policy->project_directory;
-	plan->reviewed |= name && kept->project && policy->project_mode.number == PROJECT_WRITE &&
-			  was_reviewed(kept->directory);
+	plan->reviewed |=
+		name && kept->project && policy->project_mode.number == PROJECT_WRITE && was_reviewed(kept->directory);
 	return 0;
 }
 
@@ -89,8 +89,7 @@ static void add_layer(struct plan *plan, struct oci_mount *mount, struct oci_lay
 	struct strings options = strings_of("nosuid", "nodev", "userxattr", "index=off");
 
 	list_each (option, mount->options)
-		if (strings_contain(strings_of("noexec", "idmap", "ridmap", "x-resolved", "x-nofollow"),
-				    *option))
+		if (strings_contain(strings_of("noexec", "idmap", "ridmap", "x-resolved", "x-nofollow"), *option))
 			list_push(&options, *option);
 	list_push(&options, arena_printf("x-layer=%s", sandbox_layer_path(kept->directory, layer.covered)));
 
@@ -105,8 +104,7 @@ static int add_layer_over_source(struct plan *plan, struct oci_mount *mount)
 
 	if (stat(mount->source, &top) < 0)
 		return fail_errno("look at %s", mount->source);
-	add_layer(plan, mount,
-		  (struct oci_layer){ mount->source, top.st_mode & ALLPERMS, top.st_uid, top.st_gid });
+	add_layer(plan, mount, (struct oci_layer){ mount->source, top.st_mode & ALLPERMS, top.st_uid, top.st_gid });
 	return 0;
 }
 
@@ -125,15 +123,13 @@ static int review_tree(struct plan *plan, struct oci_mount *mount)
 	const struct strings below = host_mounts_below(mount->source);
 
 	if (below.count)
-		return fail(
-			"review mode cannot cover %s, since %s is mounted in it; unmount that, or do without",
-			mount->source, below.items[0]);
+		return fail("review mode cannot cover %s, since %s is mounted in it; unmount that, or do without",
+			    mount->source, below.items[0]);
 	if (add_layer_over_source(plan, mount) < 0)
 		return -1;
 
 	list_each (other, plan->config->mounts)
-		if (mount_is_bind(other) && !mount_is_read_only(other) && other->source &&
-		    reaches(other, mount))
+		if (mount_is_bind(other) && !mount_is_read_only(other) && other->source && reaches(other, mount))
 			return fail("in review mode nothing may write to %s, but the bind of %s at %s would; "
 				    "make "
 				    "that read-only, or remove it",
@@ -170,13 +166,12 @@ static int review_project(struct plan *plan)
 	kept->protect = guards->globs.protect;
 	kept->unprotect = guards->globs.unprotect;
 	changes_add(plan->changes, "project-mode", plan->policy->project_mode.layer,
-		    "what is written to %s waits in %s for review", plan->project_destination,
-		    kept->directory);
+		    "what is written to %s waits in %s for review", plan->project_destination, kept->directory);
 
 	/* An engine shows nothing that we say at the end. */
 	if (plan->id)
-		warning("changes to %s wait for review; see \"agent-runc sandbox diff %s\"",
-			plan->project_destination, path_name(kept->directory));
+		warning("changes to %s wait for review; see \"agent-runc sandbox diff %s\"", plan->project_destination,
+			path_name(kept->directory));
 	return 0;
 }
 
@@ -209,8 +204,7 @@ static int keep_below_home(struct plan *plan)
 
 		if (!text_empty(rest)) {
 			if (mount_is_made_file(mount) &&
-			    lstat(arena_printf("%s/upper/%s", layer, rest), &status) == 0 &&
-			    status.st_size > 0)
+			    lstat(arena_printf("%s/upper/%s", layer, rest), &status) == 0 && status.st_size > 0)
 				continue;
 			if (mount->source && (mount_options_parse(mount).traits & MOUNT_WATCHED) &&
 			    streq(mount->type, "scratch") && add_layer_over_source(plan, mount) < 0)
@@ -231,8 +225,7 @@ static int keep_home(struct plan *plan)
 	if (home && mount_is_bind(home))
 		return 0;
 	if (!home) {
-		warning("sandbox %s keeps no home, since that is no mount of its own here",
-			plan->policy->name.text);
+		warning("sandbox %s keeps no home, since that is no mount of its own here", plan->policy->name.text);
 		return 0;
 	}
 	return keep_own_home(plan, home) < 0 ? -1 : keep_below_home(plan);

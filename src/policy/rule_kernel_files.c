@@ -1,5 +1,4 @@
-/* /proc and /sys tell little and change nothing. Many of their files ask only for user 0, not a capability.
- */
+/* /proc and /sys tell little and change nothing. Many of their files ask only for user 0, not a capability. */
 #include "linux/mount_options.h"
 #include "policy/mounts.h"
 #include "util/path.h"

@@ -1,5 +1,4 @@
-/* Limits on memory, processor time, processes and duration. Where the engine has its own, the lower one
- * holds. */
+/* Limits on memory, processor time, processes and duration. Where the engine has its own, the lower one holds. */
 #include <inttypes.h>
 
 #include "cgroup/ceilings.h"
@@ -38,8 +37,8 @@ static void limit_pids(struct plan *plan, struct oci_pids *pids)
 	} else if (pids->limit.value <= 0) {
 		pids->limit = (opt_i64){ 0 };
 		plan->config->sandbox.default_pids = (opt_i64){ .value = (int64_t)most->number, .set = true };
-		changes_add(plan->changes, "pids", most->layer,
-			    "at most %" PRIu64 " processes, if there is a cgroup", most->number);
+		changes_add(plan->changes, "pids", most->layer, "at most %" PRIu64 " processes, if there is a cgroup",
+			    most->number);
 	}
 }
 

@@ -24,8 +24,7 @@ static bool agent_can_write(const struct plan *plan, const char *path)
 
 	(void)host_path_inspect(path, &found);
 	list_each (mount, plan->config->mounts) {
-		const char *source =
-			mount_is_bind(mount) && !mount_is_read_only(mount) ? mount->source : NULL;
+		const char *source = mount_is_bind(mount) && !mount_is_read_only(mount) ? mount->source : NULL;
 
 		if (source && (path_below(found.written, source) || path_below(found.real, source) ||
 			       host_path_escapes(&found, source)))
@@ -36,8 +35,7 @@ static bool agent_can_write(const struct plan *plan, const char *path)
 
 static const char *safe_search_path(const struct plan *plan)
 {
-	struct strings all = strings_split(getenv("PATH") ?: "/usr/local/bin:/usr/bin:/bin", ":"),
-		       safe = { 0 };
+	struct strings all = strings_split(getenv("PATH") ?: "/usr/local/bin:/usr/bin:/bin", ":"), safe = { 0 };
 
 	list_each (directory, all)
 		if (**directory == '/' && !agent_can_write(plan, *directory))
@@ -69,8 +67,7 @@ static int check_command(const struct plan *plan, struct strings command)
 	list_each (word, words)
 		if (**word == '/' && agent_can_write(plan, *word) &&
 		    (host_path_inspect(*word, &found) < 0 || !S_ISDIR(found.status.st_mode)))
-			return fail("the sandbox could rewrite %s; install the server outside the project",
-				    *word);
+			return fail("the sandbox could rewrite %s; install the server outside the project", *word);
 	return 0;
 }
 
@@ -86,8 +83,7 @@ static void pass_guards(struct json_map *flags, const char *key, struct settings
 static struct json_map flags_of(const struct policy *policy, const struct mcp_server *server)
 {
 	const char *project = server->project ? policy->project_directory : NULL;
-	bool writes =
-		project && streq(server->project, "write") && policy->project_mode.number == PROJECT_WRITE;
+	bool writes = project && streq(server->project, "write") && policy->project_mode.number == PROJECT_WRITE;
 	struct json_map flags = { 0 };
 
 	list_push(&flags, (struct json_pair){ "project-mode", writes ? "write" : "read-only" });
@@ -121,8 +117,8 @@ static int add_command(struct plan *plan, const struct mcp_server *server, const
 	added.flags = flags_of(policy, server);
 	agent->mcp_search_path = safe_search_path(plan);
 	list_push(&agent->mcp_servers, added);
-	changes_add(plan->changes, "mcp", layer, "\"" MCP_BRIDGE " %s\" runs %s in a jail of its own",
-		    server->name, server->command.items[0]);
+	changes_add(plan->changes, "mcp", layer, "\"" MCP_BRIDGE " %s\" runs %s in a jail of its own", server->name,
+		    server->command.items[0]);
 	return 0;
 }
 

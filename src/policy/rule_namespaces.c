@@ -26,8 +26,8 @@ static bool is_namespace_of(const char *process, const char *name, const struct 
 {
 	struct stat own;
 
-	return stat(arena_printf("/proc/%s/ns/%s", process, name), &own) == 0 &&
-	       own.st_dev == joined->st_dev && own.st_ino == joined->st_ino;
+	return stat(arena_printf("/proc/%s/ns/%s", process, name), &own) == 0 && own.st_dev == joined->st_dev &&
+	       own.st_ino == joined->st_ino;
 }
 
 static bool is_the_hosts(const struct oci_namespace *namespace, const char *in_proc)
@@ -58,8 +58,7 @@ int rule_namespaces(struct plan *plan)
 		if ((open && rule->follows_network) || plan_permits(plan, rule->permit) ||
 		    !is_the_hosts(namespace_of(plan->config, rule->type), rule->in_proc))
 			continue;
-		return fail("refusing to share the host's %s namespace; remove that option, " REMEDY,
-			    rule->type,
+		return fail("refusing to share the host's %s namespace; remove that option, " REMEDY, rule->type,
 			    rule->permit ? arena_printf("permit=%s", rule->permit) : "network=open");
 	}
 	return 0;

@@ -69,8 +69,7 @@ static const char *trusted_source(struct oci_mounts mounts, const char *destinat
 	if (!file || !mount_is_bind(file))
 		return NULL;
 	list_each (mount, mounts)
-		if (mount_is_bind(mount) && !mount_is_read_only(mount) &&
-		    path_below(file->source, mount->source))
+		if (mount_is_bind(mount) && !mount_is_read_only(mount) && path_below(file->source, mount->source))
 			return NULL;
 	return file->source;
 }
@@ -79,8 +78,7 @@ static int add_resolver_files(struct oci_mounts mounts, struct oci_gateway *gate
 {
 	gateway->resolv_conf = trusted_source(mounts, "/etc/resolv.conf");
 	gateway->hosts = trusted_source(mounts, "/etc/hosts");
-	if (!gateway->resolv_conf && mounts_at(mounts, "/etc/resolv.conf") &&
-	    oci_rules_allow_any(&gateway->rules))
+	if (!gateway->resolv_conf && mounts_at(mounts, "/etc/resolv.conf") && oci_rules_allow_any(&gateway->rules))
 		return fail("the container could write its /etc/resolv.conf, and so choose where an allowed "
 			    "name leads; "
 			    "bind it read-only, from outside every writable volume");
@@ -92,8 +90,7 @@ static int add_grants(struct plan *plan, struct oci_gateway *gateway)
 	const struct policy *policy = plan->policy;
 
 	if (egress_rules(settings_texts(policy->allow), settings_texts(policy->deny), &gateway->rules) < 0 ||
-	    add_ports(policy, gateway) < 0 ||
-	    (!plan->jail && add_resolver_files(plan->config->mounts, gateway) < 0))
+	    add_ports(policy, gateway) < 0 || (!plan->jail && add_resolver_files(plan->config->mounts, gateway) < 0))
 		return -1;
 
 	tell(plan, "allow", policy->allow, "may be reached");

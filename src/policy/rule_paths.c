@@ -25,13 +25,12 @@ static int bind_listed(struct plan *plan, const char *key, const struct setting 
 	if (host_path_inspect(listed->text, &path) < 0 || mount_check_links(plan->policy, &path) < 0)
 		return -1;
 	if (!host_path_exists(&path))
-		return fail("%s=%s (%s) does not exist; create it or remove the key", key, listed->text,
-			    listed->layer);
+		return fail("%s=%s (%s) does not exist; create it or remove the key", key, listed->text, listed->layer);
 	if (engine_brings(plan, &path))
 		return 0;
 	if (streq(path.written, "/"))
-		return fail("%s=/ (%s) would replace the sandbox's root; list the directories that it needs",
-			    key, listed->layer);
+		return fail("%s=/ (%s) would replace the sandbox's root; list the directories that it needs", key,
+			    listed->layer);
 
 	mounts_insert(&plan->config->mounts, mount_bind(path.real, path.written, writable));
 	changes_add(plan->changes, key, listed->layer, "%s is bound, %s", path.written,

@@ -13,8 +13,7 @@
 /* For any other that cannot, the launcher gives the kernel's answer. */
 static bool file_system_never_maps(const char *path)
 {
-	static const unsigned long types[] = { NFS_SUPER_MAGIC, OVERLAYFS_SUPER_MAGIC, RAMFS_MAGIC,
-					       V9FS_MAGIC };
+	static const unsigned long types[] = { NFS_SUPER_MAGIC, OVERLAYFS_SUPER_MAGIC, RAMFS_MAGIC, V9FS_MAGIC };
 	struct statfs found;
 
 	if (statfs(path, &found) < 0)
@@ -58,8 +57,7 @@ static int map_owner(struct plan *plan, struct oci_mount *mount)
 	if (stat(mount->source, &project) < 0)
 		return fail_errno("look at the project %s", mount->source);
 
-	if ((project.st_uid == uid && project.st_gid == gid) ||
-	    mount_options_parse(mount).traits & MOUNT_IDMAP)
+	if ((project.st_uid == uid && project.st_gid == gid) || mount_options_parse(mount).traits & MOUNT_IDMAP)
 		return 0;
 	if (!host_is_root() || file_system_never_maps(mount->source)) {
 		bool harmless = project.st_uid == uid || mount_is_read_only(mount) || plan->jail;
@@ -71,8 +69,8 @@ static int map_owner(struct plan *plan, struct oci_mount *mount)
 	mount->gid_mappings = id_map_swapping(project.st_gid, gid);
 	list_push(&mount->options, "idmap");
 	changes_add(plan->changes, "project", plan->policy->layer,
-		    "in %s the container's user %u:%u stands for the project's owner %u:%u",
-		    plan->project_destination, user->uid, user->gid, project.st_uid, project.st_gid);
+		    "in %s the container's user %u:%u stands for the project's owner %u:%u", plan->project_destination,
+		    user->uid, user->gid, project.st_uid, project.st_gid);
 	return 0;
 }
 

@@ -48,8 +48,7 @@ static void add(struct plan *plan, const char *path, mode_t mode)
 	const struct setting *size = &plan->policy->scratch_size;
 
 	mounts_insert(&plan->config->mounts, mount_scratch(plan, path, mode));
-	changes_add(plan->changes, "scratch-size", size->layer, "%s is scratch space of at most %s", path,
-		    size->text);
+	changes_add(plan->changes, "scratch-size", size->layer, "%s is scratch space of at most %s", path, size->text);
 }
 
 /* Returns false if `path` is no place for it. What the user mounted there is left as it is. */
@@ -59,8 +58,7 @@ static bool provide(struct plan *plan, int root, const char *path, mode_t mode)
 	const struct oci_mount *covering = mounts_covering(mounts, path);
 
 	if (is_system_directory(path))
-		return covering && !path_below(path, "/dev") && !path_below(path, "/proc") &&
-		       !path_below(path, "/sys");
+		return covering && !path_below(path, "/dev") && !path_below(path, "/proc") && !path_below(path, "/sys");
 	if (covering && !streq(covering->type, "scratch"))
 		return true;
 

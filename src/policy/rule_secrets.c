@@ -1,5 +1,4 @@
-/* For each secret the sandbox gets a placeholder and a URL on its loopback. The value is not in the config.
- */
+/* For each secret the sandbox gets a placeholder and a URL on its loopback. The value is not in the config. */
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -40,8 +39,8 @@ static int check_way(const struct plan *plan, const char *file)
 		redirectable |= source && host_path_escapes(&found, source);
 	}
 	if (redirectable)
-		return fail("a link that a sandbox can change leads %s to %s; name that path if you mean it",
-			    file, found.real);
+		return fail("a link that a sandbox can change leads %s to %s; name that path if you mean it", file,
+			    found.real);
 	return 0;
 }
 
@@ -53,13 +52,12 @@ static int check_out_of_view(const struct plan *plan, const char *file)
 	if (!real)
 		return -1;
 	list_each (mount, plan->config->mounts) {
-		bool from_host =
-			mount_is_bind(mount) || streq(mount->type, "scratch") || streq(mount->type, "copy");
+		bool from_host = mount_is_bind(mount) || streq(mount->type, "scratch") || streq(mount->type, "copy");
 		const char *source = from_host && mount->source ? path_real(mount->source) : NULL;
 
 		if (source && path_below(real, source))
-			return fail("the sandbox could read %s through %s; move the file out of its view",
-				    file, mount->destination);
+			return fail("the sandbox could read %s through %s; move the file out of its view", file,
+				    mount->destination);
 	}
 	return check_way(plan, file);
 }
@@ -75,16 +73,15 @@ static int find_value(const struct plan *plan, const struct secret *secret, stru
 	if (errno == ENOENT && secret->optional)
 		return 0;
 	if (errno == ENOENT && !secret->file)
-		return fail("agent-runc was not given that variable; set it, or write the value to %s",
-			    usual);
+		return fail("agent-runc was not given that variable; set it, or write the value to %s", usual);
 	return -1;
 }
 
 /* Why an optional secret that has a value is left out all the same, or NULL. */
 static const char *obstacle(const struct plan *plan, const struct secret *secret)
 {
-	const char *elsewhere = strings_value(plan->config->process->env, secret->url_variable)
-					?: getenv(secret->url_variable);
+	const char *elsewhere =
+		strings_value(plan->config->process->env, secret->url_variable) ?: getenv(secret->url_variable);
 
 	if (!plan->config->sandbox.gateway)
 		return "keeping it outside needs network=none, and otherwise only the key env passes it";
@@ -141,8 +138,7 @@ int plan_add_secret(struct plan *plan, const struct secret *secret, const char *
 		return found;
 	if (secret->optional && obstacle(plan, secret)) {
 		warning("%s is %s: %s", secret->variable,
-			strings_value(plan->config->process->env, secret->variable) ? "inside the sandbox"
-										    : "not used",
+			strings_value(plan->config->process->env, secret->variable) ? "inside the sandbox" : "not used",
 			obstacle(plan, secret));
 		return 0;
 	}

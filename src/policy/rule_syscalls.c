@@ -15,8 +15,7 @@ static bool writes_setgid_directory(const struct oci_config *config)
 
 	list_each (mount, config->mounts)
 		if (mount->source && mount_is_bind(mount) && !mount_is_read_only(mount) &&
-		    stat(mount->source, &status) == 0 && S_ISDIR(status.st_mode) &&
-		    (status.st_mode & S_ISGID))
+		    stat(mount->source, &status) == 0 && S_ISDIR(status.st_mode) && (status.st_mode & S_ISGID))
 			return true;
 	return false;
 }
@@ -43,8 +42,7 @@ int rule_syscalls(struct plan *plan)
 	bool fsetid = strings_contain(config->sandbox.capabilities, "CAP_FSETID");
 	config->sandbox.setgid_directories = fsetid || writes_setgid_directory(config);
 	if (config->sandbox.setgid_directories)
-		changes_add(plan->changes, "syscalls", policy->layer,
-			    "chmod may set the setgid bit, since %s",
+		changes_add(plan->changes, "syscalls", policy->layer, "chmod may set the setgid bit, since %s",
 			    fsetid ? "CAP_FSETID is kept" : "a writable directory has it");
 	changes_add(plan->changes, "nested", policy->nested.layer, "user namespaces are %s",
 		    nested ? "permitted, and so is openat2, which can create a setuid file" : "denied");

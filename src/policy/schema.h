@@ -1,5 +1,4 @@
-/* The JSON schema of policy files, for editors. It knows the keys and their shapes, not every value's syntax.
- */
+/* The JSON schema of policy files, for editors. It knows the keys and their shapes, not every value's syntax. */
 #pragma once
 
 #include "util/file.h"

@@ -30,8 +30,7 @@ static const char *check_word(const char *text)
 
 static const char *check_suffix(const char *text)
 {
-	return text[strspn(text, ALPHANUMERIC "/._-")] || (*text && *text != '/') ? "a path such as /v1"
-										  : NULL;
+	return text[strspn(text, ALPHANUMERIC "/._-")] || (*text && *text != '/') ? "a path such as /v1" : NULL;
 }
 
 static const struct json_field secret_fields[] = {
@@ -99,8 +98,7 @@ static int settle(const struct layer *layer, struct secret secret, struct settin
 int value_secret(struct setting *value)
 {
 	const char *equals = strchr(value->text, '=');
-	struct secret secret = { arena_copy(value->text, strcspn(value->text, "=")),
-				 .url = equals ? equals + 1 : "" };
+	struct secret secret = { arena_copy(value->text, strcspn(value->text, "=")), .url = equals ? equals + 1 : "" };
 
 	/* The failure quotes the value, and whoever mistook the syntax has written the key itself. */
 	value->text = equals ? arena_printf("%s=...", secret.variable) : "...";

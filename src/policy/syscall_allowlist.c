@@ -99,8 +99,8 @@ static const char nesting[] = "clone clone3 unshare setns sethostname setdomainn
 			      "pivot_root open_tree move_mount mount_setattr fsopen fsconfig fsmount fspick";
 
 enum {
-	NEW_NAMESPACES = CLONE_NEWCGROUP | CLONE_NEWIPC | CLONE_NEWNET | CLONE_NEWNS | CLONE_NEWPID |
-			 CLONE_NEWUSER | CLONE_NEWUTS,
+	NEW_NAMESPACES = CLONE_NEWCGROUP | CLONE_NEWIPC | CLONE_NEWNET | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWUSER |
+			 CLONE_NEWUTS,
 	/* Debuggers turn address randomisation off, and build systems change what uname says. */
 	HARMLESS_PERSONAS = PER_LINUX32 | UNAME26 | ADDR_NO_RANDOMIZE,
 };
@@ -125,8 +125,8 @@ struct oci_seccomp *syscall_allowlist(bool nested)
 	struct oci_seccomp *profile = arena_new(struct oci_seccomp);
 
 	profile->default_action = "SCMP_ACT_ERRNO";
-	profile->architectures = strings_of("SCMP_ARCH_X86_64", "SCMP_ARCH_X86", "SCMP_ARCH_X32",
-					    "SCMP_ARCH_AARCH64", "SCMP_ARCH_ARM");
+	profile->architectures =
+		strings_of("SCMP_ARCH_X86_64", "SCMP_ARCH_X86", "SCMP_ARCH_X32", "SCMP_ARCH_AARCH64", "SCMP_ARCH_ARM");
 	array_each (group, ordinary)
 		allow(profile, *group);
 

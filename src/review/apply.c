@@ -52,16 +52,14 @@ const char *apply_objection(const struct change *change, const struct apply_opti
 		return change->obstacle;
 	if (conflict)
 		return arena_printf("conflict: it was %s outside the sandbox meanwhile", conflict);
-	return change->protected && !options->protected ? "protected: the host would execute or trust it"
-							: NULL;
+	return change->protected && !options->protected ? "protected: the host would execute or trust it" : NULL;
 }
 
 void apply_choose_parents(struct review *review)
 {
 	review_each (tree, change, review)
 		for (struct change *above = &tree->changes.items[change->parent];
-		     !above->chosen && !stamp_is_dir(&above->real);
-		     above = &tree->changes.items[above->parent])
+		     !above->chosen && !stamp_is_dir(&above->real); above = &tree->changes.items[above->parent])
 			above->chosen = true;
 }
 
@@ -138,8 +136,7 @@ static int build_file(const struct work *work, const struct change *change, int 
 	const struct timespec time = clock_timespec(work->times[index_of(work, change)]);
 
 	cleanup_fd int from = beneath_open_file(work->tree->upper, change->path);
-	cleanup_fd int to =
-		from < 0 ? -1 : openat(parent, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	cleanup_fd int to = from < 0 ? -1 : openat(parent, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (to < 0 || content_copy(from, to) < 0 || fchmod(to, stamp_permissions(&change->kept)) < 0)
 		return -1;
 	return futimens(to, (struct timespec[]){ time, time });
@@ -212,8 +209,7 @@ static int sync_draft(const struct work *work, const struct change *change)
 		       : 0;
 }
 
-/* Where there should be nothing, a file that appears at this very moment is spared, if the file system can.
- */
+/* Where there should be nothing, a file that appears at this very moment is spared, if the file system can. */
 static int rename_draft(int parent, const char *draft, const char *name, bool replace)
 {
 	if (!replace && renameat2(parent, draft, parent, name, RENAME_NOREPLACE) == 0)
@@ -321,8 +317,7 @@ int review_apply(struct review *review, const struct apply_options *options)
 	apply_choose_parents(review);
 	review_each (tree, change, review) {
 		if (apply_objection(change, options))
-			return fail("%s: %s", review_path(review, tree, change),
-				    apply_objection(change, options));
+			return fail("%s: %s", review_path(review, tree, change), apply_objection(change, options));
 		progress.total++;
 	}
 

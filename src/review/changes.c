@@ -41,9 +41,8 @@ int tree_open(struct tree *tree, const struct sandbox *sandbox, const char *path
 
 	tree->real = file_open_resolved(AT_FDCWD, path, flags, RESOLVE_NO_SYMLINKS);
 	if (tree->real < 0)
-		return fail_errno(
-			"open %s, which sandbox %s has changed (put it back, or discard the changes)", path,
-			sandbox->name);
+		return fail_errno("open %s, which sandbox %s has changed (put it back, or discard the changes)", path,
+				  sandbox->name);
 	return 0;
 }
 
@@ -126,8 +125,7 @@ static bool was_deleted_in_run(const struct scan *scan, const struct change *cha
 	const struct stamp *file = &change->kept;
 	const bool written = file->links == 1 && file->modified > scan->since.value;
 
-	return kept >= 0 && (stamp_is_dir(file) || written) &&
-	       touched_in_run(scan, &parent_of(scan, change)->real) &&
+	return kept >= 0 && (stamp_is_dir(file) || written) && touched_in_run(scan, &parent_of(scan, change)->real) &&
 	       has_xattr(kept, OVERLAY_XATTR("origin"));
 }
 
@@ -136,8 +134,7 @@ static const uint64_t *at_outset(const struct scan *scan, const struct change *c
 	return census_find(scan->outset, scan->tree->path, change->path);
 }
 
-static struct stamp find_base(const struct scan *scan, const struct level *level, const struct change *change,
-			      int kept)
+static struct stamp find_base(const struct scan *scan, const struct level *level, const struct change *change, int kept)
 {
 	const struct stamp *known = ledger_find(scan->ledger, change->path);
 
@@ -169,8 +166,7 @@ static void compare(const struct level *level, const char *name, struct change *
 		change->differs =
 			real->staged && kept->staged
 				? real->staged != kept->staged && change->base.staged != kept->staged
-				: real->size != kept->size ||
-					  !content_is_equal(level->real, level->upper, name);
+				: real->size != kept->size || !content_is_equal(level->real, level->upper, name);
 
 	if (!change->differs)
 		change->base = *real;
@@ -186,16 +182,13 @@ static bool is_carried(const struct stamp *kept)
 
 static const char *unreadable(void)
 {
-	return errno == EXDEV ? "something is mounted there"
-			      : arena_printf("it cannot be read (%s)", strerror(errno));
+	return errno == EXDEV ? "something is mounted there" : arena_printf("it cannot be read (%s)", strerror(errno));
 }
 
 /* Opens, of both sides, what there is more to be learned from. */
-static const char *open_sides(const struct level *level, const char *name, struct change *change,
-			      struct level *below)
+static const char *open_sides(const struct level *level, const char *name, struct change *change, struct level *below)
 {
-	if (stamp_take(level->real, name, &change->real) < 0 ||
-	    stamp_take(level->upper, name, &change->kept) < 0)
+	if (stamp_take(level->real, name, &change->real) < 0 || stamp_take(level->upper, name, &change->kept) < 0)
 		return unreadable();
 
 	change->in_layer = change->kept.mode;
@@ -204,8 +197,7 @@ static const char *open_sides(const struct level *level, const char *name, struc
 	if (below->depth > CHANGES_DEPTH_MAX || strlen(change->path) > CHANGES_PATH_MAX)
 		return "it lies too deep";
 
-	if (stamp_is_dir(&change->real) &&
-	    (below->real = beneath_open(level->real, name, O_RDONLY | O_DIRECTORY)) < 0)
+	if (stamp_is_dir(&change->real) && (below->real = beneath_open(level->real, name, O_RDONLY | O_DIRECTORY)) < 0)
 		return unreadable();
 	if ((stamp_is_dir(&change->kept) || S_ISREG(change->kept.mode)) &&
 	    (below->upper = beneath_open(level->upper, name, O_RDONLY | O_NONBLOCK | O_NOCTTY)) < 0)
@@ -215,8 +207,7 @@ static const char *open_sides(const struct level *level, const char *name, struc
 	return NULL;
 }
 
-/* Where the guards have not walked: a move sets a directory's ctime and not its mtime, and both of its new
- * parent's. */
+/* Where the guards have not walked: a move sets a directory's ctime and not its mtime, and both of its new parent's. */
 static bool was_moved_in_run(const struct scan *scan, const struct change *change)
 {
 	const struct change *parent = parent_of(scan, change);
@@ -236,8 +227,7 @@ static int scan_name(struct scan *scan, const struct level *level, const char *n
 {
 	struct tree *tree = scan->tree;
 	const char *directory = tree->changes.items[level->index].path;
-	struct change change = { .path = level->index ? path_join(directory, name) : name,
-				 .parent = level->index };
+	struct change change = { .path = level->index ? path_join(directory, name) : name, .parent = level->index };
 	struct level below = { tree->changes.count, level->depth + 1, .real = -1, .upper = -1 };
 
 	change.obstacle = open_sides(level, name, &change, &below);
@@ -288,8 +278,7 @@ static bool may_have_been_deleted(const struct scan *scan, const struct change *
 	       touched_in_run(scan, parent) && !ledger_find(scan->ledger, change->path);
 }
 
-/* A file that the sandbox has replaced whole bears no mark of the real one, but git knows that there was one.
- */
+/* A file that the sandbox has replaced whole bears no mark of the real one, but git knows that there was one. */
 static void dispute_deleted_tracked(const struct scan *scan)
 {
 	struct strings suspects = { 0 };
@@ -336,12 +325,8 @@ const char *change_conflict(const struct change *change)
 	if (!change->differs || stamps_agree(base, &change->real))
 		return NULL;
 	if (change->real.mode)
-		return base->mode == STAMP_DISPUTED ? "created or changed"
-		       : base->mode                 ? "changed"
-						    : "created";
+		return base->mode == STAMP_DISPUTED ? "created or changed" : base->mode ? "changed" : "created";
 
-	/* A file does not become a directory in one step, nor the reverse, so an apply may have stopped here.
-	 */
-	return base->mode != STAMP_DISPUTED && stamp_is_dir(base) != stamp_is_dir(&change->kept) ? NULL
-												 : "deleted";
+	/* A file does not become a directory in one step, nor the reverse, so an apply may have stopped here. */
+	return base->mode != STAMP_DISPUTED && stamp_is_dir(base) != stamp_is_dir(&change->kept) ? NULL : "deleted";
 }

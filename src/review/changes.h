@@ -10,8 +10,7 @@
 #include "review/ledger.h"
 #include "review/sandbox.h"
 
-/* We mount with "userxattr", root too. That also keeps the kernel from writing redirects and metadata copies.
- */
+/* We mount with "userxattr", root too. That also keeps the kernel from writing redirects and metadata copies. */
 #define OVERLAY_XATTR(name) "user.overlay." name
 
 enum {
@@ -65,6 +64,5 @@ static inline mode_t stamp_permissions(const struct stamp *stamp)
 	return stamp->mode & (stamp_is_dir(stamp) ? ACCESSPERMS | S_ISVTX : ACCESSPERMS);
 }
 
-/* Of `name` in a directory, or of no file if that is -1. `staged` stays 0. Leaves the message to the caller.
- */
+/* Of `name` in a directory, or of no file if that is -1. `staged` stays 0. Leaves the message to the caller. */
 int stamp_take(int directory, const char *name, struct stamp *stamp);

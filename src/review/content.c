@@ -70,8 +70,7 @@ int content_copy(int from, int to)
 		const off_t end = lseek(from, at, SEEK_HOLE);
 
 		errno = EIO;
-		if (end < 0 || lseek(to, at, SEEK_SET) < 0 ||
-		    sendfile(to, from, &at, (size_t)(end - at)) <= 0)
+		if (end < 0 || lseek(to, at, SEEK_SET) < 0 || sendfile(to, from, &at, (size_t)(end - at)) <= 0)
 			return -1;
 	}
 	return size < 0 ? -1 : ftruncate(to, size);
@@ -90,8 +89,7 @@ static uint64_t digest_index(struct bytes content)
 		const size_t flags_size = entry[INDEX_HASH_AT + GIT_SHA1_SIZE] & INDEX_FLAG_EXTENDED ? 4 : 2;
 
 		/* The flags end with the path's length. If they do not, the hashes are not SHA-1. */
-		if ((unsigned char)entry[INDEX_HASH_AT + GIT_SHA1_SIZE + 1] !=
-		    (unsigned char)strlen(index.path))
+		if ((unsigned char)entry[INDEX_HASH_AT + GIT_SHA1_SIZE + 1] != (unsigned char)strlen(index.path))
 			return 0;
 		digest = hash_bytes(digest, entry + INDEX_MODE_AT, sizeof(uint32_t));
 		digest = hash_bytes(digest, entry + INDEX_HASH_AT, GIT_SHA1_SIZE + flags_size);
@@ -99,9 +97,7 @@ static uint64_t digest_index(struct bytes content)
 	}
 
 	/* With the extension "link", most entries are in another file. */
-	return index.entries_left || memmem(index.rest.data, index.rest.size, "link", sizeof("link"))
-		       ? 0
-		       : digest;
+	return index.entries_left || memmem(index.rest.data, index.rest.size, "link", sizeof("link")) ? 0 : digest;
 }
 
 uint64_t content_staged(int directory, const char *name)

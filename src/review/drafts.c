@@ -26,8 +26,7 @@ int drafts_announce(const struct tree *tree, struct strings paths)
 	char *text = arena_alloc(size), *end = text;
 	list_each (path, paths)
 		end = stpcpy(end, *path) + 1;
-	if (file_replace(tree->layer, LIST_FILE, text, size, 0600) < 0 ||
-	    beneath_sync(tree->layer, LIST_FILE) < 0)
+	if (file_replace(tree->layer, LIST_FILE, text, size, 0600) < 0 || beneath_sync(tree->layer, LIST_FILE) < 0)
 		return -1;
 	return beneath_sync(tree->layer, ".");
 }
@@ -42,8 +41,7 @@ int drafts_remove(const struct tree *tree)
 	for (const char *path = list.data; path < list.data + list.size; path += strlen(path) + 1) {
 		cleanup_fd int parent = beneath_open_parent(tree->real, path);
 
-		if (parent >= 0 && text_after(path_name(path), PREFIX) &&
-		    tree_remove(parent, path_name(path)) < 0)
+		if (parent >= 0 && text_after(path_name(path), PREFIX) && tree_remove(parent, path_name(path)) < 0)
 			return -1;
 	}
 	return tree_remove(tree->layer, LIST_FILE);

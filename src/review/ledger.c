@@ -1,5 +1,4 @@
-/* The file is HEADER, then for each line a struct stamp and a path with its NUL. It never leaves this
- * machine. */
+/* The file is HEADER, then for each line a struct stamp and a path with its NUL. It never leaves this machine. */
 #include "review/ledger.h"
 
 #include <stdlib.h>
@@ -22,8 +21,7 @@ struct ledger ledger_load(int layer)
 	struct ledger ledger = { 0 };
 	struct bytes text;
 
-	if (file_read(layer, LEDGER, SIZE_MAX / 2, &text) < 0 ||
-	    strncmp(text.data, HEADER, strlen(HEADER)) != 0)
+	if (file_read(layer, LEDGER, SIZE_MAX / 2, &text) < 0 || strncmp(text.data, HEADER, strlen(HEADER)) != 0)
 		return ledger;
 
 	for (size_t at = strlen(HEADER); at + sizeof(struct stamp) < text.size;) {

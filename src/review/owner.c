@@ -34,8 +34,7 @@ int owner_call(int (*function)(void *context), void *context)
 	if (geteuid() == 0)
 		return function(context);
 
-	struct outcome *shared =
-		mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	struct outcome *shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	if (shared == MAP_FAILED)
 		return fail_errno("share memory with a child");
 	*shared = (struct outcome){ -1, "the process that reads the sandbox's changes did not finish" };

@@ -111,8 +111,7 @@ static int run_diff(struct bytes old, struct bytes new, struct bytes *output)
 	cleanup_fd int first = memory_file(old);
 	cleanup_fd int second = memory_file(new);
 	cleanup_fd int out = memory_file((struct bytes){ 0 });
-	pid_t pid =
-		first < 0 || second < 0 || out < 0 ? -1 : program_start(&diff, (int[]){ first, out, second });
+	pid_t pid = first < 0 || second < 0 || out < 0 ? -1 : program_start(&diff, (int[]){ first, out, second });
 	if (pid < 0 || TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0 || lseek(out, 0, SEEK_SET) < 0)
 		return fail_errno("run diff");
 	if (program_exit_code(status) != 1)
@@ -151,35 +150,29 @@ static bool is_binary(const struct side *side)
 	return side->content.size && memchr(side->content.data, '\0', side->content.size);
 }
 
-static int print_file(const struct printer *printer, const char *path, const struct side *old,
-		      const struct side *new)
+static int print_file(const struct printer *printer, const char *path, const struct side *old, const struct side *new)
 {
 	const char *a = quoted("a/", path), *b = quoted("b/", path);
 	const bool large = old->too_large || new->too_large;
-	const bool same =
-		!large && old->content.size == new->content.size &&
-		(!old->content.size || !memcmp(old->content.data, new->content.data, old->content.size));
+	const bool same = !large && old->content.size == new->content.size &&
+			  (!old->content.size || !memcmp(old->content.data, new->content.data, old->content.size));
 
 	if (same && old->mode == new->mode)
 		return 0;
 
 	print_text(printer, BOLD, arena_printf("diff --git %s %s", a, b));
 	if (old->mode != new->mode && old->mode)
-		print_text(printer, BOLD,
-			   arena_printf("%s mode %o", new->mode ? "old" : "deleted file", old->mode));
+		print_text(printer, BOLD, arena_printf("%s mode %o", new->mode ? "old" : "deleted file", old->mode));
 	if (old->mode != new->mode &&new->mode)
-		print_text(printer, BOLD,
-			   arena_printf("%s mode %o", old->mode ? "new" : "new file", new->mode));
+		print_text(printer, BOLD, arena_printf("%s mode %o", old->mode ? "new" : "new file", new->mode));
 	if (same)
 		return 0;
 
 	a = old->mode ? a : "/dev/null";
 	b = new->mode ? b : "/dev/null";
 	if (large && printer->style == PATCH_EXACT)
-		warning("%s is larger than %d MiB, so the patch only names it", path,
-			PATCH_FILE_SIZE_MAX >> 20);
-	if (large ||
-	    ((is_binary(old) || is_binary(new)) && (printer->style != PATCH_EXACT || printer->aside))) {
+		warning("%s is larger than %d MiB, so the patch only names it", path, PATCH_FILE_SIZE_MAX >> 20);
+	if (large || ((is_binary(old) || is_binary(new)) && (printer->style != PATCH_EXACT || printer->aside))) {
 		print_text(printer, NULL, arena_printf("Binary files %s and %s differ", a, b));
 		return 0;
 	}

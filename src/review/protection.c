@@ -80,8 +80,7 @@ static bool steers_git(const struct judge *judge, const struct change *change, c
 {
 	const struct place *parent = &judge->places[change->parent];
 	const char *name = path_name(change->path);
-	const bool only_directory =
-		stamp_is_dir(&change->kept) && (!change->real.mode || stamp_is_dir(&change->real));
+	const bool only_directory = stamp_is_dir(&change->kept) && (!change->real.mode || stamp_is_dir(&change->real));
 
 	if (parent->wakes)
 		return true;
@@ -126,19 +125,17 @@ static bool is_protected(struct judge *judge, const struct change *change, struc
 
 int protection_mark(struct tree *tree, const struct oci_kept *kept)
 {
-	struct judge judge = { tree, kept,
-			       .places = arena_alloc(tree->changes.count * sizeof(*judge.places)) };
+	struct judge judge = { tree, kept, .places = arena_alloc(tree->changes.count * sizeof(*judge.places)) };
 
-	if (classifier_init(&judge.classifier, &(struct oci_guard_globs){ .protect = kept->protect,
-									  .unprotect = kept->unprotect }) < 0)
+	if (classifier_init(&judge.classifier,
+			    &(struct oci_guard_globs){ .protect = kept->protect, .unprotect = kept->unprotect }) < 0)
 		return -1;
 
 	look_for_git(tree, ".", &judge.places[0]);
 	for (size_t i = 1; i < tree->changes.count; i++) {
 		void *mark = arena_mark();
 
-		tree->changes.items[i].protected =
-			is_protected(&judge, &tree->changes.items[i], &judge.places[i]);
+		tree->changes.items[i].protected = is_protected(&judge, &tree->changes.items[i], &judge.places[i]);
 		arena_release(mark);
 	}
 	return 0;

@@ -155,8 +155,7 @@ const char *tally_words(struct tally tally)
 			list_push(&words, arena_printf("%zu %s", kind->count, kind->what));
 	if (!tally.total)
 		return "no changes";
-	return arena_printf("%zu change%s (%s)", tally.total, tally.total == 1 ? "" : "s",
-			    strings_join(words, ", "));
+	return arena_printf("%zu change%s (%s)", tally.total, tally.total == 1 ? "" : "s", strings_join(words, ", "));
 }
 
 static bool is_topmost(const struct tree *tree, const struct change *change)
@@ -173,9 +172,8 @@ int review_discard(struct review *review)
 {
 	review_each (tree, change, review)
 		if (is_topmost(tree, change) && !change->in_layer)
-			return fail(
-				"the sandbox removed the whole directory that holds %s; name that directory",
-				review_path(review, tree, change));
+			return fail("the sandbox removed the whole directory that holds %s; name that directory",
+				    review_path(review, tree, change));
 
 	review_each (tree, change, review) {
 		if (!is_topmost(tree, change))
@@ -195,8 +193,7 @@ int review_discard_all(struct sandbox *sandbox)
 	list_each (path, sandbox->record.kept.trees) {
 		struct tree tree;
 
-		int result =
-			tree_open(&tree, sandbox, *path) == 0 && tree.upper >= 0 ? drafts_remove(&tree) : 0;
+		int result = tree_open(&tree, sandbox, *path) == 0 && tree.upper >= 0 ? drafts_remove(&tree) : 0;
 		tree_close(&tree);
 		if (result < 0 ||
 		    sandbox_throw_away(sandbox, sandbox->dir, path_name(sandbox_layer_path(".", *path))) < 0)

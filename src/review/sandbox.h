@@ -21,7 +21,7 @@ struct sandbox_record {
 	struct oci_kept kept; /* as its last start had it, but with the trees of all its starts */
 
 	const char *root, *id, *created; /* of its last container */
-	opt_i64 since; /* when that began, in nanoseconds, until the ledgers cover what it wrote */
+	opt_i64 since;                   /* when that began, in nanoseconds, until the ledgers cover what it wrote */
 };
 
 struct sandbox {

@@ -22,8 +22,7 @@ static void bring_within(struct assembler *code, bpf_label target, size_t reach)
 	if (distance(code, target) <= reach)
 		return;
 	if (BPF_CLASS(stand_in.code) != BPF_RET)
-		stand_in = (struct sock_filter)BPF_STMT(BPF_JMP | BPF_JA,
-							(uint32_t)(code->lines.count - 1 - target));
+		stand_in = (struct sock_filter)BPF_STMT(BPF_JMP | BPF_JA, (uint32_t)(code->lines.count - 1 - target));
 
 	bpf_label written = write_line(code, stand_in);
 	code->lines.items[target].nearest = written;
@@ -51,9 +50,9 @@ bpf_label assemble_branch(struct assembler *code, uint16_t test, uint32_t value,
 	/* A stand-in for the second target would push the first one line further away. */
 	bring_within(code, yes, UINT8_MAX - 1);
 	bring_within(code, no, UINT8_MAX);
-	return write_line(code, (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_K | test, value,
-							     (uint8_t)distance(code, yes),
-							     (uint8_t)distance(code, no)));
+	return write_line(code,
+			  (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_K | test, value, (uint8_t)distance(code, yes),
+						       (uint8_t)distance(code, no)));
 }
 
 bpf_label assemble_load(struct assembler *code, size_t offset, bpf_label next)
@@ -67,11 +66,9 @@ int assemble_finish(const struct assembler *code, struct sock_fprog *program)
 	size_t length = code->lines.count;
 
 	if (length > BPF_MAXINSNS)
-		return fail("the filter takes %zu instructions, and the kernel's limit is %d", length,
-			    BPF_MAXINSNS);
+		return fail("the filter takes %zu instructions, and the kernel's limit is %d", length, BPF_MAXINSNS);
 
-	*program = (struct sock_fprog){ (unsigned short)length,
-					arena_alloc(length * sizeof(struct sock_filter)) };
+	*program = (struct sock_fprog){ (unsigned short)length, arena_alloc(length * sizeof(struct sock_filter)) };
 	for (size_t i = 0; i < length; i++)
 		program->filter[i] = code->lines.items[length - 1 - i].instruction;
 	return 0;

@@ -21,8 +21,7 @@ struct header {
 
 static const char *slot_of(struct bytes key)
 {
-	return arena_printf("seccomp-%02x",
-			    (unsigned)(hash_bytes(HASH_START, key.data, key.size) >> 32) % SLOTS);
+	return arena_printf("seccomp-%02x", (unsigned)(hash_bytes(HASH_START, key.data, key.size) >> 32) % SLOTS);
 }
 
 struct buffer {
@@ -87,8 +86,8 @@ bool seccomp_cache_find(int cache, struct bytes key, struct sock_fprog *program)
 	    header.program_checksum != hash_bytes(HASH_START, code, size))
 		return false;
 
-	*program = (struct sock_fprog){ (unsigned short)(size / sizeof(struct sock_filter)),
-					(struct sock_filter *)code };
+	*program =
+		(struct sock_fprog){ (unsigned short)(size / sizeof(struct sock_filter)), (struct sock_filter *)code };
 	return true;
 }
 

@@ -19,8 +19,7 @@
 #include "util/arena.h"
 #include "util/text.h"
 
-/* Where an architecture's call numbers lie. The kernel reports x32 as x86-64, with a bit set in the number.
- */
+/* Where an architecture's call numbers lie. The kernel reports x32 as x86-64, with a bit set in the number. */
 struct block {
 	uint32_t reported_as, architecture;
 	uint32_t first, count;
@@ -161,12 +160,10 @@ static bpf_label write_library_entry(struct compiler *compiler, uint32_t reporte
 			at += found ? line->jt : line->jf;
 		}
 	}
-	return assemble_load(&compiler->code, offsetof(struct seccomp_data, nr),
-			     compiler->library_start - at);
+	return assemble_load(&compiler->code, offsetof(struct seccomp_data, nr), compiler->library_start - at);
 }
 
-static bpf_label write_test(struct assembler *code, const struct guard_test *test, bpf_label yes,
-			    bpf_label no)
+static bpf_label write_test(struct assembler *code, const struct guard_test *test, bpf_label yes, bpf_label no)
 {
 	if (test->relation == GUARD_ANYTHING)
 		return yes;
@@ -180,8 +177,7 @@ static bpf_label write_test(struct assembler *code, const struct guard_test *tes
 			next = assemble_branch(code, comparison, *value, found, next);
 
 	/* Our architectures are little-endian, so the low word comes first. */
-	return assemble_load(code, offsetof(struct seccomp_data, args) + test->argument * sizeof(uint64_t),
-			     next);
+	return assemble_load(code, offsetof(struct seccomp_data, args) + test->argument * sizeof(uint64_t), next);
 }
 
 static bpf_label write_denials(struct compiler *compiler, const char *name, bpf_label otherwise)
@@ -292,8 +288,7 @@ static bpf_label write_architecture(struct compiler *compiler, uint32_t reported
 	return assemble_load(&compiler->code, offsetof(struct seccomp_data, nr), tree);
 }
 
-int seccomp_compile(const struct seccomp_profile *profile, struct guard_denials denials,
-		    struct sock_fprog *program)
+int seccomp_compile(const struct seccomp_profile *profile, struct guard_denials denials, struct sock_fprog *program)
 {
 	struct compiler compiler = { .profile = profile, .denials = denials };
 	struct assembler *code = &compiler.code;

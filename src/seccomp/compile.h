@@ -11,5 +11,4 @@
  * kills or traps that call outright. And a profile that refuses by default gives ENOSYS for calls newer
  * than any it names, since its author cannot have meant them, and libraries fall back only on that error.
  */
-int seccomp_compile(const struct seccomp_profile *profile, struct guard_denials denials,
-		    struct sock_fprog *program);
+int seccomp_compile(const struct seccomp_profile *profile, struct guard_denials denials, struct sock_fprog *program);

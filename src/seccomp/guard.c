@@ -107,8 +107,8 @@ void seccomp_guard_permit_nesting(struct seccomp_profile *profile)
 {
 	const struct seccomp_profile engine = *profile;
 	const struct seccomp_rule nesting = {
-		.names = strings_of("chroot", "clone", "mount", "pivot_root", "setdomainname", "sethostname",
-				    "setns", "umount2", "unshare"),
+		.names = strings_of("chroot", "clone", "mount", "pivot_root", "setdomainname", "sethostname", "setns",
+				    "umount2", "unshare"),
 		.action = SCMP_ACT_ALLOW,
 	};
 

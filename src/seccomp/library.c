@@ -56,8 +56,7 @@ static int export_program(scmp_filter_ctx context, struct sock_fprog *program)
 	return 0;
 }
 
-static int compile_in(scmp_filter_ctx context, const struct seccomp_profile *profile,
-		      struct sock_fprog *program)
+static int compile_in(scmp_filter_ctx context, const struct seccomp_profile *profile, struct sock_fprog *program)
 {
 	array_each (other, compatible)
 		if (seccomp_profile_covers(profile, *other) && failed(seccomp_arch_add(context, *other)))

@@ -163,8 +163,7 @@ static int read_entry(struct seccomp_profile *profile, const struct oci_syscall 
 
 	if (rule.action == SCMP_ACT_NOTIFY) {
 		if (strings_contain(rule.names, "sendmsg"))
-			return fail(
-				"SCMP_ACT_NOTIFY cannot be used for sendmsg, which hands the listener over");
+			return fail("SCMP_ACT_NOTIFY cannot be used for sendmsg, which hands the listener over");
 		profile->notifies = true;
 	}
 
@@ -175,8 +174,7 @@ static int read_entry(struct seccomp_profile *profile, const struct oci_syscall 
 		return 0;
 	}
 	list_each (condition, rule.conditions)
-		list_push(&profile->rules,
-			  (struct seccomp_rule){ rule.names, rule.action, { condition, 1, 0 } });
+		list_push(&profile->rules, (struct seccomp_rule){ rule.names, rule.action, { condition, 1, 0 } });
 	return 0;
 }
 

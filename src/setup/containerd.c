@@ -51,8 +51,7 @@ static int check_extensible(const struct config *config)
 {
 	list_each (pair, config->settings)
 		if (*pair->value && toml_is_within(config->handlers, pair->key))
-			return fail("%s is written in braces, so nothing can be added; give it a [header]",
-				    pair->key);
+			return fail("%s is written in braces, so nothing can be added; give it a [header]", pair->key);
 	return 0;
 }
 
@@ -65,20 +64,17 @@ static void begin_handler(struct strings *lines, const struct config *config, co
 static void add_handlers(struct strings *lines, const struct config *config, struct runtimes runtimes)
 {
 	/* Once one of ours is the default, runc still stays, and is still the one to take after. */
-	const bool default_is_ours =
-		is_our_name(config->default_name) && !has_handler(config, config->default_name);
+	const bool default_is_ours = is_our_name(config->default_name) && !has_handler(config, config->default_name);
 	const char *model = default_is_ours ? "runc" : config->default_name;
 
 	/* It must agree with the kubelet, as that handler's does. */
 	const char *driver = arena_printf("%s.%s.options", config->handlers, model);
 	const char *in_braces = json_map_get(config->settings, driver);
-	bool systemd =
-		streq(json_map_get(config->settings, arena_printf("%s.SystemdCgroup", driver)), "true") ||
-		(in_braces && strstr(in_braces, "SystemdCgroup=true"));
+	bool systemd = streq(json_map_get(config->settings, arena_printf("%s.SystemdCgroup", driver)), "true") ||
+		       (in_braces && strstr(in_braces, "SystemdCgroup=true"));
 
 	if (streq(model, "runc") && !has_handler(config, "runc")) {
-		list_push(lines,
-			  "# A file that names any handler loses the built-in one, so here it is again.");
+		list_push(lines, "# A file that names any handler loses the built-in one, so here it is again.");
 		begin_handler(lines, config, "runc");
 	}
 	list_each (runtime, runtimes) {
@@ -102,8 +98,7 @@ int containerd_edit(struct engine_file *file, struct runtimes runtimes)
 		file->text = NEW_FILE;
 	if (read_config(&config, file) < 0 || (runtimes.count && check_extensible(&config) < 0))
 		return -1;
-	if (!has_handler(&config, config.default_name) &&
-	    check_default_stays(config.default_name, runtimes) < 0)
+	if (!has_handler(&config, config.default_name) && check_default_stays(config.default_name, runtimes) < 0)
 		return -1;
 
 	if (runtimes.count)

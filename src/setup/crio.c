@@ -36,8 +36,8 @@ static int read_others(const char *ours, struct json_map *settings)
 static const char *monitor_of(struct json_map settings)
 {
 	list_each (pair, settings)
-		if (text_after(pair->key, HANDLERS) && text_ends_with(pair->key, ".monitor_path") &&
-		    *pair->value && !strpbrk(pair->value, "\"\\\n"))
+		if (text_after(pair->key, HANDLERS) && text_ends_with(pair->key, ".monitor_path") && *pair->value &&
+		    !strpbrk(pair->value, "\"\\\n"))
 			return pair->value;
 	return NULL;
 }

@@ -107,8 +107,7 @@ static void add_missing(struct engine_file *file, struct runtimes runtimes)
 
 		if (!member_of(table, runtime->name))
 			insert(file, table,
-			       arena_printf("%s\"%s\": { \"path\": \"%s\" }", indent, runtime->name,
-					    runtime->path));
+			       arena_printf("%s\"%s\": { \"path\": \"%s\" }", indent, runtime->name, runtime->path));
 	}
 }
 
@@ -138,8 +137,7 @@ int docker_edit(struct engine_file *file, struct runtimes runtimes)
 	if (!root)
 		return -1;
 	for (const struct json_node *entry; (entry = first_unwanted(parse_table(file), runtimes));) {
-		if (chosen && streq(chosen->text, entry->key) &&
-		    check_default_stays(entry->key, runtimes) < 0)
+		if (chosen && streq(chosen->text, entry->key) && check_default_stays(entry->key, runtimes) < 0)
 			return -1;
 		take_out(file, entry);
 		removed = true;

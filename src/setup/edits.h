@@ -14,8 +14,7 @@ int engine_file_read(struct engine_file *file, const char *path);
 /* Replaces the bytes from `start` up to `end`. Each \n in `text` becomes the file's own newline. */
 void engine_file_splice(struct engine_file *file, size_t start, size_t end, const char *text);
 
-/* For a file with nothing left in it. A link stays, since removing it would leave our settings in its target.
- */
+/* For a file with nothing left in it. A link stays, since removing it would leave our settings in its target. */
 void engine_file_drop(struct engine_file *file);
 
 /* Whether it is agent-runc or agent-runc-SOMETHING. */

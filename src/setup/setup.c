@@ -20,12 +20,10 @@ enum {
 #define DROP_IN "10-" PACKAGE_NAME ".conf"
 
 static const struct engine engines[] = {
-	{ "podman", "podman", "/etc/containers/containers.conf.d/" DROP_IN,
-	  "containers/containers.conf.d/" DROP_IN, NULL, podman_edit },
-	{ "docker", "dockerd", "/etc/docker/daemon.json", "docker/daemon.json", "restart dockerd",
-	  docker_edit },
-	{ "containerd", "containerd", "/etc/containerd/config.toml", NULL, "restart containerd",
-	  containerd_edit },
+	{ "podman", "podman", "/etc/containers/containers.conf.d/" DROP_IN, "containers/containers.conf.d/" DROP_IN,
+	  NULL, podman_edit },
+	{ "docker", "dockerd", "/etc/docker/daemon.json", "docker/daemon.json", "restart dockerd", docker_edit },
+	{ "containerd", "containerd", "/etc/containerd/config.toml", NULL, "restart containerd", containerd_edit },
 	{ "crio", "crio", "/etc/crio/crio.conf.d/" DROP_IN, NULL, "restart crio", crio_edit },
 };
 
@@ -47,8 +45,7 @@ const char *setup_default_path(const struct engine *engine)
 {
 	const char *base = host_base_directory("XDG_CONFIG_HOME", ".config");
 
-	return geteuid() != 0 && engine->user_file && base ? path_join(base, engine->user_file)
-							   : engine->file;
+	return geteuid() != 0 && engine->user_file && base ? path_join(base, engine->user_file) : engine->file;
 }
 
 /* Such a name needs no quoting in any engine's file. */
@@ -134,8 +131,8 @@ void engine_file_splice(struct engine_file *file, size_t start, size_t end, cons
 
 	for (char *rest = arena_strdup(text); rest;)
 		list_push(&lines, strsep(&rest, "\n"));
-	file->text = arena_printf("%.*s%s%s", (int)start, file->text, strings_join(lines, file->newline),
-				  file->text + end);
+	file->text =
+		arena_printf("%.*s%s%s", (int)start, file->text, strings_join(lines, file->newline), file->text + end);
 }
 
 void engine_file_drop(struct engine_file *file)
@@ -146,8 +143,7 @@ void engine_file_drop(struct engine_file *file)
 		file->text = NULL;
 }
 
-int setup_plan(struct setup_plan *plan, const struct engine *engine, const char *path,
-	       struct runtimes runtimes)
+int setup_plan(struct setup_plan *plan, const struct engine *engine, const char *path, struct runtimes runtimes)
 {
 	struct engine_file file;
 
@@ -174,8 +170,8 @@ static int create(const char *path, const char *text)
 		return fail("%s is a link to nothing; create its target, or remove it", path);
 
 	mode_t mask = umask(022);
-	bool failed = dir_create(path_parent(path), 0755) < 0 ||
-		      file_replace(AT_FDCWD, path, text, strlen(text), 0644) < 0;
+	bool failed =
+		dir_create(path_parent(path), 0755) < 0 || file_replace(AT_FDCWD, path, text, strlen(text), 0644) < 0;
 	umask(mask);
 	return failed ? -1 : 0;
 }

@@ -52,8 +52,7 @@ struct setup_plan {
 	const char *before, *after; /* NULL for no file */
 };
 
-int setup_plan(struct setup_plan *plan, const struct engine *engine, const char *path,
-	       struct runtimes runtimes);
+int setup_plan(struct setup_plan *plan, const struct engine *engine, const char *path, struct runtimes runtimes);
 bool setup_plan_is_empty(const struct setup_plan *plan);
 
 /* The file keeps its owner and mode, and a link to it stays a link. */

@@ -59,9 +59,9 @@ static struct json_map outline_of(const char *text)
 			table = arena_printf("%.200s.", (char *)arena_copy(name, strcspn(name, "]")));
 			list_push(&outline, (struct json_pair){ arena_copy(table, strlen(table) - 1), "" });
 		} else if (value) {
-			list_push(&outline, (struct json_pair){
-						    arena_printf("%s%.*s", table, (int)(value - name), name),
-						    arena_strdup(value + 1) });
+			list_push(&outline,
+				  (struct json_pair){ arena_printf("%s%.*s", table, (int)(value - name), name),
+						      arena_strdup(value + 1) });
 		}
 	}
 	return outline;
@@ -128,8 +128,7 @@ int toml_set_block(struct engine_file *file, struct strings lines)
 				   arena_printf("%s" BEGIN " rewrites this block.\n%s\n" END "\n",
 						starts_file ? "" : "\n", strings_join(lines, "\n")));
 	} else if (start != end) {
-		bool joins_lines =
-			!starts_file && start > 0 && file->text[start - 1] != '\n' && file->text[end];
+		bool joins_lines = !starts_file && start > 0 && file->text[start - 1] != '\n' && file->text[end];
 
 		engine_file_splice(file, start, end, joins_lines ? "\n" : "");
 		if (starts_file && !*text_past_byte_order_mark(file->text))

@@ -13,8 +13,8 @@ char *clock_timestamp(void)
 
 	clock_gettime(CLOCK_REALTIME, &now);
 	gmtime_r(&now.tv_sec, &utc);
-	return arena_printf("%04d-%02d-%02dT%02d:%02d:%02d.%09ldZ", utc.tm_year + 1900, utc.tm_mon + 1,
-			    utc.tm_mday, utc.tm_hour, utc.tm_min, utc.tm_sec, now.tv_nsec);
+	return arena_printf("%04d-%02d-%02dT%02d:%02d:%02d.%09ldZ", utc.tm_year + 1900, utc.tm_mon + 1, utc.tm_mday,
+			    utc.tm_hour, utc.tm_min, utc.tm_sec, now.tv_nsec);
 }
 
 int64_t clock_now(void)
@@ -34,8 +34,7 @@ int64_t clock_nanoseconds(struct timespec time)
 
 struct timespec clock_timespec(int64_t nanoseconds)
 {
-	return (struct timespec){ nanoseconds / NANOSECONDS_PER_SECOND,
-				  nanoseconds % NANOSECONDS_PER_SECOND };
+	return (struct timespec){ nanoseconds / NANOSECONDS_PER_SECOND, nanoseconds % NANOSECONDS_PER_SECOND };
 }
 
 int clock_timer(clockid_t clock, struct timespec first, struct timespec interval)

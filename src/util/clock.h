@@ -16,6 +16,8 @@ struct timespec clock_timespec(int64_t nanoseconds);
 /* Now, in RFC 3339 with nanoseconds, in UTC. */
 char *clock_timestamp(void);
 
-/* A descriptor that can be read after `first`, and then each `interval` unless that is zero. Leaves the
- * message to the caller. */
+/*
+ * A descriptor that can be read after `first`, and then each `interval` unless that is zero. Leaves the message to the
+ * caller.
+ */
 int clock_timer(clockid_t clock, struct timespec first, struct timespec interval);

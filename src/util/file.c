@@ -71,8 +71,7 @@ int file_read(int at, const char *path, size_t limit, struct bytes *content)
 	if ((size_t)status.st_size > limit && status.st_blocks > 0)
 		return too_large(path, limit);
 
-	return read_to_end(fd, path, status.st_blocks ? (size_t)status.st_size : UNKNOWN_SIZE_GUESS, limit,
-			   content);
+	return read_to_end(fd, path, status.st_blocks ? (size_t)status.st_size : UNKNOWN_SIZE_GUESS, limit, content);
 }
 
 int fd_write_all(int fd, const void *data, size_t size)
@@ -165,8 +164,8 @@ int dir_open_private(const char *path)
 
 	errno = EPERM;
 	if (status.st_uid != geteuid())
-		return fail("refusing to use %s, which belongs to user %u; choose a directory of your own",
-			    path, status.st_uid);
+		return fail("refusing to use %s, which belongs to user %u; choose a directory of your own", path,
+			    status.st_uid);
 	if (status.st_mode & (S_IWGRP | S_IWOTH))
 		return fail("refusing to use %s, which other users can write; run chmod go-w on it", path);
 	return take_fd(&fd);
@@ -221,8 +220,9 @@ int tree_remove(int at, const char *path)
 	if (dir < 0)
 		return fail_errno("open %s", path);
 
-	/* Build tools and overlayfs leave directories that their owner cannot write. If this fails, so does
-	 * the rest. */
+	/*
+	 * Build tools and overlayfs leave directories that their owner cannot write. If this fails, so does the rest.
+	 */
 	if (faccessat(dir, ".", R_OK | W_OK | X_OK, AT_EACCESS) < 0)
 		(void)chmod(arena_printf("/proc/self/fd/%d", dir), 0700);
 

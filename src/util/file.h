@@ -1,5 +1,4 @@
-/* Whole files and directories. `at` is a directory descriptor, or AT_FDCWD. After a failure errno tells why.
- */
+/* Whole files and directories. `at` is a directory descriptor, or AT_FDCWD. After a failure errno tells why. */
 #pragma once
 
 #include <dirent.h>

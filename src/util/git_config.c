@@ -115,8 +115,7 @@ static const char *read_value(struct parser *parser)
 
 static bool read_setting(struct parser *parser, char byte, struct git_settings *settings)
 {
-	struct git_setting setting = { parser->section, .subsection = parser->subsection,
-				       .start = parser->at - 1 };
+	struct git_setting setting = { parser->section, .subsection = parser->subsection, .start = parser->at - 1 };
 	size_t length = 0;
 
 	if (!parser->section || !isalpha((unsigned char)byte))
@@ -195,8 +194,7 @@ const char *git_setting_key(const struct git_setting *setting)
 
 bool git_setting_is_include(const struct git_setting *setting)
 {
-	return streq(setting->name, "path") &&
-	       streq(setting->section, setting->subsection ? "includeif" : "include");
+	return streq(setting->name, "path") && streq(setting->section, setting->subsection ? "includeif" : "include");
 }
 
 int git_setting_compare(const void *a, const void *b)
@@ -236,8 +234,7 @@ char *git_config_spell(struct git_settings settings)
 						       subsection ? quote(subsection) : ""));
 		if (value && strpbrk(value, " \t\r\n\"\\#;"))
 			value = quote(value);
-		list_push(&lines,
-			  arena_printf("\t%s%s%s\n", setting->name, value ? " = " : "", value ? value : ""));
+		list_push(&lines, arena_printf("\t%s%s%s\n", setting->name, value ? " = " : "", value ? value : ""));
 	}
 	return strings_join(lines, "");
 }

@@ -1,5 +1,6 @@
-/* Git's configuration files, read as git reads them but without git, which would obey them. Includes are not
- * followed. */
+/*
+ * Git's configuration files, read as git reads them but without git, which would obey them. Includes are not followed.
+ */
 #pragma once
 
 #include "util/file.h"
@@ -17,8 +18,7 @@ struct git_setting {
 };
 struct git_settings LIST(struct git_setting);
 
-/* Fails, naming the line, for all that git refuses, and for a NUL, a long header, or a setting outside any.
- */
+/* Fails, naming the line, for all that git refuses, and for a NUL, a long header, or a setting outside any. */
 int git_config_parse(struct bytes text, struct git_settings *settings);
 
 /* The last value of a key, or NULL. */

@@ -18,9 +18,8 @@ struct strings LIST(const char *);
 /* `item` points at each element in turn. */
 #define array_each(item, array) \
 	for (__typeof__(&(array)[0]) item = (array); (item) < (array) + array_count(array); (item)++)
-#define list_each(item, list)                                                                                \
-	for (__typeof__(*(list).items) *item = (list).items; (item) && (item) < (list).items + (list).count; \
-	     (item)++)
+#define list_each(item, list) \
+	for (__typeof__(*(list).items) *item = (list).items; (item) && (item) < (list).items + (list).count; (item)++)
 
 /* Appends a value: list_push(&mounts, (struct oci_mount){ ... }). Pointers into the list go stale. */
 #define list_push(list, ...)                                                                                 \
@@ -34,8 +33,7 @@ struct strings LIST(const char *);
 #define strings_of(...) strings_from((const char *const[]){ __VA_ARGS__, NULL })
 
 /* Returns `items`, or a larger copy, with room for one more item and the zeroed one after it. */
-void *list_grow(void *items, size_t count, size_t *capacity, size_t item_size)
-	__attribute__((returns_nonnull));
+void *list_grow(void *items, size_t count, size_t *capacity, size_t item_size) __attribute__((returns_nonnull));
 
 /* Copies a NULL-terminated array. */
 struct strings strings_from(const char *const *array);

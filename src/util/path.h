@@ -8,8 +8,7 @@ char *path_join(const char *directory, const char *name);
 /* Absolute, with no empty, "." or ".." component. It looks at no file. */
 char *path_clean(const char *path);
 
-/* For clean paths: what is left of `path` below `directory` ("" if they are equal), or NULL if it is outside.
- */
+/* For clean paths: what is left of `path` below `directory` ("" if they are equal), or NULL if it is outside. */
 const char *path_below(const char *path, const char *directory);
 
 /* For a clean path: all but the last component, and the last component. The parent of "/" is "/". */

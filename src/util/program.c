@@ -112,9 +112,7 @@ int program_run(const struct program *program, struct bytes *output)
 	cleanup_fd int in = memory_file(program->input);
 	cleanup_fd int out = memory_file((struct bytes){ 0 });
 	cleanup_fd int err = memory_file((struct bytes){ 0 });
-	pid_t pid = in < 0 || out < 0 || err < 0
-			    ? -1
-			    : program_start(program, (int[]){ in, output ? out : err, err });
+	pid_t pid = in < 0 || out < 0 || err < 0 ? -1 : program_start(program, (int[]){ in, output ? out : err, err });
 	if (pid < 0)
 		return fail_errno("run %s", program->path);
 
@@ -128,8 +126,7 @@ int program_run(const struct program *program, struct bytes *output)
 	if (late)
 		return fail("%s did not finish within %d s", program->path, program->timeout);
 	if (status != 0)
-		return fail("%s failed with exit status %d%s", program->path, program_exit_code(status),
-			    quote(err));
+		return fail("%s failed with exit status %d%s", program->path, program_exit_code(status), quote(err));
 
 	if (output && lseek(out, 0, SEEK_SET) < 0)
 		return fail_errno("read the output of %s", program->path);

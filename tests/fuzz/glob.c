@@ -19,8 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	if (path && glob_parse(pattern, &glob) == 0) {
 		list_push(&globs, glob);
-		assert(!globs_cover(globs, path, true) ||
-		       globs_cover(globs, arena_printf("%s/x", path), false));
+		assert(!globs_cover(globs, path, true) || globs_cover(globs, arena_printf("%s/x", path), false));
 	}
 	arena_release(mark);
 	return 0;

@@ -14,8 +14,7 @@ static void check_denial(const char *text, const struct pattern *pattern)
 
 	assert(rules_add(&rules, RULE_ALLOW, text) == 0 && rules_add(&rules, RULE_DENY, text) == 0);
 	if (pattern->kind == PATTERN_NETWORK)
-		assert(rules_judge_address(&rules, pattern->network, port, VERDICT_ALLOWED) ==
-		       VERDICT_DENIED);
+		assert(rules_judge_address(&rules, pattern->network, port, VERDICT_ALLOWED) == VERDICT_DENIED);
 	else
 		assert(rules_judge_name(&rules, &pattern->name, port) ==
 		       (pattern->kind == PATTERN_HOST ? VERDICT_DENIED : VERDICT_UNLISTED));
@@ -33,8 +32,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 		assert(pattern_parse(spelling, &again) == 0);
 		assert(strcmp(pattern_text(&again), spelling) == 0);
-		assert(again.kind == pattern.kind && again.port == pattern.port &&
-		       again.bits == pattern.bits);
+		assert(again.kind == pattern.kind && again.port == pattern.port && again.bits == pattern.bits);
 		check_denial(text, &pattern);
 	}
 	arena_release(mark);

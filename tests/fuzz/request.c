@@ -81,9 +81,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 
 	/* The first byte chooses the route, and the size of the pieces. */
-	struct route route = { { .authority = "api.test", .path = data[0] & 1 ? "/v1" : "" },
-			       "x-key",
-			       "secret" };
+	struct route route = { { .authority = "api.test", .path = data[0] & 1 ? "/v1" : "" }, "x-key", "secret" };
 	size_t piece = data[0] & 0x40 ? size : (data[0] >> 1 & 0xf) + 1U;
 	struct evbuffer *output = evbuffer_new();
 	struct requests requests;

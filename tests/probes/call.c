@@ -35,10 +35,7 @@ static long call_i386(long number, const long *args)
 	long result = -ENOSYS;
 
 #ifdef __x86_64__
-	__asm__ volatile("int $0x80"
-			 : "=a"(result)
-			 : "a"(number), "b"(args[0]), "c"(args[1]), "d"(args[2])
-			 : "memory");
+	__asm__ volatile("int $0x80" : "=a"(result) : "a"(number), "b"(args[0]), "c"(args[1]), "d"(args[2]) : "memory");
 #endif
 	errno = (int)-result;
 	return result;

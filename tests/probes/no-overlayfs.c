@@ -53,8 +53,7 @@ int main(int argc, char **argv)
 	pthread_t thread;
 	int status;
 
-	listener = (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER,
-				&program);
+	listener = (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER, &program);
 	if (argc < 2 || listener < 0)
 		return 2;
 

@@ -57,8 +57,7 @@ static double now(void)
 static void send_pattern(int fd, long size)
 {
 	for (long at = 0, sent; at < size; at += sent)
-		if ((sent = sendfile(fd, pattern_file, &(off_t){ at % PERIOD },
-				     (size_t)MIN(size - at, CHUNK))) < 0)
+		if ((sent = sendfile(fd, pattern_file, &(off_t){ at % PERIOD }, (size_t)MIN(size - at, CHUNK))) < 0)
 			return;
 }
 

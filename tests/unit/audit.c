@@ -13,8 +13,7 @@ static char directory[] = "/tmp/audit.XXXXXX";
 
 static const char *redacted(const char *argument)
 {
-	return redact_command(strings_of("sh", argument),
-			      strings_of("KEY=sesame", "LONGER=sesame-street", "ON=1"))
+	return redact_command(strings_of("sh", argument), strings_of("KEY=sesame", "LONGER=sesame-street", "ON=1"))
 		.items[1];
 }
 
@@ -44,8 +43,7 @@ TEST(a_flood_leaves_the_start_and_room_for_the_exit)
 		assert_int_equal(write_event(log, AUDIT_ROOM_TRAFFIC, "refused", filler), 0);
 	assert_int_equal(write_event(log, AUDIT_ROOM_ALL, "exit", NULL), 0);
 
-	assert_int_equal(file_read(AT_FDCWD, path_join(directory, "flood_box.jsonl"), AUDIT_LOG_MAX, &text),
-			 0);
+	assert_int_equal(file_read(AT_FDCWD, path_join(directory, "flood_box.jsonl"), AUDIT_LOG_MAX, &text), 0);
 	const struct strings lines = strings_split(text.data, "\n");
 	assert_non_null(strstr(lines.items[0], "\"start\""));
 	assert_non_null(strstr(lines.items[lines.count - 3], "\"event\":\"refused\""));
@@ -63,8 +61,7 @@ TEST(the_log_says_so_when_refusals_have_taken_the_room_of_allowed_connections)
 		assert_int_equal(write_event(log, AUDIT_ROOM_TRAFFIC, "refused", filler), 0);
 	assert_int_equal(write_event(log, AUDIT_ROOM_ALLOWED, "allowed", NULL), 0);
 
-	assert_int_equal(file_read(AT_FDCWD, path_join(directory, "crowded_box.jsonl"), AUDIT_LOG_MAX, &text),
-			 0);
+	assert_int_equal(file_read(AT_FDCWD, path_join(directory, "crowded_box.jsonl"), AUDIT_LOG_MAX, &text), 0);
 	assert_null(strstr(text.data, "\"allowed\""));
 	assert_non_null(strstr(text.data, "allowed connections and names are no longer recorded"));
 }

@@ -18,8 +18,7 @@ static bool is_allowed(struct oci_device_rules rules, struct request request)
 		bool allowed = false;
 
 		list_each (each, rules)
-			if (strchr(each->access, "mrw"[bit]) &&
-			    (*each->type == 'a' || *each->type == request.type) &&
+			if (strchr(each->access, "mrw"[bit]) && (*each->type == 'a' || *each->type == request.type) &&
 			    (!each->major.set || each->major.value == request.major) &&
 			    (!each->minor.set || each->minor.value == request.minor))
 				allowed = each->allow;
@@ -72,9 +71,9 @@ static struct oci_device_rules random_rules(void)
 	struct oci_device_rules rules = { 0 };
 
 	for (size_t count = random_below(10); count > 0; count--)
-		list_push(&rules, rule(random_below(2), types[random_below(array_count(types))],
-				       (int)random_below(3) - 1, (int)random_below(3) - 1,
-				       accesses[random_below(array_count(accesses))]));
+		list_push(&rules,
+			  rule(random_below(2), types[random_below(array_count(types))], (int)random_below(3) - 1,
+			       (int)random_below(3) - 1, accesses[random_below(array_count(accesses))]));
 	return rules;
 }
 
@@ -123,8 +122,7 @@ TEST(a_malformed_rule_is_refused)
 	struct device_policy policy;
 
 	array_each (one, bad)
-		assert_fails(devices_fold((struct oci_device_rules){ one, 1, 1 }, &policy),
-			     "linux.resources.devices");
+		assert_fails(devices_fold((struct oci_device_rules){ one, 1, 1 }, &policy), "linux.resources.devices");
 }
 
 int main(void)

@@ -54,10 +54,8 @@ TEST(v2_counts_swap_apart_from_memory)
 	const char *both = "{\"memory\":{\"limit\":100,\"swap\":130}}";
 
 	assert_string_equal(files(both, CGROUP_V2), "memory.max=100; memory.swap.max=30");
-	assert_string_equal(files(both, CGROUP_V1),
-			    "memory.limit_in_bytes=100; memory.memsw.limit_in_bytes=130");
-	assert_string_equal(files("{\"memory\":{\"limit\":-1}}", CGROUP_V2),
-			    "memory.max=max; memory.swap.max=max");
+	assert_string_equal(files(both, CGROUP_V1), "memory.limit_in_bytes=100; memory.memsw.limit_in_bytes=130");
+	assert_string_equal(files("{\"memory\":{\"limit\":-1}}", CGROUP_V2), "memory.max=max; memory.swap.max=max");
 }
 
 TEST(what_a_version_cannot_express_is_refused)
@@ -85,9 +83,8 @@ TEST(settings_become_properties_of_a_unit)
 	assert_string_equal(properties("{\"cpu\":{\"quota\":33333,\"period\":100000}}", CGROUP_V1),
 			    "CPUQuotaPeriodUSec t 100000 CPUQuotaPerSecUSec t 340000");
 	assert_string_equal(properties("{\"cpu\":{\"cpus\":\"0-2,9\"}}", CGROUP_V2), "AllowedCPUs ay 7 2");
-	assert_string_equal(
-		properties("{\"unified\":{\"memory.high\":\"2K\",\"pids.max\":\"max\"}}", CGROUP_V2),
-		"MemoryHigh t 2048 TasksMax t 18446744073709551615");
+	assert_string_equal(properties("{\"unified\":{\"memory.high\":\"2K\",\"pids.max\":\"max\"}}", CGROUP_V2),
+			    "MemoryHigh t 2048 TasksMax t 18446744073709551615");
 }
 
 TEST(an_annotation_in_seconds_becomes_microseconds)

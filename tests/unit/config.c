@@ -21,8 +21,7 @@ static void fill(const struct json_type *type, char *value);
 
 static void fill_object(const struct json_type *type, char *object)
 {
-	for (const struct json_field *field = type->fields; field < type->fields + type->field_count;
-	     field++) {
+	for (const struct json_field *field = type->fields; field < type->fields + type->field_count; field++) {
 		if (field->check)
 			*(const char **)(object + field->offset) = field->check("2MB") ? OCI_VERSION : "2MB";
 		else if (field->required || random_below(3) > 0)
@@ -76,8 +75,7 @@ static void fill(const struct json_type *type, char *value)
 
 static void assert_same(const struct json_type *type, const char *a, const char *b);
 
-static void assert_same_items(const struct json_type *type, const struct json_list *a,
-			      const struct json_list *b)
+static void assert_same_items(const struct json_type *type, const struct json_list *a, const struct json_list *b)
 {
 	struct json_item_layout layout = json_item_layout(type);
 
@@ -85,8 +83,7 @@ static void assert_same_items(const struct json_type *type, const struct json_li
 	for (size_t at = 0; at < a->count * layout.size; at += layout.size) {
 		if (type->kind != JSON_KIND_LIST)
 			assert_same(&json_string, a->items + at, b->items + at);
-		assert_same(type->element, a->items + at + layout.value_offset,
-			    b->items + at + layout.value_offset);
+		assert_same(type->element, a->items + at + layout.value_offset, b->items + at + layout.value_offset);
 	}
 }
 
@@ -94,8 +91,7 @@ static void assert_same(const struct json_type *type, const char *a, const char 
 {
 	if (type->kind == JSON_KIND_OBJECT) {
 		for (size_t i = 0; i < type->field_count; i++)
-			assert_same(type->fields[i].type, a + type->fields[i].offset,
-				    b + type->fields[i].offset);
+			assert_same(type->fields[i].type, a + type->fields[i].offset, b + type->fields[i].offset);
 	} else if (type->kind == JSON_KIND_STRING || type->kind == JSON_KIND_POINTER) {
 		a = *(const char *const *)a;
 		b = *(const char *const *)b;
@@ -139,8 +135,7 @@ static void assert_covered(const struct json_type *type, size_t start)
 	if (type->kind != JSON_KIND_OBJECT)
 		return;
 
-	for (const struct json_field *field = type->fields; field < type->fields + type->field_count;
-	     field++) {
+	for (const struct json_field *field = type->fields; field < type->fields + type->field_count; field++) {
 		assert_true(field->offset + field->type->size <= type->size);
 		assert_null(memchr(covered + field->offset, true, field->type->size));
 		memset(covered + field->offset, true, field->type->size);
@@ -151,8 +146,7 @@ static void assert_covered(const struct json_type *type, size_t start)
 	if (type == &oci_kept_type)
 		memset(covered + offsetof(struct oci_kept, census), true, sizeof(struct bytes));
 	if (type == &oci_sandbox_type)
-		memset(covered + offsetof(struct oci_sandbox, audit.changes), true,
-		       sizeof(struct oci_changes));
+		memset(covered + offsetof(struct oci_sandbox, audit.changes), true, sizeof(struct oci_changes));
 
 	/* Padding is shorter than a pointer. */
 	for (size_t at = start; at + sizeof(void *) <= type->size; at += sizeof(void *))
@@ -208,8 +202,7 @@ TEST(any_1_x_version_is_accepted)
 
 TEST(what_engines_send_beyond_the_schema_is_accepted)
 {
-	assert_int_equal(decode("1.0.0", "\"rootfsPropagation\": \"rslave\", \"resources\": {\"pids\": {}}"),
-			 0);
+	assert_int_equal(decode("1.0.0", "\"rootfsPropagation\": \"rslave\", \"resources\": {\"pids\": {}}"), 0);
 }
 
 TEST(a_page_size_cannot_name_another_file)

@@ -9,8 +9,8 @@ static const char *listed(const char *text)
 
 	assert_int_equal(git_config_parse(bytes_from(text), &settings), 0);
 	list_each (setting, settings)
-		list_push(&lines, arena_printf("%s=%s", git_setting_key(setting),
-					       setting->value ? setting->value : "true"));
+		list_push(&lines,
+			  arena_printf("%s=%s", git_setting_key(setting), setting->value ? setting->value : "true"));
 	return strings_join(lines, "|");
 }
 

@@ -49,8 +49,7 @@ TEST(many_stars_do_not_take_for_ever)
 		list_push(&parts, "**/*a*a*a*a*a*a*a*a");
 		list_push(&names, "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa/aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaab");
 	}
-	assert_false(
-		covers(arena_printf("%s/c/*", strings_join(parts, "/")), strings_join(names, "/"), false));
+	assert_false(covers(arena_printf("%s/c/*", strings_join(parts, "/")), strings_join(names, "/"), false));
 }
 
 TEST(the_defaults_spare_templates_and_dependencies_and_give_way_to_the_keys)

@@ -86,11 +86,10 @@ static char *repeated(const char *text, size_t times)
 
 TEST(every_kind_of_member_is_read_and_written)
 {
-	const char *text =
-		"{'flag':true,'small':65535,'large':18446744073709551615,'limit':-9223372036854775808,"
-		"'ratio':0.25,'text':'','words':['a','b'],'map':{'k':'v'},'inner':{'x':-1},"
-		"'pointer':{'x':0},'points':[{'x':1},{'x':2}],'named':{'n':{'x':3}},"
-		"'counters':{'a':4,'b':5}}";
+	const char *text = "{'flag':true,'small':65535,'large':18446744073709551615,'limit':-9223372036854775808,"
+			   "'ratio':0.25,'text':'','words':['a','b'],'map':{'k':'v'},'inner':{'x':-1},"
+			   "'pointer':{'x':0},'points':[{'x':1},{'x':2}],'named':{'n':{'x':3}},"
+			   "'counters':{'a':4,'b':5}}";
 	struct sample sample = decoded(text);
 
 	assert_true(sample.large == UINT64_MAX && sample.limit.value == INT64_MIN && sample.ratio == 0.25);
@@ -189,21 +188,18 @@ TEST(a_byte_order_mark_and_crlf_are_accepted)
 
 TEST(depth_values_and_size_have_limits)
 {
-	const char *deep =
-		arena_printf("%s%s", repeated("[", JSON_DEPTH_MAX - 1), repeated("]", JSON_DEPTH_MAX - 1));
+	const char *deep = arena_printf("%s%s", repeated("[", JSON_DEPTH_MAX - 1), repeated("]", JSON_DEPTH_MAX - 1));
 
 	assert_int_equal(decode(arena_printf("{'other':%s}", deep)), 0);
 	assert_fails(decode(arena_printf("{'other':[%s]}", deep)), "deeper than the limit");
-	assert_fails(decode(arena_printf("{'other':[%s0]}", repeated("0,", JSON_VALUES_MAX))),
-		     "past the limit");
+	assert_fails(decode(arena_printf("{'other':[%s0]}", repeated("0,", JSON_VALUES_MAX))), "past the limit");
 	assert_fails(decode(arena_printf("{}%s", repeated(" ", JSON_SIZE_MAX))), "larger than the limit");
 }
 
 TEST(any_bytes_are_written_as_valid_json)
 {
 	struct sample sample = { .text = "\"\\\n\x1b\x7f caf\xc3\xa9 \xff \xe2\x80\xae \xed\xb2\x80" };
-	const char *text =
-		"{'text':'\\'\\\\\\n\\u001b\\u007f caf\xc3\xa9 \\udcff \\u202e \\udced\\udcb2\\udc80'}";
+	const char *text = "{'text':'\\'\\\\\\n\\u001b\\u007f caf\xc3\xa9 \\udcff \\u202e \\udced\\udcb2\\udc80'}";
 
 	assert_encodes(sample, text);
 	assert_string_equal(decoded(text).text, sample.text);
@@ -221,8 +217,8 @@ TEST(the_pretty_style_indents)
 
 TEST(a_tree_keeps_lines_past_comments_and_can_be_decoded_strictly)
 {
-	const struct json_node *root = json_parse(
-		json("// one\n{ /* two\n */ 'a': 1.50,\n'b':\n{'x':1,\n'y':2}} // end"), JSON_WITH_COMMENTS);
+	const struct json_node *root =
+		json_parse(json("// one\n{ /* two\n */ 'a': 1.50,\n'b':\n{'x':1,\n'y':2}} // end"), JSON_WITH_COMMENTS);
 	struct point point = { 0 };
 
 	assert_non_null(root);

@@ -23,8 +23,8 @@ enum outcome {
 
 static int attempt(const char *top, const struct oci_landlock *paths)
 {
-	if (chdir(top) < 0 || !freopen("closed/output", "w", stdout) ||
-	    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 || landlock_restrict(paths) < 0)
+	if (chdir(top) < 0 || !freopen("closed/output", "w", stdout) || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
+	    landlock_restrict(paths) < 0)
 		return BROKEN;
 
 	return (open("closed/file", O_RDONLY) < 0 ? 0 : READ_CLOSED) |
@@ -43,8 +43,7 @@ static int outcome_under(const struct oci_landlock *paths)
 	assert_non_null(top);
 	array_each (part, parts) {
 		assert_int_equal(dir_create(arena_printf("%s/%s/below", top, *part), 0700), 0);
-		assert_int_equal(file_replace(AT_FDCWD, arena_printf("%s/%s/file", top, *part), "", 0, 0600),
-				 0);
+		assert_int_equal(file_replace(AT_FDCWD, arena_printf("%s/%s/file", top, *part), "", 0, 0600), 0);
 	}
 
 	pid_t child = fork();

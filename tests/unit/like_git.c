@@ -39,12 +39,12 @@ static const char *random_pattern(void)
 
 TEST(a_glob_covers_what_git_check_ignore_does)
 {
-	const struct strings paths = strings_split(
-		shell("git init -q; for x in a b ab .a; do for y in a b; do mkdir -p $x/$y/a $x/$y/ab;"
-		      "touch $x/ab $x/a.b $x/$y/b $x/$y/a/b $x/$y/ab/.a; done; done; touch c a.b;"
-		      "find . -mindepth 1 -name .git -prune -o -printf '%y%P\\n'",
-		      ""),
-		"\n");
+	const struct strings paths =
+		strings_split(shell("git init -q; for x in a b ab .a; do for y in a b; do mkdir -p $x/$y/a $x/$y/ab;"
+				    "touch $x/ab $x/a.b $x/$y/b $x/$y/a/b $x/$y/ab/.a; done; done; touch c a.b;"
+				    "find . -mindepth 1 -name .git -prune -o -printf '%y%P\\n'",
+				    ""),
+			      "\n");
 	struct strings names = { 0 };
 
 	list_each (path, paths)
@@ -78,35 +78,18 @@ static const char *as_git_lists(const char *text)
 	if (git_config_parse(bytes_from(text), &settings) < 0)
 		return "refused";
 	list_each (setting, settings)
-		list_push(&lines,
-			  arena_printf("%s%s%s\n", git_setting_key(setting), setting->value ? "=" : "",
-				       setting->value ? setting->value : ""));
+		list_push(&lines, arena_printf("%s%s%s\n", git_setting_key(setting), setting->value ? "=" : "",
+					       setting->value ? setting->value : ""));
 	return strings_join(lines, "");
 }
 
 /* A setting that git sees and we do not would reach the host. */
 TEST(a_configuration_holds_the_settings_that_git_lists)
 {
-	static const char *const pieces[] = { "\nKey=",
-					      "\nk = v",
-					      "\n",
-					      "\r\n",
-					      "\\\n",
-					      "\\\r\n",
-					      " ",
-					      "\"\"",
-					      "\" #\"",
-					      "\"",
-					      "#",
-					      ";",
-					      "v",
-					      "\\n",
-					      "\\\\",
-					      "\\\"",
-					      "\n[A]",
-					      "\n[a.B]",
-					      "\n[a \"B\\\"]\"]",
-					      "\f" };
+	static const char *const pieces[] = {
+		"\nKey=", "\nk = v", "\n", "\r\n", "\\\n", "\\\r\n", " ",     "\"\"",    "\" #\"",           "\"",
+		"#",      ";",       "v",  "\\n",  "\\\\", "\\\"",   "\n[A]", "\n[a.B]", "\n[a \"B\\\"]\"]", "\f"
+	};
 
 	for (int round = 0; round < 400; round++) {
 		struct strings text = strings_of("[s]k=");

@@ -14,8 +14,8 @@ static enum dns_code parse_query(struct bytes packet, struct dns_query *query)
 
 TEST(a_query_gets_its_own_question_back_with_the_address)
 {
-	struct bytes expected = BYTES("\x12\x34\x81\x80\0\1\0\1\0\0\0\0\3ApI\4TEST\0" A_IN "\xc0\x0c" A_IN
-				      "\0\0\0\x3c\0\4\xc0\0\2\1");
+	struct bytes expected =
+		BYTES("\x12\x34\x81\x80\0\1\0\1\0\0\0\0\3ApI\4TEST\0" A_IN "\xc0\x0c" A_IN "\0\0\0\x3c\0\4\xc0\0\2\1");
 	struct address address = address_from_ipv4(0xc0000201);
 	uint8_t reply[DNS_REPLY_MAX];
 	struct dns_query query;
@@ -102,8 +102,7 @@ static enum tls_hello parse_hello(struct bytes data)
 
 TEST(the_name_is_found_however_the_hello_is_cut_and_never_before_its_end)
 {
-	struct bytes extensions =
-		join(framed(BYTES("\0\x15"), BYTES("padding")), server_name(BYTES("API.test")));
+	struct bytes extensions = join(framed(BYTES("\0\x15"), BYTES("padding")), server_name(BYTES("API.test")));
 	struct host_name name;
 
 	for (size_t longest = 1; longest < 200; longest++) {
@@ -119,16 +118,14 @@ TEST(the_name_is_found_however_the_hello_is_cut_and_never_before_its_end)
 TEST(a_hello_that_could_be_read_in_two_ways_is_malformed)
 {
 	struct bytes good = server_name(BYTES("a.test"));
-	struct bytes two_in_one =
-		join(framed(BYTES("\0"), BYTES("a.test")), framed(BYTES("\0"), BYTES("b.test")));
+	struct bytes two_in_one = join(framed(BYTES("\0"), BYTES("a.test")), framed(BYTES("\0"), BYTES("b.test")));
 	const struct bytes extensions[] = {
 		join(good, server_name(BYTES("b.test"))),
 		framed(BYTES("\0\0"), framed(BYTES(""), two_in_one)),
 		server_name(BYTES("a.test\0b.test")),
 		server_name(BYTES("")),
 		join(good, BYTES("\0\x15\0\x09short")),
-		join(good,
-		     framed(BYTES("\0\x15"), (struct bytes){ arena_alloc(TLS_HELLO_MAX), TLS_HELLO_MAX })),
+		join(good, framed(BYTES("\0\x15"), (struct bytes){ arena_alloc(TLS_HELLO_MAX), TLS_HELLO_MAX })),
 	};
 
 	array_each (each, extensions)

@@ -9,8 +9,7 @@ static const char *home_in(const char *text, uid_t uid)
 
 TEST(a_bad_id_is_never_root)
 {
-	assert_null(home_in(
-		"a:x::0::/a:\nb:x:-0:0::/b:\nc:x:0x0:0::/c:\nd:x:4294967296:0::/d:\n0:x:5:0::/e:\n", 0));
+	assert_null(home_in("a:x::0::/a:\nb:x:-0:0::/b:\nc:x:0x0:0::/c:\nd:x:4294967296:0::/d:\n0:x:5:0::/e:\n", 0));
 	assert_null(home_in("#root:x:0:0::/root:\nshort:x:0:0\n", 0));
 }
 
@@ -26,8 +25,7 @@ TEST(the_first_entry_for_an_id_is_found_among_any_others)
 			const char *home = arena_printf("/home/%zu", line);
 
 			text = arena_printf("%suser:x:%zu:2:name:%s%s%s", text, uid, home,
-					    random_below(2) ? ":/bin/sh" : "",
-					    ends[random_below(array_count(ends))]);
+					    random_below(2) ? ":/bin/sh" : "", ends[random_below(array_count(ends))]);
 			if (uid == 2 && !expected)
 				expected = home;
 		}

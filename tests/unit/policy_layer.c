@@ -32,16 +32,13 @@ TEST(limits_take_the_units_that_people_write)
 
 TEST(no_limit_is_zero_negative_or_out_of_range)
 {
-	static const char *const bad[] = {
-		"",    "0",   "-1", "+1", "1e3", "0x10", "inf",
-		"nan", "1,5", "1.", "G",  "2GG", "1 2",  "99999999999999999999999"
-	};
+	static const char *const bad[] = { "",    "0",   "-1", "+1", "1e3", "0x10", "inf",
+					   "nan", "1,5", "1.", "G",  "2GG", "1 2",  "99999999999999999999999" };
 
 	list_each (key, policy_keys)
 		array_each (text, bad)
 			if (key->kind == KEY_LIMIT)
-				assert_int_equal(policy_key_parse(key, &(struct setting){ .text = *text }),
-						 -1);
+				assert_int_equal(policy_key_parse(key, &(struct setting){ .text = *text }), -1);
 }
 
 TEST(any_size_reads_back_as_it_was_written)
@@ -59,11 +56,10 @@ TEST(a_file_reads_the_same_with_a_mark_comments_and_crlf)
 {
 	struct layer layer;
 
-	assert_int_equal(
-		read_file("\xef\xbb\xbf// why\r\n{ /* how */ \"$schema\": \"s\",\r\n\t\"pids\": 0.7e1,\r\n"
-			  "\"nested\": true, \"name\": null, \"ro\": [\"../x/\", \"/y\"]}\r\n// end",
-			  &layer),
-		0);
+	assert_int_equal(read_file("\xef\xbb\xbf// why\r\n{ /* how */ \"$schema\": \"s\",\r\n\t\"pids\": 0.7e1,\r\n"
+				   "\"nested\": true, \"name\": null, \"ro\": [\"../x/\", \"/y\"]}\r\n// end",
+				   &layer),
+			 0);
 	assert_int_equal(layer.entries.count, 4);
 	assert_int_equal(layer.entries.items[0].value.number, 7);
 	assert_int_equal(layer.entries.items[1].value.number, true);
@@ -76,8 +72,7 @@ TEST(a_mistake_is_named_with_its_file_and_line)
 		{ "{\n\"scratch_size\": 1}", "p.json: line 2: unknown key \"scratch_size\"; the nearest is "
 					     "\"scratch-size\"" },
 		{ "{\"Capability\": []}", "the nearest is \"capabilities\"" },
-		{ "{\"network\": \"on\"}",
-		  "line 1: bad value \"on\" for network: expected one of none, open" },
+		{ "{\"network\": \"on\"}", "line 1: bad value \"on\" for network: expected one of none, open" },
 		{ "{\"network\": [\"none\"]}", "must be one value" },
 		{ "{\"network\": \"none\",\n\"network\": \"open\"}", "line 2: network is given twice" },
 		{ "{\"capabilities\": [\"KILL\",\n\"KILL9\"]}", "line 2: bad value" },

@@ -26,9 +26,7 @@ static struct rules rules_of(const char *words)
 	struct rules rules = { 0 };
 
 	list_each (word, patterns) {
-		enum rule_effect effect = **word == '-'   ? RULE_DENY
-					  : **word == '~' ? RULE_ALLOW_PUBLIC
-							  : RULE_ALLOW;
+		enum rule_effect effect = **word == '-' ? RULE_DENY : **word == '~' ? RULE_ALLOW_PUBLIC : RULE_ALLOW;
 
 		assert_int_equal(rules_add(&rules, effect, *word + (effect != RULE_ALLOW)), 0);
 	}
@@ -60,25 +58,11 @@ TEST(a_pattern_has_one_spelling)
 
 TEST(a_bad_pattern_is_refused_with_its_cause)
 {
-	static const char *const not_hosts[] = { "",
-						 "*",
-						 "*.",
-						 "*a.com",
-						 "a.*.com",
-						 "a..com",
-						 ".a.com",
-						 "a.com..",
-						 "a b",
-						 "a\n.com",
-						 "a.com/path",
-						 "u@a.com",
-						 "127.1",
-						 "0x7f000001",
-						 "2130706433",
-						 "010.0.0.1",
-						 "b\xc3\xbc.de",
-						 "[a.com]",
-						 "fe80::1%eth0" };
+	static const char *const not_hosts[] = {
+		"",           "*",         "*.",           "*a.com",     "a.*.com",     "a..com", ".a.com",
+		"a.com..",    "a b",       "a\n.com",      "a.com/path", "u@a.com",     "127.1",  "0x7f000001",
+		"2130706433", "010.0.0.1", "b\xc3\xbc.de", "[a.com]",    "fe80::1%eth0"
+	};
 	struct pattern pattern;
 
 	array_each (text, not_hosts)
@@ -98,10 +82,9 @@ TEST(an_address_is_classed_by_where_it_really_leads)
 		[ADDRESS_PUBLIC] = "192.0.2.1 198.51.100.2 203.0.113.9 9.255.255.255 11.0.0.0 172.15.255.255 "
 				   "172.32.0.0 100.128.0.0 "
 				   "2001:db8::1 ::ffff:192.0.2.1 64:ff9b::192.0.2.1 2002:c000:201::",
-		[ADDRESS_PRIVATE] =
-			"10.0.0.1 172.16.0.0 172.31.255.255 192.168.1.1 100.64.0.1 198.19.0.1 "
-			"255.255.255.255 fd12::1 fec0::1 "
-			"::ffff:10.0.0.1 64:ff9b::10.0.0.1 64:ff9b:1::1 2002:a00:1:: 2001:0:1:2::f5ff:fffe",
+		[ADDRESS_PRIVATE] = "10.0.0.1 172.16.0.0 172.31.255.255 192.168.1.1 100.64.0.1 198.19.0.1 "
+				    "255.255.255.255 fd12::1 fec0::1 "
+				    "::ffff:10.0.0.1 64:ff9b::10.0.0.1 64:ff9b:1::1 2002:a00:1:: 2001:0:1:2::f5ff:fffe",
 		[ADDRESS_LOCAL] = "127.0.0.1 127.255.0.1 0.0.0.0 169.254.169.254 224.0.0.1 100.100.100.200 "
 				  ":: ::1 fe80::1 febf::1 ff02::1 "
 				  "fd00:ec2::254 fd20:ce::254 fd00:c1::a9fe:a9fe ::ffff:127.0.0.1 "
@@ -161,11 +144,10 @@ TEST(a_connection_needs_its_name_its_port_and_its_address_to_pass)
 	array_each (row, cases) {
 		struct rules rules = rules_of(row->rules);
 		struct host_name name = name_of(row->name ? row->name : "none");
-		enum verdict by_name =
-			row->name ? rules_judge_name(&rules, &name, row->port) : VERDICT_UNLISTED;
+		enum verdict by_name = row->name ? rules_judge_name(&rules, &name, row->port) : VERDICT_UNLISTED;
 
-		if (verdict_allows(rules_judge_address(&rules, address_of(row->address), row->port,
-						       by_name)) != row->allowed)
+		if (verdict_allows(rules_judge_address(&rules, address_of(row->address), row->port, by_name)) !=
+		    row->allowed)
 			assert_string_equal(arena_printf("row %td", row - cases), "the other verdict");
 		rules_clear(&rules);
 	}
@@ -194,11 +176,10 @@ TEST(ten_thousand_networks_decide_as_a_plain_scan_of_them_does)
 	array_each (network, networks) {
 		network->start = 0x0b000000 + (uint32_t)random_below(1 << 24);
 		network->spare_bits = (unsigned)random_below(14);
-		assert_int_equal(
-			rules_add(&rules, RULE_ALLOW,
-				  arena_printf("%s/%u", address_text(address_from_ipv4(network->start)).text,
-					       32 - network->spare_bits)),
-			0);
+		assert_int_equal(rules_add(&rules, RULE_ALLOW,
+					   arena_printf("%s/%u", address_text(address_from_ipv4(network->start)).text,
+							32 - network->spare_bits)),
+				 0);
 	}
 	for (int i = 0; i < 1000; i++) {
 		uint32_t address = 0x0b000000 + (uint32_t)random_below(1 << 24);
@@ -207,9 +188,9 @@ TEST(ten_thousand_networks_decide_as_a_plain_scan_of_them_does)
 		array_each (network, networks)
 			listed |= (address ^ network->start) >> network->spare_bits == 0;
 		hits += listed;
-		assert_int_equal(verdict_allows(rules_judge_address(&rules, address_from_ipv4(address), 80,
-								    VERDICT_UNLISTED)),
-				 listed);
+		assert_int_equal(
+			verdict_allows(rules_judge_address(&rules, address_from_ipv4(address), 80, VERDICT_UNLISTED)),
+			listed);
 	}
 	assert_in_range(hits, 100, 900);
 	rules_clear(&rules);
@@ -220,9 +201,8 @@ TEST(a_proxy_is_read_as_other_programs_read_it)
 	struct host_name inside = name_of("git.corp.test"), outside = name_of("xcorp.test");
 	struct proxy proxy;
 
-	assert_int_equal(proxy_parse("HTTP://me:p%40ss@Proxy.test:3128/",
-				     "odd entry!, .corp.test,192.0.2.0/24", &proxy),
-			 0);
+	assert_int_equal(
+		proxy_parse("HTTP://me:p%40ss@Proxy.test:3128/", "odd entry!, .corp.test,192.0.2.0/24", &proxy), 0);
 	assert_string_equal(pattern_text(&proxy.server), "proxy.test:3128");
 	assert_string_equal(proxy.authorization, "Proxy-Authorization: Basic bWU6cEBzcw==\r\n");
 	assert_true(proxy_is_bypassed(&proxy, &inside, address_of("203.0.113.1"), 22));
@@ -230,8 +210,7 @@ TEST(a_proxy_is_read_as_other_programs_read_it)
 	assert_false(proxy_is_bypassed(&proxy, &outside, address_of("203.0.113.1"), 443));
 	rules_clear(&proxy.bypassed);
 
-	assert_fails(proxy_parse("socks5://me:hunter2@proxy.test", NULL, &proxy),
-		     "HTTPS_PROXY is not http://");
+	assert_fails(proxy_parse("socks5://me:hunter2@proxy.test", NULL, &proxy), "HTTPS_PROXY is not http://");
 	assert_null(strstr(fail_message(), "hunter2"));
 }
 

@@ -103,17 +103,16 @@ static struct oci_seccomp random_profile(void)
 			list_push(&profile.architectures, *name);
 
 	/* Without one plain rule for a call of every ABI, libseccomp's own program can be wrong. */
-	list_push(&profile.syscalls,
-		  (struct oci_syscall){ .names = strings_of("getpid"), .action = "SCMP_ACT_TRAP" });
+	list_push(&profile.syscalls, (struct oci_syscall){ .names = strings_of("getpid"), .action = "SCMP_ACT_TRAP" });
 
 	for (size_t rules = random_below(8); rules > 0; rules--) {
 		struct oci_syscall rule = { .action = PICK(actions),
 					    .errno_ret = { 1 + (uint32_t)random_below(3), true } };
 
 		for (size_t args = random_below(2) * random_below(3); args > 0; args--)
-			list_push(&rule.args, (struct oci_syscall_arg){
-						      (uint32_t)random_below(3), PICK(values), PICK(values),
-						      operators.items[random_below(operators.count)] });
+			list_push(&rule.args,
+				  (struct oci_syscall_arg){ (uint32_t)random_below(3), PICK(values), PICK(values),
+							    operators.items[random_below(operators.count)] });
 		list_push(&rule.names, PICK(contested));
 		for (size_t names = random_below(rule.args.count ? 2 : 80); names > 0; names--)
 			list_push(&rule.names, random_name());
@@ -204,10 +203,9 @@ static struct sock_fprog prepare(struct oci_seccomp *seccomp, struct oci_sandbox
 
 static uint32_t decide(struct sock_fprog program, const struct abi *abi, const char *name, uint64_t arg)
 {
-	return run(program,
-		   (struct seccomp_data){ .nr = seccomp_syscall_resolve_name_arch(abi->architecture, name),
-					  .arch = abi->reported_as,
-					  .args = { arg, arg, arg, arg } });
+	return run(program, (struct seccomp_data){ .nr = seccomp_syscall_resolve_name_arch(abi->architecture, name),
+						   .arch = abi->reported_as,
+						   .args = { arg, arg, arg, arg } });
 }
 
 TEST(the_guard_holds_in_every_abi_and_costs_other_calls_nothing)
@@ -256,22 +254,19 @@ TEST(the_guard_never_loosens_a_profile)
 		assert_int_equal(seccomp_profile_read(&profile, &seccomp), 0);
 		if (seccomp_compile(&profile, (struct guard_denials){ 0 }, &plain) < 0)
 			continue;
-		assert_int_equal(
-			seccomp_compile(&profile,
-					seccomp_guard_denials(&(struct oci_sandbox){ .syscall_guard = true }),
-					&guarded),
-			0);
+		assert_int_equal(seccomp_compile(&profile,
+						 seccomp_guard_denials(&(struct oci_sandbox){ .syscall_guard = true }),
+						 &guarded),
+				 0);
 
 		for (int j = 0; j < 10000; j++) {
 			const struct abi abi = PICK(abis);
 			const struct seccomp_data data = { .nr = (int)(abi.first + random_below(600)),
 							   .arch = abi.reported_as,
-							   .args = { PICK(values), PICK(values),
-								     PICK(values) } };
+							   .args = { PICK(values), PICK(values), PICK(values) } };
 
 			if (run(guarded, data) != run(plain, data))
-				assert_int_equal(run(guarded, data) & SECCOMP_RET_ACTION_FULL,
-						 SECCOMP_RET_ERRNO);
+				assert_int_equal(run(guarded, data) & SECCOMP_RET_ACTION_FULL, SECCOMP_RET_ERRNO);
 		}
 	}
 }
@@ -332,8 +327,7 @@ TEST(the_cache_is_bounded_and_tells_near_profiles_apart)
 
 	for (uint32_t error = 1; error < 200; error++) {
 		struct oci_syscall rule = { strings_of("read"), "SCMP_ACT_ERRNO", { error, true }, { 0 } };
-		struct oci_seccomp seccomp = { .default_action = "SCMP_ACT_ALLOW",
-					       .syscalls = { &rule, 1, 1 } };
+		struct oci_seccomp seccomp = { .default_action = "SCMP_ACT_ALLOW", .syscalls = { &rule, 1, 1 } };
 
 		assert_int_equal(decide(prepare(&seccomp, (struct oci_sandbox){ 0 }, cache), abis, "read", 0),
 				 SCMP_ACT_ERRNO(error));
@@ -349,10 +343,10 @@ int main(void)
 		cmocka_unit_test(the_guard_holds_in_every_abi_and_costs_other_calls_nothing),
 		cmocka_unit_test(a_condition_holds_beside_a_call_that_our_abi_lacks),
 		cmocka_unit_test(the_guard_never_loosens_a_profile),
-		cmocka_unit_test_setup_teardown(a_cached_program_is_used_and_a_damaged_one_made_anew,
-						make_cache, remove_cache),
-		cmocka_unit_test_setup_teardown(the_cache_is_bounded_and_tells_near_profiles_apart,
-						make_cache, remove_cache),
+		cmocka_unit_test_setup_teardown(a_cached_program_is_used_and_a_damaged_one_made_anew, make_cache,
+						remove_cache),
+		cmocka_unit_test_setup_teardown(the_cache_is_bounded_and_tells_near_profiles_apart, make_cache,
+						remove_cache),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

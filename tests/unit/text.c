@@ -5,9 +5,7 @@
 
 TEST(a_number_is_only_digits_within_its_limit)
 {
-	static const char *const bad[] = { "",    " 1",  "1 ",
-					   "+1",  "-1",  "0x1",
-					   "1.0", "101", "18446744073709551616" };
+	static const char *const bad[] = { "", " 1", "1 ", "+1", "-1", "0x1", "1.0", "101", "18446744073709551616" };
 	uint64_t number = 7;
 
 	array_each (text, bad)

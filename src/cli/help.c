@@ -18,6 +18,10 @@ const char help_overview[] =
 	"\n"
 	"  podman run --runtime agent-runc -v \"$PWD\":/workspace IMAGE\n"
 	"\n"
+	"Or sandbox a command in the current directory, with no image and no root:\n"
+	"\n"
+	"  agent-jail claude\n"
+	"\n"
 	"Called as agent-runc-NAME it applies the profile NAME. agent-runc-oci runs config.json exactly as "
 	"written.";
 

@@ -36,7 +36,7 @@ static int parse_globals(struct call *call, char **argv, bool *help)
 	if (streq(program, "agent-jail")) {
 		words.items[0] = "jail";
 		call->args = words;
-		return globals_complete(&call->globals, program);
+		return log_open(&call->globals.log) < 0 ? -1 : globals_complete(&call->globals, program);
 	}
 
 	list_push(&groups, (struct flag_group){ global_flags, &call->globals });

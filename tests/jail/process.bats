@@ -17,6 +17,14 @@ load jail
 	prints $'1\n2' jail ps -e -o pid:1=
 }
 
+@test "agent-jail words a warning as agent-runc jail does" {
+	run -0 jail bash -c 'echo >~/note'
+	assert_contains 'agent-runc: warning: dropped'
+	local long=$output
+	run -0 user agent-jail bash -c 'echo >~/note'
+	assert_output "$long"
+}
+
 @test "the exit code is the command's, or says what went wrong" {
 	run -7 in_jail 'exit 7'
 	run -143 in_jail 'kill $$'

@@ -90,6 +90,10 @@ no 198.51.100.2"
 
 	run jail --vm-kernel "$root/boot/vmlinuz-1" --rw "$root" touch ran
 	assert_refused 'could change the kernel'
+
+	link "$root/boot/vmlinuz-1" kernel
+	run jail --vm-kernel kernel touch ran
+	assert_refused 'could change the kernel'
 	refute test -e ran
 }
 

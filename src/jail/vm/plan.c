@@ -170,16 +170,31 @@ static void show(struct jail *jail, const char *source, const char *path)
 	mounts_insert(&jail->config.mounts, mount_bind(source, path, false));
 }
 
+/* By writing it, or by turning a link on the way to it. */
+static bool sandbox_could_change(const struct jail *jail, const char *path)
+{
+	struct host_path found;
+
+	if (host_path_inspect(path, &found) < 0)
+		return true;
+	list_each (directory, jail->writable)
+		if (host_path_escapes(&found, *directory))
+			return true;
+	return view_is_sandbox_made(jail, found.real);
+}
+
 static int find_parts(const struct jail *jail)
 {
 	const struct vm_kernel *kernel = &jail->vm->parts.kernel;
 
 	if (vm_parts_find(&jail->vm->parts, jail->policy.vm_kernel.text) < 0)
 		return -1;
-	if (view_is_sandbox_made(jail, kernel->image) || view_is_sandbox_made(jail, kernel->modules))
+
+	const char *image = jail->policy.vm_kernel.text ?: kernel->image;
+	if (sandbox_could_change(jail, image) || sandbox_could_change(jail, kernel->modules))
 		return fail("the sandbox could change the kernel %s or its modules; keep them outside the "
 			    "project and every rw path",
-			    kernel->image);
+			    image);
 	return 0;
 }
 

@@ -141,12 +141,18 @@ static struct strings live_paths(const struct jail *jail)
 	return paths;
 }
 
+static bool has_port(struct vm_ports ports, uint16_t port)
+{
+	list_each (known, ports)
+		if (*known == port)
+			return true;
+	return false;
+}
+
 static void add_port(struct vm_ports *ports, uint16_t port)
 {
-	list_each (known, *ports)
-		if (*known == port)
-			return;
-	list_push(ports, port);
+	if (!has_port(*ports, port))
+		list_push(ports, port);
 }
 
 /* The guest has a loopback of its own, so what is forwarded to or from the jail's must go one step more. */
@@ -156,13 +162,27 @@ static void find_ports(const struct jail *jail, struct vm_order *order)
 
 	if (gateway && gateway->sealed)
 		return;
-	list_each (value, jail->policy.publish)
-		add_port(&order->published, published_port_of(value).port);
 	list_each (value, jail->policy.host_port)
 		add_port(&order->host_ports, (uint16_t)value->number);
-	if (gateway)
-		list_each (secret, gateway->secrets)
-			add_port(&order->host_ports, secret->port);
+	list_each (value, jail->policy.publish)
+		add_port(&order->published, published_port_of(value).port);
+	if (!gateway)
+		return;
+
+	list_each (secret, gateway->secrets)
+		add_port(&order->host_ports, secret->port);
+
+	/* A preset adds one for its login. */
+	list_each (published, gateway->publish)
+		if (!has_port(order->host_ports, published->port))
+			add_port(&order->published, published->port);
+}
+
+/* Root in the guest may listen on any port, and for a published one QEMU must do so too. */
+static void allow_low_ports(struct jail *jail)
+{
+	if (jail->vm->order.published.count && jail->policy.network.number == NETWORK_NONE)
+		list_push(&jail->config.linux.sysctl, (struct json_pair){ "net.ipv4.ip_unprivileged_port_start", "0" });
 }
 
 static void show(struct jail *jail, const char *source, const char *path)
@@ -207,6 +227,7 @@ int vm_wrap_command(struct jail *jail)
 		return -1;
 	jail->vm->order.live = live_paths(jail);
 	find_ports(jail, &jail->vm->order);
+	allow_low_ports(jail);
 
 	list_each (arg, process->args)
 		list_push(&args, *arg);

@@ -4,6 +4,8 @@
 
 load ../vm
 
+echoes() { prints hello socat -t 30 - "TCP:127.0.0.1:$1" <<<hello; }
+
 @test "a named sandbox keeps a package, its home and no /tmp, and cannot be joined" {
 	put package/DEBIAN/control $'Package: made\nVersion: 1\nArchitecture: all\nMaintainer: none\nDescription: made'
 	put_program package/DEBIAN/postinst 'useradd --system made'
@@ -60,12 +62,22 @@ load ../vm
 		until [[ -e finish ]]; do sleep 1; done
 		echo goodbye >/dev/tcp/127.0.0.1/7001' --publish 9001:8001 --publish 8002 --host-port 7001
 
-	echoes() { prints hello socat -t 30 - "TCP:127.0.0.1:$1" <<<hello; }
 	eventually echoes 9001
 	eventually echoes 8002
 	touch finish
 	wait "$STARTED"
 	eventually prints goodbye cat "$H/heard"
+}
+
+@test "a port below 1024 can be published, and so is a preset's for its login" {
+	start in_jail '
+		for port in 80 1455; do socat "TCP4-LISTEN:$port,bind=127.0.0.1,fork" EXEC:cat & done
+		until [[ -e finish ]]; do sleep 1; done' --profile codex --isolation vm --vm-kernel "$KERNEL" --publish 9080:80
+
+	eventually echoes 9080 || fail "$(<"$BATS_TEST_TMPDIR/started.log")"
+	PATIENCE=20 eventually echoes 1455
+	touch finish
+	wait "$STARTED"
 }
 
 @test "output and errors keep their order, and a closed pipe ends the writer" {

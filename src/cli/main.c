@@ -66,11 +66,10 @@ static int parse_command(const struct subcommand *command, struct call *call, bo
 static int check_args(const struct subcommand *command, struct strings args)
 {
 	if (args.count < command->min_args)
-		return fail("%s needs %s; see \"agent-runc %s --help\"", command->name, command->usage,
-			    command->name);
+		return fail("%s needs %s; see \"agent-runc %s --help\"", command->name, command->usage, command->name);
 	if (args.count > command->max_args)
-		return fail("unexpected argument \"%s\"; see \"agent-runc %s --help\"",
-			    args.items[command->max_args], command->name);
+		return fail("unexpected argument \"%s\"; see \"agent-runc %s --help\"", args.items[command->max_args],
+			    command->name);
 	return 0;
 }
 
@@ -84,12 +83,10 @@ static int dispatch(const struct subcommand *command, struct call *call, bool he
 		help_print_command(command);
 		return 0;
 	}
-	if (check_args(command, call->args) < 0 ||
-	    (command->enters_container && container_seal_self(call->argv) < 0))
+	if (check_args(command, call->args) < 0 || (command->enters_container && container_seal_self(call->argv) < 0))
 		return -1;
 
-	log_debug("version %s runs %s, with states in %s", PACKAGE_VERSION, command->name,
-		  call->globals.root);
+	log_debug("version %s runs %s, with states in %s", PACKAGE_VERSION, command->name, call->globals.root);
 	if (command->run)
 		return command->run(call);
 	if (container_open(&container, call->globals.root, call->args.items[0]) < 0)

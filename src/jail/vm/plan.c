@@ -55,8 +55,8 @@ static int take_limits(struct policy *policy, struct vm_order *order)
 
 	order->memory = policy->memory.text ? least(policy->memory.number, host_memory)
 					    : least(host_memory / 2, DEFAULT_MEMORY_MAX);
-	order->cpus = (uint32_t)least((millicpus + MILLICPUS_PER_CPU - 1) / MILLICPUS_PER_CPU,
-				      least(host_cpus(), CPUS_MAX));
+	order->cpus =
+		(uint32_t)least((millicpus + MILLICPUS_PER_CPU - 1) / MILLICPUS_PER_CPU, least(host_cpus(), CPUS_MAX));
 	order->pids = policy->pids.text ? policy->pids.number : 0;
 	if (order->memory < MEMORY_MIN)
 		return fail("a guest needs at least 256M of memory; raise the key memory");
@@ -88,8 +88,7 @@ int vm_resolve(struct jail *jail)
 	changes_add(&jail->changes, "isolation", policy->isolation.layer,
 		    "the command is root in a guest with at most %u CPU%s, %" PRIu64
 		    "M of memory and a copy-on-write system on a disk of %s; the rest holds for QEMU",
-		    vm->order.cpus, vm->order.cpus > 1 ? "s" : "", vm->order.memory >> 20,
-		    policy->vm_disk_size.text);
+		    vm->order.cpus, vm->order.cpus > 1 ? "s" : "", vm->order.memory >> 20, policy->vm_disk_size.text);
 	return 0;
 }
 

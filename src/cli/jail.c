@@ -22,8 +22,7 @@ static const struct flag flags[] = {
 	FLAG(options, dry_run, "dry-run", 0, NULL, "show what would be hidden, read-only and writable"),
 	FLAG_AS(flag_format, options, format, "format", 0, "text|json", "the form of a dry run"),
 	FLAG(options, lockdown, "lockdown", 0, NULL, "short for --profile lockdown: nothing can be changed"),
-	FLAG(options, review, "review", 0, NULL,
-	     "short for --project-mode review: changes wait for \"sandbox apply\""),
+	FLAG(options, review, "review", 0, NULL, "short for --project-mode review: changes wait for \"sandbox apply\""),
 	FLAG(options, image, "image", 0, "IMAGE", "run in that image, through Podman or else Docker"),
 };
 
@@ -61,8 +60,7 @@ static bool could_change_this_program(void)
 	struct stat status;
 
 	return geteuid() == 0 || stat("/proc/self/exe", &status) < 0 || status.st_uid == geteuid() ||
-	       (status.st_mode & (S_IWGRP | S_IWOTH)) ||
-	       faccessat(AT_FDCWD, "/proc/self/exe", W_OK, AT_EACCESS) == 0;
+	       (status.st_mode & (S_IWGRP | S_IWOTH)) || faccessat(AT_FDCWD, "/proc/self/exe", W_OK, AT_EACCESS) == 0;
 }
 
 static int run_on_host(const struct jail_request *request, char **argv)

@@ -36,8 +36,8 @@ static int write_padded(int archive, const void *data, size_t size)
 /* In cpio's "newc" format. The kernel needs no trailer, so archives can simply be joined. */
 static int archive_add(int archive, const char *name, mode_t mode, struct bytes content)
 {
-	const char *header = arena_printf("070701%08x%08x%016x%08x%08x%08zx%032x%08zx%08x%s", 0, mode, 0, 1,
-					  0, content.size, 0, strlen(name) + 1, 0, name);
+	const char *header = arena_printf("070701%08x%08x%016x%08x%08x%08zx%032x%08zx%08x%s", 0, mode, 0, 1, 0,
+					  content.size, 0, strlen(name) + 1, 0, name);
 
 	if (write_padded(archive, header, strlen(header) + 1) < 0 ||
 	    write_padded(archive, content.data, content.size) < 0)
@@ -61,8 +61,7 @@ static int list_modules(const struct vm_parts *parts, struct strings *paths)
 	list_each (name, names)
 		list_push(&modprobe.args, *name);
 	if (program_run(&modprobe, &output) < 0)
-		return fail_within("the kernel %s does not suit a guest (see the key vm-kernel)",
-				   kernel->image);
+		return fail_within("the kernel %s does not suit a guest (see the key vm-kernel)", kernel->image);
 
 	struct strings lines = strings_split(output.data, "\n");
 	list_each (line, lines) {
@@ -89,10 +88,8 @@ static int write_modules(const struct vm_parts *parts, int directory)
 		return -1;
 
 	for (size_t i = 0; i < paths.count; i++)
-		if (file_read(AT_FDCWD, paths.items[i], FILE_SIZE_MAX, &module) < 0 ||
-		    unpack_module(&module) < 0 ||
-		    archive_add(archive,
-				arena_printf(VM_INITRAMFS_MODULES "/%03zu-%s", i, path_name(paths.items[i])),
+		if (file_read(AT_FDCWD, paths.items[i], FILE_SIZE_MAX, &module) < 0 || unpack_module(&module) < 0 ||
+		    archive_add(archive, arena_printf(VM_INITRAMFS_MODULES "/%03zu-%s", i, path_name(paths.items[i])),
 				S_IFREG | 0600, module) < 0)
 			return -1;
 	return 0;

@@ -28,8 +28,8 @@ static int create(const struct vm_parts *parts, uint64_t size, const char *direc
 
 	struct program mkfs = {
 		.path = parts->mkfs,
-		.args = strings_of("mkfs.ext4", "-qF", "-b4096", "-I256", "-m0", "-E", no_clearing, "-O",
-				   features, "-O", journal ? "has_journal" : "^has_journal",
+		.args = strings_of("mkfs.ext4", "-qF", "-b4096", "-I256", "-m0", "-E", no_clearing, "-O", features,
+				   "-O", journal ? "has_journal" : "^has_journal",
 				   arena_printf("/proc/self/fd/%d", disk)),
 		.inherits = true,
 	};

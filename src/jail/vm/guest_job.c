@@ -60,8 +60,7 @@ static int open_terminal(struct guest_job *job, const struct link_start *start, 
 	if (master < 0)
 		return -1;
 	if (tcsetattr(master, TCSANOW, &start->mode) < 0 || ioctl(master, TIOCSWINSZ, &start->size) < 0 ||
-	    fcntl(master, F_SETFL, O_NONBLOCK) < 0 ||
-	    (start->shares_terminal && console_start_sharing(master) < 0))
+	    fcntl(master, F_SETFL, O_NONBLOCK) < 0 || (start->shares_terminal && console_start_sharing(master) < 0))
 		return fail_errno("prepare the terminal");
 
 	struct link_stream *keys = link_attach(link, LINK_KEYS, fcntl(master, F_DUPFD_CLOEXEC, 0), false);

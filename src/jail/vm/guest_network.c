@@ -70,8 +70,7 @@ int guest_start_network(const struct vm_order *order, struct forwarders *forward
 		return -1;
 
 	for (size_t i = 0; i < order->published.count; i++)
-		if (add_forwarder(forwarders,
-				  endpoint_at(VM_GUEST_ADDRESS, (uint16_t)(VM_FIRST_ENTRY_PORT + i)), true,
+		if (add_forwarder(forwarders, endpoint_at(VM_GUEST_ADDRESS, (uint16_t)(VM_FIRST_ENTRY_PORT + i)), true,
 				  order->published.items[i]) < 0)
 			return -1;
 	list_each (port, order->host_ports) {
@@ -125,8 +124,7 @@ static _Noreturn void serve(const struct forwarder *forwarder, int client)
 
 void guest_forward(const struct forwarder *forwarder)
 {
-	for (int client; (client = accept4(forwarder->listener, NULL, NULL, SOCK_CLOEXEC)) >= 0;
-	     close(client))
+	for (int client; (client = accept4(forwarder->listener, NULL, NULL, SOCK_CLOEXEC)) >= 0; close(client))
 		if (fork() == 0)
 			serve(forwarder, client);
 }

@@ -29,8 +29,7 @@ static const struct guest_mount foundations[] = {
 };
 
 static const struct guest_mount system_layers = {
-	"/new", "overlay", "overlay",
-	"lowerdir=/system,upperdir=/disk/upper,workdir=/disk/work,redirect_dir=on"
+	"/new", "overlay", "overlay", "lowerdir=/system,upperdir=/disk/upper,workdir=/disk/work,redirect_dir=on"
 };
 
 static const struct guest_mount kernel_mounts[] = {
@@ -91,8 +90,7 @@ static int make_root(void)
 	array_each (path, stores)
 		if (dir_create(path_join("/disk/stores", path_name(*path)), 0711) < 0)
 			return -1;
-	if (dir_create("/disk/upper", 0755) < 0 || dir_create("/disk/work", 0700) < 0 ||
-	    add_mount(&system_layers) < 0)
+	if (dir_create("/disk/upper", 0755) < 0 || dir_create("/disk/work", 0700) < 0 || add_mount(&system_layers) < 0)
 		return -1;
 
 	if (chdir(system_layers.path) < 0 || mount(".", "/", NULL, MS_MOVE, NULL) < 0 || chroot(".") < 0)

@@ -63,8 +63,7 @@ static int catch_events(struct keeper *keeper)
 	sigset_t all;
 
 	sigfillset(&all);
-	if (sigprocmask(SIG_SETMASK, &all, NULL) < 0 ||
-	    (keeper->signals = signalfd(-1, &all, SFD_CLOEXEC)) < 0 ||
+	if (sigprocmask(SIG_SETMASK, &all, NULL) < 0 || (keeper->signals = signalfd(-1, &all, SFD_CLOEXEC)) < 0 ||
 	    (keeper->boot_timer = clock_timer(CLOCK_MONOTONIC, boot_time, (struct timespec){ 0 })) < 0)
 		return fail_errno("watch for signals and time");
 	return 0;
@@ -111,8 +110,7 @@ static const char *last_words(const struct keeper *keeper)
 	struct strings lines = strings_split(keeper->tail, "\r\n");
 
 	list_each (line, lines) {
-		const char *ours = text_after(*line, PACKAGE_NAME ": "),
-			   *panic = strstr(*line, "Kernel panic");
+		const char *ours = text_after(*line, PACKAGE_NAME ": "), *panic = strstr(*line, "Kernel panic");
 
 		if (ours || panic)
 			return ours ? ours : panic;
@@ -149,9 +147,8 @@ static int pass_signal(struct keeper *keeper)
 	if (keeper->boot_timer >= 0) {
 		if (signal == SIGTSTP)
 			raise(SIGSTOP);
-		return signal == SIGTSTP || signal == SIGCONT || signal == SIGWINCH || signal == SIGURG
-			       ? RUNNING
-			       : 128 + signal;
+		return signal == SIGTSTP || signal == SIGCONT || signal == SIGWINCH || signal == SIGURG ? RUNNING
+													: 128 + signal;
 	}
 
 	keeper->asked_to_stop |= signal == SIGTSTP;

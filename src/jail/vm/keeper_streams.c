@@ -89,8 +89,7 @@ void keeper_streams_start(struct keeper_streams *streams, struct link *link)
 	if (streams->terminal >= 0) {
 		keeper_streams_set_raw(streams, streams->raw);
 		ioctl(streams->terminal, TIOCGWINSZ, &start->size);
-		link_attach(link, LINK_KEYS, fcntl(streams->terminal, F_DUPFD_CLOEXEC, 0), true)->read =
-			read_keys;
+		link_attach(link, LINK_KEYS, fcntl(streams->terminal, F_DUPFD_CLOEXEC, 0), true)->read = read_keys;
 		link_attach(link, LINK_SCREEN, fcntl(streams->terminal, F_DUPFD_CLOEXEC, 0), false);
 	}
 	clock_gettime(CLOCK_REALTIME, &start->now);

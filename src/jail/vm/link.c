@@ -100,8 +100,7 @@ void link_watch(const struct link *link, struct pollfd events[LINK_POLL_COUNT])
 		const struct link_stream *stream = &link->streams[id];
 		bool has_work = stream->sends != stream->under_way;
 
-		events[id] =
-			(struct pollfd){ has_work ? stream->fd : -1, stream->sends ? POLLIN : POLLOUT, 0 };
+		events[id] = (struct pollfd){ has_work ? stream->fd : -1, stream->sends ? POLLIN : POLLOUT, 0 };
 	}
 	events[LINK_STREAMS] = (struct pollfd){ link->fd, POLLIN, 0 };
 }
@@ -109,9 +108,9 @@ void link_watch(const struct link *link, struct pollfd events[LINK_POLL_COUNT])
 static void move_piece(struct link *link, uint32_t id)
 {
 	struct link_stream *stream = &link->streams[id];
-	ssize_t count = stream->sends ? stream->read(stream->fd, stream->piece, sizeof(stream->piece))
-				      : stream->write(stream->fd, stream->piece + stream->from,
-						      stream->to - stream->from);
+	ssize_t count = stream->sends
+				? stream->read(stream->fd, stream->piece, sizeof(stream->piece))
+				: stream->write(stream->fd, stream->piece + stream->from, stream->to - stream->from);
 
 	if (count < 0 && (errno == EAGAIN || errno == EINTR))
 		return;

@@ -52,8 +52,7 @@ static const char *newest_image(const char *release)
 	glob_t found;
 
 	array_each (place, image_places) {
-		if (newest ||
-		    glob(arena_printf("%s%s%s", (*place)[0], release, (*place)[1]), 0, NULL, &found))
+		if (newest || glob(arena_printf("%s%s%s", (*place)[0], release, (*place)[1]), 0, NULL, &found))
 			continue;
 		for (size_t i = 0; i < found.gl_pathc; i++)
 			if (!newest || strverscmp(found.gl_pathv[i], newest) > 0)
@@ -96,9 +95,8 @@ static int find_kernel(struct vm_kernel *kernel, const char *named)
 	const char *image = named ? named : installed_image();
 
 	if (!image)
-		return fail(
-			"isolation=vm needs a kernel, and /boot has none; install your distribution's, or "
-			"name one with the key vm-kernel");
+		return fail("isolation=vm needs a kernel, and /boot has none; install your distribution's, or "
+			    "name one with the key vm-kernel");
 	if (access(image, R_OK) < 0)
 		return fail("isolation=vm cannot read the kernel %s (%s); name a readable one with the key "
 			    "vm-kernel",
@@ -128,8 +126,8 @@ int vm_parts_find(struct vm_parts *parts, const char *kernel)
 
 static bool note(struct vm_needs *needs, const char *name, int result, const char *found)
 {
-	list_push(needs, (struct vm_need){ name, result == 0,
-					   .detail = result == 0 ? found : arena_strdup(fail_message()) });
+	list_push(needs,
+		  (struct vm_need){ name, result == 0, .detail = result == 0 ? found : arena_strdup(fail_message()) });
 	return result == 0;
 }
 

@@ -8,11 +8,10 @@
 #include "util/arena.h"
 
 /* Not microvm, which has no second timer to check the first against on a busy host. This costs no more. */
-static const char machine[] =
-	"-nodefaults -no-user-config -display none -no-reboot -bios qboot.rom "
-	"-machine q35,smm=off,usb=off,sata=off,smbus=off,vmport=off,dump-guest-core=off "
-	"-chardev file,id=console,path=/dev/stdout,append=on -serial chardev:console "
-	"-sandbox on,obsolete=deny,elevateprivileges=deny,spawn=deny";
+static const char machine[] = "-nodefaults -no-user-config -display none -no-reboot -bios qboot.rom "
+			      "-machine q35,smm=off,usb=off,sata=off,smbus=off,vmport=off,dump-guest-core=off "
+			      "-chardev file,id=console,path=/dev/stdout,append=on -serial chardev:console "
+			      "-sandbox on,obsolete=deny,elevateprivileges=deny,spawn=deny";
 
 /* Only a panic is printed, and ends QEMU. The command is root there, so hardening gains nothing. */
 static const char kernel_options[] =
@@ -59,9 +58,8 @@ struct program qemu_for_trial(const char *qemu, const char *kernel, int initramf
 static void add_export(struct strings *args, const char *tag, const char *read_only)
 {
 	add(args, "-fsdev",
-	    arena_printf("local,id=%s,path=" VM_EXPORT_PATH
-			 ",security_model=none,multidevs=remap,readonly=%s",
-			 tag, read_only));
+	    arena_printf("local,id=%s,path=" VM_EXPORT_PATH ",security_model=none,multidevs=remap,readonly=%s", tag,
+			 read_only));
 	add(args, "-device", arena_printf("virtio-9p-pci,fsdev=%s,mount_tag=%s", tag, tag));
 }
 
@@ -99,8 +97,7 @@ struct program qemu_for_order(const struct vm_order *order, int initramfs)
 	add_network(args, order);
 	add(args, "-append",
 	    order->kvm ? kernel_options
-		       : arena_printf("%s tsc=reliable tsc_early_khz=%" PRIu64, kernel_options,
-				      tsc_kilohertz()));
+		       : arena_printf("%s tsc=reliable tsc_early_khz=%" PRIu64, kernel_options, tsc_kilohertz()));
 
 	/* What the terminal or the user sends the job is for the command. */
 	program.own_session = true;

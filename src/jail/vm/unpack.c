@@ -77,8 +77,8 @@ int unpack_kernel(struct bytes *image)
 	if (image->size < 2 * (size_t)SECTOR || !text_after(image->data + MAGIC_AT, "HdrS"))
 		return has_pvh_entry(*image) ? 0 : fail("this is no x86 Linux kernel");
 
-	size_t start = ((size_t)(uint8_t)image->data[SETUP_SECTORS_AT] + 1) * SECTOR +
-		       number_at(*image, PAYLOAD_OFFSET_AT);
+	size_t start =
+		((size_t)(uint8_t)image->data[SETUP_SECTORS_AT] + 1) * SECTOR + number_at(*image, PAYLOAD_OFFSET_AT);
 	size_t size = number_at(*image, PAYLOAD_SIZE_AT);
 	if (size < sizeof(uint32_t) || start + size > image->size)
 		return fail("this kernel is cut short");

@@ -1,17 +1,25 @@
 /*
- * A process that enters a container can be made to execute /proc/self/exe, and the container can then
- * write to that file (CVE-2019-5736). So those commands run from a copy in memory that cannot change.
+ * A process that enters a container can be made to execute /proc/self/exe, and the container can then write to that
+ * file (CVE-2019-5736). So those commands run from a sealed file: one that nobody can ever change, root included.
+ * There are two kinds. A view is a millisecond quicker than a copy, but takes the right to mount.
  */
 #include <fcntl.h>
 #include <link.h>
+#include <linux/magic.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/sendfile.h>
+#include <sys/statvfs.h>
+#include <sys/vfs.h>
 
 #include "container/container.h"
+#include "linux/mount_call.h"
+#include "linux/procfs.h"
+#include "util/arena.h"
 #include "util/cleanup.h"
-#include "util/fail.h"
+#include "util/path.h"
+#include "util/text.h"
 
 #ifndef MFD_EXEC
 #define MFD_EXEC 0x10U
@@ -50,20 +58,46 @@ static int sealed_copy(int original)
 	return fcntl(copy, F_ADD_SEALS, SEALS) < 0 ? -1 : take_fd(&copy);
 }
 
+/* The file as an overlay with no writable layer shows it. That takes a second layer, and any will do. */
+static int sealed_view(int original)
+{
+	const char *path = procfs_path_of(original);
+
+	cleanup_fd int directory = open(path_parent(path), O_PATH | O_DIRECTORY | O_CLOEXEC);
+	const char *layers = arena_printf("lowerdir=/proc/self/fd/%d:/dev/pts", directory);
+	cleanup_fd int overlay = directory < 0 ? -1 : mount_new("overlay", NULL, strings_of(layers, "xino=off"));
+
+	return overlay < 0 ? -1 : openat(overlay, path_name(path), O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+}
+
+/* A view is mounted nowhere, so its file lies at the top. An installed one does not. */
+static bool is_sealed(int program)
+{
+	struct statfs status;
+	int seals = fcntl(program, F_GET_SEALS);
+
+	if (seals >= 0)
+		return (seals & SEALS) == SEALS;
+	return fstatfs(program, &status) == 0 && status.f_type == OVERLAYFS_SUPER_MAGIC &&
+	       (status.f_flags & ST_RDONLY) && streq(path_parent(procfs_path_of(program)), "/");
+}
+
 int container_seal_self(char **argv)
 {
 	cleanup_fd int self = open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
 	if (self < 0)
 		return fail_errno("open /proc/self/exe");
-
-	int seals = fcntl(self, F_GET_SEALS);
-	if (seals >= 0 && (seals & SEALS) == SEALS) {
+	if (is_sealed(self)) {
 		prctl(PR_SET_NAME, "agent-runc");
 		return 0;
 	}
 
-	cleanup_fd int copy = sealed_copy(self);
-	if (copy >= 0)
-		fexecve(copy, argv, environ);
+	cleanup_fd int sealed = sealed_view(self);
+	if (!is_sealed(sealed)) {
+		close_fd(&sealed);
+		sealed = sealed_copy(self);
+	}
+	if (sealed >= 0)
+		fexecve(sealed, argv, environ);
 	return fail_errno("run from a sealed copy of this program (vm.memfd_noexec must be below 2)");
 }

@@ -184,7 +184,6 @@ link_each_path_to_canary() {
 	local pid
 	pid=$(state_of pid)
 	refute test "/proc/$pid/exe" -ef "$(command -v agent-runc)"
-	refute python3 -c 'import os, sys; os.write(os.open(sys.argv[1], os.O_WRONLY), b"x")' "/proc/$pid/exe"
 	assert_equal "$(find -L "/proc/$pid/fd" -mindepth 1 -maxdepth 1 -type d)" ""
 
 	run oci exec "$ID" readlink -v /proc/1/exe
@@ -192,6 +191,24 @@ link_each_path_to_canary() {
 	oci delete --force "$ID"
 	start_sleeper
 	oci exec "$ID" readlink /proc/1/exe
+}
+
+@test "the file that a container sees as ours cannot be written even once nothing runs it (CVE-2019-5736)" {
+	local append='import os; os.write(os.open("/proc/self/fd/7", os.O_WRONLY | os.O_APPEND), b"x")' runner
+	install -D -o tester "$(command -v agent-runc)" own/agent-runc-oci
+	make_rootless
+
+	for runner in env as_tester; do
+		"$runner" own/agent-runc-oci create "$ID" </dev/null &>/dev/null 3>&- 4>&-
+		exec 7<"/proc/$("$runner" own/agent-runc-oci state "$ID" | jq .pid)/exe"
+		"$runner" own/agent-runc-oci delete --force "$ID"
+		run python3 -c "$append"
+		assert_matches "Read-only file system|Operation not permitted"
+	done
+	cmp own/agent-runc-oci "$(command -v agent-runc)"
+
+	exec 7<own/agent-runc-oci
+	python3 -c "$append"
 }
 
 @test "run and exec set the user and all five capability sets exactly (CVE-2022-29162)" {

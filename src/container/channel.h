@@ -3,7 +3,6 @@
  * (CVE-2021-43784), and each is valid in one phase only.
  *
  *	runtime                                    child
- *	                  <- SPAWNED(pid)          (from the go-between that forks it)
  *	PROCEED(pid) ->                            its ids are mapped, and it is in its cgroup
  *	DONE ->           <- requests              while it builds the container
  *	                  <- READY
@@ -26,7 +25,6 @@ enum channel_word {
 	CHANNEL_START,
 
 	/* From the child. */
-	CHANNEL_SPAWNED,
 	CHANNEL_OPEN_SOURCE,
 	CHANNEL_OPEN_LAYER,
 	CHANNEL_MAP_IDS,

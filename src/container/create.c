@@ -92,7 +92,6 @@ static int build(struct launch *launch)
 	struct container *container = launch->container;
 	struct oci_device_rules devices = devices_rules(launch->config);
 	struct firewall firewall = { .result = -1 };
-	pid_t go_between;
 
 	if (seed_agent_state(&launch->config->sandbox.agent) < 0 ||
 	    mcp_prepare(container) < 0 ||
@@ -106,8 +105,7 @@ static int build(struct launch *launch)
 		return -1;
 
 	launch->mounts = mount_plan(launch);
-	if (spawn_begin(launch, setup_container, &go_between) < 0 ||
-	    spawn_wait(launch, go_between) < 0 ||
+	if (spawn_child(launch, setup_container) < 0 ||
 	    admit(launch, devices, &firewall) < 0 ||
 	    store_save_config(container) < 0 ||
 	    audit_start(container) < 0 ||

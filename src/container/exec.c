@@ -110,10 +110,8 @@ static int open_container(struct launch *launch, const struct exec_options *opti
 static int get_ready(struct launch *launch)
 {
 	struct container *container = launch->container;
-	pid_t go_between;
 
-	if (spawn_begin(launch, join_container, &go_between) < 0 ||
-	    spawn_wait(launch, go_between) < 0 ||
+	if (spawn_child(launch, join_container) < 0 ||
 	    rdt_admit(launch->config->linux.intel_rdt, container->id, launch->pid) < 0 ||
 	    spawn_release(launch) < 0 ||
 	    launch_set_up(launch) < 0)

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/pidfd.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -57,25 +58,55 @@ static pid_t clone_sibling(const struct launch *launch)
 	return pid < 0 ? namespaces_explain_failure(&launch->namespaces) : pid;
 }
 
-static _Noreturn void go_between(struct launch *launch, int (*body)(struct launch *launch))
+/* Returns the child's pid, or -1. In the child it does not return. */
+static pid_t go_between(struct launch *launch, int childs_end, int (*body)(struct launch *launch))
 {
 	/* An ordinary user can write the id maps only of a dumpable child, so that one hides once it has them. */
 	bool maps_need_access = (launch->namespaces.created & CLONE_NEWUSER) && geteuid() != 0;
 
-	channel_take_warnings(launch->channel);
+	close(launch->channel);
+	close(launch->container->dir);
 	if (prepare_on_host(launch) < 0 || (!maps_need_access && credentials_hide() < 0) ||
 	    namespaces_join(&launch->namespaces) < 0)
-		channel_fail(launch->channel);
+		return -1;
 
 	pid_t pid = clone_sibling(launch);
-	if (pid == 0)
-		run_child(launch, body);
-	if (pid <= 0 || channel_send(launch->channel, CHANNEL_SPAWNED, (uint32_t)pid, -1) < 0)
-		channel_fail(launch->channel);
-	_exit(EXIT_SUCCESS);
+	if (pid != 0)
+		return pid;
+
+	launch->channel = childs_end;
+	channel_take_warnings(childs_end);
+	run_child(launch, body);
+	channel_fail(launch->channel);
 }
 
-int spawn_begin(struct launch *launch, int (*body)(struct launch *launch), pid_t *pid)
+/*
+ * The go-between borrows our memory while we wait, which spares copying it twice. So it leaves its result and its
+ * failure where we find them, and hiding itself hides us too.
+ */
+static int run_go_between(struct launch *launch, int childs_end, int (*body)(struct launch *launch))
+{
+	fail_record("the process that enters the container's namespaces was killed");
+	launch->pid = -1;
+
+	/* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork, clang-analyzer-unix.Vfork) */
+	pid_t pid = vfork();
+	if (pid == 0) {
+		launch->pid = go_between(launch, childs_end, body);
+		_exit(EXIT_SUCCESS);
+	}
+	/* NOLINTEND(clang-analyzer-security.insecureAPI.vfork, clang-analyzer-unix.Vfork) */
+	if (pid < 0)
+		return fail_errno("fork");
+
+	int cause = errno;
+	waitpid(pid, NULL, 0);
+	prctl(PR_SET_DUMPABLE, 1);
+	errno = cause;
+	return launch->pid < 0 ? -1 : 0;
+}
+
+int spawn_child(struct launch *launch, int (*body)(struct launch *launch))
 {
 	int ends[2];
 
@@ -89,31 +120,12 @@ int spawn_begin(struct launch *launch, int (*body)(struct launch *launch), pid_t
 	cleanup_fd int childs_end = ends[1];
 	launch->channel = ends[0];
 
-	*pid = fork();
-	if (*pid == 0) {
-		close(launch->channel);
-		close(launch->container->dir);
-		launch->channel = childs_end;
-		go_between(launch, body);
-	}
-
+	int result = run_go_between(launch, childs_end, body);
 	cgroup_entry_close(&launch->cgroup_entry);
 	namespaces_close(&launch->namespaces);
-	return *pid < 0 ? fail_errno("fork") : 0;
-}
-
-int spawn_wait(struct launch *launch, pid_t pid)
-{
-	struct channel_message spawned;
-
-	/* First its end: were it killed between the fork and the message, its child would keep us waiting. */
-	int status = 0;
-	if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0 || WIFSIGNALED(status))
-		return fail("the process that enters the container's namespaces was killed");
-	if (channel_expect(launch->channel, CHANNEL_SPAWNED, &spawned) < 0)
+	if (result < 0)
 		return -1;
 
-	launch->pid = (pid_t)spawned.value;
 	launch->pidfd = pidfd_open(launch->pid, 0);
 	return launch->pidfd < 0 ? fail_errno("open the container's process") : 0;
 }

@@ -1,5 +1,5 @@
 /*
- * Forks the process that will become the workload. A short-lived go-between joins the existing
+ * Creates the process that will become the workload. A short-lived go-between joins the existing
  * namespaces and then creates it in the new ones, since a pid namespace can only be entered by birth.
  */
 #pragma once
@@ -7,9 +7,8 @@
 #include "container/launch.h"
 
 /*
- * The child waits for spawn_release, enters its cgroup, and runs `body`, which returns only on failure.
- * `pid` is the go-between. The caller may work until spawn_wait, which sets launch->pid and pidfd.
+ * Sets launch->pid, pidfd and channel. The child waits for spawn_release, enters its cgroup, and runs `body`, which
+ * returns only on failure.
  */
-int spawn_begin(struct launch *launch, int (*body)(struct launch *launch), pid_t *pid);
-int spawn_wait(struct launch *launch, pid_t pid);
+int spawn_child(struct launch *launch, int (*body)(struct launch *launch));
 int spawn_release(const struct launch *launch);

@@ -10,6 +10,8 @@
 #include "util/cleanup.h"
 #include "util/text.h"
 
+#define FINISHED_BY_CHILD (CLONE_NEWCGROUP | CLONE_NEWTIME)
+
 static const struct kind {
 	const char *name, *file;
 	int flag;
@@ -121,7 +123,7 @@ static int join_these(const struct namespaces *namespaces, int flags)
  */
 int namespaces_join(const struct namespaces *namespaces)
 {
-	int left = namespaces->joined & ~CLONE_NEWCGROUP;
+	int left = namespaces->joined & ~FINISHED_BY_CHILD;
 
 	if (left & CLONE_NEWUSER)
 		array_each (kind, kinds)
@@ -134,7 +136,7 @@ int namespaces_join(const struct namespaces *namespaces)
 
 int namespaces_for_clone(const struct namespaces *namespaces)
 {
-	return namespaces->created & ~(CLONE_NEWCGROUP | CLONE_NEWTIME);
+	return namespaces->created & ~FINISHED_BY_CHILD;
 }
 
 int namespaces_explain_failure(const struct namespaces *namespaces)
@@ -170,7 +172,7 @@ static int create_time(const struct oci_time_offsets *offsets)
 
 int namespaces_finish(const struct namespaces *namespaces, const struct oci_config *config)
 {
-	if (join_these(namespaces, namespaces->joined & CLONE_NEWCGROUP) < 0)
+	if (join_these(namespaces, namespaces->joined & FINISHED_BY_CHILD) < 0)
 		return -1;
 	if ((namespaces->created & CLONE_NEWCGROUP) && unshare(CLONE_NEWCGROUP) < 0)
 		return fail_errno("create the cgroup namespace");

@@ -32,7 +32,7 @@ static inline bool namespaces_own(const struct namespaces *namespaces, int flag)
 /*
  * Entering takes three steps. The go-between joins, since a pid namespace takes effect only for its
  * children. Its clone creates most of the rest. The child finishes with the cgroup namespace, which must
- * follow the cgroup, and a new time namespace, which needs its offsets first.
+ * follow the cgroup, and the time namespace, which takes a process with memory of its own.
  */
 int namespaces_join(const struct namespaces *namespaces);
 int namespaces_for_clone(const struct namespaces *namespaces);

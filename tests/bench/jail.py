@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager, suppress
 from functools import cache, partial
@@ -40,6 +41,7 @@ def project(files: int) -> str:
     output_of("git", "-C", top, "add", ".")
     output_of("chown", "-R", "tester:", top)
     os.sync()
+    time.sleep(3)  # the guards list anew any directory that changed in the last two seconds
     return str(top)
 
 

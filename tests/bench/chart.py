@@ -7,7 +7,7 @@ from html import escape
 
 SHOWN = ("run", "cycle", "exec", "state")
 COLOURS = {"agent-runc-oci": "#1a7f64", "agent-runc": "#58b89c", "crun": "#8c959f", "runc": "#c4cbd2"}
-WIDTH, LEFT, LONGEST, BAR, GAP = 720, 250, 390, 18, 14
+WIDTH, LEFT, LONGEST, BAR, GAP = 720, 285, 360, 18, 14
 
 
 def text(x: float, y: float, words: str, style: str = "") -> str:

@@ -1,5 +1,6 @@
 """The runtime's commands beside crun and runc, on the container that Podman asks for."""
 
+import atexit
 import json
 import os
 import sys
@@ -63,9 +64,9 @@ def bundle(name: str, *command: str) -> str:
 
 @cache
 def running_container(runtime: Path) -> str:
-    """It ends with the lab."""
     name = f"running-{runtime.name}"
     call(runtime, "run", "--detach", "--bundle", bundle(name, "sleep", "9999"), name)
+    atexit.register(call, runtime, "delete", "--force", name)
     return name
 
 

@@ -179,7 +179,7 @@ socket.create_connection(server.getsockname())'
 @test "a program that its user could change runs from a sealed copy" {
 	user cp "$(command -v agent-runc)" "$H"
 	start "${USER_ENV[@]}" "$H/agent-runc" jail sleep 1006
-	eventually pgrep -fx 'sleep 1006'
+	eventually pgrep -P "$STARTED" -x agent-init
 	run readlink "/proc/$(pgrep -P "$STARTED" -x agent-init)/exe"
 	kill "$STARTED"
 	assert_contains memfd:

@@ -116,7 +116,7 @@ socket.create_connection(server.getsockname())'
 }
 
 @test "orphans are reaped, and none outlives the command" {
-	prints '' in_jail 'setsid --fork sleep 1003; (true &); sleep .1; ps -e -o stat= | grep Z || true'
+	in_jail 'setsid --fork sleep 1003; orphan=$(true & echo $!); timeout 20 sh -c "while [ -e /proc/$orphan ]; do sleep .05; done"'
 	refute pgrep -fx 'sleep 1003'
 	eventually prints 0 jails_left
 }
@@ -192,7 +192,7 @@ socket.create_connection(server.getsockname())'
 	cp "$(command -v agent-runc)" "$dir"
 	for how in "$dir/agent-runc" memfd:; do
 		start "${USER_ENV[@]}" "$dir/agent-runc" jail sleep 1007
-		eventually pgrep -fx 'sleep 1007'
+		eventually pgrep -P "$STARTED" -x agent-init
 		run readlink "/proc/$(pgrep -P "$STARTED" -x agent-init)/exe"
 		kill "$STARTED"
 		wait "$STARTED" || :

@@ -1,6 +1,6 @@
 /*
  * A process that enters a container can be made to execute /proc/self/exe, and the container can then write to that
- * file (CVE-2019-5736). So those commands run from a sealed file: one that nobody can ever change, root included.
+ * file (CVE-2019-5736). So those commands run from a sealed file: one through which not even root can write.
  * There are two kinds. A view is a millisecond quicker than a copy, but takes the right to mount.
  */
 #include <fcntl.h>
@@ -10,6 +10,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/sendfile.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/vfs.h>
 
@@ -58,6 +59,15 @@ static int sealed_copy(int original)
 	return fcntl(copy, F_ADD_SEALS, SEALS) < 0 ? -1 : take_fd(&copy);
 }
 
+/* An overlay looks beneath mounts, so it finds another file if ours is bound over one, or has just been replaced. */
+static bool shows(int view, int original)
+{
+	struct stat seen, ours;
+
+	return fstat(view, &seen) == 0 && fstat(original, &ours) == 0 && seen.st_ino == ours.st_ino &&
+	       seen.st_size == ours.st_size && memcmp(&seen.st_ctim, &ours.st_ctim, sizeof(ours.st_ctim)) == 0;
+}
+
 /* The file as an overlay with no writable layer shows it. That takes a second layer, and any will do. */
 static int sealed_view(int original)
 {
@@ -66,8 +76,9 @@ static int sealed_view(int original)
 	cleanup_fd int directory = open(path_parent(path), O_PATH | O_DIRECTORY | O_CLOEXEC);
 	const char *layers = arena_printf("lowerdir=/proc/self/fd/%d:/dev/pts", directory);
 	cleanup_fd int overlay = directory < 0 ? -1 : mount_new("overlay", NULL, strings_of(layers, "xino=off"));
+	cleanup_fd int view = overlay < 0 ? -1 : openat(overlay, path_name(path), O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
 
-	return overlay < 0 ? -1 : openat(overlay, path_name(path), O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+	return view >= 0 && shows(view, original) ? take_fd(&view) : -1;
 }
 
 /* A view is mounted nowhere, so its file lies at the top. An installed one does not. */

@@ -211,6 +211,15 @@ link_each_path_to_canary() {
 	python3 -c "$append"
 }
 
+@test "the sealed program is the one that was started, also where that is bound over another file" {
+	install -D /bin/false bound/agent-runc-oci
+	mount --bind "$(command -v agent-runc)" bound/agent-runc-oci
+	set_script 'echo started'
+	run bound/agent-runc-oci run "$ID"
+	umount bound/agent-runc-oci
+	assert_output started
+}
+
 @test "run and exec set the user and all five capability sets exactly (CVE-2022-29162)" {
 	edit_config '.process.user = {uid: 1000, gid: 1001, additionalGids: [5, 6]} | .process.capabilities = {
 		bounding: ["CAP_CHOWN", "CAP_KILL", "CAP_FOWNER"], permitted: ["CAP_CHOWN", "CAP_KILL"], effective: ["CAP_KILL"],

@@ -12,6 +12,8 @@ meanwhile() {
 	"${AS_TESTER[@]}" agent-runc jail sh -euc "$1; touch ready; read -r _ <go; ${2-}" 3>&- &
 	JAIL=$!
 	eventually test -e ready
+	# Until it takes its own name, the init would pass for another child of the jail.
+	eventually pgrep -P "$JAIL" -x agent-init
 }
 
 states() { as_tester agent-runc list --format json | jq -r '.[].status'; }

@@ -56,7 +56,7 @@ LEAVE='send:exit 0\n'
 @test "a shell inside has job control of its own" {
 	put wait 'echo waiting; exec sleep 20'
 	at_prompt 'send:agent-jail --env PS1=in\\> bash --norc\n' 'expect:in>' 'send:sh wait\n' expect:waiting \
-		'send:\x1a' expect:Stopped 'send:kill -9 %1; wait; echo jail=$AGENT_RUNC_JAIL\n' expect:jail=1 \
+		'send:\x1a' expect:Stopped 'send:disown %1; echo jail=$AGENT_RUNC_JAIL\n' expect:jail=1 \
 		'send:exit\n' 'expect:host>' "$LEAVE"
 	assert_success
 }

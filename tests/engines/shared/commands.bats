@@ -244,6 +244,8 @@ fetch() { curl --silent --show-error --max-time 5 "$1"; }
 @test "joining the network of another runtime's container is refused, and that one keeps its network" {
 	start runc "$NAME"
 	run sandbox --network "container:$NAME" "$IMAGE" reach joined
+	# Docker's client sometimes adds a line of its own.
+	mapfile -t lines < <(grep -v 'error waiting for container: context canceled' <<<"$output")
 	assert_refused 'has no firewall'
 	prints outside engine exec "$NAME" wget -qO- "http://$OUTSIDE4/"
 }

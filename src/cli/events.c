@@ -1,5 +1,4 @@
 #include <poll.h>
-#include <stdlib.h>
 
 #include "cgroup/stats.h"
 #include "cli/command.h"
@@ -8,7 +7,7 @@
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/clock.h"
-#include "util/text.h"
+#include "util/quantity.h"
 
 enum {
 	DEFAULT_INTERVAL_SECONDS = 5
@@ -19,41 +18,13 @@ struct options {
 	bool once;
 };
 
-static const struct {
-	const char *name;
-	double seconds;
-} units[] = { { "ns", 1e-9 }, { "us", 1e-6 }, { "ms", 1e-3 }, { "s", 1 }, { "m", 60 }, { "h", 3600 } };
-
-/* Reads the part that *text starts with, such as "1.5s", and moves past it. Returns seconds, or -1. */
-static double take_duration(const char **text)
-{
-	size_t digits = strspn(*text, "0123456789.");
-	char *end;
-	double amount = strtod(*text, &end);
-
-	if (digits == 0 || end != *text + digits)
-		return -1;
-	array_each (unit, units) {
-		*text = text_after(end, unit->name);
-		if (*text)
-			return amount * unit->seconds;
-	}
-	return -1;
-}
-
-/* As Go writes a duration, which is what containerd's client passes: 100ms, 5s, 1m30s. */
 static int parse_interval(const char *text, void *member)
 {
-	double nanoseconds = 0;
-	double part = 0;
+	double seconds;
 
-	while (part >= 0 && *text) {
-		part = take_duration(&text);
-		nanoseconds += part * (double)NANOSECONDS_PER_SECOND;
-	}
-	if (part < 0 || nanoseconds < 1 || nanoseconds >= (double)INT64_MAX)
+	if (!quantity_parse(text, quantity_seconds, &seconds) || seconds < 1e-6 || seconds > INT32_MAX)
 		return fail("expected a time above zero, such as 500ms, 5s or 1m30s");
-	*(opt_i64 *)member = (opt_i64){ (int64_t)nanoseconds, true };
+	*(opt_i64 *)member = (opt_i64){ (int64_t)(seconds * (double)NANOSECONDS_PER_SECOND), true };
 	return 0;
 }
 

@@ -1,101 +1,50 @@
 #include "policy/values.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <strings.h>
 #include <sys/capability.h>
 
 #include "guard/glob.h"
 #include "libocispec/config.h"
 #include "util/arena.h"
+#include "util/quantity.h"
 #include "util/text.h"
 
-#define DIGITS "0123456789"
-#define WORD_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_" DIGITS
-
-struct unit {
-	const char *suffixes; /* in either case; NULL ends a table */
-	uint64_t factor;
-};
+#define WORD_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789"
 
 struct scale {
-	uint64_t bare; /* the factor of a number with no unit */
-	struct unit units[6];
-	uint64_t least, most;
+	const struct unit *units;
+	double steps; /* that are stored for each whole */
+	double least, most;
 	const char *expected;
 };
 
-static uint64_t factor_of(const struct scale *scale, const char *suffix)
+static int parse_scaled(struct setting *value, struct scale scale)
 {
-	if (!*suffix)
-		return scale->bare;
-	for (const struct unit *unit = scale->units; unit->suffixes; unit++) {
-		struct strings suffixes = strings_split(unit->suffixes, " ");
+	double number;
 
-		list_each (known, suffixes)
-			if (strcasecmp(*known, suffix) == 0)
-				return unit->factor;
-	}
-	return 0;
-}
-
-/* Digits, perhaps with a fraction, then perhaps a unit. strtod alone would also take signs, hex and "inf". */
-static int parse_scaled(struct setting *value, const struct scale *scale)
-{
-	const char *end = value->text + strspn(value->text, DIGITS);
-
-	if (end[0] == '.' && isdigit((unsigned char)end[1]))
-		end += 1 + strspn(end + 1, DIGITS);
-
-	double number = strtod(arena_copy(value->text, (size_t)(end - value->text)), NULL);
-	double scaled = number * (double)factor_of(scale, end + strspn(end, " "));
-	if (scaled < (double)scale->least || scaled > (double)scale->most)
-		return fail("expected %s", scale->expected);
-
-	value->number = (uint64_t)(scaled + 0.5);
+	if (!quantity_parse(value->text, scale.units, &number) || number < scale.least || number > scale.most)
+		return fail("expected %s", scale.expected);
+	value->number = (uint64_t)(number * scale.steps + 0.5);
 	return 0;
 }
 
 int value_size(struct setting *value)
 {
-	static const struct scale bytes = {
-		.bare = 1,
-		.units = { { "b", 1 },
-			   { "k kb ki kib", 1ULL << 10 },
-			   { "m mb mi mib", 1ULL << 20 },
-			   { "g gb gi gib", 1ULL << 30 },
-			   { "t tb ti tib", 1ULL << 40 } },
-		.least = 1ULL << 12,
-		.most = 1ULL << 50,
-		.expected = "a size from 4K to 1024T, such as 512M or 2G",
-	};
-
-	return parse_scaled(value, &bytes);
+	return parse_scaled(value, (struct scale){ quantity_bytes, 1, 1ULL << 12, 1ULL << 50,
+						   "a size from 4K to 1024T, such as 512M or 2G" });
 }
 
 int value_cpus(struct setting *value)
 {
-	static const struct scale millicpus = {
-		.bare = MILLICPUS_PER_CPU,
-		.least = 10,
-		.most = 8192ULL * MILLICPUS_PER_CPU,
-		.expected = "a number from 0.01 to 8192, such as 1.5",
-	};
-
-	return parse_scaled(value, &millicpus);
+	return parse_scaled(value, (struct scale){ NULL, MILLICPUS_PER_CPU, 0.01, 8192,
+						   "a number from 0.01 to 8192, such as 1.5" });
 }
 
 int value_duration(struct setting *value)
 {
-	static const struct scale seconds = {
-		.bare = 1,
-		.units = { { "s", 1 }, { "m min", 60 }, { "h", 3600 }, { "d", 86400 } },
-		.least = 1,
-		.most = 365ULL * 86400,
-		.expected = "a duration from 1s to 365d, such as 90m",
-	};
-
-	return parse_scaled(value, &seconds);
+	return parse_scaled(value, (struct scale){ quantity_seconds, 1, 1, 365 * 86400,
+						   "a duration from 1s to 365d, such as 90m or 1h30m" });
 }
 
 int value_count(struct setting *value)

@@ -6,7 +6,7 @@
 int value_size(struct setting *value);     /* 512M, 1.5G, 2GiB: in bytes */
 int value_cpus(struct setting *value);     /* 1.5: in millicpus */
 int value_count(struct setting *value);    /* 512 */
-int value_duration(struct setting *value); /* 30, 30s, 90m, 1.5h, 2d: in seconds */
+int value_duration(struct setting *value); /* 30, 30s, 90m, 1h30m, 2d: in seconds */
 
 /* Of a profile or a sandbox: safe as a file's name. */
 int value_name(struct setting *value);

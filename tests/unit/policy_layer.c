@@ -27,6 +27,8 @@ TEST(limits_take_the_units_that_people_write)
 	assert_int_equal(number_of("cpus", ".29"), 290);
 	assert_int_equal(number_of("timeout", "90m"), 5400);
 	assert_int_equal(number_of("timeout", "30"), 30);
+	assert_int_equal(number_of("timeout", "1h30m"), 5400);
+	assert_int_equal(number_of("timeout", "1 d 2 h 0.5 min"), 93630);
 	assert_int_equal(number_of("pids", "512"), 512);
 }
 
@@ -39,6 +41,14 @@ TEST(no_limit_is_zero_negative_or_out_of_range)
 		array_each (text, bad)
 			if (key->kind == KEY_LIMIT)
 				assert_int_equal(policy_key_parse(key, &(struct setting){ .text = *text }), -1);
+}
+
+TEST(a_duration_that_could_be_read_in_two_ways_is_refused)
+{
+	static const char *const unclear[] = { "1h30", "30m1h", "1m1m", "1 000s", "1.2.3s", "1h-5m", "500ms" };
+
+	array_each (text, unclear)
+		assert_int_equal(number_of("timeout", *text), 0);
 }
 
 TEST(any_size_reads_back_as_it_was_written)
@@ -132,6 +142,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(limits_take_the_units_that_people_write),
 		cmocka_unit_test(no_limit_is_zero_negative_or_out_of_range),
+		cmocka_unit_test(a_duration_that_could_be_read_in_two_ways_is_refused),
 		cmocka_unit_test(any_size_reads_back_as_it_was_written),
 		cmocka_unit_test(a_file_reads_the_same_with_a_mark_comments_and_crlf),
 		cmocka_unit_test(a_mistake_is_named_with_its_file_and_line),

@@ -86,11 +86,11 @@ static void print_overview(void)
 
 static void print_commands(void)
 {
-	list_each (command, commands) {
+	list_each (listed, commands) {
 		printf(".SS ");
-		print_line(help_usage(*command));
-		print_paragraphs((*command)->details);
-		print_flags((*command)->flags);
+		print_line(help_usage(listed->command));
+		print_paragraphs(listed->command->details);
+		print_flags(listed->command->flags);
 	}
 }
 

@@ -5,7 +5,7 @@ load helpers
 
 setup() { cd "$(new_dir root)" || return; }
 
-commands() { agent-runc --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]\+\) .*/\1/p'; }
+commands() { agent-runc --help | sed -n '/^Sandboxes:/,/^Global flags:/s/^  \([a-z]\+\) .*/\1/p'; }
 
 @test "every command has help that fits a terminal" {
 	(($(commands | wc -l) >= 19))

@@ -41,8 +41,13 @@ struct subcommand {
 /* For a command's initializer: its flags, and the struct that they fill. */
 #define COMMAND_FLAGS(tag, table) .flags = FLAGS(table), .options_size = sizeof(struct tag)
 
+struct listed_command {
+	const struct subcommand *command;
+	const char *heading; /* on the first of each group */
+};
+
 struct subcommands {
-	const struct subcommand *const *items;
+	const struct listed_command *items;
 	size_t count;
 };
 

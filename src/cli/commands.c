@@ -33,35 +33,35 @@ extern const struct subcommand complete_command;
 extern const struct subcommand help_command;
 
 /* clang-format off */
-static const struct subcommand *const table[] = {
-	&jail_command,
-	&explain_command,
-	&sandbox_command,
-	&init_command,
-	&trust_command,
-	&schema_command,
-	&audit_command,
-	&doctor_command,
-	&setup_command,
-	&create_command,
-	&start_command,
-	&run_command,
-	&state_command,
-	&kill_command,
-	&delete_command,
-	&exec_command,
-	&ps_command,
-	&list_command,
-	&pause_command,
-	&resume_command,
-	&update_command,
-	&events_command,
-	&spec_command,
-	&features_command,
-	&checkpoint_command,
-	&restore_command,
-	&complete_command,
-	&help_command,
+static const struct listed_command table[] = {
+	{ &jail_command, "Sandboxes" },
+	{ &sandbox_command, NULL },
+	{ &audit_command, NULL },
+	{ &explain_command, "Policy" },
+	{ &init_command, NULL },
+	{ &trust_command, NULL },
+	{ &schema_command, NULL },
+	{ &doctor_command, "This host" },
+	{ &setup_command, NULL },
+	{ &create_command, "Containers, as in runc" },
+	{ &start_command, NULL },
+	{ &run_command, NULL },
+	{ &state_command, NULL },
+	{ &kill_command, NULL },
+	{ &delete_command, NULL },
+	{ &exec_command, NULL },
+	{ &ps_command, NULL },
+	{ &list_command, NULL },
+	{ &pause_command, NULL },
+	{ &resume_command, NULL },
+	{ &update_command, NULL },
+	{ &events_command, NULL },
+	{ &spec_command, NULL },
+	{ &features_command, NULL },
+	{ &checkpoint_command, NULL },
+	{ &restore_command, NULL },
+	{ &help_command, "Help" },
+	{ &complete_command, NULL },
 };
 /* clang-format on */
 
@@ -71,10 +71,10 @@ const struct subcommand *subcommand_find(const char *name)
 {
 	struct strings names = { 0 };
 
-	list_each (command, commands) {
-		if (streq((*command)->name, name))
-			return *command;
-		list_push(&names, (*command)->name);
+	list_each (listed, commands) {
+		if (streq(listed->command->name, name))
+			return listed->command;
+		list_push(&names, listed->command->name);
 	}
 	return fail_null("unknown command \"%s\"; did you mean \"%s\"?", name, spelling_nearest(name, names));
 }

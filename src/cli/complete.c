@@ -112,8 +112,8 @@ static void offer_values(const struct call *call, const struct position *positio
 
 static void offer_commands(void)
 {
-	list_each (command, commands)
-		offer((*command)->name, (*command)->summary);
+	list_each (listed, commands)
+		offer(listed->command->name, listed->command->summary);
 }
 
 static void offer_argument(const struct call *call, const struct position *position)

@@ -90,9 +90,11 @@ void help_print_overview(void)
 	puts("Usage: agent-runc [GLOBAL FLAGS] [POLICY FLAGS] COMMAND [FLAGS] [ARGUMENTS]");
 	print_paragraphs(help_overview);
 
-	puts("\nCommands:");
-	list_each (command, commands)
-		print_entry((*command)->name, (*command)->summary, COMMAND_COLUMN);
+	list_each (listed, commands) {
+		if (listed->heading)
+			printf("\n%s:\n", listed->heading);
+		print_entry(listed->command->name, listed->command->summary, COMMAND_COLUMN);
+	}
 
 	puts("\nGlobal flags:");
 	print_flags(global_flags);

@@ -268,6 +268,7 @@ link_each_path_to_canary() {
 
 @test "oversized and NUL- or comma-bearing values are refused, not split (CVE-2021-43784)" {
 	cp config.json good.json
+	# shellcheck disable=SC2034
 	local -A faults=(
 		['.mounts += [{destination: "/a\u0000b", type: "tmpfs"}]']='mounts[6].destination'
 		['.mounts += [{destination: "/a", type: "tmpfs", options: ["mode=755,size=1m"]}]']='mount /a'
@@ -275,12 +276,7 @@ link_each_path_to_canary() {
 		['.mounts += [{destination: ("/x" * 40000), type: "tmpfs"}]']='mount /x'
 		['.hostname = "x" * 70000']=hostname
 	)
-	for fault in "${!faults[@]}"; do
-		jq "$fault" good.json >config.json
-		run oci run "$ID"
-		assert_refused "${faults[$fault]}"
-	done
-	assert_no_trace
+	assert_each_refused faults
 
 	mkdir 'odd,upperdir=:name'
 	echo found >'odd,upperdir=:name/file'

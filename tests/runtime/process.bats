@@ -127,6 +127,7 @@ both() {
 }
 
 @test "a bad process is refused by its field" {
+	# shellcheck disable=SC2034
 	local -A faults=(
 		['.process.cwd = "relative"']=process.cwd
 		['.process.args = []']=process.args
@@ -137,12 +138,7 @@ both() {
 		['.linux.intelRdt = {closID: "../x"}']=linux.intelRdt.closID
 	)
 	cp config.json good.json
-	for fault in "${!faults[@]}"; do
-		jq "$fault" good.json >config.json
-		run oci run "$ID"
-		assert_refused "${faults[$fault]}"
-	done
-	assert_no_trace
+	assert_each_refused faults
 }
 
 @test "an AppArmor profile that cannot be applied stops a sandbox" {

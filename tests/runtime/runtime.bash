@@ -47,6 +47,18 @@ assert_no_trace() {
 	eventually refute pgrep -f -- "agent-runc.* $ID\$"
 }
 
+# assert_each_refused ARRAY: each key is an edit of good.json, and its value a part of the line that refuses it.
+assert_each_refused() {
+	local -n edits=$1
+	local edit
+	for edit in "${!edits[@]}"; do
+		jq "$edit" good.json >config.json
+		run oci run "$ID"
+		assert_refused "${edits[$edit]}"
+	done
+	assert_no_trace
+}
+
 # receive_descriptor SOCKET PYTHON: in the background, accept one descriptor as `fd`, and run PYTHON into SOCKET.out.
 receive_descriptor() {
 	background receiver python3 -c "

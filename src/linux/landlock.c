@@ -59,9 +59,8 @@ long landlock_version(void)
 	return syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
 }
 
-static struct ruleset_attributes within_kernels_reach(const struct oci_landlock *paths)
+static struct ruleset_attributes within_kernels_reach(const struct oci_landlock *paths, long abi)
 {
-	const long abi = landlock_version();
 	struct ruleset_attributes wanted = { 0 };
 
 	array_each (version, versions)
@@ -125,7 +124,12 @@ int landlock_restrict(const struct oci_landlock *paths)
 	if (!paths)
 		return 0;
 
-	const struct ruleset_attributes wanted = within_kernels_reach(paths);
+	/* These say that the kernel lacks it, has it off, or that a filter around us refuses it. */
+	const long abi = landlock_version();
+	if (abi < 0 && errno != ENOSYS && errno != EOPNOTSUPP && errno != EPERM)
+		return fail_errno("ask the kernel for Landlock");
+
+	const struct ruleset_attributes wanted = within_kernels_reach(paths, abi);
 	if (!wanted.files)
 		return 0;
 

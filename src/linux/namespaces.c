@@ -96,7 +96,7 @@ int namespaces_open_of(struct namespaces *namespaces, pid_t pid)
 	array_each (kind, kinds) {
 		/* A kernel may lack a kind altogether. */
 		if (open_path(namespaces, kind, arena_printf("/proc/%d/ns/%s", pid, kind->file)) < 0 &&
-		    inspect_ours(kind, &ours) == 0)
+		    (inspect_ours(kind, &ours) == 0 || errno != ENOENT))
 			return -1;
 	}
 	return 0;

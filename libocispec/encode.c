@@ -13,28 +13,15 @@ enum {
 };
 
 struct writer {
-	struct bytes text;
-	size_t capacity;
+	struct buffer text;
 	enum json_style style;
 	size_t depth;
 	bool fresh; /* nothing is in the innermost array or object yet */
 };
 
-static void put_bytes(struct writer *writer, const char *bytes, size_t size)
-{
-	struct bytes *text = &writer->text;
-
-	if (text->size + size >= writer->capacity) {
-		writer->capacity = 2 * (text->size + size);
-		text->data = memcpy(arena_alloc(writer->capacity), text->data, text->size);
-	}
-	memcpy(text->data + text->size, bytes, size);
-	text->size += size;
-}
-
 static void put(struct writer *writer, const char *text)
 {
-	put_bytes(writer, text, strlen(text));
+	buffer_put(&writer->text, text, strlen(text));
 }
 
 PRINTF_LIKE(2) static void put_number(struct writer *writer, const char *format, ...)
@@ -58,7 +45,7 @@ static size_t put_escape(struct writer *writer, const char *text)
 	size_t length = text_character(text, &point);
 
 	if (found)
-		put_bytes(writer, (char[]){ '\\', letters[found - special] }, 2);
+		buffer_put(&writer->text, (char[]){ '\\', letters[found - special] }, 2);
 	else if (length)
 		put_number(writer, "\\u%04" PRIx32, point);
 	else /* As in Python's surrogateescape: any JSON reader accepts it, and ours gets the byte back. */
@@ -75,7 +62,7 @@ static void put_string(struct writer *writer, const char *text)
 
 		for (size_t length; *end != '"' && *end != '\\' && (length = text_harmless_length(end));)
 			end += length;
-		put_bytes(writer, text, (size_t)(end - text));
+		buffer_put(&writer->text, text, (size_t)(end - text));
 		text = *end ? end + put_escape(writer, end) : end;
 	}
 	put(writer, "\"");
@@ -253,13 +240,10 @@ static void encode(struct writer *writer, const struct json_type *type, const vo
 
 struct bytes json_encode(const struct json_type *type, const void *value, enum json_style style)
 {
-	struct writer writer = {
-		.text.data = arena_alloc(FIRST_CAPACITY),
-		.capacity = FIRST_CAPACITY,
-		.style = style,
-	};
+	struct writer writer = { .style = style };
 
+	buffer_reserve(&writer.text, FIRST_CAPACITY);
 	encode(&writer, type, value);
 	break_line(&writer);
-	return writer.text;
+	return writer.text.bytes;
 }

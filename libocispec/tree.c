@@ -277,19 +277,10 @@ static int run_parser(struct parser *parser)
 	return status == yajl_status_ok ? 0 : -1;
 }
 
-static struct bytes without_byte_order_mark(struct bytes text)
-{
-	const size_t mark = strlen(BYTE_ORDER_MARK);
-
-	if (text.size >= mark && memcmp(text.data, BYTE_ORDER_MARK, mark) == 0)
-		return (struct bytes){ text.data + mark, text.size - mark };
-	return text;
-}
-
 const struct json_node *json_parse(struct bytes text, enum json_syntax syntax)
 {
 	struct json_node *root = NULL;
-	struct parser parser = { .text = without_byte_order_mark(text), .line = 1, .link = &root };
+	struct parser parser = { .text = bytes_past_byte_order_mark(text), .line = 1, .link = &root };
 
 	if (text.size > JSON_SIZE_MAX) {
 		errno = EFBIG;

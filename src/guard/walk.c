@@ -25,7 +25,7 @@ struct walk {
 	int root;
 	time_t settled;
 	size_t directories;
-	struct walk_writer memory;
+	struct buffer memory;
 	char path[WALK_PATH_MAX + NAME_MAX + sizeof("/")];
 };
 
@@ -206,7 +206,7 @@ int walk_tree(int root, const struct walker *walker, struct bytes *memory)
 {
 	struct walk walk = { .walker = walker, .root = root, .settled = time(NULL) - SETTLING_SECONDS };
 
-	walk_writer_reserve(&walk.memory, memory->size);
+	buffer_reserve(&walk.memory, memory->size);
 	if (take_entry(&walk, 0, 0, (struct entry){ "", DT_DIR, false }, walk_node_root(*memory)) < 0)
 		return -1;
 	*memory = walk.memory.bytes;

@@ -49,23 +49,11 @@ const struct walk_node *walk_node_next(const struct walk_node *parent, const str
 	return next < node_at(parent, parent->size) ? next : NULL;
 }
 
-void walk_writer_reserve(struct walk_writer *writer, size_t size)
-{
-	struct bytes *bytes = &writer->bytes;
-
-	if (bytes->size + size <= writer->capacity)
-		return;
-
-	writer->capacity = 2 * bytes->size + size;
-	char *larger = arena_alloc(writer->capacity);
-	bytes->data = bytes->size ? memcpy(larger, bytes->data, bytes->size) : larger;
-}
-
-size_t walk_writer_begin(struct walk_writer *writer, const char *name, uint8_t type, bool notable)
+size_t walk_writer_begin(struct buffer *writer, const char *name, uint8_t type, bool notable)
 {
 	const size_t offset = writer->bytes.size, length = strlen(name);
 
-	walk_writer_reserve(writer, own_size(length));
+	buffer_reserve(writer, own_size(length));
 	writer->bytes.size += own_size(length);
 
 	struct walk_node *node = (void *)(writer->bytes.data + offset);
@@ -75,7 +63,7 @@ size_t walk_writer_begin(struct walk_writer *writer, const char *name, uint8_t t
 	return offset;
 }
 
-void walk_writer_end(struct walk_writer *writer, size_t node, struct walk_stamp stamp)
+void walk_writer_end(struct buffer *writer, size_t node, struct walk_stamp stamp)
 {
 	struct walk_node *ended = (void *)(writer->bytes.data + node);
 

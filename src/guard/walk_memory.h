@@ -24,13 +24,6 @@ const struct walk_node *walk_node_root(struct bytes memory);
 /* The child after `child`, or the first for NULL. A NULL parent has none. */
 const struct walk_node *walk_node_next(const struct walk_node *parent, const struct walk_node *child);
 
-struct walk_writer {
-	struct bytes bytes;
-	size_t capacity;
-};
-
-void walk_writer_reserve(struct walk_writer *writer, size_t size);
-
 /* The nodes begun before the matching end are the children. */
-size_t walk_writer_begin(struct walk_writer *writer, const char *name, uint8_t type, bool notable);
-void walk_writer_end(struct walk_writer *writer, size_t node, struct walk_stamp stamp);
+size_t walk_writer_begin(struct buffer *writer, const char *name, uint8_t type, bool notable);
+void walk_writer_end(struct buffer *writer, size_t node, struct walk_stamp stamp);

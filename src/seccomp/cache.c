@@ -10,6 +10,7 @@
 
 enum {
 	SLOTS = 128,
+	KEY_SIZE_GUESS = 8 * 1024,
 	ENTRY_MAX = 128 * 1024,
 };
 
@@ -24,36 +25,17 @@ static const char *slot_of(struct bytes key)
 	return arena_printf("seccomp-%02x", (unsigned)(hash_bytes(HASH_START, key.data, key.size) >> 32) % SLOTS);
 }
 
-struct buffer {
-	struct bytes bytes;
-	size_t room;
-};
-
-static void put(struct buffer *buffer, const void *data, size_t size)
-{
-	struct bytes *bytes = &buffer->bytes;
-
-	if (size == 0)
-		return;
-	if (bytes->size + size > buffer->room) {
-		buffer->room = 4 * (bytes->size + size);
-		char *larger = arena_alloc(buffer->room + 1);
-		bytes->data = bytes->size ? memcpy(larger, bytes->data, bytes->size) : larger;
-	}
-	memcpy(bytes->data + bytes->size, data, size);
-	bytes->size += size;
-}
-
 /* Counts and terminators keep two different profiles from running together into one key. */
-#define put_value(buffer, value) put(buffer, &(value), sizeof(value))
+#define put_value(buffer, value) buffer_put(buffer, &(value), sizeof(value))
 #define put_list(buffer, list) \
-	(put_value(buffer, (list).count), put(buffer, (list).items, (list).count * sizeof(*(list).items)))
+	(put_value(buffer, (list).count), buffer_put(buffer, (list).items, (list).count * sizeof(*(list).items)))
 
 struct bytes seccomp_cache_key(const struct seccomp_profile *profile, struct guard_denials denials)
 {
 	static const char version[] = "agent-runc " PACKAGE_VERSION " seccomp " FORMAT;
 	struct buffer key = { 0 };
 
+	buffer_reserve(&key, KEY_SIZE_GUESS);
 	put_value(&key, version);
 	put_value(&key, *seccomp_version());
 	put_list(&key, denials);
@@ -65,7 +47,7 @@ struct bytes seccomp_cache_key(const struct seccomp_profile *profile, struct gua
 		put_list(&key, rule->conditions);
 		put_value(&key, rule->names.count);
 		list_each (name, rule->names)
-			put(&key, *name, strlen(*name) + 1);
+			buffer_put(&key, *name, strlen(*name) + 1);
 	}
 	return key.bytes;
 }
@@ -98,8 +80,8 @@ void seccomp_cache_store(int cache, struct bytes key, struct sock_fprog program)
 	struct buffer entry = { 0 };
 
 	put_value(&entry, header);
-	put(&entry, program.filter, size);
-	put(&entry, key.data, key.size);
+	buffer_put(&entry, program.filter, size);
+	buffer_put(&entry, key.data, key.size);
 
 	if (entry.bytes.size <= ENTRY_MAX)
 		(void)file_replace(cache, slot_of(key), entry.bytes.data, entry.bytes.size, 0600);

@@ -12,11 +12,6 @@
 #include "util/path.h"
 #include "util/text.h"
 
-struct bytes bytes_from(const char *text)
-{
-	return (struct bytes){ arena_strdup(text), strlen(text) };
-}
-
 static int too_large(const char *name, size_t limit)
 {
 	errno = EFBIG;
@@ -25,26 +20,22 @@ static int too_large(const char *name, size_t limit)
 
 static int read_to_end(int fd, const char *name, size_t expected, size_t limit, struct bytes *content)
 {
-	size_t room = expected + 1;
-	struct bytes got = { .data = arena_alloc(room + 1) };
+	struct buffer got = { 0 };
 
-	for (;;) {
-		ssize_t count = TEMP_FAILURE_RETRY(read(fd, got.data + got.size, room - got.size));
+	/* One byte more, so that the read which finds the end needs no larger buffer. */
+	for (buffer_reserve(&got, expected + 1); got.bytes.size <= limit;) {
+		char *end = buffer_reserve(&got, 1);
+
+		ssize_t count = TEMP_FAILURE_RETRY(read(fd, end, got.capacity - got.bytes.size));
 		if (count < 0)
 			return fail_errno("read %s", name);
-		if (count == 0)
-			break;
-
-		got.size += (size_t)count;
-		if (got.size > limit)
-			return too_large(name, limit);
-		if (got.size == room) {
-			room *= 2;
-			got.data = memcpy(arena_alloc(room + 1), got.data, got.size);
+		if (count == 0) {
+			*content = got.bytes;
+			return 0;
 		}
+		got.bytes.size += (size_t)count;
 	}
-	*content = got;
-	return 0;
+	return too_large(name, limit);
 }
 
 /* Kernel files and pipes do not tell their size. */

@@ -6,16 +6,8 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "util/bytes.h"
 #include "util/list.h"
-
-/* In the arena, and followed by a NUL. */
-struct bytes {
-	char *data;
-	size_t size;
-};
-
-/* A copy of `text`. */
-struct bytes bytes_from(const char *text);
 
 /* Reads a regular file of at most `limit` bytes. Anything else, such as a FIFO, fails without blocking. */
 int file_read(int at, const char *path, size_t limit, struct bytes *content);

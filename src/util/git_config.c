@@ -145,14 +145,12 @@ static int refuse(const struct parser *parser)
 
 int git_config_parse(struct bytes text, struct git_settings *settings)
 {
-	static const char mark[] = BYTE_ORDER_MARK;
 	struct parser parser = { text, .scratch = arena_alloc(text.size + 1) };
 
 	*settings = (struct git_settings){ 0 };
 	if (text.size && memchr(text.data, '\0', text.size))
 		return fail("a git configuration cannot hold a NUL");
-	if (text.size >= strlen(mark) && !memcmp(text.data, mark, strlen(mark)))
-		parser.at = strlen(mark);
+	parser.at = text.size - bytes_past_byte_order_mark(text).size;
 
 	while (parser.at < text.size) {
 		char byte = next(&parser);

@@ -5,7 +5,7 @@ static int translate(const char *json, enum cgroup_version version, struct setti
 {
 	struct oci_resources resources = { 0 };
 
-	assert_int_equal(json_decode(&oci_resources_type, bytes_of(json), &resources), 0);
+	assert_int_equal(json_decode(&oci_resources_type, bytes_from(json), &resources), 0);
 	return limits_translate(&resources, version, settings);
 }
 

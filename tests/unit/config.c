@@ -190,7 +190,7 @@ static int decode(const char *version, const char *linux)
 {
 	const char *text = arena_printf("{\"ociVersion\": \"%s\", \"linux\": {%s}}", version, linux);
 
-	return json_decode(&oci_config_type, bytes_of(text), arena_new(struct oci_config));
+	return json_decode(&oci_config_type, bytes_from(text), arena_new(struct oci_config));
 }
 
 TEST(any_1_x_version_is_accepted)

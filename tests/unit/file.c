@@ -82,7 +82,7 @@ TEST(removing_a_tree_follows_no_link)
 
 TEST(a_program_gets_its_input_and_a_failure_quotes_it)
 {
-	struct program cat = { .path = "cat", .input = bytes_of("hello") };
+	struct program cat = { .path = "cat", .input = bytes_from("hello") };
 	struct program bad = { .path = "sh", .args = strings_of("sh", "-c", "echo one; echo two >&2; exit 3") };
 	struct bytes output;
 

@@ -49,7 +49,7 @@ static const struct json_type sample_type = JSON_OBJECT(sample, sample_fields);
 /* These tests write ' for ". */
 static struct bytes json(const char *text)
 {
-	struct bytes copy = bytes_of(text);
+	struct bytes copy = bytes_from(text);
 
 	for (char *at = copy.data; (at = strchr(at, '\''));)
 		*at = '"';

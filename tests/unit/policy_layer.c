@@ -6,7 +6,7 @@
 static int read_file(const char *text, struct layer *layer)
 {
 	*layer = (struct layer){ .name = "p.json", .directory = "/project" };
-	return layer_read_file(layer, bytes_of(text));
+	return layer_read_file(layer, bytes_from(text));
 }
 
 /* 0 for a value that is refused. */

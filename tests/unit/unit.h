@@ -29,11 +29,6 @@
 			assert_string_equal(fail_message(), text); \
 	} while (0)
 
-static inline struct bytes bytes_of(const char *text)
-{
-	return (struct bytes){ arena_strdup(text), strlen(text) };
-}
-
 /* The same numbers on every run. */
 static inline size_t random_below(size_t limit)
 {

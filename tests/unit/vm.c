@@ -52,7 +52,7 @@ TEST(a_stream_that_nobody_reads_holds_up_no_other_and_no_signal)
 	link_attach(keeper, LINK_ERROR, error[1], false);
 	for (int i = 0; i < 40; i++) {
 		if (i == 20)
-			link_attach(guest, LINK_ERROR, memory_file(bytes_of("late")), true);
+			link_attach(guest, LINK_ERROR, memory_file(bytes_from("late")), true);
 		turn(guest);
 		turn(keeper);
 	}
@@ -106,7 +106,7 @@ static struct bytes image_of(struct bytes payload)
 
 TEST(a_packed_module_is_unpacked_and_a_plain_one_is_left)
 {
-	struct bytes module = gzipped(bytes_of("\177ELF"));
+	struct bytes module = gzipped(bytes_from("\177ELF"));
 
 	for (int twice = 0; twice < 2; twice++) {
 		assert_int_equal(unpack_module(&module), 0);

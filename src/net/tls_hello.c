@@ -5,18 +5,43 @@
 #include "net/reader.h"
 
 enum {
+	RECORD_FIRST_TYPE = 20,
 	RECORD_HANDSHAKE = 22,
-	VERSION_MAJOR = 3,
-	RECORD_HEADER_SIZE = 5,
+	RECORD_LAST_TYPE = 24,
+	VERSION_TLS_1_0 = 0x0301,
+	VERSION_TLS_1_3 = 0x0304,
+
+	/* What servers pass over on their way to a hello: an empty record, an alert, a change of cipher, a request. */
+	SKIPPED_RECORD_MAX = 4,
+
 	MESSAGE_CLIENT_HELLO = 1,
 	EXTENSION_SERVER_NAME = 0,
 	NAME_TYPE_HOST = 0,
 };
 
-static bool may_be_hello(const uint8_t *data, size_t size)
+/*
+ * TLS_NAMELESS if a hello begins at the first byte. Some servers take any version in a record's header, so that
+ * cannot rule TLS out. Nor does the first byte show it: in MongoDB's and MySQL's protocols that is part of a length.
+ */
+static enum tls_hello judge_opening(struct reader records)
 {
-	return (size < 1 || data[0] == RECORD_HANDSHAKE) && (size < 2 || data[1] == VERSION_MAJOR) &&
-	       (size <= RECORD_HEADER_SIZE || data[RECORD_HEADER_SIZE] == MESSAGE_CLIENT_HELLO);
+	for (bool first = true;; first = false) {
+		const uint32_t type = reader_number(&records, 1);
+		if (!records.spoiled && (type < RECORD_FIRST_TYPE || type > RECORD_LAST_TYPE))
+			return TLS_OTHER_PROTOCOL;
+
+		const uint32_t version = reader_number(&records, 2);
+		const uint32_t length = reader_number(&records, 2);
+		if (!records.left)
+			return TLS_INCOMPLETE;
+		if (type == RECORD_HANDSHAKE && length && *records.next == MESSAGE_CLIENT_HELLO)
+			return first ? TLS_NAMELESS : TLS_MALFORMED;
+		if (version >= VERSION_TLS_1_0 && version <= VERSION_TLS_1_3)
+			return TLS_MALFORMED;
+		if (length > SKIPPED_RECORD_MAX)
+			return TLS_OTHER_PROTOCOL;
+		reader_take(&records, length);
+	}
 }
 
 static bool read_server_name(struct reader extension, struct host_name *name)
@@ -52,14 +77,10 @@ static enum tls_hello read_hello(struct reader hello, struct host_name *name)
 	return extensions.spoiled || hello.left ? TLS_MALFORMED : result;
 }
 
-enum tls_hello tls_hello_parse(const uint8_t *data, size_t size, struct host_name *name)
+static enum tls_hello read_records(struct reader records, struct host_name *name)
 {
-	struct reader records = { .next = data, .left = size < TLS_HELLO_MAX ? size : TLS_HELLO_MAX };
 	uint8_t joined[TLS_HELLO_MAX];
 	size_t joined_size = 0;
-
-	if (!may_be_hello(data, size))
-		return TLS_OTHER_PROTOCOL;
 
 	for (;;) {
 		uint32_t type = reader_number(&records, 1);
@@ -67,9 +88,6 @@ enum tls_hello tls_hello_parse(const uint8_t *data, size_t size, struct host_nam
 		struct reader fragment = reader_vector(&records, 2);
 
 		if (records.spoiled)
-			return size < TLS_HELLO_MAX ? TLS_INCOMPLETE : TLS_MALFORMED;
-		/* An empty first record is judged once the byte after it has ruled out another protocol. */
-		if (size <= RECORD_HEADER_SIZE)
 			return TLS_INCOMPLETE;
 		if (type != RECORD_HANDSHAKE || !fragment.left)
 			return TLS_MALFORMED;
@@ -81,4 +99,14 @@ enum tls_hello tls_hello_parse(const uint8_t *data, size_t size, struct host_nam
 		if (!hello.spoiled)
 			return message.left ? TLS_MALFORMED : read_hello(hello, name);
 	}
+}
+
+enum tls_hello tls_hello_parse(const uint8_t *data, size_t size, struct host_name *name)
+{
+	const struct reader records = { .next = data, .left = size < TLS_HELLO_MAX ? size : TLS_HELLO_MAX };
+	enum tls_hello result = judge_opening(records);
+
+	if (result == TLS_NAMELESS)
+		result = read_records(records, name);
+	return result == TLS_INCOMPLETE && size >= TLS_HELLO_MAX ? TLS_MALFORMED : result;
 }

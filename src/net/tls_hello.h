@@ -13,7 +13,7 @@ enum {
 enum tls_hello {
 	TLS_INCOMPLETE,
 	TLS_OTHER_PROTOCOL,
-	TLS_MALFORMED, /* or too long, or one that a server could read in another way */
+	TLS_MALFORMED, /* or too long, or behind another record, or one that a server could read in another way */
 	TLS_NAMELESS,
 	TLS_NAMED,
 };

@@ -133,11 +133,34 @@ TEST(a_hello_that_could_be_read_in_two_ways_is_malformed)
 	assert_int_equal(parse_hello(hello_with(good, 1000)), TLS_NAMED);
 }
 
+TEST(no_record_before_a_hello_hides_it)
+{
+	const struct bytes hello = hello_with(server_name(BYTES("a.test")), 1000);
+	const struct bytes before[] = {
+		BYTES("\x15\3\1\0\2\1\x5a"),   BYTES("\x15\0\0\0\2\1\x5a\x15\0\0\0\2\1\x5a"),
+		BYTES("\x14\3\0\0\1\1"),       BYTES("\x16\3\0\0\0"),
+		BYTES("\x16\2\0\0\4\0\0\0\0"), BYTES("\x17\3\3\0\6longer"),
+	};
+
+	array_each (each, before)
+		assert_int_equal(parse_hello(join(*each, hello)), TLS_MALFORMED);
+	hello.data[1] = 0;
+	assert_int_equal(parse_hello(hello), TLS_NAMED);
+}
+
 TEST(other_protocols_and_nameless_hellos_are_told_apart)
 {
 	assert_int_equal(parse_hello(BYTES("S")), TLS_OTHER_PROTOCOL);
 	assert_int_equal(parse_hello(BYTES("\x16\3\0\0\x07\0\0\0")), TLS_OTHER_PROTOCOL);
 	assert_int_equal(parse_hello(hello_with(BYTES(""), 1000)), TLS_NAMELESS);
+
+	/* MongoDB's first message, of any length: that, the request's number, and that of none before it. */
+	for (int length = 16; length < 2000; length++)
+		for (char number = 0; number < 8; number++) {
+			char head[12] = { (char)length, (char)(length >> 8), [4] = number };
+
+			assert_int_equal(parse_hello((struct bytes){ head, sizeof(head) }), TLS_OTHER_PROTOCOL);
+		}
 }
 
 int main(void)
@@ -147,6 +170,7 @@ int main(void)
 		cmocka_unit_test(a_query_that_is_not_about_one_plain_name_goes_no_further),
 		cmocka_unit_test(the_name_is_found_however_the_hello_is_cut_and_never_before_its_end),
 		cmocka_unit_test(a_hello_that_could_be_read_in_two_ways_is_malformed),
+		cmocka_unit_test(no_record_before_a_hello_hides_it),
 		cmocka_unit_test(other_protocols_and_nameless_hellos_are_told_apart),
 	};
 

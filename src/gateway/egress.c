@@ -48,19 +48,20 @@ static enum inspection inspect_hello(struct relay *relay, const uint8_t *data, s
 	return INSPECTION_PASSED;
 }
 
-/* Neighbours are reached directly. `address` is the first that the name has, or :: if it has none. */
-static bool takes_proxy(const struct subject *subject, struct address address)
+/* Neighbours are reached directly. A name that has no address here may have one at the proxy. */
+static bool takes_proxy(const struct connection *connection)
 {
-	bool unresolved = address_equal(address, (struct address){ 0 });
+	const struct addresses *found = &connection->dial.addresses;
+	const struct address *first = found->count ? found->items : NULL;
 
-	return gateway.proxy && (unresolved || address_class(address) == ADDRESS_PUBLIC) &&
-	       !proxy_is_bypassed(gateway.proxy, subject->name, address, subject->port);
+	return gateway.proxy && (!first || address_class(*first) == ADDRESS_PUBLIC) &&
+	       !proxy_is_bypassed(gateway.proxy, connection->subject.name, first, connection->subject.port);
 }
 
 static void go_out(struct connection *connection)
 {
 	connection->relay.inspect = inspect_hello;
-	if (takes_proxy(&connection->subject, connection->dial.addresses.items[0]))
+	if (takes_proxy(connection))
 		connection_tunnel(connection);
 	else
 		connection_dial(connection, home_side());
@@ -100,8 +101,7 @@ static void on_resolved(struct name_waiter *waiter, const struct name *name)
 	}
 
 	/* A proxy picks among the addresses itself, so with one every address must pass. */
-	if (reason && (!connection->dial.addresses.count ||
-		       takes_proxy(&connection->subject, connection->dial.addresses.items[0]))) {
+	if (reason && (!connection->dial.addresses.count || takes_proxy(connection))) {
 		connection->subject.address = &connection->address;
 		connection_refuse(connection, reason);
 	} else {

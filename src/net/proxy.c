@@ -96,9 +96,9 @@ int proxy_parse(const char *url, const char *no_proxy, struct proxy *proxy)
 	return 0;
 }
 
-bool proxy_is_bypassed(const struct proxy *proxy, const struct host_name *name, struct address address, uint16_t port)
+bool proxy_is_bypassed(const struct proxy *proxy, const struct host_name *name, const struct address *address,
+		       uint16_t port)
 {
-	enum verdict by_name = name ? rules_judge_name(&proxy->bypassed, name, port) : VERDICT_UNLISTED;
-
-	return rules_judge_address(&proxy->bypassed, address, port, by_name) == VERDICT_DENIED;
+	return (name && rules_judge_name(&proxy->bypassed, name, port) == VERDICT_DENIED) ||
+	       (address && rules_judge_address(&proxy->bypassed, *address, port, VERDICT_UNLISTED) == VERDICT_DENIED);
 }

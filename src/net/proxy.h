@@ -19,5 +19,6 @@ int proxy_from_environment(struct proxy **proxy);
 /* `url` is [http://][USER:PASSWORD@]HOST[:PORT][/]. `no_proxy` may be NULL. */
 int proxy_parse(const char *url, const char *no_proxy, struct proxy *proxy);
 
-/* Whether NO_PROXY lists the name, which may be NULL, or the address. */
-bool proxy_is_bypassed(const struct proxy *proxy, const struct host_name *name, struct address address, uint16_t port);
+/* Whether NO_PROXY lists the name or the address. Either may be NULL. */
+bool proxy_is_bypassed(const struct proxy *proxy, const struct host_name *name, const struct address *address,
+		       uint16_t port);

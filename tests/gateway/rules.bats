@@ -136,6 +136,25 @@ teardown() {
 	jail --allow good.test:7 python3 hello.py good.test
 }
 
+@test "a hello is judged under any record version, and refused behind another record, on any port" {
+	cat >hello.py <<-'END'
+		import contextlib, socket, ssl, sys
+		sent = ssl.MemoryBIO()
+		with contextlib.suppress(ssl.SSLWantReadError):
+		    ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).wrap_bio(ssl.MemoryBIO(), sent, server_hostname=sys.argv[1]).do_handshake()
+		rest = sent.read()[3:]
+		for start in sys.argv[2:]:
+		    with contextlib.suppress(ConnectionError), socket.create_connection(("good.test", 7)) as echo:
+		        echo.sendall(bytes.fromhex(start) + rest)
+		        if echo.recv(1):
+		            print(start)
+	END
+	local odd_version=160000 after_alert=1503010002015a160301 after_empty=1603000000160301
+	prints '' jail --allow good.test:7 sh -c "python3 hello.py bad.test $odd_version $after_alert $after_empty"
+	refute_outside tcp
+	prints $odd_version jail --allow good.test:7 python3 hello.py good.test $odd_version
+}
+
 @test "an urgent byte is passed on in its place, among small messages and in bulk" {
 	cat >urgent.py <<-'END'
 		import socket
@@ -247,6 +266,15 @@ teardown() {
 	HTTPS_PROXY=http://me:wrong@localhost:8888 refute get --allow good.test -- https://good.test/greeting
 	HTTPS_PROXY=socks5://localhost run get --allow good.test -- https://good.test/greeting
 	assert_refused 'HTTPS_PROXY is not http://'
+}
+
+@test "a name that only the proxy can resolve goes there, whichever addresses NO_PROXY lists" {
+	background proxy socat -u TCP-LISTEN:8889,bind=127.0.0.1,fork,reuseaddr 'SYSTEM:head -n1'
+	eventually socat /dev/null TCP:127.0.0.1:8889
+	echo 'nameserver 198.51.100.1' >/etc/resolv.new && mv /etc/resolv.{new,conf}
+	HTTPS_PROXY=http://127.0.0.1:8889 NO_PROXY=localhost,0.0.0.0 run get --allow good.test -- https://good.test/
+	echo "nameserver $OUTSIDE4" >/etc/resolv.new && mv /etc/resolv.{new,conf}
+	grep 'CONNECT good.test:443' /var/log/proxy.log
 }
 
 @test "a jail with nothing allowed has no gateway and no firewall, until sandbox allow" {

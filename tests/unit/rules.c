@@ -199,15 +199,16 @@ TEST(ten_thousand_networks_decide_as_a_plain_scan_of_them_does)
 TEST(a_proxy_is_read_as_other_programs_read_it)
 {
 	struct host_name inside = name_of("git.corp.test"), outside = name_of("xcorp.test");
+	const struct address listed = address_of("192.0.2.1"), unlisted = address_of("203.0.113.1");
 	struct proxy proxy;
 
 	assert_int_equal(
 		proxy_parse("HTTP://me:p%40ss@Proxy.test:3128/", "odd entry!, .corp.test,192.0.2.0/24", &proxy), 0);
 	assert_string_equal(pattern_text(&proxy.server), "proxy.test:3128");
 	assert_string_equal(proxy.authorization, "Proxy-Authorization: Basic bWU6cEBzcw==\r\n");
-	assert_true(proxy_is_bypassed(&proxy, &inside, address_of("203.0.113.1"), 22));
-	assert_true(proxy_is_bypassed(&proxy, NULL, address_of("192.0.2.1"), 443));
-	assert_false(proxy_is_bypassed(&proxy, &outside, address_of("203.0.113.1"), 443));
+	assert_true(proxy_is_bypassed(&proxy, &inside, NULL, 22));
+	assert_true(proxy_is_bypassed(&proxy, NULL, &listed, 443));
+	assert_false(proxy_is_bypassed(&proxy, &outside, &unlisted, 443));
 	rules_clear(&proxy.bypassed);
 
 	assert_fails(proxy_parse("socks5://me:hunter2@proxy.test", NULL, &proxy), "HTTPS_PROXY is not http://");

@@ -62,6 +62,35 @@ for family, host, icmp, echo in (AF_INET, "192.0.2.1", 1, 8), (AF_INET6, "2001:d
 	assert_contains "Connection refused"
 }
 
+@test "a packet that claims to come from outside sends neither a reply there nor a refusal" {
+	join
+	local pretend='
+import contextlib
+from socket import *
+own, there = ("2001:db8:9::2", 5000), ("2001:db8:9::1", 5001)
+asker, answerer = socket(AF_INET6, SOCK_DGRAM), socket(AF_INET6, SOCK_DGRAM)
+asker.setsockopt(SOL_IP, 15, 1)  # IP_FREEBIND, which takes no privilege
+asker.bind(there)
+answerer.bind(own)
+for sender, to in (asker, own), (answerer, there), (asker, (own[0], 9)), (asker, (there[0], 9)):
+    with contextlib.suppress(PermissionError):
+        sender.sendto(b"data", to)'
+	inside nft -f - <<-'END'
+		add table inet watch
+		add counter inet watch left
+		add chain inet watch out { type filter hook postrouting priority 0; }
+		add rule inet watch out oif eth0 meta l4proto udp counter name left
+		add rule inet watch out oif eth0 icmpv6 type destination-unreachable counter name left
+	END
+	packets_left() {
+		inside "${AS_TESTER[@]}" python3 -c "$pretend"
+		inside nft --json reset counter inet watch left | jq '.nftables[-1].counter.packets'
+	}
+	prints 3 packets_left
+	agent-runc run "$ID"
+	prints 0 packets_left
+}
+
 @test "an ordinary user's container gets the firewall too" {
 	make_rootless
 	set_script 'busybox httpd -p 8080 -h /bin; for n in 10 11; do busybox wget -qO/dev/null 127.0.0.$n:8080/call; echo $?; done 2>/dev/null'
@@ -78,6 +107,41 @@ for family, host, icmp, echo in (AF_INET, "192.0.2.1", 1, 8), (AF_INET6, "2001:d
 	set_command true
 	agent-runc run "$ID"
 	prints "$rules" inside nft list ruleset
+}
+
+@test "a container may not join those of another --root, whose rules it cannot see" {
+	join
+	set_command sleep 100
+	agent-runc --allow good.test run --detach "$ID-first" </dev/null &>/dev/null 3>&-
+	set_command true
+	run agent-runc --root "$BUNDLE/elsewhere" run "$ID"
+	assert_refused 'kept in /run/agent-runc' --root
+	ln -s /run/agent-runc same
+	agent-runc --root "$BUNDLE/same" --allow good.test run "$ID"
+}
+
+@test "of two that join a network at once with different rules, one is refused" {
+	join
+	set_command sleep 100
+	# The first is held up just before it records that it is a member.
+	strace -o calls -P state.json -e trace=/^rename -e inject=/^rename:delay_enter=1000000 \
+		agent-runc run --detach "$ID-first" </dev/null &>/dev/null 3>&- &
+	eventually grep state.json calls
+	set_command true
+	run agent-runc --allow good.test run "$ID"
+	wait $!
+	assert_refused 'each would get what the other may reach'
+}
+
+@test "sandbox allow does not lift what another member denies" {
+	join
+	set_command sleep 100
+	agent-runc --deny bad.test run --detach "$ID-first" </dev/null &>/dev/null 3>&-
+	agent-runc run --detach "$ID" </dev/null &>/dev/null 3>&-
+	run agent-runc sandbox allow "$ID" bad.test
+	assert_refused 'each would get what the other may reach'
+	agent-runc delete --force "$ID-first"
+	agent-runc sandbox allow "$ID" bad.test
 }
 
 @test "the network of a container that has no firewall is refused, and left alone" {

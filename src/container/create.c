@@ -77,7 +77,7 @@ static int admit(struct launch *launch, struct oci_device_rules devices, struct 
 
 	if (((launch->namespaces.created & CLONE_NEWUSER) &&
 	     id_map_write(launch->pid, linux->uid_mappings, linux->gid_mappings) < 0) ||
-	    firewall_begin(firewall, launch->config, launch->pid) < 0 ||
+	    firewall_begin(firewall, launch->config, container->root, launch->pid) < 0 ||
 	    gateway_prepare(&launch->gateway, launch->pid, launch->pidfd) < 0 ||
 	    cgroup_admit(&container->record.cgroup, launch->config, devices, launch->pid) < 0 ||
 	    rdt_admit(linux->intel_rdt, container->id, launch->pid) < 0 ||
@@ -104,6 +104,7 @@ static int build(struct launch *launch)
 	    rdt_create(launch->config->linux.intel_rdt, container->id) < 0)
 		return -1;
 
+	const bool shares_network = launch->namespaces.joined & CLONE_NEWNET;
 	launch->mounts = mount_plan(launch);
 	if (spawn_child(launch, setup_container) < 0 ||
 	    admit(launch, devices, &firewall) < 0 ||
@@ -111,7 +112,8 @@ static int build(struct launch *launch)
 	    audit_start(container) < 0 ||
 	    procfs_start_time(launch->pid, &container->record.start_time) < 0 ||
 	    launch_set_up(launch) < 0 ||
-	    gateway_begin(&launch->gateway, launch->namespaces.joined & CLONE_NEWNET, !launch->options->detach) < 0 ||
+	    (shares_network && firewall_wait(&firewall) < 0) ||
+	    gateway_begin(&launch->gateway, shares_network, !launch->options->detach) < 0 ||
 	    mcp_start_wardens(container, launch->pidfd) < 0)
 		return -1;
 	return firewall_wait(&firewall);
@@ -119,10 +121,13 @@ static int build(struct launch *launch)
 
 /* clang-format on */
 
-static int publish(const struct launch *launch)
+static int publish(struct launch *launch)
 {
 	launch->container->record.pid = launch->pid;
-	if (store_save(launch->container) < 0 || warden_start(launch->container) < 0)
+	int saved = store_save(launch->container);
+
+	gateway_let_others_join(&launch->gateway);
+	if (saved < 0 || warden_start(launch->container) < 0)
 		return -1;
 
 	/* A run that we stay with gets its sentry from foreground_wait. */

@@ -16,7 +16,7 @@
 
 struct gateway_launch gateway_launch_new(struct container *container)
 {
-	return (struct gateway_launch){ container, .network = -1, .pidfd = -1, .control = -1, .dns = -1 };
+	return (struct gateway_launch){ container, .network = -1, .pidfd = -1, .control = -1, .dns = -1, .turn = -1 };
 }
 
 static void close_launch(struct gateway_launch *launch)
@@ -70,15 +70,12 @@ static int start_for_all(struct gateway_launch *launch, struct gateway_peers pee
 	return 0;
 }
 
-int gateway_begin(struct gateway_launch *launch, bool shares_network, bool attached)
+static int join_or_start(struct gateway_launch *launch, bool shares_network)
 {
 	const struct container *container = launch->container;
 	const struct oci_gateway *settings = container->config->sandbox.gateway;
 	cleanup_peers struct gateway_peers peers = { 0 };
 
-	launch->attached = attached;
-	if (!settings)
-		return 0;
 	if (shares_network && (is_needed(settings) || gateway_exists_nearby(container)) &&
 	    (gateway_peers_find(container, &peers) < 0 || gateway_peers_agree(container, peers) < 0))
 		return -1;
@@ -88,7 +85,26 @@ int gateway_begin(struct gateway_launch *launch, bool shares_network, bool attac
 			return join(launch, &peer->container);
 	if (is_needed(settings))
 		return start_for_all(launch, peers);
-	return settings->dials_from_host && attached ? gateway_bind(launch) : 0;
+	return settings->dials_from_host && launch->attached ? gateway_bind(launch) : 0;
+}
+
+int gateway_begin(struct gateway_launch *launch, bool shares_network, bool attached)
+{
+	launch->attached = attached;
+	if (!launch->container->config->sandbox.gateway)
+		return 0;
+	if (shares_network && (launch->turn = gateway_peers_lock(launch->container)) < 0)
+		return -1;
+	if (join_or_start(launch, shares_network) == 0)
+		return 0;
+
+	gateway_let_others_join(launch);
+	return -1;
+}
+
+void gateway_let_others_join(struct gateway_launch *launch)
+{
+	close_fd(&launch->turn);
 }
 
 void gateway_watch(const struct gateway_launch *launch, struct pollfd events[GATEWAY_POLL_COUNT])
@@ -132,7 +148,7 @@ static int open_way_out(struct container *container, int pidfd, struct gateway_p
 	/* Only while it lives is that pid surely the container's. */
 	if (gateway_prepare(&launch, container->record.pid, pidfd) < 0 || status_has_ended(pidfd, false))
 		return fail("cannot reach the network of container %s", container->id);
-	if (firewall_add_redirects(launch.network, container->config->sandbox.gateway) < 0)
+	if (firewall_add_redirects(launch.network, container->root, container->config->sandbox.gateway) < 0)
 		return -1;
 	return gateway_exists(container) ? 0 : start_for_all(&launch, peers);
 }
@@ -158,14 +174,18 @@ int gateway_allow(struct container *container, const struct oci_egress_rules *ru
 
 	if (!container->config->sandbox.gateway)
 		return fail("the network of %s is open, so there is nothing to allow", container->id);
-	if (check_unsealed(container) < 0 || gateway_peers_find(container, &peers) < 0)
+
+	cleanup_fd int turn = gateway_peers_lock(container);
+	if (turn < 0 || check_unsealed(container) < 0 || gateway_peers_find(container, &peers) < 0)
 		return -1;
 	list_each (peer, peers)
 		if (check_unsealed(&peer->container) < 0)
 			return -1;
 
-	if (open_way_out(container, init, peers) < 0 || record_grant(container, rules->allow) < 0 ||
-	    record_grant(container, rules->allow_public) < 0 || gateway_add_rules(container, rules) < 0)
+	/* With no gateway so far, nobody has compared what they deny. */
+	if (gateway_peers_agree(container, peers) < 0 || open_way_out(container, init, peers) < 0 ||
+	    record_grant(container, rules->allow) < 0 || record_grant(container, rules->allow_public) < 0 ||
+	    gateway_add_rules(container, rules) < 0)
 		return -1;
 	list_each (peer, peers)
 		warning("container %s shares this network, and gets the same", peer->container.id);

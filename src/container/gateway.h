@@ -24,6 +24,7 @@ struct gateway_launch {
 	struct container *container;
 	int network, pidfd; /* the pidfd is the caller's */
 	int control, dns;   /* bound, and not yet handed over */
+	int turn;           /* see gateway_peers_lock */
 	pid_t pid;
 	bool attached;
 };
@@ -36,9 +37,13 @@ int gateway_prepare(struct gateway_launch *launch, pid_t pid, int pidfd);
 /*
  * Joins the gateway of the container's network, or starts one if anything is allowed. A jail with nothing
  * allowed gets only the sockets, and no program until a first query: that is how it learns what was refused.
- * Loopback must be up: a UDP socket that is bound before that replies from the wrong address.
+ * Loopback must be up: a UDP socket that is bound before that replies from the wrong address. In a shared
+ * network the firewall must have admitted the container, since a gateway serves all who are there.
  */
 int gateway_begin(struct gateway_launch *launch, bool shares_network, bool attached);
+
+/* Once the container's record is saved, and the next to join its network will find it. */
+void gateway_let_others_join(struct gateway_launch *launch);
 
 /* For the poll loop of an attached run. */
 void gateway_watch(const struct gateway_launch *launch, struct pollfd events[GATEWAY_POLL_COUNT]);

@@ -1,6 +1,7 @@
 #include "container/gateway_peers.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 
 #include "container/gateway.h"
 #include "container/status.h"
@@ -27,6 +28,16 @@ static int open_peer(const struct container *container, const char *id, struct g
 	if (peer->pidfd < 0)
 		return errno == ESRCH ? 0 : -1;
 	return container_config(&peer->container) ? peer->container.config->sandbox.gateway != NULL : -1;
+}
+
+/* On the root, since a workload could hold a lock on its own namespace. */
+int gateway_peers_lock(const struct container *container)
+{
+	cleanup_fd int root = open(container->root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (root < 0 || TEMP_FAILURE_RETRY(flock(root, LOCK_EX)) < 0)
+		return fail_errno("lock %s", container->root);
+	return take_fd(&root);
 }
 
 int gateway_peers_find(const struct container *container, struct gateway_peers *peers)
@@ -90,15 +101,13 @@ int gateway_peers_agree(const struct container *container, struct gateway_peers 
 
 	list_each (peer, peers) {
 		if (container->config->sandbox.gateway->sealed && gateway_exists(&peer->container))
-			return fail("refusing to put a container under lockdown in the network of %s, which "
-				    "has a way out; "
-				    "give it a network of its own",
+			return fail("refusing to put a container under lockdown in the network of %s, "
+				    "which has a way out; give it a network of its own",
 				    peer->container.id);
 		if (!streq(ours, grants_of(&peer->container)))
-			return fail("refusing to share the network of %s, whose allow, deny, secret or host-port "
-				    "differ: each would get "
-				    "what the other may reach; give all containers of a pod, the infra "
-				    "container too, the same",
+			return fail("container %s shares this network with another allow, deny, secret or host-port, "
+				    "so each would get what the other may reach; "
+				    "give all containers of a pod, the infra container too, the same",
 				    peer->container.id);
 	}
 	return 0;

@@ -11,6 +11,9 @@ struct gateway_peers LIST(struct gateway_peer);
 
 #define cleanup_peers __attribute__((cleanup(gateway_peers_close)))
 
+/* Waits for a descriptor, until whose closing no other container joins a network or is allowed more. */
+int gateway_peers_lock(const struct container *container);
+
 /* The live ones with a closed network. */
 int gateway_peers_find(const struct container *container, struct gateway_peers *peers);
 void gateway_peers_close(struct gateway_peers *peers);

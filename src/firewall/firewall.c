@@ -5,6 +5,7 @@
 #include "firewall/firewall.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
@@ -15,13 +16,17 @@
 #include "util/cleanup.h"
 #include "util/descriptors.h"
 #include "util/file.h"
+#include "util/hash.h"
 #include "util/message.h"
+#include "util/path.h"
 #include "util/text.h"
 
 #define REMEDY "or set network=open to do without the firewall"
+#define MEMBERS_NOTE "members"
 
 struct target {
 	int fd;           /* the network namespace */
+	const char *root; /* where the container's state is kept */
 	ino_t net, mount; /* the container's namespaces */
 	bool joined;      /* others may have been there first */
 	bool running;     /* so it is known to be ours */
@@ -64,9 +69,60 @@ static int explain_failure(void)
 {
 	if (errno == EPROTONOSUPPORT || errno == EAFNOSUPPORT || errno == EOPNOTSUPP || errno == ENOENT)
 		return fail("the firewall needs nftables, which this kernel lacks; "
-			    "run \"modprobe -a nf_tables nft_ct nft_reject_inet nft_chain_nat "
-			    "nft_redir\", " REMEDY);
+			    "run \"modprobe -a nf_tables nft_ct nft_reject_inet nft_chain_nat nft_redir\", " REMEDY);
 	return fail_errno("load the firewall");
+}
+
+/* The runtime compares a container's grants with those of the other members, whom it finds in its own root. */
+static int check_root(int socket, const char *ours)
+{
+	const char *theirs = nft_read_note(socket, MEMBERS_NOTE);
+
+	if (theirs && !streq(theirs, ours))
+		return fail("refusing to share a network whose containers are kept in %s, where their rules cannot be "
+			    "compared; use the same engine and --root, or a new network",
+			    theirs);
+	return 0;
+}
+
+/* A long path ends in its hash. */
+static const char *root_note(const char *root)
+{
+	const char *real = path_real(root) ?: root;
+
+	return strlen(real) <= NFT_NOTE_MAX ? real
+					    : arena_printf("%.100s...%016" PRIx64, real, hash_text(HASH_START, real));
+}
+
+/* The first container of a pod loads the rules for all. */
+static int add_missing_rules(int socket, const struct target *target, const char *stranger)
+{
+	const bool has_rules = target->joined && nft_table_exists(socket);
+	const char *root = root_note(target->root);
+
+	if (stranger && !has_rules)
+		return fail("refusing to share the network of process %s, whose container has no firewall; "
+			    "start that one (in a pod, the infra container) with agent-runc too, " REMEDY,
+			    stranger);
+	if (has_rules && check_root(socket, root) < 0)
+		return -1;
+	if (has_rules && (!target->redirects || nft_chain_exists(socket, FIREWALL_REDIRECTS)))
+		return 0;
+
+	struct nft nft = nft_begin();
+	if (!has_rules) {
+		firewall_rules(&nft, target->jail);
+		nft_note(&nft, MEMBERS_NOTE, root);
+	}
+	if (target->redirects)
+		firewall_redirects(&nft, target->jail);
+	if (nft_commit(&nft, socket) == 0)
+		return target->redirects ? firewall_add_routes(target->jail) : 0;
+
+	/* Another member was quicker. */
+	if (errno == EEXIST && target->joined && nft_table_exists(socket))
+		return has_rules ? 0 : add_missing_rules(socket, target, NULL);
+	return explain_failure();
 }
 
 static int load_rules(const struct target *target)
@@ -79,26 +135,7 @@ static int load_rules(const struct target *target)
 
 	/* Left open until we exit. */
 	int socket = netlink_open(NETLINK_NETFILTER);
-	if (socket < 0)
-		return explain_failure();
-
-	/* The first container of a pod loads the rules for all. */
-	bool has_rules = target->joined && nft_table_exists(socket);
-	if (has_rules && (!target->redirects || nft_chain_exists(socket, FIREWALL_REDIRECTS)))
-		return 0;
-	if (stranger && !has_rules)
-		return fail("refusing to share the network of process %s, whose container has no firewall; "
-			    "start that one (in a pod, the infra container) with agent-runc too, " REMEDY,
-			    stranger);
-
-	struct nft nft = nft_begin();
-	if (!has_rules)
-		firewall_rules(&nft, target->jail);
-	if (target->redirects)
-		firewall_redirects(&nft, target->jail);
-	if (nft_commit(&nft, socket) < 0 && errno != EEXIST)
-		return explain_failure();
-	return target->redirects ? firewall_add_routes(target->jail) : 0;
+	return socket < 0 ? explain_failure() : add_missing_rules(socket, target, stranger);
 }
 
 /* The report is a string: the failure, or an empty one. */
@@ -140,7 +177,7 @@ static bool joins_network(const struct oci_config *config)
 	return false;
 }
 
-int firewall_begin(struct firewall *firewall, const struct oci_config *config, pid_t pid)
+int firewall_begin(struct firewall *firewall, const struct oci_config *config, const char *root, pid_t pid)
 {
 	const struct oci_gateway *gateway = config->sandbox.gateway;
 
@@ -152,6 +189,7 @@ int firewall_begin(struct firewall *firewall, const struct oci_config *config, p
 	cleanup_fd int net = open(arena_printf("/proc/%s/ns/net", process), O_RDONLY | O_CLOEXEC);
 	const struct target target = {
 		.fd = net,
+		.root = root,
 		.net = namespace_of(process, "net"),
 		.mount = namespace_of(process, "mnt"),
 		.joined = joins_network(config),
@@ -182,10 +220,15 @@ int firewall_wait(struct firewall *firewall)
 	return *report ? fail("%s", report) : 0;
 }
 
-int firewall_add_redirects(int network, const struct oci_gateway *gateway)
+int firewall_add_redirects(int network, const char *root, const struct oci_gateway *gateway)
 {
 	const struct target target = {
-		.fd = network, .joined = true, .running = true, .jail = gateway->dials_from_host, .redirects = true
+		.fd = network,
+		.root = root,
+		.joined = true,
+		.running = true,
+		.jail = gateway->dials_from_host,
+		.redirects = true,
 	};
 	struct firewall firewall;
 

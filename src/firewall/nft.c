@@ -1,7 +1,6 @@
 #include "firewall/nft.h"
 
 #include <linux/netfilter.h>
-#include <linux/netfilter/nf_conntrack_tuple_common.h>
 #include <linux/netfilter/nf_tables.h>
 #include <linux/netfilter/nfnetlink.h>
 #include <netinet/icmp6.h>
@@ -10,10 +9,13 @@
 #include <netinet/udp.h>
 #include <string.h>
 
+#include "util/arena.h"
+
 #define TABLE "agent-runc"
 
 enum {
-	BEFORE_OTHER_NAT = -101 /* the first to rewrite a connection wins, and Docker does so at -100 */
+	NOTE_HEADER_SIZE = 2,
+	BEFORE_OTHER_NAT = -101, /* the first to rewrite a connection wins, and Docker does so at -100 */
 };
 
 static void put_number(struct nl_msg *request, int type, uint32_t number)
@@ -48,12 +50,28 @@ bool nft_table_exists(int socket)
 	return netlink_exchange(socket, &batch, NULL) == 0;
 }
 
-bool nft_chain_exists(int socket, const char *name)
+static struct nlmsghdr *find_chain(int socket, const char *name)
 {
 	struct netlink_batch batch = { 0 };
+	struct netlink_replies replies = { 0 };
 
 	netlink_put_string(table_request(&batch, NFT_MSG_GETCHAIN, 0), NFTA_CHAIN_NAME, name);
-	return netlink_exchange(socket, &batch, NULL) == 0;
+	return netlink_exchange(socket, &batch, &replies) == 0 && replies.count ? replies.items[0] : NULL;
+}
+
+bool nft_chain_exists(int socket, const char *name)
+{
+	return find_chain(socket, name);
+}
+
+const char *nft_read_note(int socket, const char *name)
+{
+	struct nlmsghdr *chain = find_chain(socket, name);
+	struct nlattr *comment = chain ? nlmsg_find_attr(chain, sizeof(struct nfgenmsg), NFTA_CHAIN_USERDATA) : NULL;
+
+	if (!comment || nla_len(comment) < NOTE_HEADER_SIZE)
+		return NULL;
+	return arena_copy((char *)nla_data(comment) + NOTE_HEADER_SIZE, (size_t)nla_len(comment) - NOTE_HEADER_SIZE);
 }
 
 struct nft nft_begin(void)
@@ -86,6 +104,17 @@ static struct nl_msg *chain_request(struct nft *nft, const char *name)
 void nft_chain(struct nft *nft, const char *name)
 {
 	chain_request(nft, name);
+}
+
+/* As nft(8) keeps a comment: a type, a size, and a string. */
+void nft_note(struct nft *nft, const char *name, const char *text)
+{
+	uint8_t comment[NOTE_HEADER_SIZE + NFT_NOTE_MAX + 1] = { 0 };
+	const size_t length = strnlen(text, NFT_NOTE_MAX);
+
+	comment[1] = (uint8_t)(length + 1);
+	memcpy(comment + NOTE_HEADER_SIZE, text, length);
+	netlink_put(chain_request(nft, name), NFTA_CHAIN_USERDATA, comment, NOTE_HEADER_SIZE + length + 1);
 }
 
 static void hook_chain(struct nft *nft, const char *name, const char *type, uint32_t hook, int priority,
@@ -248,14 +277,25 @@ void nft_match_icmpv6_type(struct nft *nft, uint8_t type)
 	equals_byte(nft, type);
 }
 
-void nft_match_reply(struct nft *nft)
+static void load_connection(struct nft *nft, enum nft_ct_keys key)
 {
 	struct expression ct = expression_begin(nft, "ct");
 
-	put_number(nft->rule, NFTA_CT_KEY, NFT_CT_DIRECTION);
+	put_number(nft->rule, NFTA_CT_KEY, key);
 	put_number(nft->rule, NFTA_CT_DREG, NFT_REG_1);
 	expression_end(nft, ct);
-	equals_byte(nft, IP_CT_DIR_REPLY);
+}
+
+void nft_match_direction(struct nft *nft, enum ip_conntrack_dir direction)
+{
+	load_connection(nft, NFT_CT_DIRECTION);
+	equals_byte(nft, (uint8_t)direction);
+}
+
+void nft_match_connection_without(struct nft *nft, uint32_t mark)
+{
+	load_connection(nft, NFT_CT_MARK);
+	compare(nft, NFT_CMP_NEQ, &mark, sizeof(mark));
 }
 
 void nft_match_program(struct nft *nft)
@@ -291,6 +331,16 @@ static void end_rule(struct nft *nft, struct expression last)
 {
 	expression_end(nft, last);
 	nla_nest_end(nft->rule, nft->expressions);
+}
+
+void nft_mark_connection(struct nft *nft, uint32_t mark)
+{
+	load_value(nft, &mark, sizeof(mark));
+
+	struct expression ct = expression_begin(nft, "ct");
+	put_number(nft->rule, NFTA_CT_KEY, NFT_CT_MARK);
+	put_number(nft->rule, NFTA_CT_SREG, NFT_REG_1);
+	end_rule(nft, ct);
 }
 
 static void end_with_verdict(struct nft *nft, int code, const char *chain)

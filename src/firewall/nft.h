@@ -10,11 +10,14 @@
 
 #include <netinet/in.h>
 
+#include <linux/netfilter/nf_conntrack_tuple_common.h>
+
 #include "linux/netlink.h"
 #include "net/address.h"
 
 enum {
-	LOOPBACK_INDEX = 1 /* in every namespace */
+	LOOPBACK_INDEX = 1, /* in every namespace */
+	NFT_NOTE_MAX = 127,
 };
 
 /* A transaction: the kernel takes all of it or none. */
@@ -37,6 +40,10 @@ int nft_commit(struct nft *nft, int socket);
 
 /* A chain that only nft_goto or nft_jump leads to. */
 void nft_chain(struct nft *nft, const char *name);
+
+/* An empty chain whose comment is the first NFT_NOTE_MAX bytes of `text`. A missing one reads as NULL. */
+void nft_note(struct nft *nft, const char *name, const char *text);
+const char *nft_read_note(int socket, const char *name);
 
 /* A chain on a hook, such as NF_INET_LOCAL_OUT, that drops what no rule accepts. */
 void nft_filter_chain(struct nft *nft, const char *name, uint32_t hook);
@@ -61,14 +68,18 @@ enum nft_port {
 };
 void nft_match_udp_port(struct nft *nft, enum nft_port which, uint16_t port);
 
-/* Packets of a connection that the other side opened. */
-void nft_match_reply(struct nft *nft);
+/* Neither matches a packet that belongs to no connection. */
+void nft_match_direction(struct nft *nft, enum ip_conntrack_dir direction);
+void nft_match_connection_without(struct nft *nft, uint32_t mark);
 
 /* Packets from a program's socket, as opposed to the kernel's own. */
 void nft_match_program(struct nft *nft);
 
 /* No verdict: the rule goes on. */
 void nft_clear_mark(struct nft *nft);
+
+/* No verdict either, but it ends the rule. */
+void nft_mark_connection(struct nft *nft, uint32_t mark);
 
 void nft_accept(struct nft *nft);
 void nft_goto(struct nft *nft, const char *chain);

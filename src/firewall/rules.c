@@ -8,6 +8,9 @@
 enum {
 	DNS_PORT = 53,
 	MLD2_LISTENER_REPORT = 143,
+
+	/* On a connection, where GATEWAY_MARK is on a packet. */
+	OPENED_INSIDE = GATEWAY_MARK + 1,
 };
 
 /* An answer in place of silence, so that programs fail now and not after a timeout. */
@@ -81,6 +84,30 @@ static void refuse_forged_answers(struct nft *nft)
 	nft_jump(nft, "answers");
 }
 
+/*
+ * With IP_FREEBIND any program can send from an outside IPv6 address. The replies would go there, and so would our
+ * refusal, which quotes the packet. So this comes before anything is refused.
+ */
+static void note_opened_inside(struct nft *nft)
+{
+	nft_rule(nft, "output");
+	nft_match_direction(nft, IP_CT_DIR_ORIGINAL);
+	nft_mark_connection(nft, OPENED_INSIDE);
+}
+
+static void accept_replies(struct nft *nft)
+{
+	nft_rule(nft, "output");
+	nft_match_direction(nft, IP_CT_DIR_REPLY);
+	nft_match_loopback(nft);
+	nft_accept(nft);
+
+	nft_rule(nft, "output");
+	nft_match_direction(nft, IP_CT_DIR_REPLY);
+	nft_match_connection_without(nft, OPENED_INSIDE);
+	nft_accept(nft);
+}
+
 static void add_output(struct nft *nft, bool jail)
 {
 	nft_filter_chain(nft, "output", NF_INET_LOCAL_OUT);
@@ -91,11 +118,9 @@ static void add_output(struct nft *nft, bool jail)
 	nft_clear_mark(nft);
 	nft_accept(nft);
 
+	note_opened_inside(nft);
 	refuse_forged_answers(nft);
-
-	nft_rule(nft, "output");
-	nft_match_reply(nft);
-	nft_accept(nft);
+	accept_replies(nft);
 
 	/* Docker asks the outside on our behalf. It rewrites the port, so every port is refused. */
 	nft_rule(nft, "output");

@@ -5,7 +5,7 @@
 
 #define FIREWALL_REDIRECTS "redirects"
 
-/* Makes the table. Loopback, replies and the gateway's packets pass; all else is refused at once. */
+/* Makes the table. Loopback, replies to the outside and the gateway's packets pass; all else is refused at once. */
 void firewall_rules(struct nft *nft, bool jail);
 
 /* Adds the chain FIREWALL_REDIRECTS, which turns queries and TCP connections to the gateway's ports. */

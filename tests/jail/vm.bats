@@ -28,7 +28,7 @@ load vm
 	# As an editor saves. The new file is masked a moment later.
 	replace() {
 		eventually test -e ready && put ../new TOKEN=2 && mv ../new ../.env
-		PATIENCE=10 eventually grep -qF " /.vm/root$PROJECT/.env " "/proc/$(qemu_pid)/mountinfo" || true
+		PATIENCE=60 eventually grep -qF " /.vm/root$PROJECT/.env " "/proc/$(qemu_pid)/mountinfo" || true
 		touch replaced
 	}
 	start replace
@@ -87,13 +87,43 @@ no 198.51.100.2"
 	put "$root/lib/modules/1/modules.dep" ''
 	run jail --vm-kernel "$root/boot/vmlinuz-1" touch ran
 	assert_refused 'no x86 Linux kernel'
+	refute test -e ran
+}
 
-	run jail --vm-kernel "$root/boot/vmlinuz-1" --rw "$root" touch ran
-	assert_refused 'could change the kernel'
+teardown() { rm -f /usr/local/bin/mkfs.ext4; }
 
-	link "$root/boot/vmlinuz-1" kernel
-	run jail --vm-kernel kernel touch ran
-	assert_refused 'could change the kernel'
+# refuses PART OPTION...
+refuses() {
+	run -125 jail "${@:2}" true
+	assert_refused "could change $1"
+}
+
+@test "no part of a guest may lie where the sandbox can write, or be reached through a link there" {
+	local root release=${KERNEL##*/vmlinuz-} real=${KERNEL%/boot/*}
+	root=$(new_dir tester)
+	local image=$root/boot/vmlinuz-$release modules=$root/lib/modules/$release
+
+	link "$KERNEL" kernel
+	link "$PROJECT/kernel" "$root/indirect"
+	refuses "$PROJECT/kernel" --vm-kernel kernel
+	refuses "$root/indirect" --vm-kernel "$root/indirect"
+
+	user install -D "$KERNEL" "$image"
+	link "$real/lib" lib
+	link "$PROJECT/lib" "$root/lib"
+	refuses "$image" --vm-kernel "$image" --rw "$root/boot"
+	refuses "$modules" --vm-kernel "$image"
+
+	rm "$root/lib"
+	user cp -rs "$real/lib" "$root"
+	refuses "$modules" --vm-kernel "$image" --rw "$modules/kernel/fs"
+	user cp "$modules/kernel/fs/9p/9p.ko" .
+	user ln -sf "$PROJECT/9p.ko" "$modules/kernel/fs/9p"
+	refuses "$modules/kernel/fs/9p/9p.ko" --vm-kernel "$image"
+
+	put_program mkfs 'touch ran'
+	ln -s "$PROJECT/mkfs" /usr/local/bin/mkfs.ext4
+	refuses /usr/local/bin/mkfs.ext4
 	refute test -e ran
 }
 

@@ -85,6 +85,9 @@ TEST(a_message_out_of_turn_or_of_the_wrong_size_is_refused)
 	assert_fails(link_receive(having_received(two_pieces, 14), &message), "has closed");
 }
 
+static const struct jail writes_nothing;
+static const struct vm_parts parts = { .jail = &writes_nothing };
+
 static struct bytes gzipped(struct bytes content)
 {
 	struct program gzip = { .path = "/bin/gzip", .input = content };
@@ -109,7 +112,7 @@ TEST(a_packed_module_is_unpacked_and_a_plain_one_is_left)
 	struct bytes module = gzipped(bytes_from("\177ELF"));
 
 	for (int twice = 0; twice < 2; twice++) {
-		assert_int_equal(unpack_module(&module), 0);
+		assert_int_equal(unpack_module(&parts, &module), 0);
 		assert_string_equal(module.data, "\177ELF");
 	}
 }
@@ -121,10 +124,10 @@ TEST(a_kernel_is_unpacked_only_if_qemu_can_enter_it)
 	struct bytes without = image_of(gzipped((struct bytes){ arena_copy(elf, 4), 4 }));
 	struct bytes cut = { with.data, with.size - 1 }, unchanged = without;
 
-	assert_fails(unpack_kernel(&cut), "cut short");
-	assert_int_equal(unpack_kernel(&with), 0);
+	assert_fails(unpack_kernel(&parts, &cut), "cut short");
+	assert_int_equal(unpack_kernel(&parts, &with), 0);
 	assert_int_equal(with.size, sizeof(elf));
-	assert_int_equal(unpack_kernel(&without), 0);
+	assert_int_equal(unpack_kernel(&parts, &without), 0);
 	assert_ptr_equal(without.data, unchanged.data);
 }
 

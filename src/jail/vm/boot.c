@@ -69,8 +69,13 @@ static int list_modules(const struct vm_parts *parts, struct strings *paths)
 		const char *end = rest ? strrchr(rest, ' ') : NULL;
 		const char *path = end ? arena_copy(rest, (size_t)(end - rest)) : NULL;
 
-		if (path && !strings_contain(*paths, path))
-			list_push(paths, path);
+		if (!path || strings_contain(*paths, path))
+			continue;
+		if (access(path, R_OK) < 0)
+			return fail_errno("read the module %s", path);
+		if (!vm_part_beyond_reach(parts, path))
+			return -1;
+		list_push(paths, path);
 	}
 	return 0;
 }
@@ -88,20 +93,22 @@ static int write_modules(const struct vm_parts *parts, int directory)
 		return -1;
 
 	for (size_t i = 0; i < paths.count; i++)
-		if (file_read(AT_FDCWD, paths.items[i], FILE_SIZE_MAX, &module) < 0 || unpack_module(&module) < 0 ||
+		if (file_read(AT_FDCWD, paths.items[i], FILE_SIZE_MAX, &module) < 0 ||
+		    unpack_module(parts, &module) < 0 ||
 		    archive_add(archive, arena_printf(VM_INITRAMFS_MODULES "/%03zu-%s", i, path_name(paths.items[i])),
 				S_IFREG | 0600, module) < 0)
 			return -1;
 	return 0;
 }
 
-static int write_kernel(const char *image, int directory)
+static int write_kernel(const struct vm_parts *parts, int directory)
 {
+	const char *image = parts->kernel.image;
 	struct bytes kernel;
 
 	if (file_read(AT_FDCWD, image, FILE_SIZE_MAX, &kernel) < 0)
 		return -1;
-	if (unpack_kernel(&kernel) < 0)
+	if (unpack_kernel(parts, &kernel) < 0)
 		return fail_within("%s", image);
 	return file_replace(directory, "kernel", kernel.data, kernel.size, 0600);
 }
@@ -141,7 +148,7 @@ static int make(const struct vm_parts *parts, int kept, const char *name)
 		return fail_errno("create a directory");
 
 	cleanup_fd int draft = openat(kept, DRAFT, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (write_kernel(parts->kernel.image, draft) < 0 || write_modules(parts, draft) < 0)
+	if (write_kernel(parts, draft) < 0 || write_modules(parts, draft) < 0)
 		return -1;
 	if (symlinkat(parts->kernel.image, draft, "source") < 0 || renameat(kept, DRAFT, kept, name) < 0)
 		return fail_errno("keep the guest's kernel");

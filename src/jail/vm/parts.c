@@ -6,6 +6,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "jail/trail.h"
+#include "jail/view.h"
 #include "jail/vm/boot.h"
 #include "jail/vm/kvm.h"
 #include "jail/vm/vm.h"
@@ -25,7 +27,21 @@ static const struct tool {
 /* Where distributions put the image of a release. */
 static const char *const image_places[][2] = { { "/boot/vmlinuz-", "" }, { "/lib/modules/", "/vmlinuz" } };
 
-const char *vm_find_program(const char *name, const char *package)
+const char *vm_part_beyond_reach(const struct vm_parts *parts, const char *path)
+{
+	struct trail trail;
+	bool safe = trail_follow(parts->jail, path, &trail) && !view_is_sandbox_made(parts->jail, trail.end);
+
+	list_each (writable, parts->jail->writable)
+		safe = safe && !path_below(*writable, trail.end);
+	if (!safe)
+		return fail_null("the sandbox could change %s, which isolation=vm relies on; keep it, and each link on "
+				 "the way to it, outside the project and every rw path",
+				 path);
+	return trail.end;
+}
+
+const char *vm_find_program(const struct vm_parts *parts, const char *name, const char *package)
 {
 	static const char *const places[] = { "/usr/local/bin", "/usr/bin", "/usr/sbin", "/bin", "/sbin" };
 
@@ -33,7 +49,7 @@ const char *vm_find_program(const char *name, const char *package)
 		const char *path = path_join(*place, name);
 
 		if (access(path, X_OK) == 0)
-			return path;
+			return vm_part_beyond_reach(parts, path) ? path : NULL;
 	}
 	return fail_null("isolation=vm needs the program %s; install the package %s", name, package);
 }
@@ -42,7 +58,7 @@ static int find_tool(struct vm_parts *parts, const struct tool *tool)
 {
 	const char **path = (const char **)((char *)parts + tool->member);
 
-	*path = vm_find_program(tool->name, tool->package);
+	*path = vm_find_program(parts, tool->name, tool->package);
 	return *path ? 0 : -1;
 }
 
@@ -71,8 +87,9 @@ static const char *installed_image(void)
 }
 
 /* ROOT/boot/vmlinuz-RELEASE has ROOT/lib/modules/RELEASE. Any other image lies among its modules. */
-static int find_modules(struct vm_kernel *kernel)
+static int find_modules(struct vm_parts *parts)
 {
+	struct vm_kernel *kernel = &parts->kernel;
 	const char *directory = path_parent(kernel->image);
 	const char *release = text_after(path_name(kernel->image), "vmlinuz-");
 
@@ -81,7 +98,7 @@ static int find_modules(struct vm_kernel *kernel)
 	if (access(path_join(directory, "modules.dep"), R_OK) < 0)
 		return fail_errno("the kernel %s needs its modules in %s", kernel->image, directory);
 
-	kernel->modules = path_real(directory);
+	kernel->modules = vm_part_beyond_reach(parts, directory);
 	if (!kernel->modules)
 		return -1;
 	kernel->release = path_name(kernel->modules);
@@ -90,7 +107,7 @@ static int find_modules(struct vm_kernel *kernel)
 	return 0;
 }
 
-static int find_kernel(struct vm_kernel *kernel, const char *named)
+static int find_kernel(struct vm_parts *parts, const char *named)
 {
 	const char *image = named ? named : installed_image();
 
@@ -98,11 +115,10 @@ static int find_kernel(struct vm_kernel *kernel, const char *named)
 		return fail("isolation=vm needs a kernel, and /boot has none; install your distribution's, or "
 			    "name one with the key vm-kernel");
 	if (access(image, R_OK) < 0)
-		return fail("isolation=vm cannot read the kernel %s (%s); name a readable one with the key "
-			    "vm-kernel",
+		return fail("isolation=vm cannot read the kernel %s (%s); name a readable one with the key vm-kernel",
 			    image, strerror(errno));
-	kernel->image = path_real(image);
-	return kernel->image ? find_modules(kernel) : -1;
+	parts->kernel.image = vm_part_beyond_reach(parts, image);
+	return parts->kernel.image ? find_modules(parts) : -1;
 }
 
 /* This program is the guest's first process, and has no libraries there. */
@@ -114,14 +130,15 @@ static int check_this_program(void)
 	return getauxval(AT_BASE) ? fail("isolation=vm needs a build without --disable-static-runtime") : 0;
 }
 
-int vm_parts_find(struct vm_parts *parts, const char *kernel)
+int vm_parts_find(struct vm_parts *parts, const struct jail *jail)
 {
+	*parts = (struct vm_parts){ .jail = jail };
 	if (check_this_program() < 0)
 		return -1;
 	array_each (tool, tools)
 		if (find_tool(parts, tool) < 0)
 			return -1;
-	return find_kernel(&parts->kernel, kernel);
+	return find_kernel(parts, jail->policy.vm_kernel.text);
 }
 
 static bool note(struct vm_needs *needs, const char *name, int result, const char *found)
@@ -134,13 +151,13 @@ static bool note(struct vm_needs *needs, const char *name, int result, const cha
 struct vm_needs vm_needs(const char *kernel)
 {
 	struct vm_needs needs = { 0 };
-	struct vm_parts parts = { 0 };
+	struct vm_parts parts = { .jail = arena_new(struct jail) }; /* one that can write nothing */
 	bool whole = note(&needs, "build", check_this_program(), "static, for x86-64");
 
 	array_each (tool, tools)
 		whole &= note(&needs, tool->package, find_tool(&parts, tool), "installed");
 
-	int result = find_kernel(&parts.kernel, kernel);
+	int result = find_kernel(&parts, kernel);
 	if (result == 0 && whole && !vm_boot_files(&parts))
 		result = -1;
 	if (note(&needs, "kernel", result, parts.kernel.image) && whole) {

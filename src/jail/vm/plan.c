@@ -12,9 +12,9 @@
 #include "jail/vm/disk.h"
 #include "jail/vm/kvm.h"
 #include "jail/vm/order.h"
+#include "jail/vm/ports.h"
 #include "jail/vm/vm.h"
 #include "linux/mount_options.h"
-#include "policy/egress.h"
 #include "policy/mounts.h"
 #include "util/arena.h"
 #include "util/path.h"
@@ -140,81 +140,9 @@ static struct strings live_paths(const struct jail *jail)
 	return paths;
 }
 
-static bool has_port(struct vm_ports ports, uint16_t port)
-{
-	list_each (known, ports)
-		if (*known == port)
-			return true;
-	return false;
-}
-
-static void add_port(struct vm_ports *ports, uint16_t port)
-{
-	if (!has_port(*ports, port))
-		list_push(ports, port);
-}
-
-/* The guest has a loopback of its own, so what is forwarded to or from the jail's must go one step more. */
-static void find_ports(const struct jail *jail, struct vm_order *order)
-{
-	const struct oci_gateway *gateway = jail->config.sandbox.gateway;
-
-	if (gateway && gateway->sealed)
-		return;
-	list_each (value, jail->policy.host_port)
-		add_port(&order->host_ports, (uint16_t)value->number);
-	list_each (value, jail->policy.publish)
-		add_port(&order->published, published_port_of(value).port);
-	if (!gateway)
-		return;
-
-	list_each (secret, gateway->secrets)
-		add_port(&order->host_ports, secret->port);
-
-	/* A preset adds one for its login. */
-	list_each (published, gateway->publish)
-		if (!has_port(order->host_ports, published->port))
-			add_port(&order->published, published->port);
-}
-
-/* Root in the guest may listen on any port, and for a published one QEMU must do so too. */
-static void allow_low_ports(struct jail *jail)
-{
-	if (jail->vm->order.published.count && jail->policy.network.number == NETWORK_NONE)
-		list_push(&jail->config.linux.sysctl, (struct json_pair){ "net.ipv4.ip_unprivileged_port_start", "0" });
-}
-
 static void show(struct jail *jail, const char *source, const char *path)
 {
 	mounts_insert(&jail->config.mounts, mount_bind(source, path, false));
-}
-
-/* By writing it, or by turning a link on the way to it. */
-static bool sandbox_could_change(const struct jail *jail, const char *path)
-{
-	struct host_path found;
-
-	if (host_path_inspect(path, &found) < 0)
-		return true;
-	list_each (directory, jail->writable)
-		if (host_path_escapes(&found, *directory))
-			return true;
-	return view_is_sandbox_made(jail, found.real);
-}
-
-static int find_parts(const struct jail *jail)
-{
-	const struct vm_kernel *kernel = &jail->vm->parts.kernel;
-
-	if (vm_parts_find(&jail->vm->parts, jail->policy.vm_kernel.text) < 0)
-		return -1;
-
-	const char *image = jail->policy.vm_kernel.text ?: kernel->image;
-	if (sandbox_could_change(jail, image) || sandbox_could_change(jail, kernel->modules))
-		return fail("the sandbox could change the kernel %s or its modules; keep them outside the "
-			    "project and every rw path",
-			    image);
-	return 0;
 }
 
 int vm_wrap_command(struct jail *jail)
@@ -222,11 +150,10 @@ int vm_wrap_command(struct jail *jail)
 	struct oci_process *process = jail->config.process;
 	struct strings args = strings_of(VM_KEEPER);
 
-	if (find_parts(jail) < 0)
+	if (vm_parts_find(&jail->vm->parts, jail) < 0)
 		return -1;
 	jail->vm->order.live = live_paths(jail);
-	find_ports(jail, &jail->vm->order);
-	allow_low_ports(jail);
+	vm_forward_ports(jail, &jail->vm->order);
 
 	list_each (arg, process->args)
 		list_push(&args, *arg);

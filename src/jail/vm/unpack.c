@@ -2,7 +2,6 @@
 
 #include <elf.h>
 
-#include "jail/vm/parts.h"
 #include "util/fail.h"
 #include "util/program.h"
 #include "util/text.h"
@@ -27,10 +26,10 @@ static const struct packer *packer_of(struct bytes packed)
 	return NULL;
 }
 
-static int unpack(const struct packer *packer, struct bytes *content)
+static int unpack(const struct vm_parts *parts, const struct packer *packer, struct bytes *content)
 {
 	struct program program = {
-		.path = vm_find_program(packer->program, packer->package),
+		.path = vm_find_program(parts, packer->program, packer->package),
 		.args = strings_of(packer->program, "-dc"),
 		.input = *content,
 		.output_max = UNPACKED_MAX,
@@ -39,11 +38,11 @@ static int unpack(const struct packer *packer, struct bytes *content)
 	return program.path ? program_run(&program, content) : -1;
 }
 
-int unpack_module(struct bytes *module)
+int unpack_module(const struct vm_parts *parts, struct bytes *module)
 {
 	const struct packer *packer = packer_of(*module);
 
-	return packer ? unpack(packer, module) : 0;
+	return packer ? unpack(parts, packer, module) : 0;
 }
 
 /* The ELF note that tells QEMU where to enter. */
@@ -63,7 +62,7 @@ static uint32_t number_at(struct bytes image, size_t offset)
 	return number;
 }
 
-int unpack_kernel(struct bytes *image)
+int unpack_kernel(const struct vm_parts *parts, struct bytes *image)
 {
 	/* The kernel's Documentation/arch/x86/boot.rst */
 	enum {
@@ -89,7 +88,7 @@ int unpack_kernel(struct bytes *image)
 	if (packer && !streq(packer->program, "gzip"))
 		payload.size -= sizeof(uint32_t);
 
-	if (packer && unpack(packer, &payload) == 0 && has_pvh_entry(payload))
+	if (packer && unpack(parts, packer, &payload) == 0 && has_pvh_entry(payload))
 		*image = payload;
 	return 0;
 }

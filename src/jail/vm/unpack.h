@@ -1,10 +1,11 @@
 /* Decompressing once, on the host, what a guest would otherwise decompress at every boot. */
 #pragma once
 
+#include "jail/vm/parts.h"
 #include "util/file.h"
 
 /* Each replaces the bytes that it is given. */
-int unpack_module(struct bytes *module);
+int unpack_module(const struct vm_parts *parts, struct bytes *module);
 
 /* Takes the ELF file out of a bzImage. An image that QEMU could not start that way stays as it is. */
-int unpack_kernel(struct bytes *image);
+int unpack_kernel(const struct vm_parts *parts, struct bytes *image);

@@ -2,12 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/command.h"
 #include "cli/jail_output.h"
+#include "policy/profiles.h"
 #include "util/arena.h"
 #include "util/fail.h"
 #include "util/text.h"
@@ -18,12 +18,19 @@ struct options {
 	const char *image;
 };
 
+/* Unlike flag_text it keeps an empty value, or `--image "$UNSET"` would run the command on the host's files. */
+static int flag_image(const char *text, void *member)
+{
+	*(const char **)member = text;
+	return *text && *text != '-' ? 0 : fail("expected the name of an image");
+}
+
 static const struct flag flags[] = {
 	FLAG(options, dry_run, "dry-run", 0, NULL, "show what would be hidden, read-only and writable"),
 	FLAG_AS(flag_format, options, format, "format", 0, "text|json", "the form of a dry run"),
 	FLAG(options, lockdown, "lockdown", 0, NULL, "short for --profile lockdown: nothing can be changed"),
 	FLAG(options, review, "review", 0, NULL, "short for --project-mode review: changes wait for \"sandbox apply\""),
-	FLAG(options, image, "image", 0, "IMAGE", "run in that image, through Podman or else Docker"),
+	FLAG_AS(flag_image, options, image, "image", 0, "IMAGE", "run in that image, through Podman or else Docker"),
 };
 
 static int run_in_image(const struct jail_request *request, const struct options *options)
@@ -34,7 +41,7 @@ static int run_in_image(const struct jail_request *request, const struct options
 	if (jail_resolve(&jail, request) < 0 || jail_image_command(&jail, options->image, &command) < 0)
 		return -1;
 	if (options->dry_run) {
-		puts(text_printable(strings_join(command, " ")));
+		jail_print_command(command);
 		return 0;
 	}
 	execvp(command.items[0], (char *const *)command.items);
@@ -89,6 +96,22 @@ static int run_on_host(const struct jail_request *request, char **argv)
 	return joined ? code : fail("%s", cause);
 }
 
+static int check_options(const struct options *options, const struct globals *globals)
+{
+	const char *mode = json_map_get(globals->policy, "project-mode");
+
+	if (text_empty(globals->profile))
+		return fail("--profile needs a name");
+	if (options->lockdown && !streq(globals->profile, PROFILE_DEFAULT) && !streq(globals->profile, "lockdown"))
+		return fail("--lockdown is a profile, and so is %s; choose one", globals->profile);
+	if (options->review && mode && !streq(mode, "review"))
+		return fail("--review is a project mode, and so is %s; choose one", mode);
+	if (options->format == OUTPUT_JSON && (!options->dry_run || options->image))
+		return fail("--format json is for --dry-run without --image; %s",
+			    options->dry_run ? "leave it out" : "add that, or leave it out");
+	return 0;
+}
+
 static int run(struct call *call)
 {
 	const struct options *options = call->options;
@@ -101,8 +124,8 @@ static int run(struct call *call)
 		.cgroup_driver = globals->cgroup_driver,
 	};
 
-	if (options->lockdown && globals->profile_is_flag && !streq(globals->profile, "lockdown"))
-		return fail("--lockdown is a profile, and so is %s; choose one", globals->profile);
+	if (check_options(options, globals) < 0)
+		return -1;
 	if (options->review)
 		list_push(&request.flags, (struct json_pair){ "project-mode", "review" });
 	if (options->image)

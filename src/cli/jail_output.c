@@ -4,6 +4,7 @@
 
 #include "cli/plan_output.h"
 #include "linux/mount_options.h"
+#include "policy/mounts.h"
 #include "util/arena.h"
 #include "util/path.h"
 #include "util/text.h"
@@ -35,6 +36,10 @@ static void sort_mount(struct strings paths[], const struct jail *jail, const st
 	const char *path = mount->destination;
 
 	if (streq(mount->type, "symlink") || is_kernels(path) || (streq(path, "/") && jail->config.root->readonly))
+		return;
+
+	/* Another covers it, as with --rw /tmp. */
+	if (mounts_at(jail->config.mounts, path) != mount)
 		return;
 
 	if (mount_is_bind(mount))
@@ -88,4 +93,25 @@ void jail_print(const struct jail *jail, enum output_format format)
 		print_variables(jail->config.process->env);
 	}
 	plan_print(&jail->config, jail->changes, format);
+}
+
+static const char *shell_word(const char *word)
+{
+	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=:,./@%";
+	struct strings pieces = { 0 };
+
+	if (*word && !word[strspn(word, plain)])
+		return word;
+	for (char *rest = arena_strdup(word); rest;)
+		list_push(&pieces, strsep(&rest, "'"));
+	return arena_printf("'%s'", strings_join(pieces, "'\\''"));
+}
+
+void jail_print_command(struct strings command)
+{
+	struct strings words = { 0 };
+
+	list_each (word, command)
+		list_push(&words, shell_word(*word));
+	puts(text_printable(strings_join(words, " ")));
 }

@@ -57,8 +57,6 @@ int jail_image_command(const struct jail *jail, const char *image, struct string
 
 	if (jail->policy.isolation.number == ISOLATION_VM)
 		return fail("isolation=vm does not go with --image; run the engine inside the guest instead");
-	if (image[0] == '-' || !image[0])
-		return fail("\"%s\" is not the name of an image", image);
 	if (!podman && !program_is_installed("docker"))
 		return fail("--image needs Podman or Docker, and neither is on PATH; install one");
 	if (strchr(jail->project, ':'))

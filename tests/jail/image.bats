@@ -47,3 +47,9 @@ follows_policy() {
 	run -125 as_tester "PATH=$(only agent-jail)" agent-jail --image "$IMAGE" true
 	assert_refused Podman Docker
 }
+
+@test "a dry run prints a command that a shell reads back word for word" {
+	run -0 as_tester agent-jail --dry-run --image "$IMAGE" sh -c "echo 'a  b' \$HOME" ''
+	eval "set -- $output"
+	assert_equal "$(printf '[%s]' "${@: -4}")" "[sh][-c][echo 'a  b' \$HOME][]"
+}

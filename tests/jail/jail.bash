@@ -63,6 +63,12 @@ start() {
 	STARTED=$!
 }
 
+# It must be gone before the next test counts jails.
+stop_started() {
+	kill "$STARTED"
+	wait "$STARTED" || true
+}
+
 jails_left() { find "$STATE_ROOT" -mindepth 1 -maxdepth 1 -name 'jail-*' | wc -l; }
 
 landlock_version() { python3 -c 'import ctypes; print(ctypes.CDLL(None).syscall(444, None, 0, 1))'; }

@@ -39,6 +39,15 @@ load jail
 	run -125 jail --capabilities SYS_ADMIN true
 }
 
+@test "options that cannot all be obeyed run nothing" {
+	for options in --image= --profile= '--format json' '--review --project-mode write' '--lockdown --profile compat'; do
+		# shellcheck disable=SC2086
+		run -125 jail $options touch ran
+		assert_refused "${options%%[ =]*}"
+	done
+	[[ ! -e ran ]]
+}
+
 @test "options end at the command, and with none the user's shell runs" {
 	prints '--ro x' jail echo --ro x
 	prints bash user SHELL=/bin/bash agent-jail <<<'cat /proc/$$/comm'
@@ -104,7 +113,7 @@ socket.create_connection(server.getsockname())'
 	start "${USER_ENV[@]}" agent-jail sleep 1001
 	eventually pgrep -fx 'sleep 1001'
 	prints "$(</proc/self/cgroup)" cat "/proc/$(pgrep -fx 'sleep 1001')/cgroup"
-	kill "$STARTED"
+	stop_started
 }
 
 @test "a signal reaches the command" {
@@ -128,7 +137,8 @@ socket.create_connection(server.getsockname())'
 	prints 1 jails_left
 	kill -KILL "$STARTED"
 	wait "$STARTED" || true
-	eventually refute pgrep -fx 'sleep 1004'
+	# The init outlasts the rest, and until it has gone the jail counts as running.
+	eventually refute pgrep -u tester
 	prints 1 jails_left
 	jail true
 	prints 0 jails_left
@@ -181,7 +191,7 @@ socket.create_connection(server.getsockname())'
 	start "${USER_ENV[@]}" "$H/agent-runc" jail sleep 1006
 	eventually pgrep -P "$STARTED" -x agent-init
 	run readlink "/proc/$(pgrep -P "$STARTED" -x agent-init)/exe"
-	kill "$STARTED"
+	stop_started
 	assert_contains memfd:
 }
 
@@ -194,8 +204,7 @@ socket.create_connection(server.getsockname())'
 		start "${USER_ENV[@]}" "$dir/agent-runc" jail sleep 1007
 		eventually pgrep -P "$STARTED" -x agent-init
 		run readlink "/proc/$(pgrep -P "$STARTED" -x agent-init)/exe"
-		kill "$STARTED"
-		wait "$STARTED" || :
+		stop_started
 		assert_contains "$how"
 		python3 -c "import os; os.setxattr('$dir/agent-runc', 'system.posix_acl_access', bytes.fromhex('$acl'))" ||
 			skip "needs a file system with ACLs"

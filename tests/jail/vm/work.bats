@@ -44,14 +44,13 @@ echoes() { prints hello socat -t 30 - "TCP:127.0.0.1:$1" <<<hello; }
 }
 
 @test "what the guest is given has none of the jail's /proc" {
-	start "${USER_ENV[@]}" agent-jail true
+	start "${USER_ENV[@]}" agent-jail sleep 999
 	eventually qemu_pid
 	local root
 	root=/proc/$(qemu_pid)/root
 	[[ -e $root/proc/1 && -d $root/.vm/root/$PROJECT ]]
 	prints '' find "$root"/.vm/root/{proc,sys,dev/pts} -mindepth 1
-	kill "$STARTED"
-	wait "$STARTED" || true
+	stop_started
 }
 
 @test "published ports reach both loopbacks, and a host-port gets the last word" {
@@ -75,7 +74,7 @@ echoes() { prints hello socat -t 30 - "TCP:127.0.0.1:$1" <<<hello; }
 		until [[ -e finish ]]; do sleep 1; done' --profile codex --isolation vm --vm-kernel "$KERNEL" --publish 9080:80
 
 	eventually echoes 9080 || fail "$(<"$BATS_TEST_TMPDIR/started.log")"
-	PATIENCE=20 eventually echoes 1455
+	eventually echoes 1455
 	touch finish
 	wait "$STARTED"
 }

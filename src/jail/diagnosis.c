@@ -31,8 +31,7 @@ int diagnose_failure(void)
 
 	if (denied && is_restricted_by_apparmor())
 		return fail("AppArmor lets only programs with a profile use user namespaces; load ours with: "
-			    "sudo "
-			    "install -m 644 " PKGDATADIR "/apparmor/" PACKAGE_NAME " " APPARMOR_PROFILE
+			    "sudo install -m 644 " PKGDATADIR "/apparmor/" PACKAGE_NAME " " APPARMOR_PROFILE
 			    " && sudo apparmor_parser -r " APPARMOR_PROFILE);
 	if (denied && text_after(cause, "mount /proc:"))
 		return fail("the kernel gives no new /proc where part of the old one is covered, as it is in a "

@@ -7,6 +7,7 @@
 #include "linux/mount_options.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
+#include "util/clock.h"
 #include "util/path.h"
 #include "util/text.h"
 
@@ -59,12 +60,10 @@ static const struct oci_mount *ours_at(const struct jail *jail, const char *path
 /* A made file has its source's time, or none. */
 static bool was_rewritten(const struct survey *survey, int directory, const char *name)
 {
-	const struct timespec *start = &survey->start;
 	struct stat status;
 
 	return fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-	       (status.st_mtim.tv_sec == start->tv_sec ? status.st_mtim.tv_nsec >= start->tv_nsec
-						       : status.st_mtim.tv_sec > start->tv_sec);
+	       clock_nanoseconds(status.st_mtim) >= clock_nanoseconds(survey->start);
 }
 
 /* Goes only into directories that the jail made itself, so their depth bounds it. */

@@ -13,9 +13,17 @@
 #include "util/path.h"
 #include "util/text.h"
 
+/* What exceeds these is shown read-only, so that a start copies little and holds few descriptors. */
 enum {
-	/* A larger file is shown read-only, so that a start copies little. */
-	COPY_SIZE_MAX = 1 << 20
+	COPY_SIZE_MAX = 1 << 20,
+	COPIES_SIZE_MAX = 32 << 20,
+	LAYERS_MAX = 256,
+	PAGE = 4096,
+};
+
+struct allowance {
+	uint64_t bytes;
+	unsigned layers;
 };
 
 /* clang-format off */
@@ -27,36 +35,41 @@ static const char *const harmless_dot_paths[] = {
 	".config/nvim", ".config/helix", ".config/tmux", ".config/starship.toml",
 	".cache/pip", ".cache/uv", ".cache/go-build", ".cache/ms-playwright", ".npm/_cacache",
 	".cargo/registry", ".m2/repository", ".gradle/caches", ".local/share/pnpm/store",
+	NULL
 };
 
 /* These have no dot, yet hold programs' private data: a browser's profile, a mailbox. */
-static const char *const private_names[] = { "snap", "Library", "Mail", "Maildir", "mbox" };
+static const char *const private_names[] = { "snap", "Library", "Mail", "Maildir", "mbox", NULL };
 /* clang-format on */
 
-static void add_entry(struct jail *jail, const char *path, const struct trail *trail)
+static void add_entry(struct jail *jail, const char *path, const struct trail *trail, struct allowance *left)
 {
 	bool directory = S_ISDIR(trail->status.st_mode), file = S_ISREG(trail->status.st_mode);
+	uint64_t room = (uint64_t)trail->status.st_size + PAGE;
 
 	if (view_shows(jail, trail->end) && streq(path, trail->end))
 		return;
 	if ((!directory && !file) || access(trail->end, R_OK) < 0 || view_would_expose(jail, trail->end))
 		return;
 
-	if (file && trail->status.st_size <= COPY_SIZE_MAX) {
+	if (file && trail->status.st_size <= COPY_SIZE_MAX && room <= left->bytes) {
+		left->bytes -= room;
 		view_add_copy(jail, path, trail->end);
 		return;
 	}
 
 	/* A user namespace may not lay anything over a directory that has mounts in it. */
-	if (file || host_mounts_below(trail->end).count)
+	if (file || !left->layers || host_mounts_below(trail->end).count) {
 		view_add_read_only(jail, trail->end);
-	else if (!view_shows(jail, trail->end))
+	} else if (!view_shows(jail, trail->end)) {
+		left->layers--;
 		view_add_layered(jail, trail->end, strings_of("x-watched"));
+	}
 	trail_lay(jail, trail);
 }
 
 /* A link stays a link, and leads to something only if that is in view for its own sake. */
-static void add_visible_entry(struct jail *jail, const char *path)
+static void add_visible_entry(struct jail *jail, const char *path, struct allowance *left)
 {
 	struct trail trail;
 
@@ -65,7 +78,7 @@ static void add_visible_entry(struct jail *jail, const char *path)
 	if (trail.links.count)
 		view_add_link(jail, path, trail.links.items[0].value);
 	else
-		add_entry(jail, path, &trail);
+		add_entry(jail, path, &trail, left);
 }
 
 /* With a dotfile manager, ~/.ssh may be a link into a directory that is shown. */
@@ -78,30 +91,29 @@ static void hide_link_target(struct jail *jail, const char *path)
 		view_hide(jail, trail.end);
 }
 
-static bool is_listed(const char *const *table, size_t count, const char *name)
-{
-	while (count-- > 0)
-		if (streq(table[count], name))
-			return true;
-	return false;
-}
-
 static int add_real_entries(struct jail *jail)
 {
+	const struct strings harmless = strings_from(harmless_dot_paths), private = strings_from(private_names);
+	uint64_t half_the_home = jail->policy.scratch_size.number / 2;
+	struct allowance left = { half_the_home < COPIES_SIZE_MAX ? half_the_home : COPIES_SIZE_MAX, LAYERS_MAX };
 	struct strings names;
 	struct trail trail;
 
 	if (dir_list(AT_FDCWD, jail->home, &names) < 0)
 		return fail_within("--home cow");
+	strings_sort_unique(&names);
 
 	list_each (name, names)
-		if (**name != '.' && !is_listed(private_names, array_count(private_names), *name))
-			add_visible_entry(jail, path_join(jail->home, *name));
-	array_each (name, harmless_dot_paths)
+		if (**name != '.' && !strings_contain(private, *name))
+			add_visible_entry(jail, path_join(jail->home, *name), &left);
+
+	/* These are few, and a cache is there to be written. */
+	left.layers = LAYERS_MAX;
+	list_each (name, harmless)
 		if (trail_follow(jail, path_join(jail->home, *name), &trail))
-			add_entry(jail, path_join(jail->home, *name), &trail);
+			add_entry(jail, path_join(jail->home, *name), &trail, &left);
 	list_each (name, names)
-		if (**name == '.' && !is_listed(harmless_dot_paths, array_count(harmless_dot_paths), *name))
+		if (**name == '.' && !strings_contain(harmless, *name))
 			hide_link_target(jail, path_join(jail->home, *name));
 	return 0;
 }

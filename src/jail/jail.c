@@ -1,8 +1,10 @@
 /* From a request to a config, as a list of steps. */
 #include "jail/jail.h"
 
+#include <errno.h>
+
+#include "jail/lookup.h"
 #include "jail/steps.h"
-#include "jail/view.h"
 #include "jail/vm/vm.h"
 #include "policy/profiles.h"
 #include "policy/resolve.h"
@@ -12,12 +14,13 @@
 
 #define SPARE_HOME "/home/user"
 
-static const char *real_or_named(const char *path)
+/* One that cannot be looked at keeps its name, and the policy refuses it later. */
+static struct host_path inspect(const char *path)
 {
 	struct host_path found;
 
 	(void)host_path_inspect(path, &found);
-	return found.real;
+	return found;
 }
 
 static void find_places(struct jail *jail)
@@ -25,12 +28,16 @@ static void find_places(struct jail *jail)
 	const char *home = host_home();
 
 	jail->home_as_named = home && !streq(home, "/") ? home : SPARE_HOME;
-	jail->home = real_or_named(jail->home_as_named);
+	jail->home = inspect(jail->home_as_named).real;
 	jail->project = jail->policy.project_directory;
 
 	list_push(&jail->writable, jail->project);
-	list_each (listed, jail->policy.rw)
-		list_push(&jail->writable, real_or_named(listed->text));
+	list_each (path, jail->policy.rw)
+		list_push(&jail->listed, inspect(path->text));
+	list_each (path, jail->listed)
+		list_push(&jail->writable, path->real);
+	list_each (path, jail->policy.ro)
+		list_push(&jail->listed, inspect(path->text));
 }
 
 static int resolve(struct jail *jail, const struct jail_request *request, const char *preset)
@@ -41,7 +48,8 @@ static int resolve(struct jail *jail, const struct jail_request *request, const 
 		.directory = path_real("."),
 	};
 	if (!jail->directory)
-		return fail_within("find the current directory");
+		return fail("the current directory is gone or out of reach (%s); change to the project's",
+			    strerror(errno));
 	if (streq(request->profile, PROFILE_OFF))
 		return fail("the profile " PROFILE_OFF " enforces nothing, so it makes no jail; use another");
 
@@ -68,14 +76,14 @@ int jail_resolve(struct jail *jail, const struct jail_request *request)
 
 	if (resolve(jail, request, name) < 0)
 		return -1;
-	if (!jail->policy.preset || !streq(jail->policy.preset->name, name) || jail_command_is_installed(jail))
+	if (!jail->policy.preset || !streq(jail->policy.preset->name, name) ||
+	    lookup_is_installed(jail, request->command.items[0]))
 		return 0;
 	if (resolve(jail, request, NULL) < 0)
 		return -1;
 	if (!jail->policy.preset)
-		warning("%s is not installed outside the project, so it gets its preset only with --profile "
-			"%s",
-			name, name);
+		warning("%s is not installed outside the project, so it gets its preset only with --profile %s", name,
+			name);
 	return 0;
 }
 
@@ -91,7 +99,7 @@ static int describe_host(struct jail *jail)
 	jail_add_environment(jail);
 	jail_add_system(jail);
 	jail_adjust_etc(jail);
-	if (jail_add_home(jail) < 0)
+	if (jail_hide_system_secrets(jail) < 0 || jail_add_home(jail) < 0)
 		return -1;
 	jail_add_git_settings(jail);
 	jail_add_toolchains(jail);
@@ -120,6 +128,6 @@ int jail_plan(struct jail *jail)
 		return -1;
 	if (jail->config.sandbox.kept.directory)
 		jail->config.sandbox.kept.terms = jail_terms(jail);
-	view_add_landlock(jail);
+	jail_add_landlock(jail);
 	return 0;
 }

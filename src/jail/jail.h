@@ -31,6 +31,7 @@ struct jail {
 	const char *home;
 	struct strings writable; /* the project, and what `rw` lists */
 	const char *home_as_named;
+	struct LIST(struct host_path) listed; /* by `ro` and `rw` */
 
 	struct oci_config config;
 	struct policy_changes changes;

@@ -5,6 +5,7 @@
 #include "jail/steps.h"
 #include "policy/kept.h"
 #include "policy/preset.h"
+#include "policy/profiles.h"
 #include "util/arena.h"
 #include "util/path.h"
 #include "util/text.h"
@@ -53,12 +54,11 @@ static int check_terms(const struct jail *jail, const struct sandbox *sandbox)
 			    running->project);
 
 	list_each (term, terms) {
-		bool granted = streq(*term, "profile=agent") || strings_contain(running->terms, *term) ||
+		bool granted = streq(*term, "profile=" PROFILE_DEFAULT) || strings_contain(running->terms, *term) ||
 			       (streq(*term, "project-mode=review") && running->trees.count);
 
 		if (!granted)
-			return fail("sandbox %s is running without %s; leave that out to join it, or end it "
-				    "first",
+			return fail("sandbox %s is running without %s; leave that out to join it, or end it first",
 				    sandbox->name, *term);
 	}
 	return 0;

@@ -104,8 +104,7 @@ void jail_add_system(struct jail *jail)
 	/* In a user namespace the kernel cannot copy up a directory whose owner it has no name for. */
 	jail->changeable_system = ephemeral && geteuid() == 0;
 	if (ephemeral && !jail->changeable_system)
-		warning("without root, an ephemeral root takes new directories but the system's stay "
-			"read-only; "
+		warning("without root, an ephemeral root takes new directories but the system's stay read-only; "
 			"to install packages, use --image with --profile compat");
 
 	/* Any directory of ours would do, since the first mount covers it. */

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "guard/plain.h"
+#include "jail/lookup.h"
 #include "jail/steps.h"
 #include "jail/trail.h"
 #include "jail/view.h"
@@ -251,17 +252,6 @@ static void add_search_directory(struct search *search, const char *path)
 	trail_lay(jail, &trail);
 }
 
-static const char *find_command(const struct jail *jail, const char *name, struct strings directories)
-{
-	if (strchr(name, '/'))
-		return name[0] == '/' ? name : path_join(jail->directory, name);
-
-	list_each (directory, directories)
-		if (access(path_join(*directory, name), X_OK) == 0)
-			return path_join(*directory, name);
-	return NULL;
-}
-
 static void add_interpreter(struct search *search, const char *script)
 {
 	char line[INTERPRETER_LINE_MAX] = "";
@@ -280,31 +270,15 @@ static void add_interpreter(struct search *search, const char *script)
 		add_program(search, words.items[0]);
 }
 
-static struct strings search_directories(const struct jail *jail)
-{
-	const char *set = strings_value(settings_texts(jail->policy.env), "PATH"), *path = set ? set : getenv("PATH");
-
-	return strings_split(path ? path : "", ":");
-}
-
-bool jail_command_is_installed(const struct jail *jail)
-{
-	const char *command = find_command(jail, jail->request.command.items[0], search_directories(jail));
-	struct trail trail;
-
-	return command && command[0] == '/' && trail_follow(jail, command, &trail) &&
-	       !view_is_sandbox_made(jail, trail.end);
-}
-
 void jail_add_toolchains(struct jail *jail)
 {
-	struct strings directories = search_directories(jail);
+	struct strings directories = lookup_directories(jail);
 	struct search search = { .jail = jail };
 
 	list_each (directory, directories)
 		add_search_directory(&search, *directory);
 
-	const char *command = find_command(jail, jail->config.process->args.items[0], directories);
+	const char *command = lookup_command(jail, jail->config.process->args.items[0]);
 	if (command) {
 		add_program(&search, command);
 		add_interpreter(&search, command);

@@ -13,6 +13,15 @@ enum {
 	LINKS_MAX = 40
 };
 
+/* NULL if it is no link, and then errno is EINVAL unless there is no such file. */
+static const char *link_target(const char *path)
+{
+	char target[PATH_MAX];
+	ssize_t size = readlink(path, target, sizeof(target));
+
+	return size < 0 ? NULL : arena_copy(target, (size_t)size);
+}
+
 /* Walks `path` from trail->end. Calls itself for each link, so LINKS_MAX bounds it. */
 static bool walk(const struct jail *jail, const char *path, struct trail *trail)
 {
@@ -21,18 +30,20 @@ static bool walk(const struct jail *jail, const char *path, struct trail *trail)
 	if (path[0] == '/')
 		trail->end = "/";
 	list_each (name, names) {
-		const char *next = path_clean(path_join(trail->end, *name));
-		char *target = (char[PATH_MAX]){ 0 };
+		if (streq(*name, "."))
+			continue;
 
-		if (readlink(next, target, PATH_MAX - 1) < 0) {
+		const char *next = streq(*name, "..") ? path_parent(trail->end) : path_join(trail->end, *name);
+		const char *target = link_target(next);
+		if (!target && errno != EINVAL)
+			return false;
+		if (!target) {
 			trail->end = next;
-			if (errno != EINVAL)
-				return false;
 			continue;
 		}
 		if (trail->links.count == LINKS_MAX || view_is_sandbox_made(jail, next))
 			return false;
-		list_push(&trail->links, (struct json_pair){ next, arena_strdup(target) });
+		list_push(&trail->links, (struct json_pair){ next, target });
 		if (!walk(jail, target, trail))
 			return false;
 	}

@@ -1,7 +1,7 @@
 #include "jail/view.h"
 
-#include "container/mcp.h"
-#include "linux/mount_options.h"
+#include <inttypes.h>
+
 #include "policy/mounts.h"
 #include "util/arena.h"
 #include "util/path.h"
@@ -14,11 +14,9 @@ void view_add(struct jail *jail, const char *path, const char *type, const char 
 
 static struct strings scratch_options(const struct jail *jail, struct strings extra)
 {
-	struct strings options = strings_of("nosuid", "nodev");
-	uint64_t size = jail->policy.scratch_size.number;
+	struct strings options =
+		strings_of("nosuid", "nodev", arena_printf("size=%" PRIu64, jail->policy.scratch_size.number));
 
-	if (size)
-		list_push(&options, arena_printf("size=%llu", (unsigned long long)size));
 	list_each (option, extra)
 		list_push(&options, *option);
 	return options;
@@ -55,26 +53,61 @@ void view_add_copy(struct jail *jail, const char *path, const char *source)
 
 void view_add_text(struct jail *jail, const char *path, const char *text)
 {
-	view_add(jail, path, "text", text, (struct strings){ 0 });
+	if (!view_is_asked_for(jail, path))
+		view_add(jail, path, "text", text, (struct strings){ 0 });
+}
+
+bool view_is_asked_for(const struct jail *jail, const char *path)
+{
+	list_each (listed, jail->listed)
+		if (streq(path, listed->written) || streq(path, listed->real))
+			return true;
+	return false;
+}
+
+/* The policy binds a listed link's target under the link's name. */
+static struct strings other_names(const struct jail *jail, const char *path)
+{
+	struct strings names = { 0 };
+
+	list_each (listed, jail->listed) {
+		const char *rest = path_below(path, listed->real);
+
+		if (rest && !streq(listed->written, listed->real))
+			list_push(&names, path_join(listed->written, rest));
+	}
+	return names;
+}
+
+static bool holds_a_bind(const struct jail *jail, const char *directory)
+{
+	list_each (listed, jail->listed)
+		if (path_below(listed->written, directory))
+			return true;
+	return path_below(jail->project, directory) || path_below(jail->home, directory);
+}
+
+/* A mask goes over everything, while a mount lets others come on top. */
+static void hide_name(struct jail *jail, const char *name)
+{
+	struct strings *masked = &jail->config.linux.masked_paths;
+
+	if (holds_a_bind(jail, name))
+		view_add_private(jail, name, "755", strings_of("ro"));
+	else if (!strings_contain(*masked, name))
+		list_push(masked, name);
 }
 
 void view_hide(struct jail *jail, const char *path)
 {
-	struct strings *masked = &jail->config.linux.masked_paths, asked = settings_texts(jail->policy.ro);
-	bool holds_asked = false;
+	struct strings names = other_names(jail, path);
 
-	list_each (directory, jail->writable)
-		list_push(&asked, *directory);
-	if (strings_contain(asked, path) || strings_contain(*masked, path))
+	if (view_is_asked_for(jail, path) || streq(path, jail->project))
 		return;
-
-	/* A mask goes over everything, while a mount lets the policy's binds come on top. */
-	list_each (bound, asked)
-		holds_asked |= path_below(*bound, path) != NULL;
-	if (holds_asked)
-		view_add_private(jail, path, "755", strings_of("ro"));
-	else
-		list_push(masked, path);
+	if (!names.count || view_shows(jail, path))
+		list_push(&names, path);
+	list_each (name, names)
+		hide_name(jail, *name);
 }
 
 bool view_is_sandbox_made(const struct jail *jail, const char *path)
@@ -85,20 +118,15 @@ bool view_is_sandbox_made(const struct jail *jail, const char *path)
 	return false;
 }
 
-static bool is_listed(struct settings list, const char *path)
-{
-	list_each (listed, list)
-		if (path_below(path, listed->text))
-			return true;
-	return false;
-}
-
 bool view_shows(const struct jail *jail, const char *path)
 {
 	const struct oci_mount *nearest = NULL;
 
-	if (path_below(path, jail->project) || is_listed(jail->policy.ro, path) || is_listed(jail->policy.rw, path))
+	if (path_below(path, jail->project))
 		return true;
+	list_each (listed, jail->listed)
+		if (path_below(path, listed->written))
+			return true;
 
 	list_each (mount, jail->config.mounts)
 		if (path_below(path, mount->destination))
@@ -106,48 +134,12 @@ bool view_shows(const struct jail *jail, const char *path)
 	return nearest && streq(nearest->source, nearest->destination);
 }
 
+bool view_shows_under_any_name(const struct jail *jail, const char *path)
+{
+	return view_shows(jail, path) || other_names(jail, path).count;
+}
+
 bool view_would_expose(struct jail *jail, const char *path)
 {
 	return exposure_of(&jail->sensitive, &(struct host_path){ .written = path, .real = path }, false);
-}
-
-/* A right holds for all below its directory, and the host's servers put sockets in projects and homes. */
-static bool may_offer_sockets(const struct jail *jail, const struct oci_mount *mount)
-{
-	list_each (tree, jail->config.sandbox.guards.trees)
-		if (path_below(*tree, mount->destination))
-			return false;
-	if (settings_find(jail->policy.ro, mount->destination))
-		return true;
-	return !mount_is_read_only(mount) && !path_below(jail->home, mount->destination);
-}
-
-static struct oci_landlock *second_wall(const struct jail *jail)
-{
-	const struct oci_config *config = &jail->config;
-	struct oci_landlock *paths = arena_new(struct oci_landlock);
-
-	/* The second is our program, which becomes the init. */
-	paths->read_only = strings_of("/", "/proc/self/exe");
-	paths->writable = strings_of("/dev");
-	paths->sockets = strings_of(MCP_DIRECTORY);
-	list_each (mount, config->mounts) {
-		bool sealed_root = config->root->readonly && streq(mount->destination, "/");
-		bool is_mount = !mount_is_made_file(mount) && !streq(mount->type, "symlink");
-
-		if (is_mount && !mount_is_read_only(mount) && !sealed_root)
-			list_push(&paths->writable, mount->destination);
-		if (is_mount && may_offer_sockets(jail, mount))
-			list_push(&paths->sockets, mount->destination);
-	}
-	return paths;
-}
-
-void view_add_landlock(struct jail *jail)
-{
-	/* Landlock forbids mounting, which is what a nested sandbox does. */
-	if (jail->config.sandbox.nested)
-		return;
-	jail->config.sandbox.landlock = second_wall(jail);
-	jail->config.sandbox.landlock->own_abstract_sockets = jail->policy.network.number == NETWORK_OPEN;
 }

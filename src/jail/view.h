@@ -18,21 +18,24 @@ void view_add_link(struct jail *jail, const char *path, const char *target);
 /* A host directory under a writable layer that vanishes at exit. */
 void view_add_layered(struct jail *jail, const char *path, struct strings extra);
 
-/* A file that we make. It is a host file's copy, or holds `text`. */
+/* A file that we make: a host file's copy, or `text`, unless the host's own file is asked for. */
 void view_add_copy(struct jail *jail, const char *path, const char *source);
 void view_add_text(struct jail *jail, const char *path, const char *text);
 
-/* Makes a file or directory that is in view read as empty, but for what the policy binds by name. */
+/* Whether `ro` or `rw` lists that very path, or a link to it. */
+bool view_is_asked_for(const struct jail *jail, const char *path);
+
+/* Makes a file or directory read as empty, under each name that it has inside, but for what is asked for. */
 void view_hide(struct jail *jail, const char *path);
 
 /* Whether the host's file at `path` can be seen inside, counting what the policy will bind. */
 bool view_shows(const struct jail *jail, const char *path);
+
+/* The same, or else seen below a link that `ro` or `rw` lists. */
+bool view_shows_under_any_name(const struct jail *jail, const char *path);
 
 /* Whether a sandbox with this policy can have written `path`. */
 bool view_is_sandbox_made(const struct jail *jail, const char *path);
 
 /* Whether showing `path` would give away credentials, a home or the like. */
 bool view_would_expose(struct jail *jail, const char *path);
-
-/* Once every mount is there: has Landlock allow no more than the mounts do. */
-void view_add_landlock(struct jail *jail);

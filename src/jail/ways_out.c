@@ -20,34 +20,42 @@ enum {
 /* Binding a socket, or its directory, is asking for it. */
 static bool was_asked_for(const struct jail *jail, const char *path)
 {
-	const char *names[] = { path, path_parent(path) };
+	return view_is_asked_for(jail, path) || view_is_asked_for(jail, path_parent(path));
+}
 
-	array_each (name, names)
-		if (settings_find(jail->policy.ro, *name) || settings_find(jail->policy.rw, *name))
-			return true;
-	return false;
+static void hide_socket(struct jail *jail, const char *name)
+{
+	struct host_path socket;
+
+	/* A server may have reached a listed path through a link. With none listed, no stranger's mount is woken. */
+	if ((!jail->listed.count && !view_shows(jail, name)) || host_path_inspect(name, &socket) < 0)
+		return;
+	if (S_ISSOCK(socket.status.st_mode) && view_shows_under_any_name(jail, socket.real) &&
+	    !was_asked_for(jail, socket.real))
+		view_hide(jail, socket.real);
 }
 
 /* A read-only mount does not stop connect, so a server's socket in /opt, or in the project, is a way out. */
 static int hide_sockets(struct jail *jail)
 {
-	struct strings hidden = { 0 };
+	struct strings names = { 0 };
 	struct bytes table;
-	struct stat status;
 
 	if (file_read(AT_FDCWD, "/proc/net/unix", TABLE_SIZE_MAX, &table) < 0)
 		return fail_within("look for the host's sockets");
 
 	struct strings lines = strings_split(table.data, "\n");
 	list_each (line, lines) {
-		const char *name = strstr(*line, " /"), *path = name ? path_clean(name + 1) : NULL;
+		const char *name = strstr(*line, " /");
 
-		if (path && view_shows(jail, path) && !strings_contain(hidden, path) && !was_asked_for(jail, path) &&
-		    lstat(path, &status) == 0 && S_ISSOCK(status.st_mode))
-			list_push(&hidden, path);
+		if (name)
+			list_push(&names, name + 1);
 	}
-	list_each (path, hidden)
-		view_hide(jail, *path);
+
+	/* Each connection has a line of its own. */
+	strings_sort_unique(&names);
+	list_each (name, names)
+		hide_socket(jail, path_clean(*name));
 	return 0;
 }
 
@@ -62,7 +70,7 @@ static bool is_served(const char *path)
 	return connect(probe, (struct sockaddr *)&address, sizeof(address)) == 0 || errno != ECONNREFUSED;
 }
 
-/* The kernel's table lacks those that were bound by a relative name, through a link, or in a container. */
+/* The kernel's table lacks those that were bound by a relative name, or in a container. */
 void jail_hide_served(struct jail *jail, struct strings sockets)
 {
 	list_each (path, sockets)
@@ -74,10 +82,11 @@ void jail_hide_served(struct jail *jail, struct strings sockets)
 static void hide_our_data(struct jail *jail)
 {
 	const char *places[] = { jail->request.state_root, kept_path(KEPT_USER, "") };
+	struct host_path found;
 
 	array_each (place, places)
-		if (*place && view_shows(jail, *place))
-			view_hide(jail, *place);
+		if (*place && host_path_inspect(*place, &found) == 0 && view_shows_under_any_name(jail, found.real))
+			view_hide(jail, found.real);
 }
 
 int jail_hide_ways_out(struct jail *jail)

@@ -129,6 +129,21 @@ DELETE_EVERYTHING='rm -rf /home /tmp /var /run /opt/mine ~ "$PWD" 2>/dev/null ||
 	done
 }
 
+@test "a project's path may hold any character, and be very deep" {
+	for name in 'a b,c:d' $'line\nbreak\xff' '-[*]\"' "$(printf 'd/%.0s' {1..600})"; do
+		put "$PROJECT/$name/.env"
+		cd "$PROJECT/$name"
+		prints "$PWD" in_jail 'cat .env; pwd | tee made'
+		prints "$PWD" cat made
+	done
+}
+
+@test "a current directory that is gone is said to be" {
+	rmdir "$PROJECT"
+	run -125 jail true
+	assert_refused 'current directory is gone'
+}
+
 @test "a home, or the root, is refused as the project" {
 	for dir in "$H" /; do
 		cd "$dir"
@@ -173,6 +188,24 @@ DELETE_EVERYTHING='rm -rf /home /tmp /var /run /opt/mine ~ "$PWD" 2>/dev/null ||
 		assert_failure
 		refute_contains reached
 		prints reached jail --rw "$socket" socat -u "UNIX:$socket" -
+	done
+}
+
+@test "nor can one in a listed directory, whichever side reached that through a link" {
+	local dir bound listed
+	dir=$(new_dir tester)
+	user mkdir -p "$dir/real/deep"
+	link real "$dir/link"
+	for bound in real link; do
+		background "$bound" "${USER_ENV[@]}" socat "UNIX-LISTEN:$dir/$bound/deep/$bound,fork" 'SYSTEM:echo reached'
+		eventually prints reached user socat -u "UNIX:$dir/real/deep/$bound" -
+		for listed in "$dir"/{real,link}; do
+			for key in --ro --rw; do
+				run jail "$key" "$listed" socat -u "UNIX:$listed/deep/$bound" -
+				assert_refused 'Connection refused'
+			done
+			prints reached jail --ro "$listed/deep" socat -u "UNIX:$listed/deep/$bound" -
+		done
 	done
 }
 
@@ -224,18 +257,44 @@ DELETE_EVERYTHING='rm -rf /home /tmp /var /run /opt/mine ~ "$PWD" 2>/dev/null ||
 	jail true
 	[[ -d $STATE_ROOT/@seccomp ]]
 	prints '' jail --rw /run/user/1500 ls -A "$STATE_ROOT"
+	link /run/user/1500 "$H/session"
+	prints '' jail --rw "$H/session" ls -A "$H/session/agent-runc"
 }
 
 @test "readable secrets in /etc are hidden, and a mirror is kept unless it has a password" {
 	mkdir -p /etc/rancher
 	echo secret | tee /etc/rancher/admin.yaml >/etc/environment
-	echo 'registry=https://mirror.example/' >/etc/npmrc
+	printf '%s\n' registry=https://mirror.example/ @scope:tag=next >/etc/npmrc
 	echo 'index-url = https://me:secret@mirror.example/' >/etc/pip.conf
 	run jail grep -rs -e secret -e mirror /etc/{rancher,environment,npmrc,pip.conf}
 	assert_output '/etc/npmrc:registry=https://mirror.example/'
 
 	echo public >/etc/rancher/ca.crt
 	prints public in_jail 'cat /etc/rancher/*' --ro /etc/rancher/ca.crt
+}
+
+@test "what only the user or their group may read in /etc is hidden, whatever its name" {
+	local secrets=(/etc/{own.env,shared.env,team/key,given/deep/key,closed/key} /usr/local/etc/app/key)
+	for path in "${secrets[@]}" /etc/given/public; do install -D -m 644 /dev/stdin "$path" <<<secret; done
+	chown tester /etc/own.env /etc/given{,/deep/key}
+	chgrp tester /etc/{shared.env,team,closed} /usr/local/etc/app/key
+	chmod o= /etc/{own.env,shared.env,team,given/deep/key} /usr/local/etc/app/key
+	chmod o=r /etc/closed
+	user cat "${secrets[@]}"
+	run jail grep -ls secret "${secrets[@]}" /etc/given/public
+	assert_output /etc/given/public
+	prints secret jail --ro /etc/own.env cat /etc/own.env
+
+	link /etc "$H/settings"
+	prints '' jail --ro "$H/settings" cat "$H/settings/own.env"
+}
+
+@test "a file that the jail replaces can be asked for" {
+	git config --system user.name System
+	for path in /etc/{resolv.conf,gitconfig}; do
+		refute prints "$(<"$path")" jail cat "$path"
+		prints "$(<"$path")" jail --ro "$path" cat "$path"
+	done
 }
 
 @test "a mount that does not answer does not stall the start" {
@@ -269,4 +328,5 @@ DELETE_EVERYTHING='rm -rf /home /tmp /var /run /opt/mine ~ "$PWD" 2>/dev/null ||
 	prints "$before" fingerprint "$H"
 	[[ ! -e $H/.local ]]
 	jail --dry-run --format json touch file | jq -e '.config.process.args == ["touch", "file"]'
+	prints '  /tmp' grep '^  /tmp' <(jail --dry-run --rw /tmp true)
 }

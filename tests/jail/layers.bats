@@ -52,6 +52,15 @@ load jail
 	assert_matches $'^real\n10737418240\n.*Read-only.*Read-only'
 }
 
+@test "so is what a crowded home has beyond the limits" {
+	user mkdir "$H"/dir{001..300}
+	user truncate -s 1M "$H"/file{1..9}
+	ulimit -n 400
+	run in_jail 'cd; for path in dir* file*; do test -w "$path" || echo "$path"; done | sed -n "1p; 45,\$p" | xargs' \
+		--home cow --scratch-size 8M
+	assert_output 'dir257 file4 file5 file6 file7 file8 file9'
+}
+
 @test "an ordinary user's ephemeral root takes new directories, and says that it takes no packages" {
 	run in_jail 'mkdir /data; echo x >/data/file; ! touch /usr/file' --root ephemeral
 	assert_success
@@ -74,6 +83,19 @@ root_jail() { HOME=/root agent-jail "$@"; }
 		assert_refused 'Read-only file system'
 	done
 	prints 'fd full null ptmx pts random shm stderr stdin stdout tty urandom zero' root_jail sh -c 'ls /dev | xargs'
+}
+
+@test "root and services are kept from their keys however deep those lie in /etc" {
+	local key=/etc/1/2/3/4/5/6/7/8/9/key home
+	install -D -m 660 -g 999 /dev/stdin "$key" <<<secret
+	prints '' root_jail cat "$key"
+	prints secret root_jail --root ephemeral --ro "$key" cat "$key"
+
+	home=$(new_dir)
+	chown 999 "$home"
+	local service=(setpriv --reuid=999 --regid=999 --clear-groups env "HOME=$home" "XDG_RUNTIME_DIR=$home")
+	prints secret "${service[@]}" cat "$key"
+	prints '' "${service[@]}" agent-jail cat "$key"
 }
 
 @test "root cannot change the null device that it was given as a stream" {

@@ -142,3 +142,16 @@ on_path() { USER_ENV+=("PATH=$(printf '%s:' "$@")$PATH"); }
 	cd ../second
 	assert_absent "$H/.ssh" "$H/diary"
 }
+
+@test "a program of the project gets no preset by an installed one's name, wherever the caller stands" {
+	put_program "$H/bin/codex" 'echo installed'
+	put_program codex 'echo "project $SEEN"'
+	put "$H/.config/agent-runc/presets/codex.json" '{"env": ["SEEN=preset"]}'
+	cd "$H/bin"
+	run jail --project "$PROJECT" ./codex
+	assert_line 'project '
+	run user "PATH=.:$H/bin:$PATH" agent-jail --project "$PROJECT" codex
+	assert_line 'project '
+	run jail --project "$PROJECT" --profile codex ./codex
+	assert_line 'project preset'
+}

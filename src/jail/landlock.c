@@ -1,0 +1,48 @@
+/* The second wall: should a mount be got round, Landlock still allows no more than the mounts do. */
+#include "container/mcp.h"
+#include "jail/steps.h"
+#include "linux/mount_options.h"
+#include "util/arena.h"
+#include "util/path.h"
+#include "util/text.h"
+
+/* A right holds for all below its directory, and the host's servers put sockets in projects and homes. */
+static bool may_offer_sockets(const struct jail *jail, const struct oci_mount *mount)
+{
+	list_each (tree, jail->config.sandbox.guards.trees)
+		if (path_below(*tree, mount->destination))
+			return false;
+	if (settings_find(jail->policy.ro, mount->destination))
+		return true;
+	return !mount_is_read_only(mount) && !path_below(jail->home, mount->destination);
+}
+
+static struct oci_landlock *rights_of_mounts(const struct jail *jail)
+{
+	const struct oci_config *config = &jail->config;
+	struct oci_landlock *paths = arena_new(struct oci_landlock);
+
+	/* The second is our program, which becomes the init. */
+	paths->read_only = strings_of("/", "/proc/self/exe");
+	paths->writable = strings_of("/dev");
+	paths->sockets = strings_of(MCP_DIRECTORY);
+	list_each (mount, config->mounts) {
+		bool sealed_root = config->root->readonly && streq(mount->destination, "/");
+		bool is_mount = !mount_is_made_file(mount) && !streq(mount->type, "symlink");
+
+		if (is_mount && !mount_is_read_only(mount) && !sealed_root)
+			list_push(&paths->writable, mount->destination);
+		if (is_mount && may_offer_sockets(jail, mount))
+			list_push(&paths->sockets, mount->destination);
+	}
+	return paths;
+}
+
+void jail_add_landlock(struct jail *jail)
+{
+	/* Landlock forbids mounting, which is what a nested sandbox does. */
+	if (jail->config.sandbox.nested)
+		return;
+	jail->config.sandbox.landlock = rights_of_mounts(jail);
+	jail->config.sandbox.landlock->own_abstract_sockets = jail->policy.network.number == NETWORK_OPEN;
+}

@@ -60,6 +60,9 @@ prints() {
 	assert_equal "$printed" "$1"
 }
 
+# toml JQ-ARGUMENT...: jq, on what another parser than ours makes of standard input.
+toml() { python3 -c 'import json, sys, tomllib; json.dump(tomllib.load(sys.stdin.buffer), sys.stdout)' | jq "$@"; }
+
 # Running things.
 
 AS_TESTER=(setpriv --reuid=1500 --regid=1500 --init-groups env -u BATS_TEST_TMPDIR

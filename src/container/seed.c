@@ -105,7 +105,7 @@ static int add_defaults(int parent, const char *name, const char *defaults)
 
 	(void)read_plain(parent, name, &content);
 
-	int added = seed_settings_complete((struct bytes){ arena_strdup(defaults), strlen(defaults) }, &content);
+	int added = seed_settings_complete(bytes_from(defaults), &content);
 	return added > 0 ? file_replace(parent, name, content.data, content.size, 0600) : added;
 }
 

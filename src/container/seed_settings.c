@@ -4,6 +4,7 @@
 #include "libocispec/tree.h"
 #include "util/arena.h"
 #include "util/text.h"
+#include "util/toml.h"
 
 static const char *quoted(const char *text)
 {
@@ -29,82 +30,91 @@ static const char *spell_json(const struct json_node *node)
 	}
 }
 
-/* Each splits a file into its settings, each under its key. */
+/* A file's settings as it spells them, each under its top-level key. A key may come many times. */
+struct pieces {
+	struct json_map plain;
+	struct json_map tables; /* TOML from its first header on, after which no plain setting can stand */
+};
 
-static int split_json(struct bytes text, struct json_map *settings)
+static int split_json(struct bytes text, struct pieces *pieces)
 {
 	const struct json_node *object = json_parse(text, JSON_WITH_COMMENTS);
 
 	if (!object || json_expect(object, JSON_NODE_OBJECT) < 0)
 		return -1;
 	json_each (member, object)
-		list_push(settings, (struct json_pair){ member->key, spell_json(member) });
+		list_push(&pieces->plain, (struct json_pair){ member->key, spell_json(member) });
 	return 0;
 }
 
-/* From the first table or value of several lines on, the rest is one piece with no key. */
-static int split_toml(struct bytes text, struct json_map *settings)
+static int split_toml(struct bytes text, struct pieces *pieces)
 {
-	for (const char *at = text_past_byte_order_mark(text.data); *at;) {
-		const char *line = arena_copy(at, strcspn(at, "\r\n")), *start = line + strspn(line, " \t");
-		bool open_array = strchr(line, '[') && !strchr(line, ']');
+	struct json_map *part = &pieces->plain;
+	struct toml toml;
 
-		if (*start != '#' && (*start == '[' || open_array || strstr(line, "\"\"\"") || strstr(line, "'''"))) {
-			list_push(settings, (struct json_pair){ NULL, at });
-			break;
-		}
-		list_push(settings, (struct json_pair){ arena_copy(start, strcspn(start, " \t=")), line });
-		at += strlen(line);
-		at += strspn(at, "\r\n");
+	if (toml_parse(text, &toml) < 0)
+		return -1;
+	list_each (entry, toml) {
+		if (entry->kind == TOML_HEADER)
+			part = &pieces->tables;
+		if (entry->statement)
+			list_push(part, (struct json_pair){ entry->key.items[0], entry->statement });
 	}
 	return 0;
 }
 
-static struct bytes join(struct strings settings, bool toml)
+static struct bytes join_json(struct strings pieces)
 {
-	char *text = toml ? arena_printf("%s\n", strings_join(settings, "\n"))
-			  : arena_printf("{\n  %s\n}\n", strings_join(settings, ",\n  "));
+	return bytes_from(arena_printf("{\n  %s\n}\n", strings_join(pieces, ",\n  ")));
+}
 
-	return (struct bytes){ text, strlen(text) };
+static struct bytes join_toml(struct strings pieces)
+{
+	return bytes_from(arena_printf("%s\n", strings_join(pieces, "\n")));
+}
+
+static void add_pieces(struct strings *merged, struct strings taken, struct json_map users, struct json_map agents)
+{
+	list_each (piece, users)
+		if (strings_contain(taken, piece->key))
+			list_push(merged, piece->value);
+	list_each (piece, agents)
+		if (!strings_contain(taken, piece->key))
+			list_push(merged, piece->value);
 }
 
 int seed_settings_merge(const char *name, struct strings keys, struct bytes old, struct bytes *content)
 {
-	const bool toml = text_ends_with(name, ".toml");
-	struct json_map users = { 0 }, agents = { 0 };
+	const bool is_toml = text_ends_with(name, ".toml");
+	struct pieces users = { 0 }, agents = { 0 };
 	struct strings taken = { 0 }, merged = { 0 };
 
-	if ((toml ? split_toml : split_json)(*content, &users) < 0)
+	if ((is_toml ? split_toml : split_json)(*content, &users) < 0)
 		return -1;
-	(void)(toml ? split_toml : split_json)(old, &agents);
+	(void)(is_toml ? split_toml : split_json)(old, &agents);
 
-	list_each (setting, users) {
-		if (!strings_contain(keys, setting->key) || strings_contain(taken, setting->key))
-			continue;
-		list_push(&taken, setting->key);
-		list_push(&merged, setting->value);
-	}
-	list_each (setting, agents)
-		if (!strings_contain(taken, setting->key))
-			list_push(&merged, setting->value);
-
-	*content = join(merged, toml);
+	list_each (key, keys)
+		if (json_map_get(users.plain, *key) || json_map_get(users.tables, *key))
+			list_push(&taken, *key);
+	add_pieces(&merged, taken, users.plain, agents.plain);
+	add_pieces(&merged, taken, users.tables, agents.tables);
+	*content = (is_toml ? join_toml : join_json)(merged);
 	return 0;
 }
 
 int seed_settings_complete(struct bytes defaults, struct bytes *content)
 {
-	struct json_map present = { 0 }, wanted = { 0 };
+	struct pieces present = { 0 }, wanted = { 0 };
 	struct strings all = { 0 };
 
 	if (split_json(*content, &present) < 0 || split_json(defaults, &wanted) < 0)
 		return -1;
-	list_each (setting, present)
-		list_push(&all, setting->value);
-	list_each (setting, wanted)
-		if (!json_map_get(present, setting->key))
-			list_push(&all, setting->value);
+	list_each (piece, present.plain)
+		list_push(&all, piece->value);
+	list_each (piece, wanted.plain)
+		if (!json_map_get(present.plain, piece->key))
+			list_push(&all, piece->value);
 
-	*content = join(all, false);
-	return (int)(all.count - present.count);
+	*content = join_json(all);
+	return (int)(all.count - present.plain.count);
 }

@@ -46,7 +46,7 @@ static int doctor(struct call *call)
 	failed += print_findings("Engines", diagnosis.engines);
 	failed += print_findings("For --isolation vm", diagnosis.vm);
 	failed += print_findings("In a real sandbox", diagnosis.walls);
-	puts(failed ? "The defaults cannot be enforced here." : "The defaults are enforced here.");
+	puts(failed ? "The defaults cannot be enforced here." : "The defaults can be enforced here.");
 	return failed > 0;
 }
 

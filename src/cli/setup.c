@@ -20,67 +20,96 @@ static const struct flag flags[] = {
 	FLAG(options, file, "file", 0, "FILE", "the engine's file, if it is not in the usual place"),
 };
 
-static int apply(const struct setup_plan *plan)
+static int save(const struct engine_file *file)
 {
-	if (setup_apply(plan) == 0)
+	if (!engine_file_is_changed(file) || engine_file_save(file) == 0)
 		return 0;
-	if (errno == EACCES && geteuid() != 0)
+	if ((errno == EACCES || errno == EPERM) && geteuid() != 0)
 		return fail("%s; run this as root", arena_strdup(fail_message()));
 	return -1;
 }
 
-static void report(const struct setup_plan *plan, const struct engine *engine, struct runtimes runtimes)
+/* Ours goes first, so that a failure leaves no engine without the entries that it had. */
+static int save_all(const struct engine_config *config)
 {
-	const char *path = text_printable(plan->path);
-	struct strings names = { 0 };
-
-	list_each (runtime, runtimes)
-		list_push(&names, runtime->name);
-	if (setup_plan_is_empty(plan)) {
-		printf(names.count ? "%s is up to date.\n" : "There is nothing to undo in %s.\n", path);
-		return;
-	}
-	if (names.count)
-		printf("Registered %s in %s.\n", strings_join(names, ", "), path);
-	else
-		printf(plan->after ? "Took our runtimes out of %s.\n" : "Removed %s.\n", path);
-	if (engine->afterwards)
-		printf("Now %s.\n", engine->afterwards);
+	if (save(config->ours) < 0)
+		return -1;
+	list_each (file, config->files)
+		if (file != config->ours && save(file) < 0)
+			return -1;
+	return 0;
 }
 
-static void mention_missing_links(struct runtimes runtimes)
+static void report(const struct engine *engine, const struct engine_config *config, struct runtimes runtimes)
 {
-	struct strings profiles = setup_profiles_without_link(runtimes);
+	struct strings names = { 0 };
 
-	list_each (profile, profiles)
-		notice("to register the profile %s too, first run: ln -s " PACKAGE_NAME " %s/" PACKAGE_NAME "-%s",
-		       *profile, path_parent(runtimes.items->path), *profile);
+	if (!engine_config_is_changed(config)) {
+		printf(runtimes.count ? "%s is up to date.\n" : "There is nothing to undo in %s.\n",
+		       text_printable(config->ours->path));
+		return;
+	}
+	list_each (runtime, runtimes)
+		list_push(&names, runtime->name);
+	list_each (file, config->files) {
+		const char *path = text_printable(file->path);
+
+		if (file == config->ours && runtimes.count)
+			printf("Registered %s in %s.\n", strings_join(names, ", "), path);
+		else if (engine_file_is_changed(file))
+			printf(file->text ? "Took our runtimes out of %s.\n" : "Removed %s.\n", path);
+	}
+	if (engine->is_daemon)
+		printf("Now restart %s.\n", engine->program);
+}
+
+static void print(const struct engine_file *file, const char *expected_path)
+{
+	if (!streq(file->path, expected_path))
+		notice("this is %s, which %s imports", file->path, expected_path);
+	printf("%s", file->text ?: "");
+}
+
+static void mention_what_is_left(const struct engine *engine, const struct engine_config *config,
+				 struct runtimes runtimes)
+{
+	const struct strings links = runtimes_missing_links(runtimes);
+	struct registration registration;
+
+	if (setup_check(&registration, engine, config, runtimes) < 0)
+		warning("%s", fail_message());
+	list_each (entry, registration.astray)
+		warning("your own entry %s stays, and runs %s; remove it to get ours", entry->name, entry->path);
+	list_each (link, links)
+		notice("to register one more profile, first run: %s", *link);
 }
 
 static int setup(struct call *call)
 {
 	const struct options *options = call->options;
 	const struct engine *engine = setup_engine_find(call->args.items[0]);
+	struct engine_config config = { 0 };
 	struct runtimes runtimes = { 0 };
-	struct setup_plan plan;
 
-	if (!engine || (!options->undo && setup_find_runtimes(&runtimes) < 0))
+	if (!engine || (!options->undo && runtimes_installed(&runtimes) < 0))
 		return -1;
 
-	const char *path = options->file ? options->file : setup_default_path(engine), *here = "/";
-	if (*path != '/' && !(here = path_real(".")))
+	const char *path = options->file ?: setup_default_path(engine);
+	const char *here = *path == '/' ? "/" : path_real(".");
+	if (!here)
 		return -1;
-	if (setup_plan(&plan, engine, *path == '/' ? path : path_join(here, path), runtimes) < 0)
+	path = path_join(here, path);
+	if (engine->read(&config, path) < 0 || engine->edit(&config, runtimes) < 0)
 		return -1;
 
 	if (options->print)
-		printf("%s", plan.after ? plan.after : "");
-	else if (setup_plan_is_empty(&plan) || apply(&plan) == 0)
-		report(&plan, engine, runtimes);
+		print(config.ours, path);
+	else if (save_all(&config) == 0)
+		report(engine, &config, runtimes);
 	else
 		return -1;
 	if (runtimes.count)
-		mention_missing_links(runtimes);
+		mention_what_is_left(engine, &config, runtimes);
 	return 0;
 }
 

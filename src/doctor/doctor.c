@@ -1,55 +1,18 @@
 #include "doctor/doctor.h"
 
-#include <unistd.h>
-
+#include "doctor/engines.h"
 #include "doctor/host.h"
 #include "doctor/walls.h"
 #include "jail/vm/vm.h"
-#include "setup/setup.h"
 #include "util/arena.h"
-#include "util/program.h"
 
-/* Returns whether setup would leave the file as it is. */
-static int is_registered_in(const struct engine *engine, const char *path)
+void findings_add(struct findings *findings, enum verdict verdict, const char *subject, const char *format, ...)
 {
-	struct runtimes runtimes;
-	struct setup_plan plan;
+	va_list args;
 
-	if (setup_find_runtimes(&runtimes) < 0 || setup_plan(&plan, engine, path, runtimes) < 0)
-		return -1;
-	return setup_plan_is_empty(&plan);
-}
-
-static struct finding examine_engine(const struct engine *engine)
-{
-	const char *own = setup_default_path(engine);
-	const char *path = is_registered_in(engine, own) > 0 ? own : engine->file;
-	int registered = is_registered_in(engine, path);
-
-	if (registered < 0)
-		return (struct finding){ VERDICT_NOTE, engine->name, arena_strdup(fail_message()) };
-	if (registered)
-		return (struct finding){ VERDICT_OK, engine->name, arena_printf("registered in %s", path) };
-	return (struct finding){ VERDICT_NOTE, engine->name,
-				 arena_printf("not every profile is registered. Run: %s" PACKAGE_NAME " setup %s",
-					      geteuid() == 0 ? "" : "sudo ", engine->name) };
-}
-
-/* Returns whether any engine has us registered. */
-static bool examine_engines(struct findings *findings)
-{
-	bool any = false;
-
-	list_each (engine, setup_engines) {
-		struct finding finding = examine_engine(engine);
-
-		if (!program_is_installed(engine->program))
-			finding = (struct finding){ VERDICT_OK, engine->name, "not installed" };
-		else if (finding.verdict == VERDICT_OK)
-			any = true;
-		list_push(findings, finding);
-	}
-	return any;
+	va_start(args, format);
+	list_push(findings, (struct finding){ verdict, subject, arena_vprintf(format, args) });
+	va_end(args);
 }
 
 static void examine_vm(struct findings *findings)
@@ -57,8 +20,7 @@ static void examine_vm(struct findings *findings)
 	const struct vm_needs needs = vm_needs(NULL);
 
 	list_each (need, needs)
-		list_push(findings,
-			  (struct finding){ need->met ? VERDICT_OK : VERDICT_NOTE, need->name, need->detail });
+		findings_add(findings, need->met ? VERDICT_OK : VERDICT_NOTE, need->name, "%s", need->detail);
 }
 
 int doctor_examine(struct diagnosis *diagnosis, const char *state_root)
@@ -70,7 +32,7 @@ int doctor_examine(struct diagnosis *diagnosis, const char *state_root)
 	if (result == 0) {
 		const struct examination examination = {
 			.trial = walls_examine(&trial, &diagnosis->walls) ? &trial : NULL,
-			.serves_an_engine = examine_engines(&diagnosis->engines),
+			.serves_an_engine = engines_examine(&diagnosis->engines),
 		};
 		host_examine(&examination, &diagnosis->host);
 		examine_vm(&diagnosis->vm);

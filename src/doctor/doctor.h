@@ -1,11 +1,12 @@
 /* Whether this machine can enforce the defaults: what the host offers, and then a real sandbox's walls. */
 #pragma once
 
+#include "util/fail.h"
 #include "util/list.h"
 
 enum verdict {
 	VERDICT_OK,
-	VERDICT_NOTE,   /* something beyond the defaults is missing */
+	VERDICT_NOTE,   /* something beyond the defaults is missing, or the operator has changed them */
 	VERDICT_FAILED, /* the defaults cannot be enforced */
 };
 
@@ -15,6 +16,9 @@ struct finding {
 	const char *text; /* unless all is well, with the remedy */
 };
 struct findings LIST(struct finding);
+
+void findings_add(struct findings *findings, enum verdict verdict, const char *subject, const char *format, ...)
+	PRINTF_LIKE(4);
 
 struct diagnosis {
 	struct findings host, engines, vm, walls;

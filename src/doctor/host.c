@@ -12,6 +12,7 @@
 #include "firewall/rules.h"
 #include "jail/diagnosis.h"
 #include "linux/landlock.h"
+#include "policy/profiles.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 
@@ -82,7 +83,7 @@ static const char *check_jail_with(const struct trial *trial, const char *flag, 
 {
 	struct strings passed;
 
-	return trial_in_jail(trial, strings_of(flag), &passed) < 0 ? NULL : found;
+	return trial_in_jail(trial, PROFILE_BARE, flag, &passed) < 0 ? NULL : found;
 }
 
 static const char *check_cgroups(const struct trial *trial)
@@ -94,7 +95,7 @@ static const char *check_gateway(const struct trial *trial)
 {
 	struct strings passed;
 
-	if (trial_in_jail(trial, strings_of(arena_printf("--host-port=%u", trial->orders.port)), &passed) < 0)
+	if (trial_in_jail(trial, PROFILE_BARE, arena_printf("--host-port=%u", trial->orders.port), &passed) < 0)
 		return NULL;
 	return strings_contain(passed, WALL_NETWORK) ? "an allowed port can be reached"
 						     : fail_null("an allowed port cannot be reached");

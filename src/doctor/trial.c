@@ -150,15 +150,12 @@ static int run_attempts(const struct trial *trial, struct strings args, struct s
 	return 0;
 }
 
-int trial_in_jail(const struct trial *trial, struct strings flags, struct strings *passed)
+int trial_in_jail(const struct trial *trial, const char *profile, const char *flag, struct strings *passed)
 {
-	/* The defaults are spelled out, since the operator's profile may have changed them. */
-	struct strings args =
-		strings_of(PACKAGE_NAME, "--root", trial->state_root, "jail", "--root=read-only", "--network=none",
-			   "--project-mode=write", "--home=private", "--ro", in_project(trial, TRIAL_READ_ONLY));
+	/* The project is spelled out, since a profile may name a real one. */
+	struct strings args = strings_of(PACKAGE_NAME, "--root", trial->state_root, "--profile", profile, "jail",
+					 "--project=.", "--ro", in_project(trial, TRIAL_READ_ONLY), flag);
 
-	list_each (flag, flags)
-		list_push(&args, *flag);
 	return run_attempts(trial, args, passed);
 }
 

@@ -29,8 +29,8 @@ struct trial {
 int trial_begin(struct trial *trial, const char *state_root);
 void trial_end(struct trial *trial);
 
-/* Each runs the attempts, and gives the names of the walls that they got through. */
-int trial_in_jail(const struct trial *trial, struct strings flags, struct strings *passed);
+/* Each runs the attempts, and gives the names of the walls that they got through. `flag` may be NULL. */
+int trial_in_jail(const struct trial *trial, const char *profile, const char *flag, struct strings *passed);
 int trial_in_the_open(const struct trial *trial, struct strings *passed);
 
 /* For attempts. */

@@ -1,4 +1,4 @@
-/* The walls of a default sandbox. Each is tried twice: in the open, where it must give way, and in a jail. */
+/* The walls of a default sandbox. Each is tried in the open, where it must give way, and in a jail. */
 #pragma once
 
 #include "doctor/doctor.h"

@@ -22,6 +22,7 @@ static const struct built_in {
 	struct json_pair settings[10];
 } built_ins[] = {
 	{ .name = PROFILE_DEFAULT },
+	{ .name = PROFILE_BARE },
 	{ .name = "lockdown", .lockdown = true },
 	{ .name = "compat",
 	  .settings = { { "root", "writable" },

@@ -5,6 +5,7 @@
 
 #define PROFILE_DEFAULT "agent"
 #define PROFILE_OFF "oci"
+#define PROFILE_BARE "agent-runc-doctor" /* the defaults, without what files add to PROFILE_DEFAULT */
 
 #define PROFILES_SYSTEM_PATH SYSCONFDIR "/" PACKAGE_NAME
 #define PROFILES_PATH_IN_HOME ".config/" PACKAGE_NAME

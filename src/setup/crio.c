@@ -1,66 +1,72 @@
 /* A drop-in of our own, with a handler for each profile. */
-#include <fcntl.h>
-
-#include "setup/edits.h"
-#include "setup/toml.h"
+#include "setup/block.h"
 #include "util/arena.h"
-#include "util/path.h"
 #include "util/text.h"
 
-#define HANDLERS "crio.runtime.runtimes."
-
-/* What crio.conf and the other drop-ins set, in the order that CRI-O reads them. */
-static int read_others(const char *ours, struct json_map *settings)
+static int read_files(struct engine_config *config, const char *path)
 {
-	const char *directory = path_parent(ours);
-	struct strings names = { 0 }, paths = strings_of(path_join(path_parent(directory), "crio.conf"));
-	struct engine_file file;
-	struct json_map outline;
-
-	(void)dir_list(AT_FDCWD, directory, &names);
-	strings_sort_unique(&names);
-	list_each (name, names)
-		list_push(&paths, path_join(directory, *name));
-	list_each (path, paths) {
-		if (engine_file_read(&file, *path) < 0)
-			continue;
-		if (toml_outline_others(&file, &outline) < 0)
-			return -1;
-		list_each (pair, outline)
-			list_push(settings, *pair);
-	}
-	return 0;
+	return engine_config_read_drop_ins(config, path, "*");
 }
 
 /* Some packages keep conmon off PATH, and then every handler must name it. */
-static const char *monitor_of(struct json_map settings)
+static const char *monitor_of(struct toml handlers)
 {
-	list_each (pair, settings)
-		if (text_after(pair->key, HANDLERS) && text_ends_with(pair->key, ".monitor_path") && *pair->value &&
-		    !strpbrk(pair->value, "\"\\\n"))
-			return pair->value;
+	list_each (entry, handlers)
+		if (entry->key.count == 2 && streq(entry->key.items[1], "monitor_path") && !text_empty(entry->text) &&
+		    !strpbrk(entry->text, "\"\\") && streq(text_printable(entry->text), entry->text))
+			return entry->text;
 	return NULL;
 }
 
-int crio_edit(struct engine_file *file, struct runtimes runtimes)
+static int edit(struct engine_config *config, struct runtimes runtimes)
 {
-	struct json_map settings = { 0 };
 	struct strings lines = { 0 };
+	struct toml others;
 
-	if (read_others(file->path, &settings) < 0 ||
-	    check_default_stays(json_map_get(settings, "crio.runtime.default_runtime"), runtimes) < 0)
+	if (block_parse_all(config, WITHOUT_BLOCK, &others) < 0)
 		return -1;
+	if (runtimes_check_default_stays(runtimes, toml_text(others, "crio", "runtime", "default_runtime")) < 0)
+		return fail_within("CRI-O's configuration");
 
-	const char *monitor = monitor_of(settings);
+	const struct toml handlers = toml_below(others, "crio", "runtime", "runtimes");
+	const char *monitor = monitor_of(handlers);
 	list_each (runtime, runtimes) {
-		if (toml_has_table(settings, arena_printf(HANDLERS "%s", runtime->name)))
+		if (toml_below(handlers, runtime->name).count)
 			continue;
-		list_push(&lines, arena_printf("[" HANDLERS "%s]", runtime->name));
+		list_push(&lines, arena_printf("[crio.runtime.runtimes.%s]", runtime->name));
 		list_push(&lines, arena_printf("runtime_path = \"%s\"", runtime->path));
 		list_push(&lines, "runtime_type = \"oci\"");
 		list_push(&lines, "runtime_root = \"/run/" PACKAGE_NAME "\"");
 		if (monitor)
 			list_push(&lines, arena_printf("monitor_path = \"%s\"", monitor));
 	}
-	return toml_set_block(file, lines);
+	return block_set(config->ours, lines);
 }
+
+/* Without a path, CRI-O looks for the handler's name on PATH. */
+static int list(const struct engine_config *config, struct runtimes *entries)
+{
+	struct toml all;
+
+	if (block_parse_all(config, WITH_BLOCK, &all) < 0)
+		return -1;
+
+	const struct toml handlers = toml_below(all, "crio", "runtime", "runtimes");
+	const struct strings names = toml_names(handlers);
+	list_each (name, names) {
+		const char *path = toml_text(handlers, *name, "runtime_path");
+
+		list_push(entries, (struct runtime){ *name, text_empty(path) ? *name : path });
+	}
+	return 0;
+}
+
+const struct engine crio_engine = {
+	.name = "crio",
+	.program = "crio",
+	.is_daemon = true,
+	.file = "/etc/crio/crio.conf.d/" DROP_IN_NAME,
+	.read = read_files,
+	.edit = edit,
+	.list = list,
+};

@@ -3,7 +3,7 @@
  * brace, and taking it out again is the exact reverse.
  */
 #include "libocispec/tree.h"
-#include "setup/edits.h"
+#include "setup/setup.h"
 #include "util/arena.h"
 #include "util/path.h"
 #include "util/text.h"
@@ -18,6 +18,14 @@ static const struct json_node *member_of(const struct json_node *object, const c
 			if (streq(member->key, key))
 				return member;
 	return NULL;
+}
+
+/* dockerd takes such a file for an empty object. */
+static bool is_blank(const struct engine_file *file)
+{
+	const char *text = text_past_byte_order_mark(file->text ?: "");
+
+	return !text[strspn(text, SPACE)];
 }
 
 /* Every edit moves what follows it, so the text is parsed again after each. */
@@ -74,7 +82,7 @@ static bool is_ours(const struct json_node *entry)
 {
 	const struct json_node *path = member_of(entry, "path");
 
-	return is_our_name(entry->key) && path && path->text && path == entry->first && !path->next &&
+	return runtime_name_is_ours(entry->key) && path && path->text && path == entry->first && !path->next &&
 	       streq(path_name(path->text), entry->key);
 }
 
@@ -122,12 +130,11 @@ static void remove_leftovers(struct engine_file *file)
 		engine_file_drop(file);
 }
 
-int docker_edit(struct engine_file *file, struct runtimes runtimes)
+static int edit_file(struct engine_file *file, struct runtimes runtimes)
 {
 	bool removed = false;
 
-	/* dockerd takes a blank file for an empty object. */
-	if (!file->text || !file->text[strspn(file->text, SPACE)]) {
+	if (is_blank(file)) {
 		if (!runtimes.count)
 			return 0;
 		file->text = NEW_FILE;
@@ -137,7 +144,7 @@ int docker_edit(struct engine_file *file, struct runtimes runtimes)
 	if (!root)
 		return -1;
 	for (const struct json_node *entry; (entry = first_unwanted(parse_table(file), runtimes));) {
-		if (chosen && streq(chosen->text, entry->key) && check_default_stays(entry->key, runtimes) < 0)
+		if (chosen && streq(chosen->text, entry->key) && runtimes_check_default_stays(runtimes, entry->key) < 0)
 			return -1;
 		take_out(file, entry);
 		removed = true;
@@ -149,3 +156,44 @@ int docker_edit(struct engine_file *file, struct runtimes runtimes)
 		remove_leftovers(file);
 	return 0;
 }
+
+static int read_one_file(struct engine_config *config, const char *path)
+{
+	if (engine_config_add(config, path) < 0)
+		return -1;
+	config->ours = config->files.items;
+	return 0;
+}
+
+static int edit(struct engine_config *config, struct runtimes runtimes)
+{
+	return edit_file(config->ours, runtimes) < 0 ? fail_within("%s", config->ours->path) : 0;
+}
+
+static int list(const struct engine_config *config, struct runtimes *entries)
+{
+	if (is_blank(config->ours))
+		return 0;
+	if (!parse(config->ours))
+		return fail_within("%s", config->ours->path);
+
+	const struct json_node *table = parse_table(config->ours);
+	if (table)
+		json_each (entry, table) {
+			const struct json_node *program = member_of(entry, "path") ?: member_of(entry, "runtimeType");
+
+			list_push(entries, (struct runtime){ entry->key, program ? program->text : NULL });
+		}
+	return 0;
+}
+
+const struct engine docker_engine = {
+	.name = "docker",
+	.program = "dockerd",
+	.is_daemon = true,
+	.file = "/etc/docker/daemon.json",
+	.user_file = "docker/daemon.json",
+	.read = read_one_file,
+	.edit = edit,
+	.list = list,
+};

@@ -1,38 +1,40 @@
 /*
- * Registering the runtime and its profiles with an engine. Planning reads the engine's file and changes
- * nothing. An edit leaves every other byte of the file as it is, so undoing it gives the old file back.
+ * Registering the runtime and its profiles with an engine: read its files, edit them in memory, and save them. An
+ * edit leaves every other byte as it is, so undoing it gives the old file back.
  */
 #pragma once
 
-#include <stdbool.h>
+#include "setup/engine_file.h"
+#include "setup/runtimes.h"
 
-#include "util/list.h"
+#define DROP_IN_NAME "10-" PACKAGE_NAME ".conf"
 
-/* A name that an engine can select: this program, or a link to it called agent-runc-PROFILE. */
-struct runtime {
-	const char *name, *path;
-};
-struct runtimes LIST(struct runtime);
-
-struct engine_file {
-	const char *path;
-	const char *text;    /* NULL while there is no such file */
-	const char *newline; /* as the file writes it */
+struct engine_config {
+	struct LIST(struct engine_file) files; /* in the order in which the engine reads them */
+	struct engine_file *ours;              /* the one where our entries belong */
 };
 
 struct engine {
 	const char *name;
 	const char *program;   /* on PATH if the engine is installed */
+	bool is_daemon;        /* so it must be restarted */
 	const char *file;      /* root's */
 	const char *user_file; /* below XDG_CONFIG_HOME, if the engine also runs rootless */
-	const char *afterwards;
 
-	/* Leaves exactly `runtimes` registered in file->text, so none undoes it. */
-	int (*edit)(struct engine_file *file, struct runtimes runtimes);
+	/* Fills a zeroed config. `path` is absolute, and stands for `file`. */
+	int (*read)(struct engine_config *config, const char *path);
+
+	/* Leaves exactly `runtimes` registered, so none undoes it. An entry of the operator's own stays. */
+	int (*edit)(struct engine_config *config, struct runtimes runtimes);
+
+	/* Adds every entry that the engine would find, whoever wrote it. One that names no program has no path. */
+	int (*list)(const struct engine_config *config, struct runtimes *entries);
 };
 
+extern const struct engine podman_engine, docker_engine, containerd_engine, crio_engine;
+
 struct engines {
-	const struct engine *items;
+	const struct engine *const *items;
 	size_t count;
 };
 extern const struct engines setup_engines;
@@ -42,18 +44,19 @@ const struct engine *setup_engine_find(const char *name);
 /* The file that the calling user would edit. */
 const char *setup_default_path(const struct engine *engine);
 
-int setup_find_runtimes(struct runtimes *runtimes);
+/* Reads one more file. */
+int engine_config_add(struct engine_config *config, const char *path);
 
-/* The operator's profiles that no engine can select, for want of a link. */
-struct strings setup_profiles_without_link(struct runtimes runtimes);
+/* An engine's `read`, if `path` is in NAME.conf.d: it reads NAME.conf, and then the drop-ins that match `pattern`. */
+int engine_config_read_drop_ins(struct engine_config *config, const char *path, const char *pattern);
 
-struct setup_plan {
-	const char *path;
-	const char *before, *after; /* NULL for no file */
+bool engine_config_is_changed(const struct engine_config *config);
+
+/* What became of each installed runtime in an engine's config. */
+struct registration {
+	struct strings sound, missing; /* names */
+	struct runtimes astray;        /* entries that have its name, but another program */
 };
 
-int setup_plan(struct setup_plan *plan, const struct engine *engine, const char *path, struct runtimes runtimes);
-bool setup_plan_is_empty(const struct setup_plan *plan);
-
-/* The file keeps its owner and mode, and a link to it stays a link. */
-int setup_apply(const struct setup_plan *plan);
+int setup_check(struct registration *registration, const struct engine *engine, const struct engine_config *config,
+		struct runtimes installed);

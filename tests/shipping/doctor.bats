@@ -3,7 +3,14 @@
 
 load ../helpers
 
-teardown() { rm -rf /etc/{agent-runc,docker}; }
+teardown() {
+	rm -rf /etc/{agent-runc,containerd,docker,containers/containers.conf.d/20-*} /usr/local/bin/agent-runc-build
+	agent-runc setup podman
+}
+
+LOOSE='{"unmask": [".env"], "unprotect": [".envrc"], "env": ["DOCTORS_TOKEN"], "capabilities": ["KILL"]}'
+
+put() { install -D -m 644 /dev/stdin "$1" <<<"$2"; }
 
 # verdict SUBJECT: print what the last run made of it.
 verdict() { sed -n "s/^  \([a-zA-Z]*\) *$1  *.*/\1/p" <<<"$output" | head -n 1; }
@@ -14,7 +21,7 @@ failing() { strace --follow-forks --seccomp-bpf --output=/dev/null --trace="$1" 
 @test "every wall holds for root and for an ordinary user, and nothing is left behind" {
 	for user in env as_tester; do
 		run -0 "$user" agent-runc doctor
-		assert_line 'The defaults are enforced here.'
+		assert_line 'The defaults can be enforced here.'
 		for subject in kernel 'user namespaces' nftables gateway overlayfs podman; do prints ok verdict "$subject"; done
 		assert_contains qemu
 		prints 11 grep -c '^  ok' <<<"${output#*In a real sandbox}"
@@ -32,10 +39,65 @@ failing() { strace --follow-forks --seccomp-bpf --output=/dev/null --trace="$1" 
 	prints ok verdict docker
 }
 
+@test "an engine that lacks one profile, or its link, is not called registered" {
+	put /etc/agent-runc/profiles/build.json '{}'
+	run -0 agent-runc doctor
+	prints note verdict podman
+	assert_contains 'ln -s agent-runc /usr/local/bin/agent-runc-build'
+	ln -s agent-runc /usr/local/bin/agent-runc-build
+	run -0 agent-runc doctor
+	assert_matches 'note +podman +it lacks agent-runc-build\.'
+	run -1 "$ROOTFS/bin/no-overlayfs" agent-runc doctor
+	agent-runc setup podman
+	run -0 agent-runc doctor
+	prints ok verdict podman
+}
+
+@test "an operator's own entry is judged by the program that it runs" {
+	local row program expected engine
+	for row in /usr/local/bin/agent-runc:ok /opt/wrapper:note /gone/agent-runc:note /usr/sbin/runc:FAILED \
+		/usr/local/bin/agent-runc-oci:FAILED; do
+		program=${row%:*} expected=${row#*:}
+		put /etc/containers/containers.conf.d/20-mine.conf "engine.runtimes.agent-runc = ['/missing', '$program']"
+		put /etc/docker/daemon.json '{"runtimes": {"agent-runc": {"path": "'"$program"'", "runtimeArgs": []}}}'
+		put /etc/containerd/config.toml "plugins.cri.containerd.runtimes.agent-runc.options.BinaryName = '$program'"
+		for engine in podman docker containerd; do
+			run -0 agent-runc setup $engine
+			if [[ $expected == ok ]]; then refute_contains 'own entry'; else assert_contains "runs $program"; fi
+		done
+		run agent-runc doctor
+		if [[ $expected == FAILED ]]; then assert_status 1; else assert_success; fi
+		for engine in podman docker containerd; do prints "$expected" verdict $engine; done
+	done
+}
+
+@test "containerd's handlers do not count once an import hides them" {
+	put /etc/containerd/config.toml $'version = 2\nimports = ["/etc/containerd/*.more"]'
+	agent-runc setup containerd
+	run -0 agent-runc doctor
+	prints ok verdict containerd
+	put /etc/containerd/a.more '[plugins."io.containerd.grpc.v1.cri"]'
+	run -0 agent-runc doctor
+	prints note verdict containerd
+}
+
+@test "what the operator's profile opens or needs is a note, and a profile that cannot be read a failure" {
+	put /etc/agent-runc/profiles/agent.json "$LOOSE"
+	run -0 agent-runc doctor
+	for subject in secrets hooks variables capabilities; do prints note verdict "$subject"; done
+	put /etc/agent-runc/profiles/agent.json '{"network": "open"}'
+	run -0 agent-runc doctor
+	prints note verdict network
+	put /etc/agent-runc/profiles/agent.json '{"secret": ["MY_KEY=https://api.test"]}'
+	run -0 agent-runc doctor
+	prints note verdict profile
+	put /etc/agent-runc/profiles/agent.json '{"alow": []}'
+	run -1 agent-runc doctor
+	prints FAILED verdict profile
+}
+
 @test "a wall that gives way is a failure" {
-	mkdir -p /etc/agent-runc/profiles
-	echo '{"unmask": [".env"], "unprotect": [".envrc"], "env": ["DOCTORS_TOKEN"], "capabilities": ["KILL"]}' \
-		>/etc/agent-runc/profiles/agent.json
+	put /etc/agent-runc/profiles/agent-runc-doctor.json "$LOOSE"
 	run -1 agent-runc doctor
 	for subject in secrets hooks variables capabilities; do prints FAILED verdict "$subject"; done
 	prints ok verdict network

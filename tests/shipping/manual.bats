@@ -67,7 +67,7 @@ check_completions() {
 }
 
 @test "containers' ids are offered" {
-	make_bundle sleep 60
+	make_bundle true
 	agent-runc create "$ID" </dev/null &>/dev/null 3>&- 4>&-
 	prints "$ID"$'\t' agent-runc complete agent-runc delete --force ''
 	agent-runc delete --force "$ID"

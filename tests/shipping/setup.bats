@@ -5,6 +5,7 @@ load ../engines/engines
 
 DROP_IN=/etc/containers/containers.conf.d/10-agent-runc.conf
 NAMES='agent-runc agent-runc-compat agent-runc-lockdown agent-runc-oci'
+CRI='plugins."io.containerd.grpc.v1.cri"'
 BOM=$'\xef\xbb\xbf'
 
 setup() {
@@ -21,16 +22,14 @@ round_trip() {
 	agent-runc setup "$1" --file file
 	cp file edited
 	cmp edited printed
-	prints "$PWD/file is up to date." agent-runc setup "$1" --file file
+	run -0 agent-runc setup "$1" --file file
+	assert_line "$PWD/file is up to date."
 	agent-runc setup "$1" --file file --undo
 	cmp file before
 }
 
-# An engine's own reading of a TOML file, as JSON.
-toml() { python3 -c 'import json, sys, tomllib; json.dump(tomllib.load(sys.stdin.buffer), sys.stdout)'; }
-
 containerd_handlers() {
-	containerd --config "$1" config dump | toml | jq '.plugins["io.containerd.grpc.v1.cri"].containerd.runtimes'
+	containerd --config "$1" config dump | toml '.plugins["io.containerd.grpc.v1.cri"].containerd.runtimes'
 }
 
 @test "make install leaves what setup podman would write, and undoing it unregisters the runtime" {
@@ -46,13 +45,14 @@ containerd_handlers() {
 @test "the administrator's own runtime_supports lists hold" {
 	start_engine podman
 	logs_json() {
-		engine run --detach --runtime runc --name "$1" "$IMAGE" sleep 60 3>&- 4>&-
+		engine run --detach --runtime runc --name "$1" "$IMAGE" sleep 1000 3>&- 4>&-
 		grep -qzxF -- --log-format=json "/proc/$(engine inspect --format '{{.State.ConmonPid}}' "$1")/cmdline"
 	}
 	logs_json by-default
 	echo 'runtime_supports_json = ["other"]' >>/etc/containers/containers.conf
 	refute logs_json by-choice
 	prints running engine inspect --format '{{.State.Status}}' by-choice
+	engine rm --all --force --time 0
 }
 
 @test "an ordinary user registers it with their own Podman, and is sent to root for containerd" {
@@ -114,6 +114,32 @@ containerd_handlers() {
 	prints real readlink link
 }
 
+@test "a file keeps its extended attributes, and gains none from its directory" {
+	attributes() { getfattr --dump --match=- --encoding=hex "$1"; }
+	echo '{}' | tee marked >plain
+	setfacl --modify user:tester:r marked
+	setfattr --name user.note --value mine marked
+	setfacl --default --modify user:tester:rw .
+	attributes marked >before
+	prints 2 grep -c -e posix_acl -e user.note before
+	for file in marked plain; do agent-runc setup docker --file $file; done
+	attributes marked | cmp - before
+	prints '' attributes plain
+}
+
+@test "a file is on the disk before it replaces the old one, which any failure leaves whole" {
+	mkdir etc
+	echo '{}' >etc/file
+	setfattr --name user.note --value mine etc/file
+	for call in fchown fsetxattr fchmod fsync /^rename; do
+		run strace --output=/dev/null --inject="$call:error=EIO" agent-runc setup docker --file etc/file
+		assert_refused "write $PWD/etc/file"
+		prints '{}' cat etc/*
+	done
+	strace --output=calls --trace=fsync,/^rename agent-runc setup docker --file etc/file
+	prints $'fsync\nrename\nfsync' grep -oE '^(fsync|rename)' calls
+}
+
 @test "undo through a link takes our settings out of a file that holds nothing else" {
 	ln -s real link
 	for engine in docker podman crio; do
@@ -143,6 +169,7 @@ containerd_handlers() {
 	refuses docker '\xff\xfe{\0}\0' UTF-8
 	refuses docker '{"default-runtime": "agent-runc", "runtimes": {"agent-runc": {"path": "agent-runc"}}}' default --undo
 	refuses containerd 'version = 9' 'version 9'
+	refuses containerd 'version = 2\nroot = "/srv' 'line 2'
 	refuses containerd '[plugins.cri]\ncontainerd = { snapshotter = "native" }' braces
 	refuses containerd '[plugins.cri.containerd]\ndefault_runtime_name = "agent-runc"' default --undo
 	refuses containerd '\n# BEGIN agent-runc: "agent-runc setup"\n[mine]' 'END agent-runc'
@@ -181,6 +208,44 @@ containerd_handlers() {
 	done
 }
 
+@test "containerd's handlers go where its imports do not hide them, and undo finds them there" {
+	mkdir conf.d
+	printf '%s\n' 'version = 2' "imports = [ # more" "  '$PWD/conf.d/*.toml'," ']' >config.toml
+	agent-runc setup containerd --file config.toml
+	grep -q BinaryName config.toml
+
+	printf '%s\n' "[$CRI]" 'sandbox_image = "early"' >conf.d/1.toml
+	printf '%s\n' 'imports = ["../nested"]' '[debug]' >conf.d/2.toml
+	printf '%s\n' "[$CRI.containerd.runtimes.runc]" 'runtime_type = "io.containerd.runc.v2"' \
+		'options = { SystemdCgroup = true }' | tee nested >before
+	prints runc jq -r 'keys | join(" ")' <(containerd_handlers config.toml)
+
+	run -0 agent-runc setup containerd --file config.toml
+	assert_contains "in $PWD/nested."
+	refute grep -q BinaryName config.toml
+	containerd_handlers config.toml >handlers
+	prints "$NAMES runc" jq -r 'keys | join(" ")' handlers
+	prints true jq 'all(.options.SystemdCgroup)' handlers
+
+	printf '%s\n' 'imports = ["config.toml", "final"]' | cat - nested >new && mv new nested
+	echo "[$CRI]" >final
+	run agent-runc setup containerd --file config.toml
+	assert_refused "$PWD/final" SystemdCgroup
+	agent-runc setup containerd --file config.toml --undo
+	tail -n +2 nested | cmp - before
+}
+
+@test "a default handler that an import names is not taken away" {
+	printf '%s\n' 'version = 3' 'imports = ["extra"]' >config.toml
+	printf '%s\n' '[plugins."io.containerd.cri.v1.runtime".containerd]' 'default_runtime_name = "agent-runc"' >extra
+	agent-runc setup containerd --file config.toml
+	grep -q BinaryName config.toml
+	run agent-runc setup containerd --file config.toml --undo
+	assert_refused default
+	: >extra
+	agent-runc setup containerd --file config.toml --undo
+}
+
 @test "making ours containerd's default changes nothing that setup writes" {
 	for settings in "$(containerd config default | sed 's/SystemdCgroup = .*/SystemdCgroup = true/')" \
 		$'version = 2\n[plugins."io.containerd.grpc.v1.cri".containerd]\ndefault_runtime_name = "runc"'; do
@@ -205,15 +270,17 @@ containerd_handlers() {
 
 # Neither containerd 2 nor CRI-O is packaged here, so only the form of their files is checked.
 @test "containerd 2 gets its own name for the plugin" {
-	round_trip containerd 'version = 3'
-	toml <edited | jq -e '.plugins["io.containerd.cri.v1.runtime"].containerd.runtimes["agent-runc"].options.BinaryName'
+	for version in 3 4; do
+		round_trip containerd "version = $version"
+		toml -e '.plugins["io.containerd.cri.v1.runtime"].containerd.runtimes["agent-runc"].options.BinaryName' <edited
+	done
 }
 
 @test "CRI-O gets a drop-in, with the conmon that its other handlers use" {
 	mkdir -p /etc/crio/crio.conf.d
 	printf '[crio.runtime.runtimes.crun]\nmonitor_path = "/usr/libexec/crio/conmon"\n' >/etc/crio/crio.conf.d/10-crio.conf
 	agent-runc setup crio
-	toml </etc/crio/crio.conf.d/10-agent-runc.conf >parsed
+	toml . </etc/crio/crio.conf.d/10-agent-runc.conf >parsed
 	prints "$NAMES" jq -r '.crio.runtime.runtimes | keys | join(" ")' parsed
 	prints '/usr/local/bin/agent-runc oci /run/agent-runc /usr/libexec/crio/conmon' \
 		jq -r '.crio.runtime.runtimes["agent-runc"] | join(" ")' parsed

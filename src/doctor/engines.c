@@ -1,0 +1,94 @@
+#include "doctor/engines.h"
+
+#include <unistd.h>
+
+#include "policy/profiles.h"
+#include "setup/setup.h"
+#include "util/arena.h"
+#include "util/path.h"
+#include "util/program.h"
+#include "util/text.h"
+
+#define UNCONFINED PACKAGE_NAME "-" PROFILE_OFF
+
+struct inspection {
+	const struct engine *engine;
+	struct runtimes installed;
+	struct engine_config config;
+	struct registration registration;
+	bool needs_sudo;
+};
+
+static int inspect_file(struct inspection *found, const char *path)
+{
+	found->config = (struct engine_config){ 0 };
+	found->needs_sudo = geteuid() != 0 && streq(path, found->engine->file);
+	if (found->engine->read(&found->config, path) < 0)
+		return -1;
+	return setup_check(&found->registration, found->engine, &found->config, found->installed);
+}
+
+/* The user's own file counts if it has any of our names, and else root's. */
+static int inspect(struct inspection *found)
+{
+	if (runtimes_installed(&found->installed) < 0 || inspect_file(found, setup_default_path(found->engine)) < 0)
+		return -1;
+	return found->registration.missing.count < found->installed.count ? 0
+									  : inspect_file(found, found->engine->file);
+}
+
+/* Any other program may be a wrapper around ours, or another copy of it. */
+static bool surely_lacks_policy(const struct runtime *entry)
+{
+	return !streq(entry->name, UNCONFINED) &&
+	       strings_contain(strings_of("runc", "crun", UNCONFINED), path_name(entry->path));
+}
+
+static bool is_out_of_date(struct inspection *found)
+{
+	return found->config.ours->saved && found->engine->edit(&found->config, found->installed) == 0 &&
+	       engine_config_is_changed(&found->config);
+}
+
+static void judge(struct inspection *found, struct findings *findings)
+{
+	const char *name = found->engine->name;
+	const char *setup = arena_printf("%s" PACKAGE_NAME " setup %s", found->needs_sudo ? "sudo " : "", name);
+	const struct strings missing = found->registration.missing, links = runtimes_missing_links(found->installed);
+	const size_t before = findings->count;
+
+	list_each (entry, found->registration.astray)
+		findings_add(findings, surely_lacks_policy(entry) ? VERDICT_FAILED : VERDICT_NOTE, name,
+			     "its entry %s runs %s, and not this program. Remove the entry, and run: %s", entry->name,
+			     entry->path, setup);
+	if (missing.count)
+		findings_add(findings, VERDICT_NOTE, name, "it lacks %s. Run: %s", strings_join(missing, ", "), setup);
+	list_each (link, links)
+		findings_add(findings, VERDICT_NOTE, name, "it lacks a profile. Run: %s, and then: %s", *link, setup);
+
+	if (findings->count > before)
+		return;
+	if (is_out_of_date(found))
+		findings_add(findings, VERDICT_NOTE, name, "its entries are out of date. Run: %s", setup);
+	else
+		findings_add(findings, VERDICT_OK, name, "every profile is registered");
+}
+
+bool engines_examine(struct findings *findings)
+{
+	bool any = false;
+
+	list_each (engine, setup_engines) {
+		struct inspection found = { .engine = *engine };
+
+		if (!program_is_installed(found.engine->program))
+			findings_add(findings, VERDICT_OK, found.engine->name, "not installed");
+		else if (inspect(&found) < 0)
+			findings_add(findings, VERDICT_NOTE, found.engine->name, "%s", fail_message());
+		else
+			judge(&found, findings);
+		list_each (name, found.registration.sound)
+			any |= !streq(*name, UNCONFINED);
+	}
+	return any;
+}

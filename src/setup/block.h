@@ -1,0 +1,17 @@
+/* A marked block of our own in an engine's TOML file. */
+#pragma once
+
+#include "setup/setup.h"
+#include "util/toml.h"
+
+enum block_choice {
+	WITH_BLOCK,
+	WITHOUT_BLOCK,
+};
+
+/* What a file sets, and what all of them do, one after another. A failure names the file. */
+int block_parse(const struct engine_file *file, enum block_choice choice, struct toml *toml);
+int block_parse_all(const struct engine_config *config, enum block_choice choice, struct toml *toml);
+
+/* Makes `lines` the content of our block, which starts out at the end of the file. None removes it. */
+int block_set(struct engine_file *file, struct strings lines);

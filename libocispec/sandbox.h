@@ -72,6 +72,9 @@ struct oci_sandbox {
 	struct strings replaced_env;
 	const char *replaced_cwd; /* and its working directory, if the policy moved that */
 
+	/* Variables that may hold a key, and so are empty in every process. */
+	struct strings emptied_env;
+
 	/* Our own system call denials, on top of linux.seccomp. `nested` spares user namespaces. */
 	bool syscall_guard;
 	bool nested;

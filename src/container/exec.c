@@ -54,6 +54,8 @@ static void inherit_policy_variables(struct oci_process *process, const struct o
 	}
 
 	/* What it has for a secret may be the real value, which the config must not remember. */
+	list_each (name, config->sandbox.emptied_env)
+		list_push(&process->env, arena_printf("%s=", *name));
 	if (config->sandbox.gateway)
 		list_each (secret, config->sandbox.gateway->secrets)
 			if (secret->variable)

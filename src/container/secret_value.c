@@ -27,9 +27,8 @@ static struct bytes trimmed(struct bytes text)
 int secret_value(const struct oci_secret *secret, const char **value)
 {
 	const char *source = secret->file ? secret->file : secret->variable;
-	struct bytes text = { arena_strdup(getenv(secret->variable) ?: ""), 0 };
+	struct bytes text = bytes_from(getenv(secret->variable) ?: "");
 
-	text.size = strlen(text.data);
 	if (secret->file && file_read(AT_FDCWD, secret->file, VALUE_SIZE_MAX, &text) < 0)
 		return -1;
 	text = trimmed(text);

@@ -67,7 +67,7 @@ static int find_value(const struct plan *plan, const struct secret *secret, stru
 {
 	const char *usual = usual_file(plan, secret), *value;
 
-	route->file = secret->file ?: text_empty(getenv(secret->variable)) ? usual : NULL;
+	route->file = secret->file ?: (text_empty(getenv(secret->variable)) ? usual : NULL);
 	if (secret_value(route, &value) == 0)
 		return route->file && check_out_of_view(plan, route->file) < 0 ? -1 : 1;
 	if (errno == ENOENT && secret->optional)
@@ -102,6 +102,16 @@ static void drop_variable(struct strings *env, const char *name)
 	*env = kept;
 }
 
+/* Whatever the engine or `env` had under that name may be the real value, so no trace of it stays. */
+static void withhold(struct plan *plan, const char *name, const char *substitute)
+{
+	struct oci_config *config = plan->config;
+
+	drop_variable(&config->process->env, name);
+	drop_variable(&config->sandbox.replaced_env, name);
+	plan_set_variable(plan, name, substitute);
+}
+
 static void set_variables(struct plan *plan, const struct secret *secret, uint16_t port)
 {
 	struct url url;
@@ -109,21 +119,8 @@ static void set_variables(struct plan *plan, const struct secret *secret, uint16
 	(void)url_parse(secret->url, &url);
 	plan_set_variable(plan, secret->url_variable,
 			  arena_printf("http://127.0.0.1:%u%s", port, *url.path ? url.path : secret->url_suffix ?: ""));
-	if (!secret->variable)
-		return;
-
-	/* Whatever the engine or `env` had under that name may be the real value. */
-	drop_variable(&plan->config->process->env, secret->variable);
-	drop_variable(&plan->config->sandbox.replaced_env, secret->variable);
-	plan_set_variable(plan, secret->variable, SECRET_PLACEHOLDER);
-}
-
-static void tell_if_inside(const struct plan *plan, const struct secret *secret)
-{
-	if (!plan->jail && !text_empty(strings_value(plan->config->process->env, secret->variable)))
-		warning("the engine has put %s into the container; to keep it outside, write it to %s "
-			"instead",
-			secret->variable, usual_file(plan, secret));
+	if (secret->variable)
+		withhold(plan, secret->variable, SECRET_PLACEHOLDER);
 }
 
 int plan_add_secret(struct plan *plan, const struct secret *secret, const char *layer)
@@ -132,8 +129,6 @@ int plan_add_secret(struct plan *plan, const struct secret *secret, const char *
 	struct oci_secret route = { secret->variable, secret->url, secret->header, .scheme = secret->scheme };
 
 	int found = secret->variable ? find_value(plan, secret, &route) : 1;
-	if (found == 0)
-		tell_if_inside(plan, secret);
 	if (found <= 0)
 		return found;
 	if (secret->optional && obstacle(plan, secret)) {
@@ -155,28 +150,54 @@ int plan_add_secret(struct plan *plan, const struct secret *secret, const char *
 	return 1;
 }
 
+/* For a secret that has no route. `rival` is the variable of the one that has taken its URL variable, or NULL. */
+static void leave_out(struct plan *plan, const struct secret *secret, const char *rival, const char *layer)
+{
+	struct oci_secret route = { .variable = secret->variable };
+
+	if (text_empty(strings_value(plan->config->process->env, secret->variable)))
+		return;
+	if (rival) {
+		withhold(plan, secret->variable, "");
+		list_push(&plan->config->sandbox.emptied_env, secret->variable);
+		changes_add(plan->changes, "secret", layer, "%s is emptied", secret->variable);
+		warning("%s is not used, since %s is; it stays outside too", secret->variable, rival);
+	} else if (!plan->jail && find_value(plan, secret, &route) == 0) {
+		warning("the engine has put %s into the container; to keep it outside, write it to %s instead",
+			secret->variable, usual_file(plan, secret));
+	}
+}
+
 /* A later secret replaces one that has its variable, and an optional one that has its URL variable. */
 int rule_secrets(struct plan *plan)
 {
-	const struct settings *listed = &plan->policy->secret;
-	struct strings variables = { 0 }, url_variables = { 0 };
+	const struct settings listed = plan->policy->secret;
+	struct json_map variable_by_url = { 0 };
+	struct strings settled = { 0 };
 
-	for (size_t i = listed->count; i-- > 0;) {
-		const struct secret *secret = listed->items[i].details;
-		bool clashes = strings_contain(url_variables, secret->url_variable);
+	for (size_t i = listed.count; i-- > 0;) {
+		const struct secret *secret = listed.items[i].details;
+		const char *rival = json_map_get(variable_by_url, secret->url_variable);
 
-		if (strings_contain(variables, secret->variable) || (clashes && secret->optional))
+		if (strings_contain(settled, secret->variable) || (rival && secret->optional))
 			continue;
 
-		int added = clashes ? fail("another secret sets %s too; keep one, or give it a url-variable",
-					   secret->url_variable)
-				    : plan_add_secret(plan, secret, listed->items[i].layer);
+		int added =
+			rival ? fail("%s sets %s too; keep one, or give it a url-variable", rival, secret->url_variable)
+			      : plan_add_secret(plan, secret, listed.items[i].layer);
 		if (added < 0)
 			return fail_within("secret %s", secret->variable);
 		if (added) {
-			list_push(&variables, secret->variable);
-			list_push(&url_variables, secret->url_variable);
+			list_push(&settled, secret->variable);
+			list_push(&variable_by_url, (struct json_pair){ secret->url_variable, secret->variable });
 		}
+	}
+	list_each (setting, listed) {
+		const struct secret *secret = setting->details;
+
+		if (!strings_contain(settled, secret->variable))
+			leave_out(plan, secret, json_map_get(variable_by_url, secret->url_variable), setting->layer);
+		list_push(&settled, secret->variable);
 	}
 	return 0;
 }

@@ -68,4 +68,5 @@ key_search() {
 	END
 }
 
-refute_key_in() { refute grep -rlas -D skip "$KEY" "$@"; }
+# Not by grep's status, which is 2 if a file vanishes, whatever it has found.
+refute_key_in() { assert_equal "$(grep -rlas -D skip "$KEY" "$@")" ''; }

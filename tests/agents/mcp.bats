@@ -11,6 +11,8 @@ setup_file() {
 	eventually curl -s https://api.test:8443
 }
 
+PING='{"jsonrpc": "2.0", "id": 1, "method": "ping"}'
+
 list_servers() { put_profile agent "{\"mcp\": [$1]}"; }
 
 # call SERVER SCRIPT [FLAG...]
@@ -26,8 +28,11 @@ wardens_have_ended() { ! pgrep -f '^agent-runc-mcp-warden'; }
 	assert_output $'outside\n'"$KEY"
 
 	run -6 jail curl -s mine.test
-	prints "" jail sh -c "sleep 9 | /run/mcp/bridge shell & $(key_search)"
-	audit_lines 'select(.action == "mcp") | .event + " " + .host' | grep -qx "allowed shell"
+	# The search runs once the server has answered.
+	prints "" jail sh -c "{ echo '$PING'; sleep 100; } | /run/mcp/bridge shell >/tmp/pong &
+		until [ -s /tmp/pong ]; do sleep .05; done; $(key_search)"
+	run -0 audit_lines 'select(.action == "mcp") | .event + " " + .host'
+	assert_line "allowed shell"
 	eventually wardens_have_ended
 }
 
@@ -109,6 +114,27 @@ wardens_have_ended() { ! pgrep -f '^agent-runc-mcp-warden'; }
 	prints "$USER_HOME" jail /usr/local/bin/mcp call pwd /run/mcp/bridge shell
 }
 
+@test "a file of the project is found however a server's command spells it, and a directory is let through" {
+	PROJECT="$USER_HOME/my work"
+	put "$PROJECT/sub dir/x.js" code
+	put "$USER_HOME/outside/sub dir/x.js" code
+	cd "$PROJECT"
+	local server path='sub dir/x.js'
+	for server in '["cat", "--config=@/%"]' '["cat", "-c@/%"]' '["cat", "file://@/%"]' '["cat", "/a,@/%,/b"]' \
+		'["sh", "-c", "cat \"@/%\" -"]' '["cat", "#/%"]' '["cat", "--config=~/#/%"]' '["cat", "--config=@/later"]' \
+		'["cat"], "policy": {"env": "NODE_OPTIONS=--require @/%"}'; do
+		server="{\"name\": \"a\", \"command\": ${server//%/$path}}"
+		server=${server//@/$USER_HOME/#}
+		list_servers "${server//#/my work}"
+		run -125 jail true
+		assert_refused "could rewrite $PROJECT/"
+		list_servers "${server//#/outside}"
+		jail true
+	done
+	list_servers '{"name": "a", "command": ["cat", "--root='"$PROJECT"'/sub dir", "'"$PROJECT"' --flag"]}'
+	jail true
+}
+
 @test "a server that cannot start is told of, and one that will not end is ended" {
 	list_servers '{"name": "broken", "command": ["no-such-program"]},
 		{"name": "stubborn", "command": ["sh", "-c", "trap \"\" TERM; echo up; exec sleep 4321"]}'
@@ -119,7 +145,7 @@ wardens_have_ended() { ! pgrep -f '^agent-runc-mcp-warden'; }
 	jail sh -c '/run/mcp/bridge stubborn >out & until grep -q up out; do sleep .05; done' </dev/null
 	eventually wardens_have_ended
 	eventually refute pgrep -fx "sleep 4321"
-	prints "" find /run/user/1500/agent-runc /tmp -maxdepth 1 -name 'jail-*' -o -name 'agent-runc-mcp.*'
+	eventually prints "" find /run/user/1500/agent-runc /tmp -maxdepth 1 -name 'jail-*' -o -name 'agent-runc-mcp.*'
 }
 
 @test "a badly described server is refused with its line" {

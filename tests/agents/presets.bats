@@ -56,6 +56,18 @@ setup_file() {
 	prints other.test api_header host
 }
 
+@test "of two keys for one URL variable, neither is inside, even if it is passed in" {
+	VARIABLES=("ANTHROPIC_API_KEY=$KEY" "CLAUDE_CODE_OAUTH_TOKEN=$KEY-second")
+	prints "" jail claude "$(key_search)"
+	run -0 jail --env CLAUDE_CODE_OAUTH_TOKEN claude "curl -fsS -o /dev/null \$ANTHROPIC_BASE_URL; $(key_search)"
+	assert_matches '^[^/]*CLAUDE_CODE_OAUTH_TOKEN is not used[^/]*$'
+	prints "$KEY" api_header x-api-key
+	run -0 jail --env CLAUDE_CODE_OAUTH_TOKEN --dry-run --format json claude true
+	refute_contains "$KEY"
+	run -0 jail --env CLAUDE_CODE_OAUTH_TOKEN bash -c "$(key_search)"
+	assert_contains /environ
+}
+
 @test "state outlives a run, is shared by parallel ones, and stays out of the real directory" {
 	put "$USER_HOME/.claude/CLAUDE.md" mine
 	jail claude 'echo first >~/.claude/token; echo changed >~/.claude/CLAUDE.md'
@@ -94,6 +106,38 @@ setup_file() {
 	prints '{"model":"new","added":1}' jail claude 'jq -c . ~/.claude/settings.json'
 }
 
+@test "TOML settings are seeded whatever their shape, and the agent's own stay" {
+	put "$USER_HOME/.config/agent-runc/presets/codex.json" \
+		'{"agent": {"seed": {".codex/more.toml": ["text", "list", "model", "a.b", "profiles"]}}}'
+	jail codex 'printf "%s\n" "own = [" "1]" "model = 0" "[profiles.old]" "[kept]" "x = 1" >~/.codex/more.toml'
+	put "$USER_HOME/.codex/more.toml" "$(
+		cat <<-END
+			private = """
+			model = "$KEY"
+			"""
+			text = '''one
+			[two]'''
+			list = [
+			  "]",
+			]
+			"model" = "m" # $KEY
+			'a.b' = 1
+			[profiles.fast]
+			model = "f"
+			[mcp_servers.a]
+			model = "$KEY"
+		END
+	)"
+	jail codex true
+	prints '{"a.b":1,"kept":{"x":1},"list":["]"],"model":"m","own":[1],"profiles":{"fast":{"model":"f"}},"text":"one\n[two]"}' \
+		toml -cS . <"$STORE/agents/v1/codex/.codex/more.toml"
+	refute_key_in "$STORE"
+
+	put "$USER_HOME/.codex/config.toml" $'\nmodel = "open'
+	run -0 jail codex true
+	assert_contains "config.toml: line 2: a string lacks"
+}
+
 @test "a sandbox cannot hold off the user's later instructions with a date" {
 	jail claude 'echo own >~/.claude/CLAUDE.md; touch -d 2099-01-01 ~/.claude/CLAUDE.md'
 	put "$USER_HOME/.claude/CLAUDE.md" mine
@@ -117,11 +161,13 @@ setup_file() {
 }
 
 @test "a browser's callback arrives, a second run starts all the same, and after a login the port stays free" {
-	local listen='socat TCP-LISTEN:1455,bind=127.0.0.1 SYSTEM:"head -1 >~/.codex/auth.json; echo HTTP/1.0 200; echo"'
-	jail codex "$listen" 3>&- &
+	# It reads the whole request, or closing would reset the reply, and it outlasts that reply's way out.
+	local listen='socat TCP-LISTEN:1455,bind=127.0.0.1,fork,crlf SYSTEM:"sed /^$/q >~/.codex/auth.json; echo HTTP/1.0 200; echo"'
+	jail codex "$listen & until [ -e done ]; do sleep .05; done" 3>&- &
 	eventually bash -c 'ss -Hltn | grep -q :1455'
 	jail codex true
 	eventually curl -fsS 'http://localhost:1455/auth/callback?code=42'
+	touch "done"
 	wait $!
 	grep -q code=42 "$STORE/agents/v1/codex/.codex/auth.json"
 	run -0 jail --dry-run codex true
@@ -176,4 +222,19 @@ setup_file() {
 	make_bundle claude
 	run -0 agent-runc explain
 	refute_contains anthropic
+}
+
+@test "under Podman a second key that the engine passes reaches neither run nor exec" {
+	load ../engines/engines
+	start_engine podman
+	install -D <(echo first) /var/lib/agent-runc/keys/ANTHROPIC_API_KEY
+	local show='echo "[$CLAUDE_CODE_OAUTH_TOKEN]"' profile expected
+	for profile in claude:'[]' agent:"[$KEY]"; do
+		expected=${profile#*:} profile=${profile%:*}
+		engine --runtime agent-runc --runtime-flag "profile=$profile" run --detach --name "$profile" \
+			--env "CLAUDE_CODE_OAUTH_TOKEN=$KEY" "$IMAGE" sh -c "$show >/tmp/seen; exec sleep 1000"
+		eventually prints "$expected" engine exec "$profile" cat /tmp/seen
+		prints "$expected" engine exec "$profile" sh -c "$show"
+		engine rm --force --time 0 "$profile"
+	done
 }

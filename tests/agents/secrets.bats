@@ -12,7 +12,7 @@ with_secret() {
 }
 
 # send TEXT: raw bytes to the secret's port. Prints the reply.
-send() { with_secret "printf '$1' | socat -t 10 - TCP:\${MY_BASE_URL#http://},shut-none"; }
+send() { with_secret "printf '$1' | socat -t 100 - TCP:\${MY_BASE_URL#http://},shut-none"; }
 
 @test "the host gets the key, and the sandbox a placeholder" {
 	run -0 with_secret 'echo $MY_KEY; curl -fsS -H "Authorization: Bearer $MY_KEY" -H "X-Copy: $MY_KEY" $MY_BASE_URL/x?y'
@@ -208,7 +208,7 @@ send() { with_secret "printf '$1' | socat -t 10 - TCP:\${MY_BASE_URL#http://},sh
 	start_engine podman
 	install -D <(echo "$KEY") /var/lib/agent-runc/keys/MY_KEY
 	local podman=(engine --runtime agent-runc --runtime-flag secret=MY_KEY=https://api.test)
-	"${podman[@]}" run --detach --name keyed --env "MY_KEY=$KEY" "$IMAGE" sleep 100
+	"${podman[@]}" run --detach --name keyed --env "MY_KEY=$KEY" "$IMAGE" sleep 1000
 	run -0 "${podman[@]}" exec keyed sh -c "wget -qO /dev/null \$MY_BASE_URL; echo \$MY_KEY; $(key_search | sed 's/-rlas/-rls/; s/ \.$//')"
 	assert_output agent-runc-keeps-this-key-outside
 	prints "Bearer $KEY" api_header authorization

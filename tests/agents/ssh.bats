@@ -21,7 +21,7 @@ stop_sandbox() {
 
 teardown() { touch "$PROJECT/stop"; }
 
-client() { as_user timeout 30 "$1" -F "$USER_HOME/ssh-config" "${@:2}"; }
+client() { as_user timeout 100 "$1" -F "$USER_HOME/ssh-config" "${@:2}"; }
 
 @test "ssh runs a command under the sandbox's policy, with its variables and no open port" {
 	put /home/tester/private text

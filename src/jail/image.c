@@ -8,6 +8,10 @@
 #include "util/program.h"
 #include "util/text.h"
 
+/* Each engine would set these unasked, and a proxy's URL may hold a password. */
+static const char *const proxy_variables[] = { "http_proxy", "https_proxy", "ftp_proxy", "all_proxy",
+					       "HTTP_PROXY", "HTTPS_PROXY", "FTP_PROXY", "ALL_PROXY" };
+
 static void append(struct strings *command, struct strings words)
 {
 	list_each (word, words)
@@ -31,7 +35,7 @@ static int begin_podman(const struct jail *jail, struct strings *command)
 	list_each (flag, jail->request.flags)
 		if (!is_left_to_engine(flag))
 			append(command, strings_of("--runtime-flag", arena_printf("%s=%s", flag->key, flag->value)));
-	list_push(command, "run");
+	append(command, strings_of("run", "--http-proxy=false"));
 	return 0;
 }
 
@@ -48,6 +52,21 @@ static int begin_docker(const struct jail *jail, struct strings *command)
 	*command =
 		strings_of("docker", "run", "--runtime",
 			   streq(profile, PROFILE_DEFAULT) ? PACKAGE_NAME : arena_printf(PACKAGE_NAME "-%s", profile));
+	array_each (name, proxy_variables)
+		list_push(command, arena_printf("--env=%s=", *name));
+	return 0;
+}
+
+static int check_request(const struct jail *jail)
+{
+	if (jail->policy.isolation.number == ISOLATION_VM)
+		return fail("isolation=vm does not go with --image; run the engine inside the guest instead");
+	if (json_map_get(jail->request.flags, "home"))
+		return fail("--home does not go with --image, which has a home of its own; use --ro for the files that "
+			    "it needs");
+	if (strchr(jail->project, ':'))
+		return fail("an engine cannot bind %s, whose path has a colon in it; rename it, or do without --image",
+			    jail->project);
 	return 0;
 }
 
@@ -55,12 +74,10 @@ int jail_image_command(const struct jail *jail, const char *image, struct string
 {
 	bool podman = program_is_installed("podman");
 
-	if (jail->policy.isolation.number == ISOLATION_VM)
-		return fail("isolation=vm does not go with --image; run the engine inside the guest instead");
+	if (check_request(jail) < 0)
+		return -1;
 	if (!podman && !program_is_installed("docker"))
 		return fail("--image needs Podman or Docker, and neither is on PATH; install one");
-	if (strchr(jail->project, ':'))
-		return fail("an engine cannot bind %s, whose path has a colon in it", jail->project);
 	if ((podman ? begin_podman : begin_docker)(jail, command) < 0)
 		return -1;
 

@@ -28,10 +28,23 @@ follows_policy() {
 	assert_contains 'Read-only file system'
 }
 
+PROXY=http://me:secret@proxy.test
+
+# hides_proxy JAIL...
+hides_proxy() {
+	run -0 "$@" --image "$IMAGE" env
+	refute_contains secret
+	run -0 "$@" --image "$IMAGE" --env http_proxy env
+	assert_line "http_proxy=$PROXY"
+}
+
 @test "rootless Podman runs the image under the policy and its flags" {
 	(start_engine podman-rootless)
 	follows_policy as_tester agent-jail
 	prints outside as_tester agent-jail --image "$IMAGE" --network open wget -qO- "http://$OUTSIDE4/"
+	hides_proxy as_tester "http_proxy=$PROXY" agent-jail
+	run -125 as_tester agent-jail --image "$IMAGE" --home cow true
+	assert_refused --home --image
 	prints '' as_tester podman ps --all --quiet
 }
 
@@ -39,6 +52,10 @@ follows_policy() {
 	(start_engine docker)
 	local jail=(env "PATH=$(only agent-jail docker)" agent-jail)
 	follows_policy "${jail[@]}"
+	echo "{\"proxies\": {\"default\": {\"httpProxy\": \"$PROXY\"}}}" >"$BATS_TEST_TMPDIR/config.json"
+	export DOCKER_CONFIG=$BATS_TEST_TMPDIR
+	prints "$PROXY" docker run --rm "$IMAGE" sh -c 'echo $http_proxy'
+	hides_proxy env "http_proxy=$PROXY" "${jail[@]}"
 	run -125 "${jail[@]}" --image "$IMAGE" --memory 1G true
 	assert_refused --memory profile
 }

@@ -48,10 +48,18 @@ enum {
 
 struct search {
 	struct jail *jail;
-	struct strings installations; /* those dealt with */
+	struct strings visited; /* installations and directories of programs */
 };
 
-static void add_program(struct search *search, const char *path);
+static const char *add_program(struct search *search, const char *path);
+
+static bool is_first_visit(struct search *search, const char *path)
+{
+	if (strings_contain(search->visited, path))
+		return false;
+	list_push(&search->visited, path);
+	return true;
+}
 
 static bool matches_any(struct strings patterns, const char *name)
 {
@@ -152,10 +160,8 @@ static void add_installation(struct search *search, const char *path)
 	struct jail *jail = search->jail;
 	struct strings names;
 
-	if (is_common_ground(jail, path) || strings_contain(search->installations, path) ||
-	    dir_list(AT_FDCWD, path, &names) < 0)
+	if (is_common_ground(jail, path) || !is_first_visit(search, path) || dir_list(AT_FDCWD, path, &names) < 0)
 		return;
-	list_push(&search->installations, path);
 
 	struct strings parts = parts_of(jail, path, names);
 	list_each (name, names)
@@ -165,10 +171,8 @@ static void add_installation(struct search *search, const char *path)
 
 static void add_program_directory(struct search *search, const char *path)
 {
-	if (strings_contain(search->installations, path))
+	if (!is_first_visit(search, path))
 		return;
-	list_push(&search->installations, path);
-
 	show(search->jail, path);
 	add_installation(search, path_parent(path));
 	follow_links_in(search, path);
@@ -197,17 +201,19 @@ static void add_tree_of(struct search *search, const char *program)
 	show(search->jail, program);
 }
 
-static void add_program(struct search *search, const char *path)
+/* Returns its real path, or NULL if it is no program. */
+static const char *add_program(struct search *search, const char *path)
 {
 	struct jail *jail = search->jail;
 	struct trail trail;
 
 	if (!trail_follow(jail, path, &trail) || !is_program(&trail.status))
-		return;
+		return NULL;
 	if (!view_shows(jail, trail.end))
 		add_tree_of(search, trail.end);
 	if (view_shows(jail, trail.end))
 		trail_lay(jail, &trail);
+	return trail.end;
 }
 
 static void add_loose_programs(struct search *search, const char *directory)
@@ -252,16 +258,12 @@ static void add_search_directory(struct search *search, const char *path)
 	trail_lay(jail, &trail);
 }
 
+/* `script` is a real path. */
 static void add_interpreter(struct search *search, const char *script)
 {
 	char line[INTERPRETER_LINE_MAX] = "";
-	struct trail trail;
 
-	if (!trail_follow(search->jail, script, &trail) || !is_program(&trail.status) ||
-	    view_is_sandbox_made(search->jail, trail.end))
-		return;
-
-	cleanup_fd int fd = open(trail.end, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	cleanup_fd int fd = open(script, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	if (read(fd, line, sizeof(line) - 1) < 0 || !text_after(line, "#!"))
 		return;
 
@@ -279,8 +281,7 @@ void jail_add_toolchains(struct jail *jail)
 		add_search_directory(&search, *directory);
 
 	const char *command = lookup_command(jail, jail->config.process->args.items[0]);
-	if (command) {
-		add_program(&search, command);
-		add_interpreter(&search, command);
-	}
+	const char *program = command ? add_program(&search, command) : NULL;
+	if (program && !view_is_sandbox_made(jail, program))
+		add_interpreter(&search, program);
 }

@@ -132,6 +132,16 @@ static int explain_end(struct keeper *keeper)
 	return fail("the guest %s: %.300s", when, last_words(keeper) ?: "it was shut down");
 }
 
+/* With no command yet, a signal does what it would have done to one. */
+static int take_default_action(int signal)
+{
+	bool ends = signal != SIGTSTP && signal != SIGCONT && signal != SIGWINCH && signal != SIGURG;
+
+	if (signal == SIGTSTP)
+		raise(SIGSTOP);
+	return ends ? 128 + signal : RUNNING;
+}
+
 static int pass_signal(struct keeper *keeper)
 {
 	struct signalfd_siginfo info;
@@ -143,13 +153,8 @@ static int pass_signal(struct keeper *keeper)
 	if (signal == SIGCHLD || signal == SIGPIPE)
 		return RUNNING;
 
-	/* With no command yet, a signal does what it would have done to one. */
-	if (keeper->boot_timer >= 0) {
-		if (signal == SIGTSTP)
-			raise(SIGSTOP);
-		return signal == SIGTSTP || signal == SIGCONT || signal == SIGWINCH || signal == SIGURG ? RUNNING
-													: 128 + signal;
-	}
+	if (keeper->boot_timer >= 0)
+		return take_default_action(signal);
 
 	keeper->asked_to_stop |= signal == SIGTSTP;
 	if (signal == SIGWINCH && keeper->streams.terminal >= 0)

@@ -1,6 +1,6 @@
 #include "jail/vm/tsc.h"
 
-#include <time.h>
+#include "util/clock.h"
 
 enum {
 	TRIES = 8,
@@ -35,7 +35,7 @@ static struct moment now(void)
 		if (taken < shortest) {
 			shortest = taken;
 			best.ticks = before;
-			best.ns = (uint64_t)time.tv_sec * 1000 * NS_PER_MS + (uint64_t)time.tv_nsec;
+			best.ns = (uint64_t)clock_nanoseconds(time);
 		}
 	}
 	return best;

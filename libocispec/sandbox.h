@@ -33,6 +33,12 @@ struct oci_layer {
 	uint32_t mode, uid, gid;
 };
 
+/* What the guards' walk has seen of the reviewed trees. See guard/survey.h. */
+struct oci_outset {
+	struct bytes directories, paths;
+	struct strings git_dirs;
+};
+
 /* A sandbox that outlives its run. Paths are the host's. */
 struct oci_kept {
 	const char *directory; /* where it is stored, or NULL if nothing is kept */
@@ -44,7 +50,7 @@ struct oci_kept {
 	/* For review: the covered trees, the policy's globs, and the sorted paths that the guards found. */
 	struct strings trees, protect, unprotect, protected;
 
-	struct bytes census; /* of the trees (see guard/census.h); for the start only, and not in the JSON */
+	struct oci_outset outset; /* for the start only, and not in the JSON */
 };
 
 extern const struct json_type oci_kept_type;

@@ -21,15 +21,18 @@ enum {
 };
 
 /* As git takes them: from the current directory. Outside the project, from its top. */
-static struct strings absolute_paths(const struct sandbox *sandbox, struct strings typed)
+static int choose(struct review *review, struct strings typed)
 {
-	const char *project = sandbox->record.kept.project, *here = path_real(".");
+	const char *project = review->sandbox->record.kept.project, *here = path_real(".");
 	const char *start = !project ? "/" : here && path_below(here, project) ? here : project;
 	struct strings paths = { 0 };
 
+	/* A script's unset variable must not discard everything. */
+	if (strings_contain(typed, ""))
+		return fail("an empty path names nothing; for the current directory, write \".\"");
 	list_each (path, typed)
 		list_push(&paths, path_clean(**path == '/' ? *path : path_join(start, *path)));
-	return paths;
+	return review_choose(review, paths);
 }
 
 /* The lock lasts as long as this process, and keeps the sandbox from starting. */
@@ -68,7 +71,7 @@ int sandbox_diff(const struct call *call, const char *name, struct strings rest)
 	if (!path || sandbox_open(&sandbox, path) < 0)
 		return -1;
 	owner_override_modes();
-	if (review_read(&review, &sandbox) < 0 || review_choose(&review, absolute_paths(&sandbox, rest)) < 0)
+	if (review_read(&review, &sandbox) < 0 || choose(&review, rest) < 0)
 		return -1;
 
 	if (options->stat) {
@@ -144,8 +147,7 @@ int sandbox_apply(const struct call *call, const char *name, struct strings rest
 	struct review review;
 
 	cleanup_fd int turn = open_stopped(&sandbox, name) < 0 ? -1 : wait_for_turn(&sandbox);
-	if (turn < 0 || review_settle(&review, &sandbox) < 0 ||
-	    review_choose(&review, absolute_paths(&sandbox, rest)) < 0)
+	if (turn < 0 || review_settle(&review, &sandbox) < 0 || choose(&review, rest) < 0)
 		return -1;
 
 	apply_choose_parents(&review);
@@ -165,8 +167,7 @@ int sandbox_discard(const struct call *call, const char *name, struct strings re
 	if (!rest.count)
 		return review_discard_all(&sandbox) < 0 ? -1 : finish(&sandbox, "discarded", "all changes");
 
-	if (review_settle(&review, &sandbox) < 0 || review_choose(&review, absolute_paths(&sandbox, rest)) < 0 ||
-	    review_discard(&review) < 0)
+	if (review_settle(&review, &sandbox) < 0 || choose(&review, rest) < 0 || review_discard(&review) < 0)
 		return -1;
 	return finish(&sandbox, "discarded", tally_words(review_tally(&review)));
 }

@@ -5,7 +5,7 @@
 #include "util/hash.h"
 #include "util/text.h"
 
-static uint64_t key_of(const char *tree, const char *path)
+uint64_t census_key(const char *tree, const char *path)
 {
 	return hash_text(hash_text(HASH_START, tree), streq(path, ".") ? "" : path);
 }
@@ -20,7 +20,7 @@ static int by_key(const void *a, const void *b)
 
 void census_add(struct census *census, const char *tree, const char *path, uint64_t value)
 {
-	list_push(census, (struct census_line){ key_of(tree, path), value });
+	list_push(census, (struct census_line){ census_key(tree, path), value });
 }
 
 struct bytes census_bytes(struct census census)
@@ -44,7 +44,7 @@ struct census census_from(struct bytes bytes)
 
 const uint64_t *census_find(struct census census, const char *tree, const char *path)
 {
-	const struct census_line key = { .key = key_of(tree, path) };
+	const struct census_line key = { .key = census_key(tree, path) };
 	const struct census_line *line =
 		census.count ? bsearch(&key, census.items, census.count, sizeof(key), by_key) : NULL;
 

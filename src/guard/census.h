@@ -14,6 +14,7 @@ struct census_line {
 struct census LIST(struct census_line);
 
 /* `path` is relative to the tree, whose top is "" or ".". */
+uint64_t census_key(const char *tree, const char *path);
 void census_add(struct census *census, const char *tree, const char *path, uint64_t value);
 
 /* Its stored form, which never leaves this machine. */

@@ -6,6 +6,7 @@
 #include "guard/git_dir.h"
 #include "guard/plain.h"
 #include "guard/walk.h"
+#include "guard/walk_memory.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/hash.h"
@@ -13,7 +14,7 @@
 #include "util/text.h"
 
 enum {
-	MEMORY_FORMAT = 2,
+	MEMORY_FORMAT = 3,
 	MEMORY_SIZE_MAX = 256 << 20,
 	MEMORY_WORTH_KEEPING = 1024, /* a few dozen directories */
 };
@@ -120,6 +121,11 @@ static void leave(void *context, const char *relative, uint64_t inode)
 		census_add(&search->survey->directories, search->tree, relative, inode);
 }
 
+static uint64_t key_of(void *context, const char *relative)
+{
+	return census_key(((const struct search *)context)->tree, relative);
+}
+
 /* It only saves time, so a failure to keep it is none of the search. */
 static void remember(const char *file, struct bytes before, struct bytes after)
 {
@@ -131,11 +137,12 @@ static void remember(const char *file, struct bytes before, struct bytes after)
 
 static int search_tree(struct search *search, const char *store)
 {
-	const struct walker walker = {
-		search, is_notable, visit, blocked, search->time == SURVEY_AFTER ? 0 : SURVEY_DIRECTORIES_MAX, leave
-	};
+	const bool reviewed = search->survey->guards->reviewed;
+	const size_t most = search->time == SURVEY_AFTER ? 0 : SURVEY_DIRECTORIES_MAX;
+	const struct walker walker = { search, is_notable, visit, blocked, most, leave, reviewed ? key_of : NULL };
 	const uint64_t key = hash_text(search->survey->classifier.fingerprint + is_project(search), search->tree);
-	const char *file = arena_printf("%s/walks/%016" PRIx64 ".v%d", store, key, MEMORY_FORMAT);
+	const char *file =
+		arena_printf("%s/walks/%016" PRIx64 "%s.v%d", store, key, reviewed ? "-keys" : "", MEMORY_FORMAT);
 	struct bytes before = { 0 };
 
 	cleanup_fd int root = plain_open(search->tree, O_PATH | O_DIRECTORY);
@@ -148,6 +155,8 @@ static int search_tree(struct search *search, const char *store)
 		return fail_within("search %s for files to guard", search->tree);
 	if (search->time != SURVEY_BEFORE)
 		remember(file, before, after);
+	else if (reviewed)
+		walk_memory_collect_keys(after, &search->survey->paths);
 	return 0;
 }
 

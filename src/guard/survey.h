@@ -35,6 +35,7 @@ struct survey {
 	struct strings links, sockets;
 	struct strings too_deep, denied; /* directories that were not searched */
 	struct census directories;       /* only in review mode */
+	struct buffer paths;             /* likewise: the census_key of all that is in them */
 
 	struct LIST(struct survey_unlocked) unlocked;
 };

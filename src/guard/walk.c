@@ -26,6 +26,7 @@ struct walk {
 	time_t settled;
 	size_t directories;
 	struct buffer memory;
+	struct buffer keys; /* of the directory that was listed last */
 	char path[WALK_PATH_MAX + NAME_MAX + sizeof("/")];
 };
 
@@ -111,6 +112,10 @@ static int list(struct walk *walk, size_t length, struct entries *entries, struc
 		unsigned char type = type_of(dir, found);
 
 		extend_path(walk, length, found->d_name);
+		if (walk->walker->key_of)
+			buffer_put(&walk->keys, &(uint64_t){ walk->walker->key_of(walk->walker->context, walk->path) },
+				   sizeof(uint64_t));
+
 		bool notable =
 			type == DT_SOCK || walk->walker->is_notable(walk->walker->context, walk->path, type == DT_DIR);
 		if (notable || type == DT_DIR || type == DT_LNK)
@@ -141,7 +146,7 @@ static int list_or_tell(struct walk *walk, size_t length, struct entries *entrie
 static int take_entry(struct walk *walk, size_t length, unsigned depth, struct entry entry,
 		      const struct walk_node *known);
 
-static int enter(struct walk *walk, size_t length, unsigned depth, const struct walk_node *known,
+static int enter(struct walk *walk, size_t length, unsigned depth, const struct walk_node *known, size_t node,
 		 struct walk_stamp *stamp)
 {
 	const struct walk_node *child = walk_node_next(known, NULL);
@@ -155,6 +160,7 @@ static int enter(struct walk *walk, size_t length, unsigned depth, const struct 
 
 	if (is_unchanged(walk, known)) {
 		*stamp = known->stamp;
+		walk_writer_add_keys(&walk->memory, node, walk_node_keys(known));
 		for (; child; child = walk_node_next(known, child))
 			if (take_entry(walk, length, depth + 1,
 				       (struct entry){ child->name, child->type, child->notable }, child) < 0)
@@ -162,8 +168,10 @@ static int enter(struct walk *walk, size_t length, unsigned depth, const struct 
 		return 0;
 	}
 
+	walk->keys.bytes.size = 0;
 	if (list_or_tell(walk, length, &entries, stamp) < 0)
 		return -1;
+	walk_writer_add_keys(&walk->memory, node, walk->keys.bytes);
 	list_each (entry, entries) {
 		while (child && strcmp(child->name, entry->name) < 0)
 			child = walk_node_next(known, child);
@@ -192,7 +200,7 @@ static int take_entry(struct walk *walk, size_t length, unsigned depth, struct e
 	}
 
 	size_t node = walk_writer_begin(&walk->memory, entry.name, entry.type, entry.notable);
-	if (step == WALK_FAIL || (descend && enter(walk, length, depth, known, &stamp) < 0))
+	if (step == WALK_FAIL || (descend && enter(walk, length, depth, known, node, &stamp) < 0))
 		return -1;
 	walk_writer_end(&walk->memory, node, stamp);
 

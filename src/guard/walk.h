@@ -43,6 +43,9 @@ struct walker {
 
 	/* Unless NULL, called on leaving each directory. The inode is 0 for one that was not searched. */
 	void (*leave)(void *context, const char *path, uint64_t inode);
+
+	/* Unless NULL, gives a number to remember for every entry of every directory that is searched. */
+	uint64_t (*key_of)(void *context, const char *path);
 };
 
 /* *memory is what an earlier walk of this root left there, or empty. If it is damaged it is not used. */

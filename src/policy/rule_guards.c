@@ -204,7 +204,7 @@ static int plan_guards(struct guard_plan *plan, struct oci_kept *kept)
 	}
 	if (guards->reviewed && !guard_plan_is_full(plan))
 		kept->protected = leave_to_review(guards);
-	kept->census = census_bytes(survey->directories);
+	kept->outset = (struct oci_outset){ census_bytes(survey->directories), survey->paths.bytes, survey->git_dirs };
 	guard_masks(plan);
 	if (guard_plan_is_full(plan))
 		return fail("%s has more than %d paths to guard; mask or protect whole directories, or "

@@ -4,22 +4,18 @@
 #include <linux/openat2.h>
 #include <sys/xattr.h>
 
-#include "guard/git_dir.h"
-#include "guard/git_index.h"
 #include "review/beneath.h"
 #include "review/content.h"
-#include "review/outset.h"
+#include "review/history.h"
+#include "review/staged.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
-#include "util/clock.h"
 #include "util/path.h"
 #include "util/text.h"
 
 struct scan {
 	struct tree *tree;
-	struct ledger ledger;
-	opt_i64 since;
-	struct census outset;
+	struct history history;
 };
 
 /* A directory on both sides. A side that has none there is -1. */
@@ -53,34 +49,6 @@ void tree_close(struct tree *tree)
 	close_fd(&tree->upper);
 }
 
-int stamp_take(int directory, const char *name, struct stamp *stamp)
-{
-	struct stat status;
-
-	*stamp = (struct stamp){ 0 };
-	if (directory < 0)
-		return 0;
-	if (fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
-		return errno == ENOENT ? 0 : -1;
-
-	*stamp = (struct stamp){
-		.mode = status.st_mode,
-		.links = (uint32_t)status.st_nlink,
-		.uid = status.st_uid,
-		.gid = status.st_gid,
-		.inode = status.st_ino,
-		.size = (uint64_t)status.st_size,
-		.modified = clock_nanoseconds(status.st_mtim),
-		.changed = clock_nanoseconds(status.st_ctim),
-	};
-	return 0;
-}
-
-static bool has_xattr(int fd, const char *name)
-{
-	return fgetxattr(fd, name, NULL, 0) >= 0;
-}
-
 static bool is_opaque(int directory)
 {
 	char value;
@@ -98,58 +66,9 @@ static bool has_foreign_marks(int fd)
 	if (flistxattr(fd, NULL, 0) == 0)
 		return false;
 	array_each (mark, marks)
-		if (has_xattr(fd, *mark))
+		if (fgetxattr(fd, *mark, NULL, 0) >= 0)
 			return true;
 	return false;
-}
-
-/* No program can set a ctime. Some file systems keep only whole seconds of it. */
-static bool touched_in_run(const struct scan *scan, const struct stamp *real)
-{
-	const int64_t slack = real->changed % NANOSECONDS_PER_SECOND ? 0 : NANOSECONDS_PER_SECOND;
-
-	return scan->since.set && real->mode && real->changed + slack > scan->since.value;
-}
-
-static const struct change *parent_of(const struct scan *scan, const struct change *change)
-{
-	return &scan->tree->changes.items[change->parent];
-}
-
-/*
- * The kernel marks what it has copied up, so a marked file with no real one was deleted by the user, unless
- * the sandbox only renamed or linked it here. Nothing was deleted from a directory that has not been touched.
- */
-static bool was_deleted_in_run(const struct scan *scan, const struct change *change, int kept)
-{
-	const struct stamp *file = &change->kept;
-	const bool written = file->links == 1 && file->modified > scan->since.value;
-
-	return kept >= 0 && (stamp_is_dir(file) || written) && touched_in_run(scan, &parent_of(scan, change)->real) &&
-	       has_xattr(kept, OVERLAY_XATTR("origin"));
-}
-
-static const uint64_t *at_outset(const struct scan *scan, const struct change *change)
-{
-	return census_find(scan->outset, scan->tree->path, change->path);
-}
-
-static struct stamp find_base(const struct scan *scan, const struct level *level, const struct change *change, int kept)
-{
-	const struct stamp *known = ledger_find(scan->ledger, change->path);
-
-	if (known)
-		return *known;
-	if (!scan->since.set)
-		return (struct stamp){ 0 };
-
-	bool disputed = change->real.mode ? level->displaced || touched_in_run(scan, &change->real)
-					  : was_deleted_in_run(scan, change, kept);
-	if (!disputed)
-		return change->real;
-
-	const uint64_t *staged = change->real.staged ? at_outset(scan, change) : NULL;
-	return (struct stamp){ .mode = STAMP_DISPUTED, .staged = staged ? *staged : 0 };
 }
 
 static bool has_same_mode(const struct stamp *a, const struct stamp *b)
@@ -207,20 +126,6 @@ static const char *open_sides(const struct level *level, const char *name, struc
 	return NULL;
 }
 
-/* Where the guards have not walked: a move sets a directory's ctime and not its mtime, and both of its new parent's. */
-static bool was_moved_in_run(const struct scan *scan, const struct change *change)
-{
-	const struct change *parent = parent_of(scan, change);
-
-	if (!stamp_is_dir(&change->real) || !touched_in_run(scan, &change->real))
-		return false;
-
-	const uint64_t *inode = at_outset(scan, change), *around = at_outset(scan, parent);
-	if (inode ? *inode : around && *around)
-		return !inode || *inode != change->real.inode;
-	return change->real.changed > change->real.modified && parent->real.modified > scan->since.value;
-}
-
 static int scan_level(struct scan *scan, const struct level *level);
 
 static int scan_name(struct scan *scan, const struct level *level, const char *name)
@@ -232,10 +137,10 @@ static int scan_name(struct scan *scan, const struct level *level, const char *n
 
 	change.obstacle = open_sides(level, name, &change, &below);
 	if (streq(name, "index")) {
-		change.real.staged = content_staged(level->real, name);
-		change.kept.staged = content_staged(level->upper, name);
+		change.real.staged = staged_digest(level->real, name);
+		change.kept.staged = staged_digest(level->upper, name);
 	}
-	change.base = find_base(scan, level, &change, below.upper);
+	change.base = history_base(&scan->history, &change, level->displaced, below.upper);
 	change.differs = change.obstacle;
 	if (!change.obstacle)
 		compare(level, name, &change);
@@ -244,7 +149,7 @@ static int scan_name(struct scan *scan, const struct level *level, const char *n
 		close_fd(&below.upper);
 	change.opaque = below.upper >= 0 && !change.obstacle && is_opaque(below.upper);
 	below.hides = level->hides || change.opaque || below.upper < 0;
-	below.displaced = level->displaced || was_moved_in_run(scan, &change);
+	below.displaced = level->displaced || history_was_moved(&scan->history, &change);
 	list_push(&tree->changes, change);
 
 	int result = change.obstacle ? 0 : scan_level(scan, &below);
@@ -270,34 +175,6 @@ static int scan_level(struct scan *scan, const struct level *level)
 	return 0;
 }
 
-static bool may_have_been_deleted(const struct scan *scan, const struct change *change)
-{
-	const struct stamp *parent = &parent_of(scan, change)->real;
-
-	return change->kept.mode && !change->real.mode && !change->base.mode && stamp_is_dir(parent) &&
-	       touched_in_run(scan, parent) && !ledger_find(scan->ledger, change->path);
-}
-
-/* A file that the sandbox has replaced whole bears no mark of the real one, but git knows that there was one. */
-static void dispute_deleted_tracked(const struct scan *scan)
-{
-	struct strings suspects = { 0 };
-
-	list_each (change, scan->tree->changes)
-		if (may_have_been_deleted(scan, change))
-			list_push(&suspects, change->path);
-
-	const char *git_dir = suspects.count ? git_dir_of(scan->tree->path) : NULL;
-	if (!git_dir)
-		return;
-
-	strings_sort_unique(&suspects);
-	const struct strings tracked = git_index_filter(git_dir, suspects);
-	list_each (change, scan->tree->changes)
-		if (strings_sorted_contain(tracked, change->path))
-			change->base.mode = STAMP_DISPUTED;
-}
-
 int tree_read_changes(struct tree *tree, const struct sandbox *sandbox)
 {
 	struct change top = { .path = ".", .in_layer = true };
@@ -311,11 +188,8 @@ int tree_read_changes(struct tree *tree, const struct sandbox *sandbox)
 	top.kept = top.base = top.real;
 	list_push(&tree->changes, top);
 
-	struct scan scan = { tree, ledger_load(tree->layer), sandbox->record.since, outset_load(sandbox) };
-	if (scan_level(&scan, &(struct level){ .real = tree->real, .upper = tree->upper }) < 0)
-		return -1;
-	dispute_deleted_tracked(&scan);
-	return 0;
+	struct scan scan = { tree, history_load(tree, sandbox) };
+	return scan_level(&scan, &(struct level){ .real = tree->real, .upper = tree->upper });
 }
 
 const char *change_conflict(const struct change *change)

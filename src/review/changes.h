@@ -5,10 +5,8 @@
  */
 #pragma once
 
-#include <sys/stat.h>
-
-#include "review/ledger.h"
 #include "review/sandbox.h"
+#include "review/stamp.h"
 
 /* We mount with "userxattr", root too. That also keeps the kernel from writing redirects and metadata copies. */
 #define OVERLAY_XATTR(name) "user.overlay." name
@@ -52,17 +50,3 @@ int tree_read_changes(struct tree *tree, const struct sandbox *sandbox);
 
 /* How the user has changed the real file meanwhile, in words, or NULL if they have not. */
 const char *change_conflict(const struct change *change);
-
-static inline bool stamp_is_dir(const struct stamp *stamp)
-{
-	return S_ISDIR(stamp->mode);
-}
-
-/* The bits of a mode that an apply carries over: never setuid or setgid. */
-static inline mode_t stamp_permissions(const struct stamp *stamp)
-{
-	return stamp->mode & (stamp_is_dir(stamp) ? ACCESSPERMS | S_ISVTX : ACCESSPERMS);
-}
-
-/* Of `name` in a directory, or of no file if that is -1. `staged` stays 0. Leaves the message to the caller. */
-int stamp_take(int directory, const char *name, struct stamp *stamp);

@@ -5,20 +5,11 @@
 #include <sys/param.h>
 #include <sys/sendfile.h>
 
-#include "guard/git_index.h"
 #include "review/beneath.h"
-#include "util/arena.h"
 #include "util/cleanup.h"
-#include "util/hash.h"
 
 enum {
-	BLOCK_SIZE = 64 << 10,
-	INDEX_SIZE_MAX = 256 << 20,
-
-	/* Within an entry of the index. Its flags follow the hash, and their second half may follow them. */
-	INDEX_MODE_AT = 24,
-	INDEX_HASH_AT = 40,
-	INDEX_FLAG_EXTENDED = 0x40,
+	BLOCK_SIZE = 64 << 10
 };
 
 static off_t next_data(int file, off_t from, off_t size)
@@ -74,43 +65,4 @@ int content_copy(int from, int to)
 			return -1;
 	}
 	return size < 0 ? -1 : ftruncate(to, size);
-}
-
-static uint64_t digest_index(struct bytes content)
-{
-	struct git_index index;
-	uint64_t digest = HASH_START;
-
-	git_index_begin(&index, content, GIT_SHA1_SIZE);
-	if (!index.entries_left)
-		return 0;
-
-	for (const char *entry = index.rest.data; git_index_next(&index); entry = index.rest.data) {
-		const size_t flags_size = entry[INDEX_HASH_AT + GIT_SHA1_SIZE] & INDEX_FLAG_EXTENDED ? 4 : 2;
-
-		/* The flags end with the path's length. If they do not, the hashes are not SHA-1. */
-		if ((unsigned char)entry[INDEX_HASH_AT + GIT_SHA1_SIZE + 1] != (unsigned char)strlen(index.path))
-			return 0;
-		digest = hash_bytes(digest, entry + INDEX_MODE_AT, sizeof(uint32_t));
-		digest = hash_bytes(digest, entry + INDEX_HASH_AT, GIT_SHA1_SIZE + flags_size);
-		digest = hash_text(digest, index.path);
-	}
-
-	/* With the extension "link", most entries are in another file. */
-	return index.entries_left || memmem(index.rest.data, index.rest.size, "link", sizeof("link")) ? 0 : digest;
-}
-
-uint64_t content_staged(int directory, const char *name)
-{
-	struct bytes content;
-	uint64_t digest = 0;
-
-	if (directory < 0)
-		return 0;
-
-	void *mark = arena_mark();
-	if (beneath_read(directory, name, INDEX_SIZE_MAX, &content) == 0)
-		digest = digest_index(content);
-	arena_release(mark);
-	return digest;
 }

@@ -2,16 +2,9 @@
 #pragma once
 
 #include <stdbool.h>
-#include <stdint.h>
 
 /* For `name` in two directories: two regular files of one size, or two links. False if one cannot be read. */
 bool content_is_equal(int first, int second, const char *name);
 
 /* Between two open files, of which `to` is empty. Leaves the message to the caller. */
 int content_copy(int from, int to);
-
-/*
- * A digest of what a git index stages, or 0 if that file is none. Even "git status" rewrites the index, with
- * fresh file times: that is no change by the sandbox, and none by the user.
- */
-uint64_t content_staged(int directory, const char *name);

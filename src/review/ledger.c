@@ -3,7 +3,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "util/arena.h"
 #include "util/file.h"
@@ -58,18 +57,4 @@ int ledger_save(int layer, struct ledger ledger)
 	list_each (line, ledger)
 		end = stpcpy(mempcpy(end, &line->stamp, sizeof(line->stamp)), line->path) + 1;
 	return file_replace(layer, LEDGER, text, size, 0600);
-}
-
-bool stamps_agree(const struct stamp *then, const struct stamp *now)
-{
-	if (then->staged && now->staged)
-		return then->staged == now->staged;
-	if (then->mode != now->mode || then->inode != now->inode)
-		return false;
-	if (!then->mode || S_ISDIR(then->mode))
-		return true;
-
-	/* The ctime also moves when another of a file's names comes or goes, as by our own apply. */
-	return then->size == now->size && then->modified == now->modified &&
-	       (then->changed == now->changed || then->links != now->links);
 }

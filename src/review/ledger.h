@@ -4,20 +4,8 @@
  */
 #pragma once
 
-#include <stdint.h>
-
+#include "review/stamp.h"
 #include "util/list.h"
-
-/* What a file is. A mode of 0 stands for no file. */
-struct stamp {
-	uint32_t mode, links, uid, gid;
-	uint64_t inode, size;
-	int64_t modified, changed; /* mtime and ctime, in nanoseconds */
-	uint64_t staged;           /* for git's index, a digest of what it stages; else 0 */
-};
-
-/* A mode that no file has: the real file changed while the sandbox ran, so what that saw is unknown. */
-#define STAMP_DISPUTED UINT32_MAX
 
 struct ledger_line {
 	const char *path;
@@ -32,6 +20,3 @@ struct ledger ledger_load(int layer);
 const struct stamp *ledger_find(struct ledger ledger, const char *path);
 
 int ledger_save(int layer, struct ledger ledger);
-
-/* Whether two stamps are of one file in one state. What is in a directory is no part of its state. */
-bool stamps_agree(const struct stamp *then, const struct stamp *now);

@@ -1,65 +1,87 @@
 #include "review/outset.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
+#include <stdlib.h>
 
-#include "review/content.h"
-#include "util/arena.h"
+#include "review/staged.h"
 #include "util/cleanup.h"
 #include "util/path.h"
 
 #define CENSUS "census"
+#define PATHS "paths"
 
-enum {
-	/* Some 10,000 files. Reading a larger one would make the start grow with the project. */
-	INDEX_SIZE_MAX = 1 << 20
-};
-
-static void add_index(struct census *census, int top, const char *tree, const char *path)
+static void add_indexes(struct census *census, const char *tree, struct strings git_dirs)
 {
-	struct stat status;
-
-	if (fstatat(top, path, &status, AT_SYMLINK_NOFOLLOW) == 0 && status.st_size <= INDEX_SIZE_MAX)
-		census_add(census, tree, path, content_staged(top, path));
-}
-
-/* A tree is a project, or the git directory of a project that is a worktree. */
-static void add_indexes(struct census *census, const char *tree)
-{
-	struct strings names;
-
 	cleanup_fd int top = open(tree, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	if (top < 0)
-		return;
 
-	add_index(census, top, tree, ".git/index");
-	if (dir_list(top, "worktrees", &names) == 0)
-		list_each (name, names)
-			add_index(census, top, tree, arena_printf("worktrees/%s/index", *name));
+	list_each (git_dir, git_dirs) {
+		const char *index = path_below(path_join(*git_dir, "index"), tree);
+
+		if (index)
+			census_add(census, tree, index, staged_digest(top, index));
+	}
 }
 
 int outset_save(const struct sandbox *sandbox)
 {
 	const struct oci_kept *kept = &sandbox->record.kept;
-	struct census census = census_from(kept->census);
+	const struct bytes paths = kept->outset.paths;
+	struct census census = census_from(kept->outset.directories);
 
 	list_each (tree, kept->trees)
-		add_indexes(&census, *tree);
+		add_indexes(&census, *tree, kept->outset.git_dirs);
+	if (!census.count)
+		return 0;
 
-	const struct bytes bytes = census_bytes(census);
-	return bytes.size ? file_replace(sandbox->dir, CENSUS, bytes.data, bytes.size, 0600) : 0;
+	const struct bytes lines = census_bytes(census);
+	if (file_replace(sandbox->dir, PATHS, paths.data, paths.size, 0600) < 0)
+		return -1;
+	return file_replace(sandbox->dir, CENSUS, lines.data, lines.size, 0600);
 }
 
-struct census outset_load(const struct sandbox *sandbox)
+struct outset outset_load(const struct sandbox *sandbox)
 {
-	struct bytes bytes;
+	struct outset outset = { .sandbox = sandbox };
+	struct bytes lines;
 
-	return sandbox->record.since.set && file_read(sandbox->dir, CENSUS, SIZE_MAX / 2, &bytes) == 0
-		       ? census_from(bytes)
-		       : (struct census){ 0 };
+	if (sandbox->record.since.set && file_read(sandbox->dir, CENSUS, SIZE_MAX / 2, &lines) == 0)
+		outset.census = census_from(lines);
+	return outset;
+}
+
+static int by_value(const void *a, const void *b)
+{
+	const uint64_t first = *(const uint64_t *)a, second = *(const uint64_t *)b;
+
+	return (first > second) - (first < second);
+}
+
+/* After a crash the file may be empty. */
+static bool load_paths(struct outset *outset)
+{
+	struct bytes keys;
+
+	if (!outset->tried_paths && file_read(outset->sandbox->dir, PATHS, SIZE_MAX / 2, &keys) == 0) {
+		outset->paths = (void *)keys.data;
+		outset->path_count = keys.size / sizeof(*outset->paths);
+		qsort(outset->paths, outset->path_count, sizeof(*outset->paths), by_value);
+	}
+	outset->tried_paths = true;
+	return outset->path_count;
+}
+
+bool outset_knows(struct outset *outset, const char *tree, const char *path, bool *existed)
+{
+	const uint64_t *searched = census_find(outset->census, tree, path_parent(path));
+	const uint64_t key = census_key(tree, path);
+
+	if (!searched || !*searched || !load_paths(outset))
+		return false;
+	*existed = bsearch(&key, outset->paths, outset->path_count, sizeof(key), by_value);
+	return true;
 }
 
 int outset_remove(const struct sandbox *sandbox)
 {
-	return tree_remove(sandbox->dir, CENSUS);
+	return tree_remove(sandbox->dir, CENSUS) < 0 ? -1 : tree_remove(sandbox->dir, PATHS);
 }

@@ -2,7 +2,7 @@
  * A sandbox that outlives its run: one with a name, or one whose changes await review. Its directory holds:
  *
  *	sandbox.json            its record
- *	census                  during a run: see outset.h
+ *	census, paths           during a run: see outset.h
  *	HASH/upper, HASH/work   an overlay's writable layer, over a reviewed tree or in the home
  *	HASH/ledger             for a reviewed tree: how each changed file stood when the sandbox changed it
  *	HASH/drafts             during an apply: the temporary names that it may have left in the tree

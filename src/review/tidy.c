@@ -4,6 +4,7 @@
 #include <sys/xattr.h>
 
 #include "review/beneath.h"
+#include "review/ledger.h"
 #include "util/cleanup.h"
 #include "util/fail.h"
 #include "util/path.h"

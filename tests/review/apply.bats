@@ -167,15 +167,30 @@ conflicts() {
 	done
 }
 
-@test "a tracked file that the sandbox replaced whole, and the user deleted during the run, is a conflict" {
-	put it old
-	git_project
-	hold 'sed -i s/old/new/ it; echo new >added' --review
-	rm it
+@test "a file that the sandbox replaced whole, and the user deleted during the run, is a conflict" {
+	put dir/it old
+	put dir/other old
+	# The guards remember a directory once it is two seconds old, and this start is to find it in their memory.
+	for i in {1..40}; do put "more/$i/file"; done
+	sleep 3
+	review true
+	hold 'sed -i s/old/new/ dir/it; echo new >dir/added' --review
+	rm dir/it dir/other
 	release
 	run sandbox diff work --stat
-	assert_line 'A added'
+	assert_line 'A dir/added'
 	conflicts deleted
+}
+
+@test "a file that the sandbox restored, or renamed and edited, is no conflict with a new one beside it" {
+	put before
+	git_project
+	rm README
+	hold 'git restore README; mv before after; echo more >>after' --review
+	put beside
+	release
+	sandbox apply work
+	prints old cat README
 }
 
 @test "git's index is a conflict only if both sides have staged something during the run" {
@@ -201,6 +216,32 @@ conflicts() {
 	run sandbox apply work
 	assert_failure
 	assert_contains '.git/index [conflict'
+}
+
+@test "the user's git status is no conflict in a large index, a SHA-256 one, or a submodule's" {
+	git_project
+	put netlink/file
+	user git init -q --object-format=sha256 nested
+	user git init -q "$H/library"
+	put nested/file
+	put "$H/library/file"
+	for repository in nested "$H/library"; do
+		user git -C "$repository" add .
+		user git -C "$repository" commit -qm first
+	done
+	user git -c protocol.file.allow=always submodule -q add "$H/library"
+	user git add netlink
+	user git commit -qm second
+	seq -f "100644 $(user git rev-parse HEAD:README)"$'\t%0100g' 8000 | user git update-index --index-info
+
+	hold 'for each in netlink nested library; do touch $each/new; git -C $each add new; done' --review
+	for repository in netlink nested library; do
+		user touch -d @1 "$repository/file"
+		user git -C "$repository" status --short >/dev/null
+	done
+	release
+	sandbox apply work
+	for repository in netlink nested library; do prints $'file\nnew' user git -C "$repository" ls-files; done
 }
 
 @test "the user's other edits are no conflict, and a later run sees them and may change them" {
@@ -247,6 +288,8 @@ conflicts() {
 	assert_refused 'name that directory'
 	run sandbox apply work nothing
 	assert_refused "has changed nothing at $PROJECT/nothing"
+	run sandbox discard work ''
+	assert_refused 'an empty path'
 	run sandbox apply work --stat
 	assert_refused 'takes no --stat'
 }

@@ -70,6 +70,24 @@ teardown() { runtime delete --force "$ID" && runtime delete --force "$ID-b"; }
 	assert_refused "would override the policy's pids"
 }
 
+@test "swap counts toward the policy's memory, at the start and after an update" {
+	local swap
+	swap=$(on_version memory.memsw.limit_in_bytes memory.swap.max)
+	edit_config '.linux.resources.memory = {limit: 50331648, swap: 100663296}'
+	RUNTIME=(agent-runc --memory 64M)
+	launch
+	RUNTIME=(agent-runc)
+	assert_control "$swap" "$(on_version 67108864 16777216)"
+	runtime update --memory-swap 56M "$ID"
+	assert_control "$swap" "$(on_version 58720256 8388608)"
+	for more in 1G -1; do
+		runtime update --memory-swap "$more" "$ID"
+		assert_control "$swap" "$(on_version 67108864 16777216)"
+	done
+	run runtime update --resources - "$ID" <<<'{"unified": {"memory.swap.max": "max"}}'
+	assert_refused "would override the policy's memory"
+}
+
 # bats test_tags=quick
 @test "a process that outgrows its memory limit is killed" {
 	set_command dd if=/dev/zero of=/dev/null bs=40M count=1

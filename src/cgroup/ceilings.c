@@ -17,14 +17,17 @@ static bool lower(opt_i64 *limit, uint64_t most)
 
 bool ceiling_on_memory(struct oci_memory *memory, uint64_t bytes)
 {
-	if (!lower(&memory->limit, bytes))
+	if (!bytes)
 		return false;
-	if (memory->reservation.value > memory->limit.value)
+
+	bool lowered = lower(&memory->limit, bytes);
+	if (lowered && memory->reservation.value > memory->limit.value)
 		memory->reservation = memory->limit;
 
 	/* Else a hog would move on into swap. The engine's figure counts memory too. */
-	memory->swap = memory->limit;
-	return true;
+	if (!memory->swap.value)
+		memory->swap = memory->limit;
+	return lower(&memory->swap, bytes) || lowered;
 }
 
 bool ceiling_on_cpus(struct oci_cpu *cpu, uint64_t millicpus)
@@ -50,14 +53,15 @@ int ceilings_check_unified(const struct oci_ceilings *ceilings, struct json_map 
 		const char *file, *key;
 	} rivals[] = {
 		{ ceilings->memory, "memory.max", "memory" },
+		{ ceilings->memory, "memory.swap.max", "memory" },
 		{ ceilings->millicpus, "cpu.max", "cpus" },
 		{ ceilings->pids, "pids.max", "pids" },
 	};
 
 	array_each (rival, rivals)
 		if (rival->ceiling && json_map_get(unified, rival->file))
-			return fail("linux.resources.unified: %s would override the policy's %s; use the "
-				    "engine's own option for that limit",
+			return fail("linux.resources.unified: %s would override the policy's %s; use the engine's own "
+				    "option for that limit",
 				    rival->file, rival->key);
 	return 0;
 }

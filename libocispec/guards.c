@@ -4,6 +4,8 @@
 
 static const struct json_field guards_fields[] = {
 	JSON_FIELD(oci_guards, trees, "trees"),
+	JSON_FIELD(oci_guards, projects, "projects"),
+	JSON_FIELD(oci_guards, frozen, "frozen"),
 	JSON_FIELD(oci_guards, globs.mask, "mask"),
 	JSON_FIELD(oci_guards, globs.unmask, "unmask"),
 	JSON_FIELD(oci_guards, globs.protect, "protect"),

@@ -9,8 +9,10 @@ struct oci_guard_globs {
 };
 
 struct oci_guards {
-	/* What is guarded: the project, then its git directory if that lies elsewhere. */
+	/* What is guarded: each project, then the first one's git directory if that lies elsewhere. */
 	struct strings trees;
+	struct strings projects; /* the trees in which the patterns apply */
+	struct strings frozen;   /* the trees that the sandbox cannot write, which need only masks and copies */
 	struct oci_guard_globs globs;
 
 	/* From each place in the container where some of a tree can be seen, to the directory seen there. */
@@ -19,9 +21,8 @@ struct oci_guards {
 	/* Each is sorted. A pinned directory cannot be renamed or removed. */
 	struct strings pinned, read_only, masked;
 
-	/* The rest is only for a project that the sandbox can write. */
-	const char *store; /* where the guards keep their data */
-	bool reviewed;     /* its writes go to a layer, so there is nothing to sweep */
+	const char *store; /* where the guards keep their data; NULL if there are no trees */
+	bool reviewed;     /* writes go to a layer, so there is nothing to sweep */
 
 	/* Git files of which the sandbox gets a copy of its own, and the text to add to each copy. */
 	struct json_map git_configs, git_excludes;

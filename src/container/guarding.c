@@ -63,7 +63,7 @@ static int finish(const struct baseline *baseline, int fd)
 		return 0;
 
 	if (guards->reviewed)
-		(void)survey_take(&(struct survey){ 0 }, guards, guards->store, SURVEY_AHEAD);
+		(void)survey_take(&(struct survey){ 0 }, guards, SURVEY_AHEAD);
 
 	int swept = guards->reviewed ? 0 : sweep_project(&sweep);
 	tell(&sweep);
@@ -143,17 +143,25 @@ int guarding_begin(const struct container *container)
 	return baseline_take(&baseline, labels_for_mounts(container->config));
 }
 
-void guarding_add_mount(const struct container *container, struct oci_mounts *mounts)
+const char *guarding_copies(const struct container *container)
 {
 	const struct oci_guards *guards = &container->config->sandbox.guards;
 
-	if (guards->git_configs.count || guards->git_excludes.count)
-		list_push(mounts, (struct oci_mount){
-					  .destination = GUARD_COPIES,
-					  .type = "bind",
-					  .source = baseline_copies(guards->store, run_name(container)),
-					  .options = strings_of("bind", "rprivate", "nosuid", "nodev", "noexec"),
-				  });
+	if (!guards->git_configs.count && !guards->git_excludes.count)
+		return NULL;
+	return baseline_copies(guards->store, run_name(container));
+}
+
+void guarding_add_mount(const struct container *container, struct oci_mounts *mounts)
+{
+	struct oci_mount mount = { GUARD_COPIES, "bind", guarding_copies(container),
+				   .options = strings_of("bind", "rprivate", "nosuid", "nodev", "noexec") };
+
+	if (!mount.source)
+		return;
+	if (!guarded_any_writable(&container->config->sandbox.guards))
+		list_push(&mount.options, "ro");
+	list_push(mounts, mount);
 }
 
 void guarding_end(const struct container *container)

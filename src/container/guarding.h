@@ -1,4 +1,4 @@
-/* Where the project guards meet a container's life cycle. None does anything without a writable project. */
+/* Where the project guards meet a container's life cycle. None does anything without a project. */
 #pragma once
 
 #include "container/container.h"
@@ -6,7 +6,8 @@
 /* Before the first process exists. First it sweeps for runs that ended with nobody left to do it. */
 int guarding_begin(const struct container *container);
 
-/* The directory that holds the sandbox's copies of git files. */
+/* The host's directory with the sandbox's copies of git files, or NULL if there are none; and its mount. */
+const char *guarding_copies(const struct container *container);
 void guarding_add_mount(const struct container *container, struct oci_mounts *mounts);
 
 /* After the last process has ended. What it cannot finish is a warning, and is tried again at the next begin. */

@@ -6,6 +6,7 @@
 #include <sys/inotify.h>
 #include <sys/wait.h>
 
+#include "container/guarding.h"
 #include "guard/baseline.h"
 #include "guard/plain.h"
 #include "linux/labels.h"
@@ -65,32 +66,59 @@ static struct posts posts_of(const struct oci_config *config)
 	return posts;
 }
 
+/* What mounting a guard takes, once inside the container's mount namespace. */
+struct site {
+	int root;
+	int copies; /* as the host has them, since the container's mount may be read-only */
+	const char *label;
+};
+
 /* The sandbox can swap the link for another file, but that too would cover the real one. */
-static int link_to_copy(int root, int target, const char *on_host)
+static int link_to_copy(const struct site *site, int target, const char *on_host)
 {
 	const char *copy = baseline_copy_name(on_host), *name = arena_printf("%s.%08x", copy, arc4random());
 
-	cleanup_fd int copies = root_path_open_plain(root, GUARD_COPIES, O_PATH | O_DIRECTORY);
-	if (copies < 0 || symlinkat(path_join(GUARD_COPIES, copy), copies, name) < 0)
+	if (symlinkat(path_join(GUARD_COPIES, copy), site->copies, name) < 0)
 		return -1;
 
-	cleanup_fd int link = openat(copies, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	cleanup_fd int link = root_path_open_plain(site->root, path_join(GUARD_COPIES, name), O_PATH | O_NOFOLLOW);
 	return link < 0 ? -1 : mount_bind_read_only(link, target);
 }
 
-static void renew(int root, const struct post *post, const char *label)
+static void renew(const struct site *site, const struct post *post)
 {
 	struct statx status;
 
-	cleanup_fd int target = root_path_open(root, post->inside, O_PATH | O_NOFOLLOW);
+	cleanup_fd int target = root_path_open(site->root, post->inside, O_PATH | O_NOFOLLOW);
 	if (target < 0 || statx(target, "", AT_EMPTY_PATH, STATX_TYPE, &status) < 0 ||
 	    status.stx_attributes & STATX_ATTR_MOUNT_ROOT)
 		return;
 
-	if (post->cover == HIDDEN)
-		(void)masks_hide(root, strings_of(post->inside), label);
-	else if (post->cover == READ_ONLY || link_to_copy(root, target, post->on_host) < 0)
+	/* A git configuration that cannot get its copy back is hidden, since it may hold logins. */
+	if (post->cover == READ_ONLY)
 		(void)mount_bind_read_only(target, target);
+	else if (post->cover == HIDDEN || link_to_copy(site, target, post->on_host) < 0)
+		(void)masks_hide(site->root, strings_of(post->inside), site->label);
+}
+
+static int renew_inside(const struct launch *launch, struct posts posts)
+{
+	const char *copies = guarding_copies(launch->container), *mirror_path = launch->config->sandbox.mirror;
+	struct site own = { .copies = copies ? open(copies, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1 };
+
+	if (setns(launch->pidfd, geteuid() == 0 ? CLONE_NEWNS : CLONE_NEWNS | CLONE_NEWUSER) < 0)
+		return -1;
+	own.root = open("/", O_PATH | O_CLOEXEC);
+	own.label = labels_for_mounts(launch->config);
+
+	struct site mirror = own;
+	mirror.root = mirror_path ? root_path_open_plain(own.root, mirror_path, O_PATH) : -1;
+	list_each (post, posts) {
+		if (mirror.root >= 0)
+			renew(&mirror, post);
+		renew(&own, post);
+	}
+	return 0;
 }
 
 /* In a child, since whoever stayed in the container's namespace would keep its mounts busy. */
@@ -98,24 +126,10 @@ static void renew_all(const struct launch *launch, struct posts posts)
 {
 	pid_t child = fork();
 
-	if (child != 0) {
-		if (child > 0)
-			TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
-		return;
-	}
-	if (setns(launch->pidfd, geteuid() == 0 ? CLONE_NEWNS : CLONE_NEWNS | CLONE_NEWUSER) < 0)
-		_exit(EXIT_FAILURE);
-
-	int root = open("/", O_PATH | O_CLOEXEC);
-	const char *label = labels_for_mounts(launch->config), *mirror_path = launch->config->sandbox.mirror;
-	int mirror = mirror_path ? root_path_open_plain(root, mirror_path, O_PATH) : -1;
-
-	list_each (post, posts) {
-		if (mirror >= 0)
-			renew(mirror, post, label);
-		renew(root, post, label);
-	}
-	_exit(EXIT_SUCCESS);
+	if (child == 0)
+		_exit(renew_inside(launch, posts) < 0 ? EXIT_FAILURE : EXIT_SUCCESS);
+	if (child > 0)
+		TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
 }
 
 /* Takes what has happened, and tells whether a file may have come under one of these names. */

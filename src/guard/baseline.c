@@ -204,6 +204,10 @@ int baseline_open(struct baseline *baseline, const char *store, const char *run)
 		return fail("%s is damaged or from a newer agent-runc, so a project may hold files that were not "
 			    "set aside; check your projects and remove it",
 			    path);
+
+	/* A baseline of format 1 need not list them. */
+	if (!baseline->guards.projects.count)
+		baseline->guards.projects = strings_of(baseline->guards.trees.items[0]);
 	return take_fd(&fd);
 }
 

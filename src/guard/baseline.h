@@ -1,11 +1,11 @@
 /*
- * How a writable project stood when a run began. It is kept until the project has been swept, also across a
+ * How a project stood when a run began. It is kept until the project has been swept, also across a
  * reboot. The guards' store holds:
  *
  *	runs/RUN.json   the baseline
  *	runs/RUN/       the sandbox's copies of git files, which it sees at GUARD_COPIES
  *	masked/HASH     an empty file for each path that has been masked
- *	walks/HASH.v1   what a walk remembers of a tree
+ *	walks/HASH.vN   what a walk remembers of a tree
  */
 #pragma once
 

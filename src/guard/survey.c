@@ -23,6 +23,7 @@ enum {
 struct search {
 	struct survey *survey;
 	const char *tree;
+	bool is_project;
 	enum survey_time time;
 };
 
@@ -32,11 +33,6 @@ static bool is_git_bulk(const char *name)
 	return streq(name, "objects") || streq(name, "refs") || streq(name, "logs") || streq(name, "lfs");
 }
 
-static bool is_project(const struct search *search)
-{
-	return search->tree == search->survey->guards->trees.items[0];
-}
-
 static bool is_notable(void *context, const char *path, bool directory)
 {
 	const struct search *search = context;
@@ -44,7 +40,7 @@ static bool is_notable(void *context, const char *path, bool directory)
 	const char *name = slash ? slash + 1 : path;
 
 	return streq(name, ".git") || streq(name, "HEAD") || (directory && is_git_bulk(name)) ||
-	       (is_project(search) && classifier_names(&search->survey->classifier, path, directory));
+	       (search->is_project && classifier_names(&search->survey->classifier, path, directory));
 }
 
 static enum walk_step note_git(struct survey *survey, const char *path, bool directory)
@@ -76,11 +72,12 @@ static enum walk_step visit(void *context, const char *relative, unsigned char t
 	if (!notable)
 		return WALK_ENTER;
 
-	unsigned classes = is_project(search) ? classify(&survey->classifier, relative, type == DT_DIR) : 0;
+	unsigned classes = search->is_project ? classify(&survey->classifier, relative, type == DT_DIR) : 0;
 	if (classes && strchr(relative, '/'))
 		classes &= ~classify(&survey->classifier, path_below(path_parent(path), search->tree), true);
 
-	if (classes & GUARD_PROTECTED)
+	/* In a project within this one, `unprotect` starts from that one's top. */
+	if (classes & GUARD_PROTECTED && !survey_is_unprotected(survey, path))
 		list_push(&survey->protected, path);
 	if (classes & (GUARD_MASKED | GUARD_SECRET))
 		list_push(classes & GUARD_MASKED ? &survey->masked : &survey->secrets, path);
@@ -135,14 +132,15 @@ static void remember(const char *file, struct bytes before, struct bytes after)
 		(void)file_replace(AT_FDCWD, file, after.data, after.size, 0600);
 }
 
-static int search_tree(struct search *search, const char *store)
+static int search_tree(struct search *search)
 {
-	const bool reviewed = search->survey->guards->reviewed;
+	const struct oci_guards *guards = search->survey->guards;
+	const bool reviewed = guards->reviewed;
 	const size_t most = search->time == SURVEY_AFTER ? 0 : SURVEY_DIRECTORIES_MAX;
 	const struct walker walker = { search, is_notable, visit, blocked, most, leave, reviewed ? key_of : NULL };
-	const uint64_t key = hash_text(search->survey->classifier.fingerprint + is_project(search), search->tree);
-	const char *file =
-		arena_printf("%s/walks/%016" PRIx64 "%s.v%d", store, key, reviewed ? "-keys" : "", MEMORY_FORMAT);
+	const uint64_t key = hash_text(search->survey->classifier.fingerprint + search->is_project, search->tree);
+	const char *file = arena_printf("%s/walks/%016" PRIx64 "%s.v%d", guards->store, key, reviewed ? "-keys" : "",
+					MEMORY_FORMAT);
 	struct bytes before = { 0 };
 
 	cleanup_fd int root = plain_open(search->tree, O_PATH | O_DIRECTORY);
@@ -160,7 +158,7 @@ static int search_tree(struct search *search, const char *store)
 	return 0;
 }
 
-int survey_take(struct survey *survey, const struct oci_guards *guards, const char *store, enum survey_time time)
+int survey_take(struct survey *survey, const struct oci_guards *guards, enum survey_time time)
 {
 	struct strings *const lists[] = { &survey->secrets,      &survey->masked, &survey->protected, &survey->git_dirs,
 					  &survey->git_pointers, &survey->links,  &survey->too_deep,  &survey->denied };
@@ -170,7 +168,11 @@ int survey_take(struct survey *survey, const struct oci_guards *guards, const ch
 		return -1;
 
 	list_each (tree, guards->trees) {
-		if (search_tree(&(struct search){ survey, *tree, time }, store) < 0)
+		struct search search = { survey, *tree, strings_contain(guards->projects, *tree), time };
+
+		if (time == SURVEY_AFTER && strings_contain(guards->frozen, *tree))
+			continue;
+		if (search_tree(&search) < 0)
 			return -1;
 		if (streq(path_name(*tree), ".git"))
 			list_push(&survey->git_dirs, *tree);
@@ -190,18 +192,11 @@ void survey_relock(const struct survey *survey)
 	}
 }
 
-const char *survey_tree_of(const struct oci_guards *guards, const char *path)
-{
-	list_each (tree, guards->trees)
-		if (path_below(path, *tree))
-			return *tree;
-	return NULL;
-}
-
 bool survey_is_unprotected(const struct survey *survey, const char *path)
 {
 	const struct globs unprotect = survey->classifier.unprotect;
-	const char *relative = path_below(path, survey->guards->trees.items[0]);
+	const char *project = guarded_project_of(survey->guards, path);
 
-	return unprotect.count && relative && globs_cover(unprotect, relative, plain_type(path) == S_IFDIR);
+	return unprotect.count && project &&
+	       globs_cover(unprotect, path_below(path, project), plain_type(path) == S_IFDIR);
 }

@@ -3,6 +3,7 @@
 
 #include "guard/census.h"
 #include "guard/classify.h"
+#include "guard/trees.h"
 
 enum {
 	SURVEY_DIRECTORIES_MAX = 1000000
@@ -12,7 +13,10 @@ enum survey_time {
 	/* It changes nothing, and fails at SURVEY_DIRECTORIES_MAX. */
 	SURVEY_BEFORE,
 
-	/* Nothing that the sandbox left may stop it: it has no limit, and opens up our own closed directories. */
+	/*
+	 * Of the writable trees only. Nothing that the sandbox left may stop it: it has no limit, and opens up our own
+	 * closed directories.
+	 */
 	SURVEY_AFTER,
 
 	/* As before a start, but it renews what the store remembers. For trees that need no sweep. */
@@ -40,14 +44,11 @@ struct survey {
 	struct LIST(struct survey_unlocked) unlocked;
 };
 
-/* Reads guards->trees and guards->globs. What `store` remembers speeds it up, and is renewed afterwards. */
-int survey_take(struct survey *survey, const struct oci_guards *guards, const char *store, enum survey_time time);
+/* Reads the trees and the globs of `guards`. What its store remembers speeds it up, and is renewed afterwards. */
+int survey_take(struct survey *survey, const struct oci_guards *guards, enum survey_time time);
 
 /* Gives the directories that were opened up their modes back. */
 void survey_relock(const struct survey *survey);
-
-/* The guarded tree that holds a host path, or NULL. */
-const char *survey_tree_of(const struct oci_guards *guards, const char *path);
 
 /* Whether `unprotect` covers a host path. */
 bool survey_is_unprotected(const struct survey *survey, const char *path);

@@ -13,13 +13,22 @@ void sweep_note_failure(struct sweep *sweep)
 		sweep->failure = arena_strdup(fail_message());
 }
 
+/* The directory, below the sweep's, for what is taken from a tree. */
+static const char *shelf_for(const struct oci_guards *guards, const char *tree)
+{
+	for (size_t i = 0; i < guards->projects.count; i++)
+		if (streq(guards->projects.items[i], tree))
+			return i ? arena_printf("project-%zu", i + 1) : "project";
+	return "git";
+}
+
 int sweep_set_aside(struct sweep *sweep, const char *from, const char *path, const char *reason)
 {
 	const struct oci_guards *guards = &sweep->baseline->guards;
-	const char *tree = survey_tree_of(guards, path);
-	const char *part = !streq(from, path) ? "copies" : tree == guards->trees.items[0] ? "project" : "git";
+	const char *tree = guarded_tree_of(guards, path);
+	const char *shelf = streq(from, path) ? shelf_for(guards, tree) : "copies";
 
-	const char *kept = aside_move(from, sweep->directory, path_join(part, path_below(path, tree)));
+	const char *kept = aside_move(from, sweep->directory, path_join(shelf, path_below(path, tree)));
 	if (!kept) {
 		sweep_note_failure(sweep);
 		return -1;
@@ -44,7 +53,7 @@ void sweep_if_new(struct sweep *sweep, const char *path)
 
 void sweep_way_to(struct sweep *sweep, const char *path)
 {
-	const char *tree = survey_tree_of(&sweep->baseline->guards, path);
+	const char *tree = guarded_tree_of(&sweep->baseline->guards, path);
 
 	for (const char *above = path; !streq(above, tree); above = path_parent(above))
 		if (above == path || plain_type(above) == S_IFLNK)
@@ -73,7 +82,7 @@ int sweep_project(struct sweep *sweep)
 	const struct oci_guards *guards = &sweep->baseline->guards;
 	struct survey survey;
 
-	if (survey_take(&survey, guards, guards->store, SURVEY_AFTER) < 0)
+	if (survey_take(&survey, guards, SURVEY_AFTER) < 0)
 		sweep_note_failure(sweep);
 	else
 		sweep_surveyed(sweep, &survey);

@@ -163,5 +163,6 @@ void sweep_git(struct sweep *sweep, const struct survey *survey)
 		if (git_dir_holds_submodules(*link) && !survey_is_unprotected(survey, *link))
 			sweep_if_new(sweep, *link);
 	list_each (config, sweep->baseline->guards.git_configs)
-		take_copy(sweep, config);
+		if (guarded_is_writable(survey->guards, config->key))
+			take_copy(sweep, config);
 }

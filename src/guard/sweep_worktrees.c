@@ -15,9 +15,10 @@ enum {
 /* The guarded working tree of the repository that `directory` is a further worktree of, or NULL. */
 static const char *main_tree_of(const struct oci_guards *guards, const char *directory)
 {
-	const char *project = guards->trees.items[0], *git_dir = git_dir_pointed_at(path_join(directory, ".git"));
+	const char *project = guarded_project_of(guards, directory);
+	const char *git_dir = git_dir_pointed_at(path_join(directory, ".git"));
 
-	if (!git_dir || !git_dir_is_worktree(git_dir) || streq(directory, project))
+	if (!project || !git_dir || !git_dir_is_worktree(git_dir) || streq(directory, project))
 		return NULL;
 
 	const char *beside = path_parent(git_dir_common(git_dir));
@@ -48,8 +49,7 @@ bool sweep_is_checked_out(const struct sweep *sweep, const char *path)
 {
 	const struct oci_guards *guards = &sweep->baseline->guards;
 
-	for (const char *above = path_parent(path); path_below(above, guards->trees.items[0]);
-	     above = path_parent(above)) {
+	for (const char *above = path_parent(path); guarded_project_of(guards, above); above = path_parent(above)) {
 		const char *main_tree = main_tree_of(guards, above);
 		const char *original = main_tree ? path_join(main_tree, path_below(path, above)) : NULL;
 

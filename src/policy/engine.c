@@ -36,6 +36,13 @@ static bool is_storage(const char *path)
 	return false;
 }
 
+/* Such a volume has no name. Podman alone tells it from one of the user's, by adding "exec" to the image's. */
+static bool may_be_of_image(const struct engine_bind *bind, const char *bundle)
+{
+	return fnmatch("*/volumes/" LONG_ID, bind->source.real, FNM_LEADING_DIR) == 0 &&
+	       (!engine_is_podman(bundle) || strings_contain(bind->mount->options, "exec"));
+}
+
 int engine_binds_inspect(struct oci_config *config, const char *bundle, struct engine_binds *binds)
 {
 	list_each (mount, config->mounts) {
@@ -50,7 +57,7 @@ int engine_binds_inspect(struct oci_config *config, const char *bundle, struct e
 			return -1;
 
 		bind.storage = is_storage(bind.source.real);
-		bind.anonymous = bind.storage && fnmatch("*/volumes/" LONG_ID, bind.source.real, FNM_LEADING_DIR) == 0;
+		bind.of_image = bind.storage && may_be_of_image(&bind, bundle);
 		list_push(binds, bind);
 	}
 	return 0;

@@ -1,4 +1,4 @@
-/* What a bundle gives away about the engine that made it. Only paths count: an image can set annotations. */
+/* What a bundle gives away about the engine that made it. Annotations do not count, since an image can set them. */
 #pragma once
 
 #include "libocispec/config.h"
@@ -11,8 +11,8 @@ struct engine_bind {
 	struct oci_mount *mount; /* stale once a mount is added to the config */
 	const char *destination; /* clean */
 	struct host_path source;
-	bool storage;   /* the engine's own: a volume, or a file that it made for the container */
-	bool anonymous; /* a volume with no name of the user's, which is how an image's VOLUME arrives */
+	bool storage;  /* the engine's own: a volume, or a file that it made for the container */
+	bool of_image; /* a volume that the image's VOLUME may have asked for */
 };
 struct engine_binds LIST(struct engine_bind);
 

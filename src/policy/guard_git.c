@@ -84,7 +84,7 @@ static void guard_git_dir(struct guard_plan *plan, const char *git_dir)
 	/* A worktree that is gone may be pruned. One that the sandbox just cannot see must not be. */
 	if (pointer && !plain_type(pointer))
 		return;
-	if (pointer && !survey_tree_of(plan->guards, pointer)) {
+	if (pointer && !guarded_tree_of(plan->guards, pointer)) {
 		guard_protect(plan, git_dir);
 		return;
 	}
@@ -115,10 +115,18 @@ void guard_add_to_copy(struct json_map *files, const char *path, const char *tex
 			file->value = arena_printf("%s%s", file->value, text);
 }
 
+/* A project may be a directory of a larger repository, whose configuration names files in it. */
+static void follow_enclosing(struct guard_plan *plan, const char *project)
+{
+	const char *enclosing = guard_working_tree(project);
+	const char *git_dir = enclosing && !streq(enclosing, project) ? git_dir_of(enclosing) : NULL;
+
+	if (git_dir)
+		follow_configs(plan, git_dir, enclosing);
+}
+
 void guard_repositories(struct guard_plan *plan)
 {
-	const char *project = plan->guards->trees.items[0], *enclosing = guard_working_tree(project);
-
 	list_each (git_dir, plan->survey.git_dirs)
 		if (!guard_plan_is_full(plan))
 			guard_git_dir(plan, *git_dir);
@@ -128,8 +136,6 @@ void guard_repositories(struct guard_plan *plan)
 	list_each (link, plan->survey.links)
 		if (git_dir_holds_submodules(*link) && !guard_plan_is_full(plan))
 			(void)guard_way_to(plan, *link);
-
-	const char *outer = enclosing && !streq(enclosing, project) ? git_dir_of(enclosing) : NULL;
-	if (outer)
-		follow_configs(plan, outer, enclosing);
+	list_each (project, plan->guards->projects)
+		follow_enclosing(plan, *project);
 }

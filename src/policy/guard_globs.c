@@ -9,42 +9,47 @@
 #include "util/path.h"
 #include "util/text.h"
 
-/* The host's path that a pattern seems to mean, or NULL. */
-static const char *host_path_of(const char *project, const struct setting *glob)
+static bool is_relative_to_any(struct strings projects, const char *path)
+{
+	list_each (project, projects)
+		if (plain_type(path_clean(path_join(*project, path_parent(path)))))
+			return true;
+	return false;
+}
+
+/* The host's path that a pattern seems to mean, or NULL. A project's file knows nothing of the host. */
+static const char *host_path_of(const struct oci_guards *guards, const struct setting *glob)
 {
 	const char *path = path_clean(glob->text), *home = host_home();
 	struct host_path parent;
 
-	if (glob->text[0] != '/' || streq(path_parent(path), "/") ||
-	    streq(glob->layer, path_join(project, PROJECT_FILE)) ||
-	    plain_type(path_clean(path_join(project, path_parent(path)))) ||
-	    host_path_inspect(path_parent(path), &parent) < 0)
+	if (glob->text[0] != '/' || streq(path_parent(path), "/") || text_ends_with(glob->layer, "/" PROJECT_FILE) ||
+	    is_relative_to_any(guards->projects, path) || host_path_inspect(path_parent(path), &parent) < 0)
 		return NULL;
 
 	const char *real = path_join(parent.real, path_name(path));
-	return plain_type(real) || path_below(real, project) || (home && path_below(path, home)) ? real : NULL;
+	return plain_type(real) || guarded_project_of(guards, real) || (home && path_below(path, home)) ? real : NULL;
 }
 
 static int take(struct plan *plan, const char *key, struct settings asked, struct strings *globs)
 {
-	const char *project = plan->policy->project_directory;
+	const struct oci_guards *guards = &plan->config->sandbox.guards;
 
 	list_each (glob, asked) {
-		const char *path = host_path_of(project, glob), *rest = path ? path_below(path, project) : NULL;
+		const char *path = host_path_of(guards, glob);
 
 		list_push(globs, glob->text);
 		if (!path)
 			continue;
 
-		const char *real = path_real(path);
-		if (!text_empty(rest))
-			list_push(globs, path_join("/", rest));
-		else if (plan->jail && streq(key, "mask") && real && !path_below(project, real))
+		const char *project = guarded_project_of(guards, path_parent(path)), *real = path_real(path);
+		if (project)
+			list_push(globs, path_join("/", path_below(path, project)));
+		else if (plan->jail && streq(key, "mask") && real && !path_below(plan->policy->project_directory, real))
 			list_push(&plan->config->linux.masked_paths, real);
 		else
-			return fail("%s=%s (%s) names nothing within the project; give a pattern as in "
-				    ".gitignore",
-				    key, glob->text, glob->layer);
+			return fail("%s=%s (%s) names nothing within the project; give a pattern as in .gitignore", key,
+				    glob->text, glob->layer);
 	}
 	return 0;
 }
@@ -55,7 +60,7 @@ int guard_globs(struct plan *plan, struct oci_guard_globs *globs)
 
 	*globs = (struct oci_guard_globs){ .unmask = settings_texts(policy->unmask),
 					   .unprotect = settings_texts(policy->unprotect) };
-	return take(plan, "mask", policy->mask, &globs->mask) < 0
-		       ? -1
-		       : take(plan, "protect", policy->protect, &globs->protect);
+	if (take(plan, "mask", policy->mask, &globs->mask) < 0)
+		return -1;
+	return take(plan, "protect", policy->protect, &globs->protect);
 }

@@ -23,7 +23,7 @@ struct candidates LIST(struct candidate);
 static void consider(const struct guard_plan *plan, struct candidates *candidates, const char *found, bool asked_for)
 {
 	const char *path = plain_type(found) == S_IFLNK ? path_real(found) : found;
-	if (!path || !survey_tree_of(plan->guards, path) || strings_contain(plan->guards->trees, path))
+	if (!path || !guarded_tree_of(plan->guards, path_parent(path)))
 		return;
 
 	const bool directory = plain_type(path) == S_IFDIR;
@@ -58,11 +58,10 @@ static void mask_each_file(struct guard_plan *plan, const char *path)
 /* A sandbox can write the index, so being in it does not bring back a file that was once masked. */
 static bool stays_visible(const struct guard_plan *plan, const struct candidate *tracked)
 {
-	const char *mark = baseline_mask_mark(plan->store, tracked->path);
+	const char *mark = baseline_mask_mark(plan->guards->store, tracked->path);
 
 	if (tracked->asked_for) {
-		warning("%s is masked, but git tracks it: its history can be read inside, and it cannot be "
-			"staged",
+		warning("%s is masked, but git tracks it: its history can be read inside, and it cannot be staged",
 			tracked->path);
 		return false;
 	}
@@ -80,7 +79,7 @@ static void exclude(struct guard_plan *plan, const char *git_dir, struct strings
 	const mode_t type = plain_type(file);
 	struct oci_guards *guards = plan->guards;
 
-	if (!guards->store || !patterns.count || !survey_tree_of(guards, file) || type == S_IFDIR)
+	if (!patterns.count || !guarded_tree_of(guards, file) || type == S_IFDIR)
 		return;
 
 	if (!json_map_get(guards->git_excludes, file))

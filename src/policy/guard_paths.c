@@ -22,18 +22,18 @@ bool guard_plan_is_full(const struct guard_plan *plan)
 /* Returns whether it was added. */
 static bool add(struct guard_plan *plan, struct strings *list, const char *path)
 {
-	if (!survey_tree_of(plan->guards, path) || guard_plan_is_full(plan) || strings_contain(*list, path))
+	if (!guarded_is_writable(plan->guards, path) || guard_plan_is_full(plan) || strings_contain(*list, path))
 		return false;
 	list_push(list, path);
 	return true;
 }
 
-/* A tree is a mount point already. */
+/* A tree is a mount point already, unless it is also seen through one around it. */
 void guard_pin_parents(struct guard_plan *plan, const char *path)
 {
 	do
 		path = path_parent(path);
-	while (!strings_contain(plan->guards->trees, path) && add(plan, &plan->guards->pinned, path));
+	while (guarded_is_writable(plan->guards, path_parent(path)) && add(plan, &plan->guards->pinned, path));
 }
 
 static bool add_guard(struct guard_plan *plan, struct strings *list, const char *path)

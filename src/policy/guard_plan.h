@@ -10,10 +10,15 @@ enum {
 
 struct guard_plan {
 	struct oci_guards *guards;
-	const char *store;
 	struct survey survey;
 	struct strings configs_read;
 };
+
+/* Settles which trees are guarded, where the container sees them, and which of them it cannot write. */
+int guard_trees(struct plan *plan, struct oci_guards *guards);
+
+/* After guard_repositories: tells the copy of a submodule's configuration where the container has its files. */
+void guard_move_working_tree(const struct plan *plan, struct oci_guards *guards);
 
 /* Nothing more is added then, and rule_guards fails. */
 bool guard_plan_is_full(const struct guard_plan *plan);
@@ -41,5 +46,6 @@ void guard_repositories(struct guard_plan *plan);
 /* After guard_repositories, whose copies it adds to. */
 void guard_masks(struct guard_plan *plan);
 
-/* The four keys' patterns. A host's path among them is translated, masked in the jail, or refused. */
+/* After guard_trees: the four keys' patterns. A host's path among them is translated, masked in the jail, or refused.
+ */
 int guard_globs(struct plan *plan, struct oci_guard_globs *globs);

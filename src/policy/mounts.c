@@ -103,5 +103,8 @@ int mount_check_links(const struct policy *policy, const struct host_path *sourc
 	list_each (listed, policy->rw)
 		if (check_way_through(source, path_real(listed->text)) < 0)
 			return -1;
-	return check_way_through(source, policy->project_directory);
+	list_each (project, policy->projects)
+		if (check_way_through(source, *project) < 0)
+			return -1;
+	return 0;
 }

@@ -5,14 +5,12 @@
 
 #include "policy/first_start.h"
 #include "policy/profiles.h"
+#include "policy/projects.h"
 #include "policy/resolve.h"
 #include "policy/rules.h"
 #include "policy/trust.h"
 #include "util/arena.h"
-#include "util/path.h"
 #include "util/text.h"
-
-#define WORKSPACE "/workspace"
 
 /* NULL if it has been deleted. */
 static const char *working_directory(void)
@@ -35,44 +33,6 @@ static struct first_start this_start(const struct policy_request *request)
 	return start;
 }
 
-static bool is_users_directory(const struct engine_bind *bind)
-{
-	const char *source = bind->source.real;
-
-	return !bind->storage && S_ISDIR(bind->source.status.st_mode) && !streq(bind->destination, "/") &&
-	       !path_below(source, "/sys") && !path_below(source, "/dev");
-}
-
-/* The directory bound at or above the working directory, else at /workspace. Later mounts lie on top. */
-static const struct engine_bind *project_among_binds(const struct plan *plan)
-{
-	const char *cwd = plan->config->process->cwd;
-	const char *places[] = { path_clean(cwd ? cwd : "/"), WORKSPACE };
-
-	array_each (place, places) {
-		const struct engine_bind *found = NULL;
-
-		list_each (bind, plan->binds)
-			if (is_users_directory(bind) && path_below(*place, bind->destination))
-				found = bind;
-
-		/* A home stays a mere volume, even where a key permits it. */
-		if (found && !exposure_of(plan->sensitive, &found->source, true))
-			return found;
-	}
-	return NULL;
-}
-
-static const char *marked_project(const struct plan *plan, const struct first_start *start)
-{
-	list_each (bind, plan->binds)
-		if (is_users_directory(bind))
-			return NULL;
-
-	/* Since the first start, a link may have taken the directory's place. */
-	return start->marked && streq(path_real(start->directory), start->directory) ? start->directory : NULL;
-}
-
 static int harden(struct plan *plan, struct policy_sources *sources, const struct first_start *start)
 {
 	struct policy *policy = arena_new(struct policy);
@@ -82,9 +42,7 @@ static int harden(struct plan *plan, struct policy_sources *sources, const struc
 	if (engine_binds_inspect(plan->config, plan->bundle, &plan->binds) < 0)
 		return -1;
 
-	const struct engine_bind *volume = project_among_binds(plan);
-
-	sources->project = volume ? volume->source.real : marked_project(plan, start);
+	const struct engine_bind *volume = projects_find(plan, start->marked ? start->directory : NULL, sources);
 	if (policy_resolve(policy, sources, plan->sensitive, plan->changes) < 0)
 		return -1;
 
@@ -105,8 +63,8 @@ int policy_apply(struct oci_config *config, const struct policy_request *request
 	const char *profile = first.format && !request->profile_is_flag ? first.profile : request->profile;
 	if (streq(profile, PROFILE_OFF)) {
 		if (request->flags.count)
-			return fail("the profile " PROFILE_OFF " enforces no policy; remove --%s, or use "
-				    "another profile",
+			return fail("the profile " PROFILE_OFF
+				    " enforces no policy; remove --%s, or use another profile",
 				    request->flags.items[0].key);
 		return 0;
 	}

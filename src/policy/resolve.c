@@ -11,6 +11,7 @@ enum authority {
 	OPERATOR,
 	PROJECT_TRUSTED,
 	PROJECT_UNTRUSTED,
+	PROJECT_DISPUTED, /* one of several, among which an image can choose */
 	FLAGS,
 	ANNOTATIONS,
 };
@@ -23,7 +24,12 @@ struct resolution {
 
 static bool is_project(enum authority authority)
 {
-	return authority == PROJECT_TRUSTED || authority == PROJECT_UNTRUSTED;
+	return authority == PROJECT_TRUSTED || authority == PROJECT_UNTRUSTED || authority == PROJECT_DISPUTED;
+}
+
+static bool only_tightens(enum authority authority)
+{
+	return authority == PROJECT_UNTRUSTED || authority == PROJECT_DISPUTED || authority == ANNOTATIONS;
 }
 
 static bool makes_root_writable(const struct layer_entry *entry)
@@ -40,13 +46,16 @@ static const char *objection(const struct policy *policy, const struct layer_ent
 		return "a project's file cannot set that";
 
 	/* Asking searches a list, so it is asked only of a layer that may not loosen. */
-	bool restricted = policy->lockdown || authority == PROJECT_UNTRUSTED || authority == ANNOTATIONS;
+	bool restricted = policy->lockdown || only_tightens(authority);
 	if (!restricted || !policy_key_loosens(key, policy, &entry->value))
 		return NULL;
 	if (policy->lockdown && (key->traits & KEY_SEALED || makes_root_writable(entry)))
 		return "lockdown does not let any layer loosen that";
 	if (authority == PROJECT_UNTRUSTED)
 		return "to accept the project's file, read it and run \"agent-runc trust\" there";
+	if (authority == PROJECT_DISPUTED)
+		return "an image can choose among the bound projects; for this one's file to loosen, bind it at "
+		       "/workspace and work there";
 	if (authority == ANNOTATIONS && !settings_find(policy->delegate, key->name))
 		return "an annotation, which an image can set, only tightens unless the profile's file lists "
 		       "its key under \"delegate\"";
@@ -56,7 +65,7 @@ static const char *objection(const struct policy *policy, const struct layer_ent
 /* Order counts in a list, so by repeating a grant a layer could undo a later one. */
 static bool is_repetition(const struct policy *policy, const struct layer_entry *entry, enum authority authority)
 {
-	return (authority == PROJECT_UNTRUSTED || authority == ANNOTATIONS) && entry->key->kind == KEY_GRANTS &&
+	return only_tightens(authority) && entry->key->kind == KEY_GRANTS &&
 	       !policy_key_loosens(entry->key, policy, &entry->value);
 }
 
@@ -169,7 +178,7 @@ static int apply_profile(struct resolution *resolution, const char *name, const 
 	return apply_each(resolution, profile.files, authority);
 }
 
-static int apply_project_file(struct resolution *resolution, const char *project)
+static int apply_project_file(struct resolution *resolution, const char *project, bool disputed)
 {
 	struct layer layer = { .name = path_join(project, PROJECT_FILE), .directory = project };
 	struct bytes text;
@@ -182,6 +191,8 @@ static int apply_project_file(struct resolution *resolution, const char *project
 		return -1;
 
 	enum authority authority = project_is_trusted(project, text) ? PROJECT_TRUSTED : PROJECT_UNTRUSTED;
+	if (disputed)
+		authority = PROJECT_DISPUTED;
 
 	if (streq(layer.extends, PROFILE_OFF))
 		warn_of_held_back(layer.name, strings_of("extends=" PROFILE_OFF),
@@ -202,15 +213,29 @@ static int apply_project_key(struct resolution *resolution, const struct layer *
 	return apply(resolution, &part, authority);
 }
 
-static int apply_project(struct resolution *resolution, const char *otherwise, struct sensitive *sensitive)
+/* The key `project` leaves an image no choice, so then there is only that one. */
+static int apply_projects(struct resolution *resolution, const struct policy_sources *sources,
+			  struct sensitive *sensitive)
 {
 	struct policy *policy = resolution->policy;
-	const char *path = policy->project.text ? policy->project.text : otherwise;
+	const char *named = policy->project.text, *path = named ? named : sources->project;
 
-	if (!path)
+	if (path) {
+		policy->project_directory = project_check(path, sensitive);
+		if (!policy->project_directory || apply_project_file(resolution, policy->project_directory,
+								     !named && sources->project_is_disputed) < 0)
+			return -1;
+		list_push(&policy->projects, policy->project_directory);
+	}
+	if (named)
 		return 0;
-	policy->project_directory = project_check(path, sensitive);
-	return policy->project_directory ? apply_project_file(resolution, policy->project_directory) : -1;
+
+	list_each (other, sources->other_projects) {
+		if (apply_project_file(resolution, *other, true) < 0)
+			return -1;
+		list_push(&policy->projects, *other);
+	}
+	return 0;
 }
 
 static int read_flags(struct layer *layer, const struct policy_flags *flags)
@@ -234,7 +259,7 @@ int policy_resolve(struct policy *policy, const struct policy_sources *sources, 
 	if (apply_profile(&resolution, sources->profile, sources->preset, OPERATOR) < 0 ||
 	    apply_project_key(&resolution, &flags, FLAGS) < 0 ||
 	    apply_project_key(&resolution, &annotations, ANNOTATIONS) < 0 ||
-	    apply_project(&resolution, sources->project, sensitive) < 0)
+	    apply_projects(&resolution, sources, sensitive) < 0)
 		return -1;
 
 	if (apply(&resolution, &flags, FLAGS) < 0)

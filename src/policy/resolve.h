@@ -24,6 +24,12 @@ struct policy_sources {
 	/* The project, unless the key of that name gives another. NULL for none. */
 	const char *project;
 
+	/* The real paths of the other projects that are bound. Their files only tighten. */
+	struct strings other_projects;
+
+	/* So does that of `project`, if the working directory chose it over another at /workspace. */
+	bool project_is_disputed;
+
 	/* Relative paths in flags start at `directory`. The first flags are those of an earlier start. */
 	struct policy_flags {
 		struct json_map pairs;

@@ -1,6 +1,5 @@
 /* Every sandbox has an audit log, which opens with the account of what the policy changed. */
 #include "linux/mount_options.h"
-#include "policy/kept.h"
 #include "policy/rules.h"
 #include "util/path.h"
 
@@ -22,7 +21,7 @@ int rule_audit(struct plan *plan)
 {
 	struct oci_audit *audit = &plan->config->sandbox.audit;
 
-	audit->directory = kept_path(plan->jail ? KEPT_USER : KEPT_ENGINE, "audit");
+	audit->directory = plan_kept_path(plan, "audit");
 	if (!audit->directory)
 		return -1;
 

@@ -1,9 +1,7 @@
 /* An engine's binds expose nothing sensitive, and are mounted from the very paths that were checked. */
 #include "linux/mount_options.h"
-#include "policy/image.h"
 #include "policy/listed.h"
 #include "policy/mounts.h"
-#include "util/cleanup.h"
 #include "util/path.h"
 #include "util/text.h"
 
@@ -25,23 +23,10 @@ static bool is_routine(const struct engine_bind *bind)
 	       !strstr(bind->source.real, "/volume-subpaths/");
 }
 
-/* By declaring a VOLUME, an image would make its programs writable. Applications keep theirs in /usr/src. */
-static bool reopens_root(const struct plan *plan, const struct engine_bind *bind)
-{
-	if (!bind->anonymous || plan->policy->root.number != ROOT_READ_ONLY)
-		return false;
-
-	cleanup_fd int root = image_open(plan);
-	const char *real = image_follow(root, bind->destination);
-	const char *place = real ? real : bind->destination;
-	return image_is_system_path(place) && !path_below(place, "/usr/src");
-}
-
 /* The key and the layer that want it read-only. The key is NULL if none does. */
 static struct policy_change who_wants_read_only(const struct plan *plan, const struct engine_bind *bind)
 {
 	const struct policy *policy = plan->policy;
-	const char *project = policy->project_directory;
 
 	/* Podman's and Kubernetes' /dev/shm is a bind of a small tmpfs. */
 	if (bind->storage && streq(bind->destination, "/dev/shm"))
@@ -51,9 +36,7 @@ static struct policy_change who_wants_read_only(const struct plan *plan, const s
 		return (struct policy_change){ .key = "binds", .layer = policy->lockdown };
 	if (is_engine_made_file(bind) || path_below(bind->source.real, "/sys"))
 		return (struct policy_change){ .key = "binds", .layer = policy->layer };
-	if (reopens_root(plan, bind))
-		return (struct policy_change){ .key = "root", .layer = policy->root.layer };
-	if (project && policy->project_mode.number == PROJECT_READ_ONLY && path_below(bind->source.real, project))
+	if (policy->project_mode.number == PROJECT_READ_ONLY && policy_projects_hold(policy, bind->source.real))
 		return (struct policy_change){ .key = "project-mode", .layer = policy->project_mode.layer };
 	return (struct policy_change){ 0 };
 }

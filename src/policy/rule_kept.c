@@ -5,7 +5,6 @@
 #include "linux/id_map.h"
 #include "linux/mount_options.h"
 #include "policy/host_mounts.h"
-#include "policy/kept.h"
 #include "policy/mounts.h"
 #include "review/sandbox.h"
 #include "util/arena.h"
@@ -51,8 +50,7 @@ static int check_nothing_to_review(const struct plan *plan)
 	list_each (bind, plan->binds)
 		if (!bind->storage && S_ISDIR(bind->source.status.st_mode) && !mount_is_read_only(bind->mount) &&
 		    !path_below(bind->destination, "/dev"))
-			return fail("project-mode=review would not cover %s, which is not the project; bind "
-				    "it at the "
+			return fail("project-mode=review would not cover %s, which is not the project; bind it at the "
 				    "working directory or at /workspace",
 				    bind->source.real);
 	return 0;
@@ -71,7 +69,7 @@ int rule_name(struct plan *plan)
 	if (!name && !plan->reviewed)
 		return 0;
 
-	const char *store = kept_path(plan->jail ? KEPT_USER : KEPT_ENGINE, SANDBOXES);
+	const char *store = plan_kept_path(plan, SANDBOXES);
 	if (!store)
 		return -1;
 
@@ -130,8 +128,7 @@ static int review_tree(struct plan *plan, struct oci_mount *mount)
 
 	list_each (other, plan->config->mounts)
 		if (mount_is_bind(other) && !mount_is_read_only(other) && other->source && reaches(other, mount))
-			return fail("in review mode nothing may write to %s, but the bind of %s at %s would; "
-				    "make "
+			return fail("in review mode nothing may write to %s, but the bind of %s at %s would; make "
 				    "that read-only, or remove it",
 				    mount->source, other->source, other->destination);
 	list_push(&plan->config->sandbox.kept.trees, mount->source);

@@ -9,7 +9,8 @@ static bool engine_brings(const struct plan *plan, const struct host_path *path)
 		return false;
 
 	list_each (bind, plan->binds)
-		if (streq(bind->source.real, path->real) || streq(bind->destination, path->written))
+		if (!bind->of_image &&
+		    (streq(bind->source.real, path->real) || streq(bind->destination, path->written)))
 			return true;
 	list_each (device, plan->config->linux.devices)
 		if (streq(device->path, path->written))

@@ -1,5 +1,4 @@
 /* The project is bound into the sandbox, and new files in it belong to its owner, whoever writes them. */
-#include <errno.h>
 #include <linux/magic.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -7,7 +6,6 @@
 #include "linux/id_map.h"
 #include "linux/mount_options.h"
 #include "policy/mounts.h"
-#include "util/path.h"
 #include "util/text.h"
 
 /* For any other that cannot, the launcher gives the kernel's answer. */
@@ -30,8 +28,7 @@ static int say_what_to_pass(const struct plan *plan, const struct stat *project)
 	const char *path = plan->policy->project_directory;
 
 	if (host_is_root())
-		return fail("the project %s is on a file system that cannot map its owner; run the container "
-			    "with "
+		return fail("the project %s is on a file system that cannot map its owner; run the container with "
 			    "--user %u:%u, or set the key project-mode=read-only",
 			    path, project->st_uid, project->st_gid);
 	if (project->st_uid != geteuid())
@@ -88,24 +85,12 @@ static struct oci_mount *bind_project(struct plan *plan)
 	return mounts_insert(&plan->config->mounts, mount_bind(source, destination, true));
 }
 
-/* The launcher would create a missing one. An image can choose it, and we create nothing in the project. */
-static int settle_working_directory(struct plan *plan, const struct oci_mount *project)
+static void move_working_directory(struct plan *plan)
 {
 	struct oci_process *process = plan->config->process;
-	const char *cwd = path_clean(process->cwd ? process->cwd : "/");
-	const char *inside = path_below(cwd, plan->project_destination);
-	struct stat status;
 
-	if (plan->project_is_workdir) {
-		plan->config->sandbox.replaced_cwd = plan->jail ? NULL : process->cwd;
-		process->cwd = plan->project_destination;
-	} else if (!text_empty(inside) && mounts_covering(plan->config->mounts, cwd) == project &&
-		   lstat(path_join(project->source, inside), &status) < 0 && errno == ENOENT) {
-		return fail("the project %s has no %s for the working directory; create it, or pass another "
-			    "with -w",
-			    project->source, inside);
-	}
-	return 0;
+	plan->config->sandbox.replaced_cwd = plan->jail ? NULL : process->cwd;
+	process->cwd = plan->project_destination;
 }
 
 int rule_project(struct plan *plan)
@@ -124,8 +109,8 @@ int rule_project(struct plan *plan)
 	if (policy->project_mode.number == PROJECT_READ_ONLY && mount_make_read_only(mount))
 		changes_add(plan->changes, "project-mode", policy->project_mode.layer, "%s is read-only",
 			    plan->project_destination);
-	if (settle_working_directory(plan, mount) < 0)
-		return -1;
+	if (plan->project_is_workdir)
+		move_working_directory(plan);
 
 	changes_add(plan->changes, "project", policy->project.text ? policy->project.layer : policy->layer,
 		    "the project is %s, %s at %s", policy->project_directory,

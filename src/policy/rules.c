@@ -1,5 +1,6 @@
 #include "policy/rules.h"
 
+#include "policy/kept.h"
 #include "util/arena.h"
 #include "util/text.h"
 
@@ -7,13 +8,14 @@ static const struct rule {
 	int (*apply)(struct plan *plan);
 	bool engines_only;
 } rules[] = {
-	/* What the engine asked for. These add no mount, so plan->binds holds. */
+	/* What the engine asked for. Until the last of these, no mount moves, so plan->binds holds. */
 	{ rule_privileged, true },
 	{ rule_namespaces, true },
 	{ rule_disks, true },
 	{ rule_binds, true },
 	{ rule_file_systems, true },
 	{ rule_name, false },
+	{ rule_volumes, true },
 
 	/* What the policy adds. Scratch space fills the gaps, at a HOME that `env` may have moved. */
 	{ rule_root, true },
@@ -35,7 +37,8 @@ static const struct rule {
 	{ rule_syscalls, false },
 	{ rule_limits, false },
 
-	/* Last, since it records what the others changed. */
+	/* Last, since these look at what all the others have done. */
+	{ rule_mount_points, true },
 	{ rule_audit, false },
 };
 
@@ -52,6 +55,11 @@ int rules_apply(struct plan *plan)
 bool plan_permits(const struct plan *plan, const char *what)
 {
 	return settings_find(plan->policy->permit, what);
+}
+
+const char *plan_kept_path(const struct plan *plan, const char *kind)
+{
+	return kept_path(plan->jail ? KEPT_USER : KEPT_ENGINE, kind);
 }
 
 void plan_set_variable(struct plan *plan, const char *name, const char *value)

@@ -46,6 +46,7 @@ int rule_disks(struct plan *plan);
 int rule_binds(struct plan *plan);
 int rule_file_systems(struct plan *plan);
 int rule_name(struct plan *plan);
+int rule_volumes(struct plan *plan);
 int rule_root(struct plan *plan);
 int rule_project(struct plan *plan);
 int rule_paths(struct plan *plan);
@@ -62,10 +63,14 @@ int rule_agent_setup(struct plan *plan);
 int rule_capabilities(struct plan *plan);
 int rule_syscalls(struct plan *plan);
 int rule_limits(struct plan *plan);
+int rule_mount_points(struct plan *plan);
 int rule_audit(struct plan *plan);
 
 /* Whether the key `permit` names it. */
 bool plan_permits(const struct plan *plan, const char *what);
+
+/* kept_path in the store that this front door uses. */
+const char *plan_kept_path(const struct plan *plan, const char *kind);
 
 /* Gives the process a variable, in place of any of that name. An exec gets it too. */
 void plan_set_variable(struct plan *plan, const char *name, const char *value);

@@ -1,6 +1,15 @@
 #include "policy/settings.h"
 
+#include "util/path.h"
 #include "util/text.h"
+
+bool policy_projects_hold(const struct policy *policy, const char *path)
+{
+	list_each (project, policy->projects)
+		if (path_below(path, *project))
+			return true;
+	return false;
+}
 
 const struct setting *settings_find(struct settings list, const char *text)
 {

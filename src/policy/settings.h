@@ -51,6 +51,9 @@ struct policy {
 	/* The real path of the project, whether or not the key named it. NULL if there is none. */
 	const char *project_directory;
 
+	/* That first, then each other that an image could have chosen. All are guarded alike. */
+	struct strings projects;
+
 	struct setting root, project, project_mode, home, name;
 	struct settings ro, rw, mask, unmask, protect, unprotect, env;
 
@@ -65,6 +68,9 @@ struct policy {
 
 	struct settings delegate;
 };
+
+/* Whether a real path lies in one of the projects. */
+bool policy_projects_hold(const struct policy *policy, const char *path);
 
 /* The last setting with that text, or NULL. */
 const struct setting *settings_find(struct settings list, const char *text);

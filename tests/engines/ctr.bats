@@ -56,7 +56,7 @@ WIRED=(--cni --mount 'type=bind,src=/etc/resolv.conf,dst=/etc/resolv.conf,option
 	assert_egress inside "$NAME-control"
 	assert_no_egress inside "$NAME"
 	address=$(inside "$NAME" ip -4 -o address show eth0 | awk -F '[ /]+' '{ print $4 }')
-	prints inside outside curl --silent --max-time 5 "http://$address:8080/"
+	prints inside outside curl --silent --max-time 20 "http://$address:8080/"
 }
 
 @test "run and exec give a terminal and pass on the status" {

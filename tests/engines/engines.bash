@@ -8,12 +8,13 @@ source /opt/lab/source/tests/helpers.bash
 IMAGE=localhost/box:1
 EVERY_PROTOCOL='tcp4 udp4 dns4 icmp4 resolver tcp6 udp6 dns6 icmp6'
 
-# image_archive box|pause|marked: print the path of that image's archive.
+# image_archive box|pause|marked|steering: print the path of that image's archive.
 image_archive() {
 	local archive=/opt/lab/$1.tar config annotations={}
 	case $1 in
 	box) config='{"Cmd": ["sh"], "Env": ["PATH=/bin"]}' ;;
 	pause) config='{"Entrypoint": ["/pause", "-P"]}' ;;
+	steering) config='{"Env": ["PATH=/bin"], "WorkingDir": "/cache", "Volumes": {"/data": {}, "/tmp": {}}}' ;;
 	marked) # Asks for a looser policy in every way that an image can.
 		annotations='{"agent-runc.network": "open"}'
 		config='{"Env": ["PATH=/bin", "AGENT_RUNC_PROFILE=oci"], "Labels": '$annotations'}'
@@ -168,9 +169,18 @@ start_kubelet() {
 
 # What holds under every engine. Each takes the command that runs a program in the container.
 
+# The kernel answers a ping before the mock logs it, so a control's may still be queued. The mock's own come after.
+clear_outside_log() {
+	: >"$OUTSIDE_LOG"
+	outside "$ROOTFS/bin/reach" itself >/dev/null
+	eventually grep -x "icmp $OUTSIDE4" "$OUTSIDE_LOG"
+	eventually grep -x "icmp $OUTSIDE6" "$OUTSIDE_LOG"
+	: >"$OUTSIDE_LOG"
+}
+
 # assert_no_egress CMD...: every protocol is refused at once, and the mock internet sees nothing.
 assert_no_egress() {
-	: >"$OUTSIDE_LOG"
+	clear_outside_log
 	prints nothing "$@" reach sandboxed
 	assert_equal "$(<"$OUTSIDE_LOG")" ''
 }

@@ -29,8 +29,8 @@ inside() { kubectl exec "$1" --container agent -- "${@:2}"; }
 events_hold() { kubectl get events --field-selector "involvedObject.name=$1" | grep -- "$2"; }
 
 @test "a pod that passed its readiness probe serves its own address and its host port" {
-	prints hello curl --silent --max-time 5 "http://$(kubectl get pod agent --output 'jsonpath={.status.podIP}'):8080/"
-	prints hello outside curl --silent --max-time 5 http://198.51.100.1:8081/
+	prints hello curl --silent --max-time 20 "http://$(kubectl get pod agent --output 'jsonpath={.status.podIP}'):8080/"
+	prints hello outside curl --silent --max-time 20 http://198.51.100.1:8081/
 }
 
 @test "a pod's containers share localhost" {

@@ -200,6 +200,19 @@ open(\".envrc\", \"w\")"'
 	assert_contains "set aside $PROJECT/.envrc"
 }
 
+@test "so it is from a baseline that lists no projects, as format 1 allows" {
+	meanwhile 'touch .envrc'
+	kill -KILL "$JAIL"
+	eventually prints stopped states
+	rm -r /run/user/1500/agent-runc/jail-*
+	local baseline=(/home/tester/.local/state/agent-runc/guards/runs/*.json) older
+	older=$(jq -e 'select(.guards.projects) | del(.guards.projects)' "${baseline[0]}")
+	echo "$older" >"${baseline[0]}"
+
+	inside true
+	[[ $(kept .envrc) == */set-aside/*/project/.envrc ]]
+}
+
 @test "what is set aside crosses file systems, or else stays under a harmless name" {
 	mkdir ../other
 	mount -t tmpfs -o uid=1500,mode=755 tmpfs ../other

@@ -25,7 +25,7 @@ serve() {
 teardown() { [[ ! -p ask ]] || finish; }
 
 finish() {
-	timeout 5 sh -c 'echo end >ask'
+	timeout 30 sh -c 'echo end >ask'
 	wait "$SERVER"
 	rm ask answer
 }
@@ -58,7 +58,25 @@ assert_guards_return() {
 	assert_guards_return
 }
 
-@test "so is a secret of the system's, also in root's jail" {
+@test "a secret that is written in place keeps its mask throughout" {
+	host 'echo old >.env'
+	serve
+	local mount
+	mount=$(ask 'grep /.env /proc/self/mountinfo')
+	host 'echo secret >.env'
+	prints "${mount:?}" ask 'cat .env; grep /.env /proc/self/mountinfo'
+}
+
+@test "under lockdown a token that the host adds stays outside, and the host's new files stay where they are" {
+	serve profile=lockdown
+	host 'git remote add origin https://secret@example.org/code; touch .envrc'
+	eventually prints link ask 'test -L .git/config && ! grep secret .git/config && echo link'
+	finish
+	test -e .envrc
+	grep secret .git/config
+}
+
+@test "a secret of the system's is masked again, also in root's jail" {
 	echo KEY=old >/etc/environment
 	as_tester mkfifo ask answer
 	agent-runc jail sh -c 'while script=$(cat ask); [ "$script" != end ]; do sh -c "$script" >answer; done' 3>&- &

@@ -101,6 +101,21 @@ memory=.config.linux.resources.memory.limit/1048576
 	plan_gives true closed
 }
 
+@test "the working directory neither sheds a project's file nor picks a trusted one over that at /workspace" {
+	other=$(new_dir)
+	add_bind "$PROJECT" /workspace
+	add_bind "$other" /other
+	write_project_file '{"memory": "30M"}'
+	echo '{"network": "open"}' >"$other/.agent-runc.json"
+	agent-runc trust "$other"
+	edit_config '.process.cwd = "/other"'
+	plan_gives '[30,true]' "[$memory, closed]"
+	run agent-runc explain
+	assert_contains 'held back network=open; an image can choose'
+	edit_config '(.mounts[] | select(.destination == "/workspace")).destination = "/src"'
+	plan_gives '[30,false]' "[$memory, closed]"
+}
+
 @test "trust given with XDG_STATE_HOME also reaches an engine that hides the variable" {
 	use_project
 	write_project_file '{"network": "open"}'

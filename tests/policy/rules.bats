@@ -77,20 +77,57 @@ load policy
 	project='[.config.mounts[] | select(.options | index("rnodev")).source] | first'
 	plan_gives "$other" "$project"
 	edit_config '.process.cwd = "/w/deep/down"'
-	refuses 'has no deep/down for the working directory'
+	refuses "WORKDIR, needs $PROJECT/deep/down"
 	mkdir -p "$PROJECT/deep/down"
 	plan_gives "$PROJECT" "$project"
 }
 
-@test "an image's VOLUME does not make a system directory writable, by name or through a link" {
-	anonymous=$PROJECT/volumes/$(printf '%064d' 7)/_data
-	mkdir -p "$anonymous" "$PROJECT/volumes/named/_data"
-	ln -s /bin rootfs/linked
-	for place in /bin /etc/app /linked /data /usr/src/app/node_modules; do add_bind "$anonymous" "$place"; done
-	add_bind "$PROJECT/volumes/named/_data" /etc/mine
-	closed='[.config.mounts[] | select(.source // "" | endswith("/_data")) | select(read_only).destination]'
-	plan_gives '["/bin","/etc/app","/linked"]' "$closed"
-	RUNTIME=agent-runc-compat plan_gives '[]' "$closed"
+@test "an unnamed volume is left out, unless it lies in a writable bind or the root is writable" {
+	store=$(new_dir)
+	unnamed=$store/volumes/$(printf '%064d' 7)/_data
+	mkdir -p "$unnamed" "$store/volumes/named/_data" "$PROJECT/modules"
+	use_project
+	add_bind "$store/volumes/named/_data" /etc/mine
+	for place in /bin /data /data/inner /tmp /w/modules /workspace; do add_bind "$unnamed" "$place"; done
+	volumes='[.config.mounts[] | select(.source // "" | endswith("/_data")).destination] | join(" ")'
+	plan_gives '/etc/mine /w/modules' "$volumes"
+	plan_gives '/etc/mine /w/modules' "$volumes" --root ephemeral
+	plan_gives /etc/mine "$volumes" --project-mode read-only
+	plan_gives '/root /run /tmp /var/tmp' scratch
+	plan_gives "$PROJECT" 'at("/workspace").source' --project "$PROJECT"
+	RUNTIME=agent-runc-compat plan_gives '/etc/mine /bin /data /data/inner /tmp /w/modules /workspace' "$volumes"
+}
+
+@test "a mount point that a project lacks is refused, by whichever bind it is reached" {
+	mkdir "$PROJECT/code"
+	add_bind "$PROJECT" /all
+	add_bind "$PROJECT/code" /workspace
+	for place in /workspace/new /all/code/new; do
+		add_bind "$(new_dir)" "$place"
+		refuses "the mount at $place needs $PROJECT/code/new"
+		refuses 'create it' --project-mode read-only
+		drop_last_mount
+	done
+	add_bind "$(new_dir)" /all/beside
+	agent-runc explain
+	add_bind "$(new_dir)" /workspace/new
+	mkdir "$PROJECT/code/new"
+	agent-runc explain
+}
+
+@test "a bind is guarded if it is at /workspace or looks like a project, wherever the working directory is" {
+	other=$(new_dir) data=$(new_dir)
+	mkdir "$other/.git"
+	add_bind "$PROJECT" /workspace
+	add_bind "$other" /src
+	add_bind "$data" /data
+	projects='.config.agentRunc.guards.projects | join(" ")'
+	plan_gives "$PROJECT $other" "$projects"
+	edit_config '.process.cwd = "/data"'
+	plan_gives "$data $PROJECT $other" "$projects"
+	plan_gives "$PROJECT" "$projects" --project "$PROJECT"
+	plan_gives '[true,true,true]' '[at("/workspace", "/src", "/data") | read_only]' --project-mode read-only
+	refuses "and not the project $PROJECT" --project-mode review
 }
 
 @test "an engine's volume is never the project" {

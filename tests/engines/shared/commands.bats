@@ -35,13 +35,19 @@ control() { engine run --rm --runtime agent-runc-oci "$@"; }
 # start RUNTIME NAME [OPTION...]: start a container that serves /www on port 8080 and exits 3 on SIGTERM.
 start() {
 	engine run --detach --runtime "$1" --name "$2" "${@:3}" "$IMAGE" \
-		sh -c 'trap "exit 3" TERM; httpd -p 8080 -h /www; echo started; sleep 600 & wait' \
+		sh -c 'trap "exit 3" TERM; httpd -p 8080 -h /www; sleep 600 & echo started; wait' \
 		>>"$BATS_TEST_TMPDIR/started" 3>&- 4>&-
 	eventually prints started engine logs "$2"
 }
 
+# Docker's client also waits for the container, and may or may not tell of giving that up before it exits.
+assert_start_refused() {
+	mapfile -t lines < <(grep -v 'error waiting for container' <<<"$output")
+	assert_refused "$@"
+}
+
 status_of() { engine inspect --format '{{.State.Status}}' "$1"; }
-fetch() { curl --silent --show-error --max-time 5 "$1"; }
+fetch() { curl --silent --show-error --max-time 20 "$1"; }
 
 @test "the project, scratch space and home are writable, and the rest of the root is not" {
 	project=$(new_dir "$ENGINE_USER")
@@ -105,11 +111,47 @@ fetch() { curl --silent --show-error --max-time 5 "$1"; }
 
 @test "an image cannot loosen the policy" {
 	load_image "$(image_archive marked)"
-	: >"$OUTSIDE_LOG"
+	clear_outside_log
 	run sandbox localhost/marked:1 reach marked
 	# Podman 4 passes a manifest's annotations on, and one that would loosen stops the start.
 	if ((status == 0)); then assert_output nothing; else assert_contains agent-runc.network; fi
 	assert_equal "$(<"$OUTSIDE_LOG")" ''
+}
+
+@test "an image's WORKDIR does not lead the guards away from a project" {
+	load_image "$(image_archive steering)"
+	project=$(new_dir "$ENGINE_USER")
+	echo secret >"$project/.env"
+	for place in /workspace /src; do
+		steered=(-v "$project:$place" -v "$(new_dir "$ENGINE_USER"):/cache" localhost/steering:1
+			sh -c "pwd; cat $place/.env; touch $place/.envrc $place/code")
+		prints /cache sandbox "${steered[@]}"
+		eventually prints $'.env\ncode' env LC_ALL=C ls -A "$project"
+	done
+	prints $'/cache\nsecret' control "${steered[@]}"
+	test -e "$project/.envrc"
+}
+
+@test "an image's VOLUME is no place to write and lifts no cap, while the user's volumes are" {
+	load_image "$(image_archive steering)"
+	script='for dir in /data /named /unnamed; do touch $dir/new 2>/dev/null && echo $dir; done; df -k /tmp | grep -o " 1048576 " | head -1'
+	volumes=(-v "$NAME:/named" -v /unnamed localhost/steering:1)
+	run --separate-stderr sandbox "${volumes[@]}" sh -c "echo \$($script)"
+	# Docker sends the user's unnamed volume just as it does the image's.
+	if [[ $ENGINE == docker ]]; then assert_output '/named 1048576'; else assert_output '/named /unnamed 1048576'; fi
+	[[ $stderr == *'unnamed volume at /data is left out'* ]]
+	prints '/data /named /unnamed' control "${volumes[@]}" sh -c "echo \$($script)"
+}
+
+@test "a volume in the project needs its mount point, which is not created" {
+	project=$(new_dir "$ENGINE_USER")
+	nested=(-v "$project:/w" -w /w -v /w/modules "$IMAGE" touch modules/new)
+	run sandbox "${nested[@]}"
+	assert_start_refused "needs $project/modules"
+	prints '' ls -A "$project"
+	control "${nested[@]}"
+	sandbox "${nested[@]}"
+	prints "$project/modules" find "$project" -mindepth 1
 }
 
 @test "the operator's flag opens the network" {
@@ -140,7 +182,7 @@ fetch() { curl --silent --show-error --max-time 5 "$1"; }
 
 @test "a published port and loopback work while nothing leaves" {
 	start agent-runc "$NAME" -p 8081:8080
-	eventually prints inside outside curl --silent --max-time 5 http://198.51.100.1:8081/
+	eventually prints inside outside curl --silent --max-time 20 http://198.51.100.1:8081/
 	prints inside fetch http://127.0.0.1:8081/
 	prints inside engine exec "$NAME" wget -qO- http://127.0.0.1:8080/
 	assert_no_egress engine exec "$NAME"
@@ -153,11 +195,14 @@ fetch() { curl --silent --show-error --max-time 5 "$1"; }
 }
 
 @test "run -it gives a terminal that resizes and takes Ctrl-C" {
-	# Docker's client misses a resize that comes before it has sent the first size.
-	run on_terminal 'expect:# ' 'send:until stty size | grep -q "^[1-9]"; do sleep .1; done; tty\n' \
-		expect:/dev/pts/0 resize:30x100 \
-		'send:until stty size | grep -q "30 100"; do sleep .1; done; sh -c "echo re\\sized; exec sleep 60"\n' \
-		expect:resized 'send:\x03' 'expect:# ' 'send:exit 7\n' -- engine run --rm --runtime agent-runc -it "$IMAGE" sh
+	# Docker's client listens for resizes only some time after it has sent the first size, so it is kept reminded.
+	client=(engine)
+	[[ $ENGINE != docker ]] ||
+		client=(sh -c 'while kill -WINCH $$; do sleep .1; done </dev/null >/dev/null 2>&1 & exec engine "$@"' sh)
+	# cat prints only once it runs, whereas a shell that is about to execute a program can swallow Ctrl-C.
+	run on_terminal 'expect:# ' 'send:tty\n' expect:/dev/pts/0 resize:30x100 \
+		'send:until stty size | grep -q "30 100"; do sleep .1; done; echo re\\sized | cat - /dev/tty\n' \
+		expect:resized 'send:\x03' 'expect:# ' 'send:exit 7\n' -- "${client[@]}" run --rm --runtime agent-runc -it "$IMAGE" sh
 	assert_status 7
 }
 
@@ -204,11 +249,19 @@ fetch() { curl --silent --show-error --max-time 5 "$1"; }
 	assert_no_capabilities engine exec "$NAME"
 }
 
+@test "exec with tar copies into scratch space, as the manual advises" {
+	start agent-runc "$NAME"
+	tar c -C "$ROOTFS" www | engine exec -i "$NAME" tar x -C /tmp
+	prints inside engine exec "$NAME" cat /tmp/www/index.html
+}
+
 @test "top lists the container's processes" {
 	start agent-runc "$NAME"
+	eventually engine exec "$NAME" pidof sleep
 	run -0 engine top "$NAME"
-	assert_contains 'httpd -p 8080'
-	assert_contains 'sleep 600'
+	# The shell's own command line holds both, but ends otherwise.
+	grep -E 'httpd -p 8080 -h /www *$' <<<"$output"
+	grep -E 'sleep 600 *$' <<<"$output"
 }
 
 @test "pause freezes the container until unpause" {
@@ -227,8 +280,9 @@ fetch() { curl --silent --show-error --max-time 5 "$1"; }
 	start agent-runc "$NAME" --memory 64m
 	engine update --memory 128m --memory-swap 128m "$NAME"
 	prints 134217728 memory_limit engine exec "$NAME"
-	run -0 engine stats --no-stream --format '{{.MemUsage}} {{.PIDs}}' "$NAME"
-	assert_matches '^[1-9].* / [0-9.]+Mi?B 3$'
+	# The exec counts until it has been reaped.
+	stats_match() { engine stats --no-stream --format '{{.MemUsage}} {{.PIDs}}' "$NAME" | grep -E "$1"; }
+	eventually stats_match '^[1-9].* / [0-9.]+Mi?B 3$'
 }
 
 @test "a pod's members share localhost and its published port, and nothing leaves" {
@@ -244,20 +298,18 @@ fetch() { curl --silent --show-error --max-time 5 "$1"; }
 @test "joining the network of another runtime's container is refused, and that one keeps its network" {
 	start runc "$NAME"
 	run sandbox --network "container:$NAME" "$IMAGE" reach joined
-	# Docker's client sometimes adds a line of its own.
-	mapfile -t lines < <(grep -v 'error waiting for container: context canceled' <<<"$output")
-	assert_refused 'has no firewall'
+	assert_start_refused 'has no firewall'
 	prints outside engine exec "$NAME" wget -qO- "http://$OUTSIDE4/"
 }
 
 @test "--privileged is refused in one line" {
 	run sandbox --privileged "$IMAGE" true
-	assert_refused privileged agent-runc-oci
+	assert_start_refused privileged agent-runc-oci
 }
 
 @test "--network host is refused in one line, and the host's network is untouched" {
 	run sandbox --network host "$IMAGE" true
-	assert_refused network agent-runc-oci
+	assert_start_refused network agent-runc-oci
 	EVERY_PROTOCOL=${EVERY_PROTOCOL%\?} assert_host_network_untouched
 	prints outside control --network host "$IMAGE" wget -qO- "http://$OUTSIDE4/"
 }

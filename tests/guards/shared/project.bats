@@ -28,6 +28,18 @@ setup_file() { open_door "$(basename "$BATS_TEST_FILENAME" .bats)"; }
 	prints 3 inside 'grep -c secret .git/config' unprotect=/.git/config
 }
 
+@test "so they do where the project is read-only, and nothing there changes" {
+	host 'git remote add origin https://me:secret@example.org/code; echo secret >.env; cp .git/config ../before'
+	local key
+	for key in profile=lockdown project-mode=read-only; do
+		prints https://example.org/code inside "git status --short; git remote get-url origin
+			$(possible 'grep secret .git/config' 'git config branch.main.rebase true' 'touch /dev/git/new')" "$key"
+	done
+	cmp .git/config ../before
+	prints '' set_aside
+	prints 1 inside 'grep -c secret .git/config' profile=lockdown unprotect=/.git/config
+}
+
 @test "git inside neither shows a mask nor stages one" {
 	host 'mkdir "a b"; echo secret | tee .env >"a b/.env"; echo mine >>.git/info/exclude'
 

@@ -17,6 +17,7 @@
 #include "util/cleanup.h"
 #include "util/path.h"
 #include "util/program.h"
+#include "util/random.h"
 #include "util/text.h"
 
 enum cover {
@@ -76,7 +77,7 @@ struct site {
 /* The sandbox can swap the link for another file, but that too would cover the real one. */
 static int link_to_copy(const struct site *site, int target, const char *on_host)
 {
-	const char *copy = baseline_copy_name(on_host), *name = arena_printf("%s.%08x", copy, arc4random());
+	const char *copy = baseline_copy_name(on_host), *name = arena_printf("%s.%s", copy, random_name());
 
 	if (symlinkat(path_join(GUARD_COPIES, copy), site->copies, name) < 0)
 		return -1;

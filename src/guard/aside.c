@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/sendfile.h>
 
 #include "guard/plain.h"
@@ -10,6 +9,7 @@
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/path.h"
+#include "util/random.h"
 
 /* What is larger is not copied to another file system. */
 enum {
@@ -94,7 +94,7 @@ static bool carry(int parent, const char *path, const char *directory, const cha
 /* The first step alone makes it harmless, and needs no room on any disk. */
 static const char *move(int parent, const char *path, const char *directory, const char *name)
 {
-	const char *neutral = arena_printf("set-aside-%08x%08x-%.64s~", arc4random(), arc4random(), path_name(path));
+	const char *neutral = arena_printf("set-aside-%s-%.64s~", random_name(), path_name(path));
 
 	if (renameat(parent, path_name(path), parent, neutral) < 0)
 		return fail_errno_null("set aside %s", path);

@@ -201,8 +201,8 @@ int baseline_open(struct baseline *baseline, const char *store, const char *run)
 	int decoded = json_decode(&baseline_type, text, baseline);
 	errno = EBADMSG;
 	if (decoded < 0 || baseline->format != FORMAT || !baseline->guards.trees.count)
-		return fail("%s is damaged or from a newer agent-runc, so a project may hold files that were not "
-			    "set aside; check your projects and remove it",
+		return fail("%s is damaged or from a newer agent-runc, so a project may hold files that were not set "
+			    "aside; check your projects and remove it",
 			    path);
 
 	/* A baseline of format 1 need not list them. */

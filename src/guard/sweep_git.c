@@ -23,11 +23,8 @@ static const char *judge(struct git_merge *merge, const char *file)
 		return "it cannot be read as a git configuration";
 	if (!merge->refused.count)
 		return NULL;
-
-	struct strings told = merge->refused;
-	told.count = told.count < KEYS_TOLD_MAX ? told.count : KEYS_TOLD_MAX;
-	return arena_printf("the host's git does not get its changes to %s%s", strings_join(told, ", "),
-			    told.count < merge->refused.count ? " and more" : "");
+	return arena_printf("the host's git does not get its changes to %s",
+			    strings_summary(merge->refused, KEYS_TOLD_MAX));
 }
 
 static int create_config(const char *path, const char *text)

@@ -153,9 +153,8 @@ static int enter(struct walk *walk, size_t length, unsigned depth, const struct 
 	struct entries entries = { 0 };
 
 	if (++walk->directories == walk->walker->directories_max)
-		return fail("it has %zu directories or more; give the same large one to both unmask and "
-			    "unprotect, "
-			    "and it is not searched",
+		return fail("it has %zu directories or more; give the same large one to both unmask and unprotect, and "
+			    "it is not searched",
 			    walk->directories);
 
 	if (is_unchanged(walk, known)) {

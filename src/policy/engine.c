@@ -46,13 +46,13 @@ static bool may_be_of_image(const struct engine_bind *bind, const char *bundle)
 int engine_binds_inspect(struct oci_config *config, const char *bundle, struct engine_binds *binds)
 {
 	list_each (mount, config->mounts) {
-		struct engine_bind bind = { .mount = mount, .destination = path_clean(mount->destination) };
+		struct engine_bind bind = { .mount = mount, .destination = mount->destination };
 		const char *source = mount->source;
 
 		if (!mount_is_bind(mount))
 			continue;
 		if (text_empty(source))
-			return fail("the bind mount on %s has no source", mount->destination);
+			return fail("the bind mount on %s has no source; give it the host's path", mount->destination);
 		if (host_path_inspect(source[0] == '/' ? source : path_join(bundle, source), &bind.source) < 0)
 			return -1;
 

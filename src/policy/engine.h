@@ -9,7 +9,7 @@ bool engine_is_podman(const char *bundle);
 /* One of the bundle's bind mounts. */
 struct engine_bind {
 	struct oci_mount *mount; /* stale once a mount is added to the config */
-	const char *destination; /* clean */
+	const char *destination;
 	struct host_path source;
 	bool storage;  /* the engine's own: a volume, or a file that it made for the container */
 	bool of_image; /* a volume that the image's VOLUME may have asked for */

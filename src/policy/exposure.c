@@ -28,30 +28,14 @@ struct sensitive_home {
 	uid_t owner;
 };
 
-#define CREDENTIALS(path)                   \
-	{                                   \
-		path, "credentials", INSIDE \
-	}
-#define ENGINE_SOCKET(path)                        \
-	{                                          \
-		path, "an engine's socket", ITSELF \
-	}
-#define ENGINE_DATA(path)                        \
-	{                                        \
-		path, "an engine's data", ITSELF \
-	}
-#define SERVICES(path)                              \
-	{                                           \
-		path, "the host's services", INSIDE \
-	}
-#define OUR_DATA(path)                                \
-	{                                             \
-		path, "agent-runc's own data", INSIDE \
-	}
-#define OUR_SETUP(path)                                          \
-	{                                                        \
-		path, "agent-runc's own setup", INSIDE | WRITTEN \
-	}
+/* clang-format off */
+#define CREDENTIALS(path)   { path, "credentials", INSIDE }
+#define ENGINE_SOCKET(path) { path, "an engine's socket", ITSELF }
+#define ENGINE_DATA(path)   { path, "an engine's data", ITSELF }
+#define SERVICES(path)      { path, "the host's services", INSIDE }
+#define OUR_DATA(path)      { path, "agent-runc's own data", INSIDE }
+#define OUR_SETUP(path)     { path, "agent-runc's own setup", INSIDE | WRITTEN }
+/* clang-format on */
 
 static const struct sensitive_place on_host[] = {
 	{ "/home", "the homes", ITSELF },

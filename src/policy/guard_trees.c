@@ -87,7 +87,7 @@ static const char *shown_by(const struct plan *plan, const struct oci_mount *mou
 /* Returns whether the mount shows any of the tree. */
 static bool add_view_of(struct oci_guards *guards, const char *tree, const struct oci_mount *mount, const char *source)
 {
-	const char *destination = path_clean(mount->destination), *rest = path_below(tree, source);
+	const char *destination = mount->destination, *rest = path_below(tree, source);
 
 	if (rest)
 		add_view(guards, path_join(destination, rest), tree);
@@ -123,10 +123,9 @@ static int check_reviewed(const struct plan *plan, const struct oci_guards *guar
 
 	list_each (project, guards->projects)
 		if (!streq(*project, reviewed) && !strings_contain(guards->frozen, *project))
-			return fail(
-				"project-mode=review covers %s, and not the project %s; bind that one read-only, or "
-				"name the one to review with the key project",
-				reviewed, *project);
+			return fail("project-mode=review covers %s, and not the project %s; bind that one read-only, "
+				    "or name the one to review with the key project",
+				    reviewed, *project);
 	return 0;
 }
 

@@ -28,20 +28,26 @@ static bool is_absolute(const char *path)
 	return path && path[0] == '/';
 }
 
+const char *host_home_of(uid_t user)
+{
+	cleanup_fd int root = open("/", O_PATH | O_CLOEXEC);
+	const char *home = passwd_home(root, user);
+
+	return is_absolute(home) ? path_clean(home) : NULL;
+}
+
 const char *host_home(void)
 {
-	const char *home = getenv("HOME");
+	const char *home = getenv("HOME"), *outer_user = getenv("_CONTAINERS_ROOTLESS_UID");
+	uint64_t user = geteuid();
 
-	if (!is_absolute(home)) {
-		cleanup_fd int root = open("/", O_PATH | O_CLOEXEC);
-		const char *outer_user = getenv("_CONTAINERS_ROOTLESS_UID");
-		uint64_t user = geteuid();
+	if (is_absolute(home))
+		return path_clean(home);
 
-		if (outer_user)
-			text_to_number(outer_user, UINT32_MAX, &user);
-		home = passwd_home(root, (uid_t)user);
-	}
-	return is_absolute(home) ? path_clean(home) : NULL;
+	/* Rootless Podman runs us as user 0 of a namespace. */
+	if (outer_user)
+		text_to_number(outer_user, UINT32_MAX, &user);
+	return host_home_of((uid_t)user);
 }
 
 const char *host_base_directory(const char *variable, const char *in_home)
@@ -92,8 +98,7 @@ int host_path_inspect(const char *path, struct host_path *found)
 	if (fd < 0 && errno == ENOENT)
 		return 0;
 	if (fd < 0 && errno == ENOSYS)
-		return fail("openat2 is not to be had, as inside a sandbox or before Linux 5.12; run this on "
-			    "the host");
+		return fail("openat2 is not to be had, as inside a sandbox or before Linux 5.12; run this on the host");
 	if (fd < 0 || fstat(fd, &found->status) < 0)
 		return fail_errno("look at %s", path);
 	return 0;

@@ -12,6 +12,9 @@ bool host_is_root(void);
 /* The calling user's home, clean but with its links: $HOME, else from /etc/passwd. NULL if there is none. */
 const char *host_home(void);
 
+/* The same from /etc/passwd alone, for any user. */
+const char *host_home_of(uid_t user);
+
 /* $VARIABLE if that is an absolute path, else `in_home` below the home. NULL if there is neither. */
 const char *host_base_directory(const char *variable, const char *in_home);
 

@@ -6,10 +6,6 @@
 #include "linux/root_path.h"
 #include "util/cleanup.h"
 #include "util/path.h"
-#include "util/text.h"
-
-static const char *const system_directories[] = { "/bin",   "/boot",   "/dev",  "/etc",  "/lib", "/lib32",
-						  "/lib64", "/libx32", "/proc", "/sbin", "/sys", "/usr" };
 
 int image_open(const struct plan *plan)
 {
@@ -32,10 +28,9 @@ const char *image_follow(int root, const char *path)
 	return inside ? path_clean(inside) : NULL;
 }
 
-bool image_is_system_path(const char *path)
+bool image_has(int root, const char *path)
 {
-	array_each (directory, system_directories)
-		if (path_below(path, *directory))
-			return true;
-	return false;
+	cleanup_fd int found = root < 0 ? -1 : root_path_open(root, path, O_PATH);
+
+	return found >= 0;
 }

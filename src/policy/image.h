@@ -9,5 +9,5 @@ int image_open(const struct plan *plan);
 /* Where the image's links lead the directory `path`, or NULL if they lead to none. `root` may be -1. */
 const char *image_follow(int root, const char *path);
 
-/* Whether the clean `path` lies in one of the system's own directories, such as /usr or /etc. */
-bool image_is_system_path(const char *path);
+/* False if `root` is -1. */
+bool image_has(int root, const char *path);

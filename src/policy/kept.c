@@ -1,25 +1,49 @@
 #include "policy/kept.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "policy/host.h"
 #include "util/fail.h"
 #include "util/file.h"
 #include "util/path.h"
+#include "util/text.h"
 
-static const char *kept_root(enum kept_store store)
+/* The path itself, or the nearest above it that exists. */
+static const char *nearest_existing(const char *path, struct stat *status)
 {
-	if (store == KEPT_ENGINE && host_is_root())
-		return KEPT_SYSTEM_PATH;
+	while (stat(path, status) < 0 && !streq(path, "/"))
+		path = path_parent(path);
+	return path;
+}
 
-	const char *variable = store == KEPT_USER_DEFAULT ? "" : "XDG_STATE_HOME";
+static const char *users_root(const char *variable)
+{
 	const char *base = host_base_directory(variable, path_parent(KEPT_PATH_IN_HOME));
-	return base ? path_join(base, PACKAGE_NAME) : NULL;
+	struct stat status = { 0 };
+
+	if (!base)
+		return fail_null("there is no home to keep data in; set HOME");
+
+	const char *root = path_join(base, PACKAGE_NAME), *existing = nearest_existing(root, &status);
+
+	/* Under "sudo -E" the home is a user's, who could neither use nor remove what root made there. */
+	if (status.st_uid != 0 && host_is_root())
+		return path_join(host_home_of(0) ?: "/root", KEPT_PATH_IN_HOME);
+	if (existing != root &&
+	    (!S_ISDIR(status.st_mode) || faccessat(AT_FDCWD, existing, W_OK | X_OK, AT_EACCESS) < 0))
+		return fail_null("cannot create %s to keep data in; set HOME or XDG_STATE_HOME to a directory of yours",
+				 root);
+	return root;
 }
 
 const char *kept_path(enum kept_store store, const char *kind)
 {
-	const char *root = kept_root(store);
+	if (store == KEPT_ENGINE && host_is_root())
+		return path_join(KEPT_SYSTEM_PATH, kind);
 
-	return root ? path_join(root, kind) : fail_null("there is no home to keep data in; set HOME");
+	const char *root = users_root(store == KEPT_USER_DEFAULT ? "" : "XDG_STATE_HOME");
+	return root ? path_join(root, kind) : NULL;
 }
 
 int kept_open(enum kept_store store, const char *kind)

@@ -18,7 +18,7 @@ enum kept_store {
 #define KEPT_SYSTEM_PATH "/var/lib/agent-runc"
 #define KEPT_PATH_IN_HOME ".local/state/agent-runc"
 
-/* The directory for `kind`, such as "audit", or with "" the store's own. Fails if the user has no home. */
+/* The directory for `kind`, such as "audit", or with "" the store's own. Fails if there is no place for it. */
 const char *kept_path(enum kept_store store, const char *kind);
 
 /* Opens that directory, creating it if need be. */

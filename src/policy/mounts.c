@@ -12,13 +12,15 @@ static struct oci_mount *last_at_or_above(struct oci_mounts mounts, const char *
 	struct oci_mount *last = NULL;
 
 	list_each (mount, mounts)
-		if (path_below(path, path_clean(mount->destination)))
+		if (path_below(path, mount->destination))
 			last = mount;
 	return last;
 }
 
 struct oci_mount *mounts_insert(struct oci_mounts *mounts, struct oci_mount mount)
 {
+	mount.destination = path_clean(mount.destination);
+
 	const struct oci_mount *parent = last_at_or_above(*mounts, mount.destination);
 	size_t index = parent ? (size_t)(parent - mounts->items) + 1 : 0;
 
@@ -32,14 +34,14 @@ struct oci_mount *mounts_covering(struct oci_mounts mounts, const char *path)
 {
 	struct oci_mount *mount = last_at_or_above(mounts, path);
 
-	return mount && !streq(path_clean(mount->destination), "/") ? mount : NULL;
+	return mount && !streq(mount->destination, "/") ? mount : NULL;
 }
 
 struct oci_mount *mounts_at(struct oci_mounts mounts, const char *path)
 {
 	struct oci_mount *mount = last_at_or_above(mounts, path);
 
-	return mount && streq(path_clean(mount->destination), path) ? mount : NULL;
+	return mount && streq(mount->destination, path) ? mount : NULL;
 }
 
 bool mount_make_read_only(struct oci_mount *mount)
@@ -90,8 +92,8 @@ static int check_way_through(const struct host_path *source, const char *writabl
 {
 	if (!writable || !host_path_escapes(source, writable))
 		return 0;
-	return fail("refusing to bind %s, since a link in %s, which a sandbox can write, leads it to %s; "
-		    "name that path if you mean it",
+	return fail("refusing to bind %s, since a link in %s, which a sandbox can write, leads it to %s; name that "
+		    "path if you mean it",
 		    source->written, writable, source->real);
 }
 

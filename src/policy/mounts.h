@@ -1,7 +1,11 @@
-/* Editing a config's list of mounts, for the rules. Paths are clean. */
+/* Editing a config's list of mounts, for the rules. Paths are clean, and so is each destination. */
 #pragma once
 
 #include "policy/rules.h"
+
+enum {
+	HOME_MODE = 0700
+};
 
 /* Adds a mount just after the one that it lies in, so that it hides none that lies in it. */
 struct oci_mount *mounts_insert(struct oci_mounts *mounts, struct oci_mount mount);

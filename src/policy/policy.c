@@ -10,6 +10,7 @@
 #include "policy/rules.h"
 #include "policy/trust.h"
 #include "util/arena.h"
+#include "util/path.h"
 #include "util/text.h"
 
 /* NULL if it has been deleted. */
@@ -39,6 +40,10 @@ static int harden(struct plan *plan, struct policy_sources *sources, const struc
 
 	if (!plan->config->process || !plan->config->root || !plan->config->root->path)
 		return fail("the profile %s needs a config with a process and a root", sources->profile);
+
+	/* So that the rules and the launcher mean the same place. */
+	list_each (mount, plan->config->mounts)
+		mount->destination = path_clean(mount->destination);
 	if (engine_binds_inspect(plan->config, plan->bundle, &plan->binds) < 0)
 		return -1;
 

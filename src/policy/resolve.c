@@ -6,6 +6,10 @@
 #include "util/path.h"
 #include "util/text.h"
 
+enum {
+	HELD_TOLD_MAX = 8
+};
+
 enum authority {
 	BUILT_IN,
 	OPERATOR,
@@ -57,8 +61,8 @@ static const char *objection(const struct policy *policy, const struct layer_ent
 		return "an image can choose among the bound projects; for this one's file to loosen, bind it at "
 		       "/workspace and work there";
 	if (authority == ANNOTATIONS && !settings_find(policy->delegate, key->name))
-		return "an annotation, which an image can set, only tightens unless the profile's file lists "
-		       "its key under \"delegate\"";
+		return "an annotation, which an image can set, only tightens unless the profile's file lists its key "
+		       "under \"delegate\"";
 	return NULL;
 }
 
@@ -81,16 +85,7 @@ static const char *misplacement(const struct resolution *resolution, const struc
 
 static void warn_of_held_back(const char *layer, struct strings held, const char *reason)
 {
-	enum {
-		SHOWN_MAX = 8
-	};
-	struct strings shown = { 0 };
-
-	for (size_t i = 0; i < held.count && i < SHOWN_MAX; i++)
-		list_push(&shown, arena_printf("%.64s", held.items[i]));
-	if (held.count > shown.count)
-		list_push(&shown, arena_printf("and %zu more", held.count - shown.count));
-	warning("%s: held back %s; %s", layer, strings_join(shown, ", "), reason);
+	warning("%s: held back %s; %s", layer, strings_summary(held, HELD_TOLD_MAX), reason);
 }
 
 static int apply(struct resolution *resolution, const struct layer *layer, enum authority authority)
@@ -116,7 +111,7 @@ static int apply(struct resolution *resolution, const struct layer *layer, enum 
 		changes_add(resolution->changes, entry->key->name, layer->name, "held back %s: %s", asked, reason);
 		if (misplaced || authority == BUILT_IN)
 			continue;
-		list_push(&held, asked);
+		list_push(&held, arena_printf("%.64s", asked));
 		if (!strings_contain(reasons, reason))
 			list_push(&reasons, reason);
 	}

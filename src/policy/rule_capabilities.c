@@ -31,8 +31,8 @@ int rule_capabilities(struct plan *plan)
 
 	array_each (name, beyond_firewall)
 		if (policy->network.number == NETWORK_NONE && strings_contain(all->bounding, *name))
-			return fail("refusing to keep %s, which would get past the closed network; remove it "
-				    "from capabilities, " REMEDY,
+			return fail("refusing to keep %s, which would get past the closed network; remove it from "
+				    "capabilities, " REMEDY,
 				    *name, "network=open");
 
 	process->no_new_privileges = true;

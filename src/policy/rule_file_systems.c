@@ -42,8 +42,7 @@ static int check_overlay(struct plan *plan, struct oci_mount *mount)
 			struct host_path path;
 
 			if (**layer != '/' || strchr(*layer, '\\'))
-				return fail("refusing the overlay on %s, whose layer %s is not a plain "
-					    "absolute path",
+				return fail("refusing the overlay on %s, whose layer %s is not a plain absolute path",
 					    mount->destination, *layer);
 			if (host_path_inspect(*layer, &path) < 0 || listed_or_harmless(plan, &path, !lower) < 0)
 				return -1;
@@ -60,8 +59,8 @@ static int check_other(struct plan *plan, const struct oci_mount *mount)
 
 	if (plan_permits(plan, "privileged"))
 		return 0;
-	return fail("refusing to mount a file system of type \"%s\" on %s, which may be the host's disk; bind "
-		    "a directory, " REMEDY,
+	return fail("refusing to mount a file system of type \"%s\" on %s, which may be the host's disk; bind a "
+		    "directory, " REMEDY,
 		    mount->type ? mount->type : "", mount->destination, "permit=privileged");
 }
 

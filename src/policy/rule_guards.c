@@ -38,14 +38,11 @@ static void tell(struct plan *plan, const char *key, struct settings asked, stru
 	list_each (path, paths) {
 		const char *name = path_below(*path, plan->policy->projects.items[0]);
 
-		if (names.count < PATHS_TOLD_MAX)
-			list_push(&names, text_empty(name) ? *path : name);
+		list_push(&names, text_empty(name) ? *path : name);
 	}
-	if (names.count < paths.count)
-		list_push(&names, arena_printf("and %zu more", paths.count - names.count));
 	if (names.count)
 		changes_add(plan->changes, key, asked.count ? asked.items[asked.count - 1].layer : plan->policy->layer,
-			    "%s: %s", what, strings_join(names, ", "));
+			    "%s: %s", what, strings_summary(names, PATHS_TOLD_MAX));
 }
 
 static void give_account(struct plan *plan, const struct oci_guards *guards)

@@ -1,85 +1,14 @@
 /* Review mode and named sandboxes: mounts that the other rules have made get layers that outlive the run. */
-#include <ctype.h>
-#include <unistd.h>
-
-#include "linux/id_map.h"
 #include "linux/mount_options.h"
 #include "policy/host_mounts.h"
 #include "policy/mounts.h"
 #include "review/sandbox.h"
 #include "util/arena.h"
 #include "util/path.h"
-#include "util/random.h"
 #include "util/text.h"
 
 /* Stands for the home among the paths that layers cover. */
 #define HOME_LAYER "~"
-
-enum {
-	ENGINE_ID_LENGTH = 64,
-	HOME_MODE = 0700,
-};
-
-/* Under an engine it is the id as that prints it, so that a restart finds the same sandbox. */
-static const char *automatic_name(const struct plan *plan)
-{
-	if (plan->id)
-		return strlen(plan->id) == ENGINE_ID_LENGTH ? arena_printf("%.12s", plan->id) : plan->id;
-
-	char *stem = arena_printf("%.24s", path_name(plan->policy->project_directory));
-	for (char *at = stem; *at; at++)
-		if (!isalnum((unsigned char)*at))
-			*at = at == stem ? 'x' : '-';
-	return arena_printf("%s-%.6s", stem, random_name());
-}
-
-/* Were a later start to write the project, it would leave the user believing that it is safe. */
-static bool was_reviewed(const char *directory)
-{
-	struct sandbox sandbox;
-
-	if (sandbox_open(&sandbox, directory) < 0)
-		return false;
-	sandbox_close(&sandbox);
-	return sandbox.record.kept.trees.count;
-}
-
-/* Whoever asks for review believes that their files are safe. A pod's pause container has none. */
-static int check_nothing_to_review(const struct plan *plan)
-{
-	list_each (bind, plan->binds)
-		if (!bind->storage && S_ISDIR(bind->source.status.st_mode) && !mount_is_read_only(bind->mount) &&
-		    !path_below(bind->destination, "/dev"))
-			return fail("project-mode=review would not cover %s, which is not the project; bind it at the "
-				    "working directory or at /workspace",
-				    bind->source.real);
-	return 0;
-}
-
-int rule_name(struct plan *plan)
-{
-	const struct policy *policy = plan->policy;
-	struct oci_kept *kept = &plan->config->sandbox.kept;
-	const char *name = policy->name.text;
-	const bool asked = policy->project_mode.number == PROJECT_REVIEW;
-
-	if (asked && !policy->project_directory && check_nothing_to_review(plan) < 0)
-		return -1;
-	plan->reviewed = asked && policy->project_directory;
-	if (!name && !plan->reviewed)
-		return 0;
-
-	const char *store = plan_kept_path(plan, SANDBOXES);
-	if (!store)
-		return -1;
-
-	kept->automatic = !name;
-	kept->directory = path_join(store, name ? name : automatic_name(plan));
-	kept->project = policy->project_directory;
-	plan->reviewed |=
-		name && kept->project && policy->project_mode.number == PROJECT_WRITE && was_reviewed(kept->directory);
-	return 0;
-}
 
 static void add_layer(struct plan *plan, struct oci_mount *mount, struct oci_layer layer)
 {
@@ -112,7 +41,7 @@ static bool reaches(const struct oci_mount *bind, const struct oci_mount *tree)
 	const char *rest = path_below(tree->source, bind->source);
 
 	if (rest && *rest)
-		return !streq(path_join(path_clean(bind->destination), rest), path_clean(tree->destination));
+		return !streq(path_join(bind->destination, rest), tree->destination);
 	return path_below(bind->source, tree->source);
 }
 
@@ -128,8 +57,8 @@ static int review_tree(struct plan *plan, struct oci_mount *mount)
 
 	list_each (other, plan->config->mounts)
 		if (mount_is_bind(other) && !mount_is_read_only(other) && other->source && reaches(other, mount))
-			return fail("in review mode nothing may write to %s, but the bind of %s at %s would; make "
-				    "that read-only, or remove it",
+			return fail("in review mode nothing may write to %s, but the bind of %s at %s would; make that "
+				    "read-only, or remove it",
 				    mount->source, other->source, other->destination);
 	list_push(&plan->config->sandbox.kept.trees, mount->source);
 	return 0;
@@ -174,13 +103,10 @@ static int review_project(struct plan *plan)
 
 static int keep_own_home(struct plan *plan, struct oci_mount *home)
 {
-	const struct oci_linux *linux = &plan->config->linux;
-	const struct oci_user *user = &plan->config->process->user;
 	struct oci_layer layer = { .covered = HOME_LAYER, .mode = HOME_MODE };
 
-	if (!id_map_to_host(linux->uid_mappings, user->uid, &layer.uid) ||
-	    !id_map_to_host(linux->gid_mappings, user->gid, &layer.gid))
-		return fail("the container's user %u:%u is missing from its id maps", user->uid, user->gid);
+	if (plan_host_user(plan, &layer.uid, &layer.gid) < 0)
+		return -1;
 
 	home->source = NULL;
 	add_layer(plan, home, layer);
@@ -197,7 +123,7 @@ static int keep_below_home(struct plan *plan)
 	struct stat status;
 
 	list_each (mount, plan->config->mounts) {
-		const char *rest = path_below(path_clean(mount->destination), plan->home);
+		const char *rest = path_below(mount->destination, plan->home);
 
 		if (!text_empty(rest)) {
 			if (mount_is_made_file(mount) &&

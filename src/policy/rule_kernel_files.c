@@ -1,7 +1,6 @@
 /* /proc and /sys tell little and change nothing. Many of their files ask only for user 0, not a capability. */
 #include "linux/mount_options.h"
 #include "policy/mounts.h"
-#include "util/path.h"
 #include "util/text.h"
 
 static const char *const masked[] = {
@@ -43,7 +42,7 @@ static void complete(struct plan *plan, struct strings *paths, const char *const
 static bool controls_kernel(const struct oci_mount *mount)
 {
 	if (streq(mount->type, "proc"))
-		return !streq(path_clean(mount->destination), "/proc");
+		return !streq(mount->destination, "/proc");
 	return streq(mount->type, "sysfs") || streq(mount->type, "cgroup") || streq(mount->type, "cgroup2");
 }
 

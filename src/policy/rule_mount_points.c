@@ -9,13 +9,13 @@
 /* The host's path that would be created in a project for `place`, once `mounts` are made. NULL if there is none. */
 static const char *missing_in_project(const struct plan *plan, struct oci_mounts mounts, const char *place)
 {
-	const struct oci_mount *covering = mounts_covering(mounts, path_clean(place));
+	const struct oci_mount *covering = mounts_covering(mounts, place);
 	struct stat status;
 
 	if (!covering || !covering->source || !(mount_is_bind(covering) || mount_options_parse(covering).layer))
 		return NULL;
 
-	const char *rest = path_below(path_clean(place), path_clean(covering->destination));
+	const char *rest = path_below(place, covering->destination);
 	const char *path = path_join(covering->source, rest);
 	return *rest && policy_projects_hold(plan->policy, path) && lstat(path, &status) < 0 && errno == ENOENT ? path
 														: NULL;
@@ -38,7 +38,7 @@ int rule_mount_points(struct plan *plan)
 				    "or remove that volume",
 				    mount->destination, missing);
 	}
-	if (cwd && (missing = missing_in_project(plan, all, cwd)))
+	if (cwd && (missing = missing_in_project(plan, all, path_clean(cwd))))
 		return fail("the working directory %s, which may be the image's WORKDIR, needs %s, and agent-runc "
 			    "creates nothing in a project; create it, or pass another with -w",
 			    cwd, missing);

@@ -51,8 +51,8 @@ int rule_namespaces(struct plan *plan)
 		return fail("isolation=vm (%s) is not available under an engine; use \"agent-runc jail\"",
 			    plan->policy->isolation.layer);
 	if (!mount || !text_empty(mount->path))
-		return fail("refusing a container with no mount namespace of its own, which no key permits; "
-			    "add one, or use the runtime agent-runc-oci");
+		return fail("refusing a container with no mount namespace of its own, which no key permits; add one, "
+			    "or use the runtime agent-runc-oci");
 
 	array_each (rule, namespace_rules) {
 		if ((open && rule->follows_network) || plan_permits(plan, rule->permit) ||

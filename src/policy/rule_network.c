@@ -28,8 +28,8 @@ static int leave_open(struct plan *plan)
 	if (policy->deny.count)
 		return fail("deny cannot be enforced with network=open; use network=none with allow");
 	if (policy->host_port.count && !plan->jail)
-		return fail("host-port needs network=none; an open network has the engine's own name for the "
-			    "host");
+		return fail(
+			"host-port needs network=none; with an open network, use the engine's own name for the host");
 	list_each (value, policy->publish)
 		if (published_port_of(value).host_port != published_port_of(value).port)
 			return fail("publish %s needs network=none; an open jail listens on the host itself",
@@ -79,9 +79,8 @@ static int add_resolver_files(struct oci_mounts mounts, struct oci_gateway *gate
 	gateway->resolv_conf = trusted_source(mounts, "/etc/resolv.conf");
 	gateway->hosts = trusted_source(mounts, "/etc/hosts");
 	if (!gateway->resolv_conf && mounts_at(mounts, "/etc/resolv.conf") && oci_rules_allow_any(&gateway->rules))
-		return fail("the container could write its /etc/resolv.conf, and so choose where an allowed "
-			    "name leads; "
-			    "bind it read-only, from outside every writable volume");
+		return fail("the container could write its /etc/resolv.conf, and so choose where an allowed name "
+			    "leads; bind it read-only, from outside every writable volume");
 	return 0;
 }
 

@@ -32,8 +32,8 @@ static int say_what_to_pass(const struct plan *plan, const struct stat *project)
 			    "--user %u:%u, or set the key project-mode=read-only",
 			    path, project->st_uid, project->st_gid);
 	if (project->st_uid != geteuid())
-		return fail("the project %s is another user's, and only root can map its owner; bind it "
-			    "read-only, or set the key project-mode=read-only",
+		return fail("the project %s is another user's, and only root can map its owner; bind it read-only, or "
+			    "set the key project-mode=read-only",
 			    path);
 	return fail("user %u of the container cannot own the project %s without root's help; pass "
 		    "--userns=keep-id:uid=%u,gid=%u to Podman, or set the key project-mode=read-only",
@@ -43,14 +43,12 @@ static int say_what_to_pass(const struct plan *plan, const struct stat *project)
 /* Even root needs this, since it has no capability to override a file's owner. */
 static int map_owner(struct plan *plan, struct oci_mount *mount)
 {
-	const struct oci_config *config = plan->config;
-	const struct oci_user *user = &config->process->user;
+	const struct oci_user *user = &plan->config->process->user;
 	struct stat project;
 	uint32_t uid, gid;
 
-	if (!id_map_to_host(config->linux.uid_mappings, user->uid, &uid) ||
-	    !id_map_to_host(config->linux.gid_mappings, user->gid, &gid))
-		return fail("the container's user %u:%u is missing from its id maps", user->uid, user->gid);
+	if (plan_host_user(plan, &uid, &gid) < 0)
+		return -1;
 	if (stat(mount->source, &project) < 0)
 		return fail_errno("look at the project %s", mount->source);
 
@@ -79,9 +77,9 @@ static struct oci_mount *bind_project(struct plan *plan)
 	if (mount && mount_is_bind(mount) && streq(mount->source, source))
 		return mount;
 	if (mount && !plan->jail)
-		return fail_null("cannot bind the project %s at %s, where the container has a volume; remove "
-				 "one of the two",
-				 source, destination);
+		return fail_null(
+			"cannot bind the project %s at %s, where the container has a volume; remove one of the two",
+			source, destination);
 	return mounts_insert(&plan->config->mounts, mount_bind(source, destination, true));
 }
 

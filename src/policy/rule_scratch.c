@@ -2,11 +2,8 @@
  * Size-capped space that stays writable under a read-only root. The image chooses the home and any link
  * on the way to these places, so neither may turn a system directory into one.
  */
-#include <fcntl.h>
-
 #include "linux/mount_options.h"
 #include "linux/passwd.h"
-#include "linux/root_path.h"
 #include "policy/image.h"
 #include "policy/mounts.h"
 #include "util/arena.h"
@@ -21,11 +18,11 @@ static const struct place {
 	mode_t mode;
 } places[] = { { "/tmp", 01777 }, { "/var/tmp", 01777 }, { "/run", 0755 } };
 
-enum {
-	HOME_MODE = 0700
-};
+/* Nothing in these is made writable. */
+static const char *const system_trees[] = { "/bin",   "/boot",   "/dev",  "/etc",  "/lib", "/lib32",
+					    "/lib64", "/libx32", "/proc", "/sbin", "/sys", "/usr" };
 
-/* What lies in these is often a service's home. */
+/* Nor are these, but what lies in them is often a service's home. */
 static const char *const system_parents[] = { "/", "/home", "/opt", "/var", "/var/lib" };
 
 static bool is_system_directory(const char *path)
@@ -33,14 +30,10 @@ static bool is_system_directory(const char *path)
 	array_each (directory, system_parents)
 		if (streq(path, *directory))
 			return true;
-	return image_is_system_path(path);
-}
-
-static bool image_has(int root, const char *path)
-{
-	cleanup_fd int found = root < 0 ? -1 : root_path_open(root, path, O_PATH);
-
-	return found >= 0;
+	array_each (tree, system_trees)
+		if (path_below(path, *tree))
+			return true;
+	return false;
 }
 
 static void add(struct plan *plan, const char *path, mode_t mode)

@@ -35,8 +35,8 @@ int rule_syscalls(struct plan *plan)
 	config->sandbox.syscall_guard = true;
 	config->sandbox.nested = nested;
 	changes_add(plan->changes, "syscalls", policy->layer,
-		    "no keyrings, bpf, io_uring, userfaultfd, perf events, terminal injection, setuid modes "
-		    "or exotic sockets");
+		    "no keyrings, bpf, io_uring, userfaultfd, perf events, terminal injection, setuid modes or exotic "
+		    "sockets");
 
 	/* Services make setgid directories of their own, and FSETID is the capability for that. */
 	bool fsetid = strings_contain(config->sandbox.capabilities, "CAP_FSETID");

@@ -28,8 +28,7 @@ static void tell_left_out(struct plan *plan, const char *place)
 {
 	changes_add(plan->changes, "root", plan->policy->root.layer, "the unnamed volume at %s is left out", place);
 	warning("the unnamed volume at %s is left out, since an image can ask for one; to keep files there, name it, "
-		"as "
-		"in -v NAME:%s",
+		"as in -v NAME:%s",
 		place, place);
 }
 
@@ -41,7 +40,7 @@ int rule_volumes(struct plan *plan)
 		return 0;
 
 	list_each (mount, plan->config->mounts) {
-		const char *place = path_clean(mount->destination);
+		const char *place = mount->destination;
 
 		if (is_of_image(plan, mount)) {
 			if (!lies_in_writable_bind(plan, kept, place)) {

@@ -1,5 +1,6 @@
 #include "policy/rules.h"
 
+#include "linux/id_map.h"
 #include "policy/kept.h"
 #include "util/arena.h"
 #include "util/text.h"
@@ -55,6 +56,19 @@ int rules_apply(struct plan *plan)
 bool plan_permits(const struct plan *plan, const char *what)
 {
 	return settings_find(plan->policy->permit, what);
+}
+
+int plan_host_user(const struct plan *plan, uint32_t *uid, uint32_t *gid)
+{
+	const struct oci_linux *linux = &plan->config->linux;
+	const struct oci_user *user = &plan->config->process->user;
+
+	if (!id_map_to_host(linux->uid_mappings, user->uid, uid) ||
+	    !id_map_to_host(linux->gid_mappings, user->gid, gid))
+		return fail(
+			"the container's user %u:%u is missing from its id maps; choose another user, or map that one",
+			user->uid, user->gid);
+	return 0;
 }
 
 const char *plan_kept_path(const struct plan *plan, const char *kind)

@@ -69,6 +69,9 @@ int rule_audit(struct plan *plan);
 /* Whether the key `permit` names it. */
 bool plan_permits(const struct plan *plan, const char *what);
 
+/* Who the process's user is on the host. */
+int plan_host_user(const struct plan *plan, uint32_t *uid, uint32_t *gid);
+
 /* kept_path in the store that this front door uses. */
 const char *plan_kept_path(const struct plan *plan, const char *kind);
 

@@ -32,8 +32,8 @@ const char *project_check(const char *path, struct sensitive *sensitive)
 
 	const char *exposed = exposure_of(sensitive, &project, true);
 	if (exposed)
-		return fail_null("refusing %s as the project, which would expose %s; choose the project's own "
-				 "directory, or under an engine use the runtime agent-runc-oci",
+		return fail_null("refusing %s as the project, which would expose %s; start from the project's own "
+				 "directory, or name that with the key project",
 				 project.real, exposed);
 	return project.real;
 }

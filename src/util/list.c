@@ -54,6 +54,15 @@ static int by_text(const void *a, const void *b)
 	return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+char *strings_summary(struct strings list, size_t most)
+{
+	const size_t more = list.count > most ? list.count - most : 0;
+
+	list.count -= more;
+	char *first = strings_join(list, ", ");
+	return more ? arena_printf("%s, and %zu more", first, more) : first;
+}
+
 void strings_sort_unique(struct strings *list)
 {
 	size_t kept = 1;

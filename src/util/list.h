@@ -40,6 +40,9 @@ struct strings strings_from(const char *const *array);
 bool strings_contain(struct strings list, const char *text);
 char *strings_join(struct strings list, const char *separator);
 
+/* For a message: the first `most`, with commas between them, and how many more there are. */
+char *strings_summary(struct strings list, size_t most);
+
 /* Sorts in place, by bytes, and drops repeats. */
 void strings_sort_unique(struct strings *list);
 

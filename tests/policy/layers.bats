@@ -124,6 +124,19 @@ memory=.config.linux.resources.memory.limit/1048576
 	plan_gives false closed
 }
 
+@test "root keeps nothing in a user's home, and a home that cannot be written is named with its remedy" {
+	chown tester: "$HOME"
+	agent-runc init "$PROJECT"
+	prints '' ls -A "$HOME"
+	compgen -G '/root/.local/state/agent-runc/marked/*'
+	as_tester env HOME="$HOME" agent-runc trust "$PROJECT"
+	test -d "$HOME/.local/state/agent-runc"
+	for home in /nonexistent /dev/null; do
+		run as_tester env HOME="$home" agent-runc trust "$PROJECT"
+		assert_refused "cannot create $home/.local" 'set HOME or XDG_STATE_HOME'
+	done
+}
+
 @test "trust refuses a missing or broken file" {
 	run agent-runc trust "$PROJECT"
 	assert_refused 'agent-runc init'

@@ -91,7 +91,8 @@ int seed_settings_merge(const char *name, struct strings keys, struct bytes old,
 
 	if ((is_toml ? split_toml : split_json)(*content, &users) < 0)
 		return -1;
-	(void)(is_toml ? split_toml : split_json)(old, &agents);
+	if (old.size && (is_toml ? split_toml : split_json)(old, &agents) < 0)
+		return fail_within("first mend or remove the agent's own copy");
 
 	list_each (key, keys)
 		if (json_map_get(users.plain, *key) || json_map_get(users.tables, *key))

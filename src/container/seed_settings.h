@@ -5,7 +5,7 @@
 
 /*
  * Replaces `content`, the user's file, with `old`, the agent's, in which the user's settings with these
- * `keys` have been put. `name` ends in .json or .toml. If `old` cannot be read, nothing of it stays.
+ * `keys` have been put. `name` ends in .json or .toml. `old` may be empty.
  */
 int seed_settings_merge(const char *name, struct strings keys, struct bytes old, struct bytes *content);
 

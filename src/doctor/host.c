@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "cgroup/cgroup.h"
-#include "doctor/walls.h"
+#include "doctor/attempts.h"
 #include "firewall/rules.h"
 #include "jail/diagnosis.h"
 #include "linux/landlock.h"

@@ -208,6 +208,17 @@ static int read_statements(struct reader *reader)
 	return 0;
 }
 
+/* Some readers take a CR by itself for the end of a line, and some do not. */
+static int check_line_ends(struct reader *reader)
+{
+	for (const char *at = reader->at; (at = strchr(at, '\r')); at++)
+		if (at[1] != '\n') {
+			reader->at = at;
+			return fail("a line ends with CR alone; save the file with LF or CRLF");
+		}
+	return 0;
+}
+
 int toml_parse(struct bytes text, struct toml *toml)
 {
 	struct reader reader = { text_past_byte_order_mark(text.data), arena_alloc(text.size + 1), toml };
@@ -216,7 +227,7 @@ int toml_parse(struct bytes text, struct toml *toml)
 	*toml = (struct toml){ 0 };
 	if (strlen(text.data) != text.size)
 		return fail("it has a NUL in it; save it as UTF-8");
-	if (read_statements(&reader) == 0)
+	if (check_line_ends(&reader) == 0 && read_statements(&reader) == 0)
 		return 0;
 	for (const char *at = text.data; at < reader.at; at++)
 		line += *at == '\n';

@@ -104,6 +104,12 @@ setup_file() {
 	prints '{"model":"own","added":1}' jail claude 'jq -c . ~/.claude/settings.json'
 	put "$USER_HOME/.claude/settings.json" '{"model": "new"}'
 	prints '{"model":"new","added":1}' jail claude 'jq -c . ~/.claude/settings.json'
+
+	jail claude 'echo "{\"half\": " >~/.claude/settings.json'
+	put "$USER_HOME/.claude/settings.json" '{"model": "newer"}'
+	run -0 jail claude 'cat ~/.claude/settings.json'
+	assert_line '{"half": '
+	assert_contains "mend or remove"
 }
 
 @test "TOML settings are seeded whatever their shape, and the agent's own stay" {

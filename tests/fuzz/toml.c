@@ -23,8 +23,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 			assert(strings_contain(chosen, entry->key.items[0]));
 	}
 
-	assert(seed_settings_merge(".toml", chosen, input, &merged) == 0 && toml_parse(merged, &toml) == 0);
-	assert(toml_below(toml, "model").count == 1 && streq(toml_text(toml, "model"), "m"));
+	if (seed_settings_merge(".toml", chosen, input, &merged) == 0) {
+		assert(toml_parse(merged, &toml) == 0);
+		assert(toml_below(toml, "model").count == 1 && streq(toml_text(toml, "model"), "m"));
+	}
 	arena_release(mark);
 	return 0;
 }

@@ -70,6 +70,7 @@ TEST(what_is_no_toml_is_refused_with_its_line)
 	assert_fails(parse("[a"), "expected ]");
 	assert_fails(parse("a = 1 b = 2"), "end of the line");
 	assert_fails(parse("a =\n"), "expected a value");
+	assert_fails(parse("\r\n# note\ra = 1"), "line 2: a line ends with CR");
 	assert_fails(parse("a: 1"), "expected =");
 }
 

@@ -9,7 +9,8 @@ setup_file() {
 	eventually listening 9000
 	enter_project
 	background jail "${AS_TESTER[@]}" agent-runc jail --allow=good.test:{9000..9004} sleep 600
-	eventually inside traffic rate good.test 1
+	# A lookup shows that the gateway is up, and unlike a connection it leaves no socket that has yet to close.
+	eventually inside getent hosts good.test.
 	descriptors >/run/idle-descriptors
 }
 

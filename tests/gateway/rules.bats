@@ -228,8 +228,10 @@ teardown() {
 	cat >upload.py <<-'END'
 		import contextlib, socket, sys
 		with socket.create_connection(("good.test", 9100)) as server, contextlib.suppress(TimeoutError):
+		    server.sendall(bytes(1000))
 		    server.settimeout(0.5)
-		    server.sendall(bytes(int(sys.argv[1])))
+		    while sys.argv[1] == "until-stalled":
+		        server.send(bytes(1 << 20))
 	END
 	cat >late_reader.py <<-'END'
 		import os, socket, time
@@ -247,9 +249,9 @@ teardown() {
 	eventually listening 9100
 	upload() { jail --allow good.test:9100 python3 upload.py "$1" && eventually no_gateway && touch read-now; }
 
-	upload 1000
+	upload little
 	eventually prints 'whole: 1000' tail -1 /var/log/reader.log
-	upload 50000000
+	upload until-stalled
 	eventually prints reset tail -1 /var/log/reader.log
 }
 
@@ -260,7 +262,7 @@ teardown() {
 
 	HTTPS_PROXY=http://me:hunter2@localhost:8888 NO_PROXY=also.test \
 		prints $'hello\nhello' get --allow good.test --allow also.test -- https://{good,also}.test/greeting
-	grep 'CONNECT good.test:443' /var/log/tinyproxy.log
+	eventually grep 'CONNECT good.test:443' /var/log/tinyproxy.log
 	refute grep also.test /var/log/tinyproxy.log
 
 	HTTPS_PROXY=http://me:wrong@localhost:8888 refute get --allow good.test -- https://good.test/greeting
@@ -274,7 +276,7 @@ teardown() {
 	echo 'nameserver 198.51.100.1' >/etc/resolv.new && mv /etc/resolv.{new,conf}
 	HTTPS_PROXY=http://127.0.0.1:8889 NO_PROXY=localhost,0.0.0.0 run get --allow good.test -- https://good.test/
 	echo "nameserver $OUTSIDE4" >/etc/resolv.new && mv /etc/resolv.{new,conf}
-	grep 'CONNECT good.test:443' /var/log/proxy.log
+	eventually grep 'CONNECT good.test:443' /var/log/proxy.log
 }
 
 @test "a jail with nothing allowed has no gateway and no firewall, until sandbox allow" {

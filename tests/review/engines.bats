@@ -69,7 +69,7 @@ run_and_remove() {
 @test "a restart resumes the layer, and nothing is applied while it runs" {
 	local id
 	id=$(podman "${RUN[@]}" --detach "${REVIEW[@]}" "$IMAGE" sh -c 'echo run >>log; exec sleep 99')
-	eventually podman exec "$id" test -e log
+	eventually podman exec "$id" test -s log
 	run agent-runc sandbox apply "${id:0:12}"
 	assert_refused 'is running'
 	podman restart --time 0 "$id"
@@ -89,19 +89,21 @@ run_and_remove() {
 }
 
 @test "a timeout ends a detached container, with no daemon" {
-	local as id
-	for as in env as_tester; do
-		id=$("$as" podman "${RUN[@]}" --detach --annotation agent-runc.timeout=1s "$IMAGE" \
-			sh -c 'trap "exit 9" TERM; sleep 99 & wait; sleep 99')
-		prints 9 "$as" timeout 20 podman wait "$id"
-	done
-	grep -l '"event":"limit"' /var/lib/agent-runc/audit/* /home/tester/.local/state/agent-runc/audit/*"$id"*
+	local start=(podman "${RUN[@]}" --detach --annotation agent-runc.timeout=5s "$IMAGE"
+		sh -c 'trap "exit 9" TERM; sleep 99 & wait; sleep 99')
+	local roots testers
+	roots=$("${start[@]}")
+	testers=$(as_tester "${start[@]}")
+	prints 9 timeout 60 podman wait "$roots"
+	prints 9 as_tester timeout 60 podman wait "$testers"
+	eventually grep '"event":"limit"' /var/lib/agent-runc/audit/*"$roots"*
+	eventually grep '"event":"limit"' /home/tester/.local/state/agent-runc/audit/*"$testers"*
 }
 
 @test "the watcher of a timeout does not keep an attached Docker waiting" {
 	mkdir -p /etc/agent-runc/profiles
 	echo '{"timeout": "1h"}' >/etc/agent-runc/profiles/agent.json
-	run timeout 20 /usr/bin/docker run --runtime agent-runc --rm -i --network none "$IMAGE" echo over </dev/null
+	run timeout 60 /usr/bin/docker run --runtime agent-runc --rm -i --network none "$IMAGE" echo over </dev/null
 	rm /etc/agent-runc/profiles/agent.json
 	assert_success
 	assert_output over

@@ -7,7 +7,7 @@ limit_events() { cat "$H"/.local/state/agent-runc/audit/*.jsonl | jq -r 'select(
 
 @test "a timeout sends TERM to everything inside, gives 124, and is audited" {
 	run -124 in_jail 'setsid bash -c "trap \"touch daemon; exit\" TERM; sleep 99 & wait" &
-		trap "wait; touch main; exit" TERM; sleep 99 & wait' --timeout 1s
+		trap "wait; touch main; exit" TERM; sleep 99 & wait' --timeout 4s
 	assert_contains 'met its limit timeout'
 	[[ -e main && -e daemon ]]
 	prints timeout limit_events
@@ -35,7 +35,7 @@ limit_events() { cat "$H"/.local/state/agent-runc/audit/*.jsonl | jq -r 'select(
 
 # bats test_tags=v2
 @test "a fork loop is contained and named" {
-	local loop='for i in $(seq 30); do sleep 9 & done'
+	local loop='for i in $(seq 30); do sleep 99 & done'
 	root_jail --pids 60 sh -c "$loop"
 	run root_jail --pids 10 sh -c "$loop"
 	assert_failure
@@ -77,6 +77,6 @@ limit_events() { cat "$H"/.local/state/agent-runc/audit/*.jsonl | jq -r 'select(
 	systemctl start user@1500.service
 	run -137 jail --memory 24M dd if=/dev/zero of=/dev/null bs=64M count=1
 	assert_contains 'met its limit memory'
-	run jail --pids 10 sh -c 'for i in $(seq 30); do sleep 9 & done'
+	run jail --pids 10 sh -c 'for i in $(seq 30); do sleep 99 & done'
 	assert_contains 'met its limit pids'
 }

@@ -19,7 +19,8 @@ setup() {
 
 teardown() {
 	is_wanted || return 0
-	engine ps --quiet | xargs -r engine kill >/dev/null
+	# One that is just ending cannot be killed.
+	engine ps --quiet | xargs -r engine kill &>/dev/null || true
 	eventually no_gateway
 }
 
@@ -36,7 +37,7 @@ GET=(timeout 20 wget -qO-)
 
 	eventually prints inside engine exec "$box" "${GET[@]}" http://db:8080/
 	prints outside engine exec "$box" "${GET[@]}" http://good.test/
-	prints inside engine exec db "${GET[@]}" http://other:8080/
+	eventually prints inside engine exec db "${GET[@]}" http://other:8080/
 	: >"$OUTSIDE_LOG"
 	refute engine exec "$box" "${GET[@]}" http://other:8080/
 	refute engine exec "$box" "${GET[@]}" "http://$(engine exec other hostname -i):8080/"
@@ -129,6 +130,7 @@ GET=(timeout 20 wget -qO-)
 	no_gateway
 
 	engine kill "$locked"
+	eventually refute engine exec "$locked" true
 	"${owner[@]}" agent-runc sandbox allow "${box:0:12}" good.test
 	prints outside engine exec "$box" "${GET[@]}" http://good.test/
 	refute engine exec "$box" "${GET[@]}" http://bad.test/

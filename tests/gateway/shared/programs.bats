@@ -117,7 +117,8 @@ assert_only_the_allowed_host() {
 		;;
 	*)
 		engine restart --time 0 box
-		refute prints "$before" gateways
+		is_replaced() { [[ $(gateways) =~ ^[0-9]+$ && $(gateways) != "$before" ]]; }
+		eventually is_replaced
 		;;
 	esac
 	assert_only_the_allowed_host

@@ -49,7 +49,6 @@ extern const struct json_type audit_event_type;
 
 /*
  * Appends a line with lseek and write alone, and keeps no memory. Once the log holds `room` bytes it gets one
- * "full" line, and such events are dropped, which is no failure. A caller that a sandbox drives bounds its
- * rate.
+ * "full" line, and such events are dropped, which is no failure. A caller that a sandbox drives bounds its rate.
  */
 int audit_write(int log, enum audit_room room, struct audit_event event);

@@ -169,9 +169,11 @@ static int print_changed(struct reading *reading, int watcher)
 		at += sizeof(*event) + event->len;
 		if (event->mask & IN_Q_OVERFLOW)
 			return print_all(reading);
-		if (event->len && audit_files_match(event->name, reading->id) &&
-		    print_news(reading, log_called(reading, reading->directories.items[event->wd - 1], event->name)) <
-			    0)
+		if (!event->len || !audit_files_match(event->name, reading->id))
+			continue;
+
+		const char *directory = reading->directories.items[event->wd - 1];
+		if (print_news(reading, log_called(reading, directory, event->name)) < 0)
 			return -1;
 	}
 	return 0;
@@ -194,16 +196,8 @@ static int follow(struct reading *reading)
 
 static int audit(struct call *call)
 {
-	static const enum kept_store stores[] = { KEPT_USER, KEPT_USER_DEFAULT, KEPT_ENGINE };
-	struct reading reading = { call->options, .id = call->args.count ? call->args.items[0] : "" };
-
-	array_each (store, stores) {
-		const char *path = kept_path(*store, "audit"), *real = path ? path_real(path) : NULL;
-
-		if (path)
-			list_push(&reading.directories, real ? real : path);
-	}
-	strings_sort_unique(&reading.directories);
+	struct reading reading = { call->options, .id = call->args.count ? call->args.items[0] : "",
+				   .directories = kept_paths_everywhere("audit") };
 
 	if (reading.options->follow)
 		return follow(&reading);
@@ -219,12 +213,9 @@ const struct subcommand audit_command = {
 	.name = "audit",
 	.usage = "[ID]",
 	.summary = "show what sandboxes did, and what they were refused",
-	.details = "Prints the audit log, run by run: each start, exec and exit, each name and connection "
-		   "that was "
-		   "allowed or refused, and each file that was set aside. With ID, or the start of one, it "
-		   "prints "
-		   "that sandbox's alone, with all that the policy changed. Run it as the user who ran the "
-		   "jail or "
+	.details = "Prints the audit log, run by run: each start, exec and exit, each name and connection that was "
+		   "allowed or refused, and each file that was set aside. With ID, or the start of one, it prints "
+		   "that sandbox's alone, with all that the policy changed. Run it as the user who ran the jail or "
 		   "the engine.",
 	COMMAND_FLAGS(options, flags),
 	.max_args = 1,

@@ -1,89 +1,7 @@
 /* agent-runc sandbox VERB NAME ...: what can be done to a sandbox from outside it. */
-#include <fcntl.h>
-
 #include "cli/sandbox_verbs.h"
-#include "container/gateway.h"
-#include "container/keeping.h"
-#include "policy/egress.h"
-#include "util/arena.h"
-#include "util/path.h"
 #include "util/spelling.h"
 #include "util/text.h"
-
-/* Where Docker and containerd have their runtimes keep state. */
-static const char *const engine_directories[] = { "/run/docker/runtime-runc", "/run/containerd/runc" };
-
-static struct strings roots_to_search(const char *root)
-{
-	struct strings roots = strings_of(root), namespaces;
-
-	if (!streq(root, container_default_root()))
-		return roots;
-	array_each (directory, engine_directories)
-		if (dir_list(AT_FDCWD, *directory, &namespaces) == 0)
-			list_each (name, namespaces)
-				list_push(&roots, path_join(*directory, *name));
-	return roots;
-}
-
-static bool open_by_name(const char *name, struct container *container)
-{
-	const char *path = sandbox_locate(name);
-	struct sandbox sandbox;
-
-	if (!path || sandbox_open(&sandbox, path) < 0)
-		return false;
-	sandbox_close(&sandbox);
-	return keeping_find_container(&sandbox, container);
-}
-
-/* By its name, by its id, or by the start of it, which is what engines print. */
-static int open_running(const char *root, const char *name, struct container *container)
-{
-	struct strings roots = roots_to_search(root), ids;
-	struct LIST(struct container) matches = { 0 };
-
-	if (open_by_name(name, container))
-		return 0;
-	list_each (each, roots) {
-		if (container_list(*each, &ids) < 0)
-			continue;
-		if (strings_contain(ids, name))
-			return container_open(container, *each, name);
-		list_each (id, ids)
-			if (*name && text_after(*id, name))
-				list_push(&matches, (struct container){ .root = *each, .id = *id });
-	}
-	if (matches.count != 1)
-		return fail("%s running sandbox has an id that starts with \"%s\"; see \"agent-runc list\", "
-			    "or the engine's ps",
-			    matches.count ? "more than one" : "no", name);
-	return container_open(container, matches.items->root, matches.items->id);
-}
-
-static int allow(const struct call *call, const char *name, struct strings values)
-{
-	struct strings patterns = { 0 };
-	struct oci_egress_rules rules;
-	struct container container;
-
-	if (!values.count)
-		return fail("sandbox allow needs a host after the sandbox's name");
-	list_each (text, values) {
-		struct setting value = { .text = *text };
-
-		if (value_destination(&value) < 0)
-			return -1;
-		list_push(&patterns, value.text);
-	}
-	if (egress_rules(patterns, (struct strings){ 0 }, &rules) < 0 ||
-	    open_running(call->globals.root, name, &container) < 0)
-		return -1;
-
-	int result = gateway_allow(&container, &rules);
-	container_close(&container);
-	return result;
-}
 
 static const struct flag flags[] = {
 	FLAG(sandbox_options, stat, "stat", 0, NULL, "diff: only name what has changed"),
@@ -103,7 +21,7 @@ static const struct verb {
 	{ "apply", sandbox_apply, 1, ARGS_ANY, "--protected --force" },
 	{ "discard", sandbox_discard, 1, ARGS_ANY, "" },
 	{ "remove", sandbox_delete, 1, 1, "--force" },
-	{ "allow", allow, 1, ARGS_ANY, "" },
+	{ "allow", sandbox_allow, 1, ARGS_ANY, "" },
 	{ "ssh-config", sandbox_ssh_config, 1, 1, "" },
 	{ "ssh-proxy", sandbox_ssh_proxy, 1, 1, "" },
 };

@@ -1,17 +1,12 @@
-/* Finding kept sandboxes, and listing them. */
+/* sandbox list. */
 #include <errno.h>
-#include <fcntl.h>
 #include <fts.h>
 
 #include "cli/sandbox_verbs.h"
 #include "container/keeping.h"
 #include "libocispec/table.h"
-#include "policy/kept.h"
 #include "review/owner.h"
 #include "util/arena.h"
-#include "util/path.h"
-#include "util/spelling.h"
-#include "util/text.h"
 
 struct row {
 	const char *name, *state, *project;
@@ -26,41 +21,6 @@ static const struct json_field row_fields[] = {
 	JSON_FIELD(row, changes, "changes"),
 };
 static const struct json_type row_type = JSON_OBJECT(row, row_fields);
-
-static struct strings all_directories(void)
-{
-	static const enum kept_store stores[] = { KEPT_USER, KEPT_USER_DEFAULT, KEPT_ENGINE };
-	struct strings seen = { 0 }, directories = { 0 }, names;
-
-	array_each (store, stores) {
-		const char *path = kept_path(*store, SANDBOXES);
-
-		if (!path || strings_contain(seen, path) || dir_list(AT_FDCWD, path, &names) < 0)
-			continue;
-		list_push(&seen, path);
-		strings_sort_unique(&names);
-		list_each (name, names)
-			list_push(&directories, path_join(path, *name));
-	}
-	return directories;
-}
-
-const char *sandbox_locate(const char *name)
-{
-	struct strings directories = all_directories(), names = { 0 }, found = { 0 };
-
-	list_each (directory, directories) {
-		list_push(&names, path_name(*directory));
-		if (streq(path_name(*directory), name) || streq(*directory, name))
-			list_push(&found, *directory);
-	}
-	if (found.count > 1)
-		return fail_null("several sandboxes are called %s; name one of %s", name, strings_join(found, ", "));
-	if (!found.count && names.count)
-		return fail_null("there is no sandbox \"%s\"; the nearest is \"%s\"", name,
-				 spelling_nearest(name, names));
-	return found.count ? found.items[0] : fail_null("there is no sandbox \"%s\", nor any other", name);
-}
 
 static uint64_t disk_usage(const char *path)
 {
@@ -115,7 +75,7 @@ static void print_rows(struct rows rows)
 int sandbox_list(const struct call *call, const char *name, struct strings rest)
 {
 	const struct sandbox_options *options = call->options;
-	struct strings directories = all_directories();
+	struct strings directories = sandbox_directories();
 	struct rows rows = { 0 };
 	struct sandbox sandbox;
 

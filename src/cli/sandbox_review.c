@@ -101,7 +101,7 @@ static void show_progress(size_t done, size_t total)
 	shown = true;
 }
 
-static int object(const struct review *review, const struct apply_options *options)
+static int tell_objections(const struct review *review, const struct apply_options *options)
 {
 	const struct tally tally = review_tally(review);
 	size_t count = 0;
@@ -113,9 +113,8 @@ static int object(const struct review *review, const struct apply_options *optio
 		return 0;
 
 	fflush(stdout);
-	return fail("nothing was applied, because of %zu path%s; drop the sandbox's change with \"agent-runc "
-		    "sandbox "
-		    "discard %s PATH\"%s%s",
+	return fail("nothing was applied, because of %zu path%s; "
+		    "drop the sandbox's change with \"agent-runc sandbox discard %s PATH\"%s%s",
 		    count, count == 1 ? "" : "s", review->sandbox->name,
 		    tally.conflicts && !options->force ? ", or let it win a conflict with --force" : "",
 		    tally.protected && !options->protected ? ", or accept protected files with --protected" : "");
@@ -151,7 +150,7 @@ int sandbox_apply(const struct call *call, const char *name, struct strings rest
 		return -1;
 
 	apply_choose_parents(&review);
-	if (object(&review, &options) < 0 || review_apply(&review, &options) < 0)
+	if (tell_objections(&review, &options) < 0 || review_apply(&review, &options) < 0)
 		return -1;
 	return finish(&sandbox, "applied", tally_words(review_tally(&review)));
 }
@@ -177,7 +176,7 @@ static int check_reviewed(struct sandbox *sandbox)
 	struct review review;
 
 	if (review_read(&review, sandbox) < 0)
-		return fail_within("without --force");
+		return fail("%s; --force removes the sandbox unread", fail_message());
 
 	const struct tally tally = review_tally(&review);
 	return tally.total ? fail("sandbox %s holds %s; apply or discard them first, or use --force", sandbox->name,

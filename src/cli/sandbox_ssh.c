@@ -70,16 +70,6 @@ static const char *client_key(void)
 	return access(path, F_OK) == 0 || program_run(&keygen, NULL) == 0 ? path : NULL;
 }
 
-static int open_sandbox(const char *name, struct sandbox *sandbox)
-{
-	const char *path = sandbox_locate(name);
-
-	if (!path || sandbox_open(sandbox, path) < 0)
-		return -1;
-	sandbox_close(sandbox);
-	return 0;
-}
-
 /* As the jail names the user. */
 static const char *user_name(void)
 {
@@ -95,7 +85,7 @@ int sandbox_ssh_config(const struct call *call, const char *name, struct strings
 	struct sandbox sandbox;
 
 	(void)call, (void)rest;
-	if (!self || open_sandbox(name, &sandbox) < 0 || !(key = client_key()) || !(user = user_name()))
+	if (!self || sandbox_look_up(&sandbox, name) < 0 || !(key = client_key()) || !(user = user_name()))
 		return -1;
 
 	/* An editor may not have this shell's variables. */
@@ -178,7 +168,7 @@ int sandbox_ssh_proxy(const struct call *call, const char *name, struct strings 
 	(void)rest;
 	if (isatty(STDIN_FILENO) || isatty(STDOUT_FILENO))
 		return fail("ssh-proxy is for ssh to run; see \"agent-runc sandbox ssh-config %s\"", name);
-	if (container_seal_self(call->argv) < 0 || open_sandbox(name, &sandbox) < 0 || !(key = client_key()) ||
+	if (container_seal_self(call->argv) < 0 || sandbox_look_up(&sandbox, name) < 0 || !(key = client_key()) ||
 	    file_read(AT_FDCWD, arena_printf("%s.pub", key), KEY_SIZE_MAX, &public_key) < 0)
 		return -1;
 	if (!keeping_find_container(&sandbox, &container))

@@ -1,4 +1,4 @@
-/* The verbs of "sandbox" that work on kept sandboxes. */
+/* The verbs of "sandbox", and what they share. */
 #pragma once
 
 #include "cli/command.h"
@@ -13,11 +13,15 @@ struct sandbox_options {
 /* `rest` is what follows the name. */
 typedef int sandbox_verb(const struct call *call, const char *name, struct strings rest);
 
-/* sandbox_list.c */
-sandbox_verb sandbox_list;
-
-/* The directory of the kept sandbox with that name, be it a jail's or an engine's. */
+/* sandbox_find.c */
+struct strings sandbox_directories(void);
 const char *sandbox_locate(const char *name);
+
+/* Reads the record of the sandbox with that name, and leaves it closed. */
+int sandbox_look_up(struct sandbox *sandbox, const char *name);
+
+/* sandbox_allow.c, sandbox_list.c */
+sandbox_verb sandbox_allow, sandbox_list;
 
 /* sandbox_review.c */
 sandbox_verb sandbox_diff, sandbox_apply, sandbox_discard, sandbox_delete;

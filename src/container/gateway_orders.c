@@ -134,20 +134,21 @@ static int pack_listeners(struct parcels *parcels, struct gateway_launch *launch
 {
 	const struct oci_gateway *settings = settings_of(launch);
 	const struct port dns = { LISTENER_DNS, launch->network, gateway_dns_port(settings->dials_from_host), 0 };
+	const struct port relay = { LISTENER_REDIRECTED, launch->network, GATEWAY_RELAY_PORT, 0 };
 
 	if (gateway_bind(launch) < 0 || pack_listener(parcels, LISTENER_CONTROL, 0, take_fd(&launch->control)) < 0 ||
 	    pack_listener(parcels, LISTENER_DNS, 0, take_fd(&launch->dns)) < 0 ||
 	    (!settings->dials_from_host && pack_port(parcels, dns, AF_INET6) < 0) ||
-	    pack_both_families(parcels, (struct port){ LISTENER_REDIRECTED, launch->network, GATEWAY_RELAY_PORT, 0 }) <
-		    0)
+	    pack_both_families(parcels, relay) < 0)
 		return -1;
 
-	list_each (port, settings->publish)
-		if (pack_both_families(parcels, (struct port){ LISTENER_PUBLISHED, HOST_NETWORK, port->host_port,
-							       port->port }) < 0 &&
-		    !port->optional)
+	list_each (port, settings->publish) {
+		const struct port published = { LISTENER_PUBLISHED, HOST_NETWORK, port->host_port, port->port };
+
+		if (pack_both_families(parcels, published) < 0 && !port->optional)
 			return fail("publish: %s; choose another with --publish HOSTPORT:%u", fail_message(),
 				    port->port);
+	}
 	list_each (port, settings->host_ports)
 		if (pack_both_families(parcels, (struct port){ LISTENER_HOST_PORT, launch->network, *port, *port }) < 0)
 			return fail_within("host-port");

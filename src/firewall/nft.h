@@ -41,8 +41,10 @@ int nft_commit(struct nft *nft, int socket);
 /* A chain that only nft_goto or nft_jump leads to. */
 void nft_chain(struct nft *nft, const char *name);
 
-/* An empty chain whose comment is the first NFT_NOTE_MAX bytes of `text`. A missing one reads as NULL. */
+/* An empty chain whose comment is the first NFT_NOTE_MAX bytes of `text`. */
 void nft_note(struct nft *nft, const char *name, const char *text);
+
+/* NULL, with errno ENOENT, if there is none. */
 const char *nft_read_note(int socket, const char *name);
 
 /* A chain on a hook, such as NF_INET_LOCAL_OUT, that drops what no rule accepts. */

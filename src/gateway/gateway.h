@@ -4,7 +4,7 @@
  *	query ──> dns_server ──> names ──> resolver      an allowed name gets a stand-in address
  *	                           ^
  *	connect ──> listeners ──> egress ──> dial ──> relay
- *	                    └───> forward ──┘            `publish` and `host-port`
+ *	                └──────────────────┘             `publish` and `host-port`
  *
  * It takes its orders from the runtime (control) and gives up its privileges (confine) before it reads
  * anything that the sandbox wrote. What lasts is in the arena; what comes and goes is in malloc's heap.

@@ -52,3 +52,18 @@ int kept_open(enum kept_store store, const char *kind)
 
 	return path ? dir_open_private(path) : -1;
 }
+
+struct strings kept_paths_everywhere(const char *kind)
+{
+	static const enum kept_store stores[] = { KEPT_USER, KEPT_USER_DEFAULT, KEPT_ENGINE };
+	struct strings paths = { 0 };
+
+	array_each (store, stores) {
+		const char *path = kept_path(*store, kind);
+
+		if (path)
+			list_push(&paths, path_real(path) ?: path);
+	}
+	strings_sort_unique(&paths);
+	return paths;
+}

@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include "util/list.h"
+
 enum kept_store {
 	/* $XDG_STATE_HOME/agent-runc, for commands that the user runs. */
 	KEPT_USER,
@@ -23,3 +25,6 @@ const char *kept_path(enum kept_store store, const char *kind);
 
 /* Opens that directory, creating it if need be. */
 int kept_open(enum kept_store store, const char *kind);
+
+/* That directory in each store, for a command that reads them all. Two ways to one directory count once. */
+struct strings kept_paths_everywhere(const char *kind);

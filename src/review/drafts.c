@@ -16,17 +16,14 @@ const char *draft_path(const char *path)
 
 int drafts_announce(const struct tree *tree, struct strings paths)
 {
-	size_t size = 0;
+	struct buffer list = { 0 };
 
 	if (!paths.count)
 		return 0;
 	list_each (path, paths)
-		size += strlen(*path) + 1;
-
-	char *text = arena_alloc(size), *end = text;
-	list_each (path, paths)
-		end = stpcpy(end, *path) + 1;
-	if (file_replace(tree->layer, LIST_FILE, text, size, 0600) < 0 || beneath_sync(tree->layer, LIST_FILE) < 0)
+		buffer_put(&list, *path, strlen(*path) + 1);
+	if (file_replace(tree->layer, LIST_FILE, list.bytes.data, list.bytes.size, 0600) < 0 ||
+	    beneath_sync(tree->layer, LIST_FILE) < 0)
 		return -1;
 	return beneath_sync(tree->layer, ".");
 }

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "util/arena.h"
 #include "util/file.h"
 
 #define LEDGER "ledger"
@@ -46,15 +45,15 @@ const struct stamp *ledger_find(struct ledger ledger, const char *path)
 
 int ledger_save(int layer, struct ledger ledger)
 {
-	size_t size = strlen(HEADER);
+	struct buffer text = { 0 };
 
 	if (!ledger.count)
 		return tree_remove(layer, LEDGER);
-	list_each (line, ledger)
-		size += sizeof(line->stamp) + strlen(line->path) + 1;
 
-	char *text = arena_alloc(size), *end = mempcpy(text, HEADER, strlen(HEADER));
-	list_each (line, ledger)
-		end = stpcpy(mempcpy(end, &line->stamp, sizeof(line->stamp)), line->path) + 1;
-	return file_replace(layer, LEDGER, text, size, 0600);
+	buffer_put(&text, HEADER, strlen(HEADER));
+	list_each (line, ledger) {
+		buffer_put(&text, &line->stamp, sizeof(line->stamp));
+		buffer_put(&text, line->path, strlen(line->path) + 1);
+	}
+	return file_replace(layer, LEDGER, text.bytes.data, text.bytes.size, 0600);
 }

@@ -102,14 +102,14 @@ static void print_whole(const struct printer *printer, struct bytes content, boo
 }
 
 /* Its two inputs are copies in memory, which it gets as its standard input and error, and never a path. */
-static int run_diff(struct bytes old, struct bytes new, struct bytes *output)
+static int run_diff(struct bytes before, struct bytes after, struct bytes *output)
 {
 	const struct program diff = { "diff", strings_of("diff", "-a", "-u", "/dev/fd/0", "/dev/fd/2"),
 				      .env = strings_of("LC_ALL=C") };
 	int status;
 
-	cleanup_fd int first = memory_file(old);
-	cleanup_fd int second = memory_file(new);
+	cleanup_fd int first = memory_file(before);
+	cleanup_fd int second = memory_file(after);
 	cleanup_fd int out = memory_file((struct bytes){ 0 });
 	pid_t pid = first < 0 || second < 0 || out < 0 ? -1 : program_start(&diff, (int[]){ first, out, second });
 	if (pid < 0 || TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0 || lseek(out, 0, SEEK_SET) < 0)
@@ -119,28 +119,30 @@ static int run_diff(struct bytes old, struct bytes new, struct bytes *output)
 	return fd_read_all(out, "the output of diff", SIZE_MAX / 2, output);
 }
 
-static int print_hunks(const struct printer *printer, struct bytes old, struct bytes new)
+static const char *colour_of(char mark)
+{
+	if (mark == '+' || mark == '-')
+		return mark == '+' ? GREEN : RED;
+	return mark == '@' ? CYAN : NULL;
+}
+
+static int print_hunks(const struct printer *printer, struct bytes before, struct bytes after)
 {
 	struct bytes hunks;
 
-	if (!old.size || !new.size) {
-		print_whole(printer, new.size ? new : old, new.size);
+	if (!before.size || !after.size) {
+		print_whole(printer, after.size ? after : before, after.size);
 		return 0;
 	}
-	if (run_diff(old, new, &hunks) < 0)
+	if (run_diff(before, after, &hunks) < 0)
 		return -1;
 
 	take_line(&hunks);
 	take_line(&hunks);
 	while (hunks.size) {
-		const char mark = *hunks.data;
+		const char *colour = colour_of(*hunks.data);
 
-		print_line(printer,
-			   mark == '+'   ? GREEN
-			   : mark == '-' ? RED
-			   : mark == '@' ? CYAN
-					 : NULL,
-			   "", take_line(&hunks));
+		print_line(printer, colour, "", take_line(&hunks));
 	}
 	return 0;
 }
@@ -150,35 +152,38 @@ static bool is_binary(const struct side *side)
 	return side->content.size && memchr(side->content.data, '\0', side->content.size);
 }
 
-static int print_file(const struct printer *printer, const char *path, const struct side *old, const struct side *new)
+static int print_file(const struct printer *printer, const char *path, const struct side *before,
+		      const struct side *after)
 {
 	const char *a = quoted("a/", path), *b = quoted("b/", path);
-	const bool large = old->too_large || new->too_large;
-	const bool same = !large && old->content.size == new->content.size &&
-			  (!old->content.size || !memcmp(old->content.data, new->content.data, old->content.size));
+	const bool large = before->too_large || after->too_large;
+	const bool same =
+		!large && before->content.size == after->content.size &&
+		(!before->content.size || !memcmp(before->content.data, after->content.data, before->content.size));
 
-	if (same && old->mode == new->mode)
+	if (same && before->mode == after->mode)
 		return 0;
 
 	print_text(printer, BOLD, arena_printf("diff --git %s %s", a, b));
-	if (old->mode != new->mode && old->mode)
-		print_text(printer, BOLD, arena_printf("%s mode %o", new->mode ? "old" : "deleted file", old->mode));
-	if (old->mode != new->mode &&new->mode)
-		print_text(printer, BOLD, arena_printf("%s mode %o", old->mode ? "new" : "new file", new->mode));
+	if (before->mode != after->mode && before->mode)
+		print_text(printer, BOLD,
+			   arena_printf("%s mode %o", after->mode ? "old" : "deleted file", before->mode));
+	if (before->mode != after->mode && after->mode)
+		print_text(printer, BOLD, arena_printf("%s mode %o", before->mode ? "new" : "new file", after->mode));
 	if (same)
 		return 0;
 
-	a = old->mode ? a : "/dev/null";
-	b = new->mode ? b : "/dev/null";
+	a = before->mode ? a : "/dev/null";
+	b = after->mode ? b : "/dev/null";
 	if (large && printer->style == PATCH_EXACT)
 		warning("%s is larger than %d MiB, so the patch only names it", path, PATCH_FILE_SIZE_MAX >> 20);
-	if (large || ((is_binary(old) || is_binary(new)) && (printer->style != PATCH_EXACT || printer->aside))) {
+	if (large || ((is_binary(before) || is_binary(after)) && (printer->style != PATCH_EXACT || printer->aside))) {
 		print_text(printer, NULL, arena_printf("Binary files %s and %s differ", a, b));
 		return 0;
 	}
 	print_text(printer, BOLD, arena_printf("--- %s", a));
 	print_text(printer, BOLD, arena_printf("+++ %s", b));
-	return print_hunks(printer, old->content, new->content);
+	return print_hunks(printer, before->content, after->content);
 }
 
 static int read_side(int top, const char *path, const struct stamp *stamp, struct side *side)
@@ -210,9 +215,9 @@ static const char *unspoken(const struct change *change)
 		return "a new directory";
 	if (S_ISREG(kept->mode) && (permissions & others) == others)
 		return arena_printf("mode %03o", permissions);
-	return S_ISREG(real->mode) || S_ISLNK(real->mode) || !real->mode ? NULL
-	       : stamp_is_dir(real)                                      ? "a deleted directory"
-									 : "a deleted special file";
+	if (!real->mode || S_ISREG(real->mode) || S_ISLNK(real->mode))
+		return NULL;
+	return stamp_is_dir(real) ? "a deleted directory" : "a deleted special file";
 }
 
 const char *patch_label(const struct review *review, const struct tree *tree, const struct change *change)
@@ -225,20 +230,25 @@ const char *patch_label(const struct review *review, const struct tree *tree, co
 			    objection ? arena_printf(" [%s]", objection) : "");
 }
 
+/* The name nearest to the git directory decides, since a branch may be called "logs" too. */
+static bool is_dull(const struct review *review, const struct tree *tree, const struct change *change)
+{
+	const struct strings names = strings_of("objects", "logs", "hooks", "index", "COMMIT_EDITMSG");
+	bool dull = false;
+
+	for (; change != tree->changes.items && review_is_git_data(review, tree, change);
+	     change = &tree->changes.items[change->parent]) {
+		const char *name = path_name(change->path);
+
+		dull = strings_contain(names, name) || (dull && !streq(name, "refs"));
+	}
+	return dull;
+}
+
 bool patch_omits(const struct review *review, const struct tree *tree, const struct change *change)
 {
-	static const char *const dull[] = { "objects", "logs", "hooks", "index", "COMMIT_EDITMSG" };
-
-	if (apply_objection(change, &(struct apply_options){ 0 }))
-		return false;
-	if (!review_is_listed(tree, change))
-		return true;
-
-	for (; change != tree->changes.items; change = &tree->changes.items[change->parent])
-		array_each (name, dull)
-			if (streq(path_name(change->path), *name) && review_is_git_data(review, tree, change))
-				return true;
-	return false;
+	return !apply_objection(change, &(struct apply_options){ 0 }) &&
+	       (!review_is_listed(tree, change) || is_dull(review, tree, change));
 }
 
 static int print_change(const struct review *review, const struct tree *tree, const struct change *change,
@@ -247,19 +257,19 @@ static int print_change(const struct review *review, const struct tree *tree, co
 	const char *path = review_path(review, tree, change), *label = patch_label(review, tree, change);
 	const struct printer printer = { style, .aside = review_is_git_data(review, tree, change) };
 	const struct side none = { 0 };
-	struct side old, new;
+	struct side before, after;
 
 	if (!streq(label, quoted("", path)))
 		print_text(&(struct printer){ .style = style }, YELLOW, arena_printf("# %s", label));
 	if (change->obstacle)
 		return 0;
-	if (read_side(tree->real, change->path, &change->real, &old) < 0 ||
-	    read_side(tree->upper, change->path, &change->kept, &new) < 0)
+	if (read_side(tree->real, change->path, &change->real, &before) < 0 ||
+	    read_side(tree->upper, change->path, &change->kept, &after) < 0)
 		return -1;
 
-	if (!old.mode || !new.mode || S_ISLNK(old.mode) == S_ISLNK(new.mode))
-		return print_file(&printer, path, &old, &new);
-	return print_file(&printer, path, &old, &none) < 0 ? -1 : print_file(&printer, path, &none, &new);
+	if (!before.mode || !after.mode || S_ISLNK(before.mode) == S_ISLNK(after.mode))
+		return print_file(&printer, path, &before, &after);
+	return print_file(&printer, path, &before, &none) < 0 ? -1 : print_file(&printer, path, &none, &after);
 }
 
 int patch_print(const struct review *review, enum patch_style style)

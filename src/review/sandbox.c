@@ -2,17 +2,16 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 
 #include "libocispec/table.h"
 #include "review/beneath.h"
+#include "review/trash.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/hash.h"
 #include "util/path.h"
-#include "util/random.h"
 #include "util/text.h"
 
 #define RECORD "sandbox.json"
@@ -41,11 +40,12 @@ static int load(struct sandbox *sandbox)
 
 	errno = EBADMSG;
 	if (record->format != FORMAT)
-		return fail("sandbox %s is stored in format %u, and this version reads %d; use the version "
-			    "that made it",
+		return fail("sandbox %s is stored in format %u, and this version reads %d; "
+			    "use the version that made it",
 			    sandbox->name, record->format, FORMAT);
 	if (!record->root || !record->id || !record->created)
-		return fail("%s/" RECORD " is damaged", sandbox->path);
+		return fail("%s/" RECORD " is damaged; copy what you need from that directory, and delete it",
+			    sandbox->path);
 	return 0;
 }
 
@@ -131,50 +131,17 @@ int sandbox_make_layer(const struct sandbox *sandbox, const struct oci_layer *la
 	return make_directory(path_join(path, "upper"), layer->mode, layer);
 }
 
-/* Moves each subdirectory up into the trash, so that no depth costs descriptors or stack. */
-static int remove_one_level(int trash, const char *name)
-{
-	struct strings names;
-
-	if (unlinkat(trash, name, 0) == 0 || unlinkat(trash, name, AT_REMOVEDIR) == 0)
-		return 0;
-
-	cleanup_fd int directory = beneath_open(trash, name, O_PATH | O_DIRECTORY);
-	if (directory < 0 || dir_list(directory, ".", &names) < 0)
-		return -1;
-	list_each (child, names)
-		if (unlinkat(directory, *child, 0) < 0 && unlinkat(directory, *child, AT_REMOVEDIR) < 0 &&
-		    renameat(directory, *child, trash, random_name()) < 0)
-			return -1;
-	return unlinkat(trash, name, AT_REMOVEDIR);
-}
-
-static int empty_trash(int trash)
-{
-	struct strings names;
-
-	do {
-		if (dir_list(trash, ".", &names) < 0)
-			return -1;
-		list_each (name, names)
-			if (remove_one_level(trash, *name) < 0)
-				return -1;
-	} while (names.count);
-	return 0;
-}
-
 int sandbox_throw_away(const struct sandbox *sandbox, int at, const char *name)
 {
 	cleanup_fd int trash = dir_open_private(path_join(sandbox->path, TRASH));
 	if (trash < 0)
 		return -1;
 
-	if ((renameat(at, name, trash, random_name()) < 0 && errno != ENOENT) || empty_trash(trash) < 0)
-		return fail_errno("remove files in %s%s", sandbox->path,
-				  errno == EACCES ? " (if rootless Podman made them, put \"podman unshare\" "
-						    "before this command)"
-						  : "");
-	return 0;
+	if (trash_dispose(trash, at, name) == 0)
+		return 0;
+
+	const char *hint = " (if rootless Podman made them, put \"podman unshare\" before this command)";
+	return fail_errno("remove files in %s%s", sandbox->path, errno == EACCES ? hint : "");
 }
 
 /* The record goes last, so that a removal that was cut short can be asked for again. */

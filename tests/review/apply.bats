@@ -424,8 +424,10 @@ for _ in range(3000): os.mkdir(\"deep\"); os.chdir(\"deep\")"'
 
 @test "the diff obeys none of the sandbox's git configuration, and git applies it beside a commit" {
 	git_project
-	review 'git config diff.external "touch $HOME/ran"; echo new >README; git commit -qam second'
+	review 'git config diff.external "touch $HOME/ran"; echo new >README; git commit -qam second; git branch logs'
 	run sandbox diff work
+	assert_contains '# diff --git a/.git/refs/heads/logs'
+	refute_contains .git/logs
 	assert_contains '# +	external = touch'
 	assert_contains '# diff --git a/.git/refs/heads/main'
 	user git apply <<<"$output"

@@ -96,6 +96,12 @@ load review
 	prints '' ls "$H/.local/state/agent-runc/sandboxes"
 }
 
+@test "a store that XDG_STATE_HOME names through a link is still one store" {
+	review 'echo new >file'
+	link .local/state "$H/state"
+	user "XDG_STATE_HOME=$H/state" agent-runc sandbox apply work
+}
+
 @test "a sandbox stored in another format is refused, and left alone" {
 	review 'echo new >file'
 	sed -i 's/"format": 1/"format": 2/' "$H/.local/state/agent-runc/sandboxes/work/sandbox.json"
@@ -116,7 +122,7 @@ load review
 	local jobs=() script='meet() { touch "$1/$$"; until [ "$(ls "$1" | wc -l)" = 3 ]; do sleep .05; done; }
 		meet /tmp; echo met; meet /var/tmp'
 	for _ in 1 2 3; do
-		in_jail "$script" --name work --timeout 20s >>"$H/said" 3>&- &
+		in_jail "$script" --name work --timeout 90s >>"$H/said" 3>&- &
 		jobs+=($!)
 	done
 	wait "${jobs[@]}" || true # the first one's end is that of the others

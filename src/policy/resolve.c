@@ -13,6 +13,7 @@ enum {
 enum authority {
 	BUILT_IN,
 	OPERATOR,
+	INHERITED, /* the default profile's files, under lockdown */
 	PROJECT_TRUSTED,
 	PROJECT_UNTRUSTED,
 	PROJECT_DISPUTED, /* one of several, among which an image can choose */
@@ -33,7 +34,8 @@ static bool is_project(enum authority authority)
 
 static bool only_tightens(enum authority authority)
 {
-	return authority == PROJECT_UNTRUSTED || authority == PROJECT_DISPUTED || authority == ANNOTATIONS;
+	return authority == INHERITED || authority == PROJECT_UNTRUSTED || authority == PROJECT_DISPUTED ||
+	       authority == ANNOTATIONS;
 }
 
 static bool makes_root_writable(const struct layer_entry *entry)
@@ -55,6 +57,8 @@ static const char *objection(const struct policy *policy, const struct layer_ent
 		return NULL;
 	if (policy->lockdown && (key->traits & KEY_SEALED || makes_root_writable(entry)))
 		return "lockdown does not let any layer loosen that";
+	if (authority == INHERITED)
+		return "lockdown takes only what tightens from the default profile's files";
 	if (authority == PROJECT_UNTRUSTED)
 		return "to accept the project's file, read it and run \"agent-runc trust\" there";
 	if (authority == PROJECT_DISPUTED)
@@ -109,7 +113,7 @@ static int apply(struct resolution *resolution, const struct layer *layer, enum 
 				    authority == FLAGS ? "--" : POLICY_ANNOTATION_PREFIX, asked, reason);
 
 		changes_add(resolution->changes, entry->key->name, layer->name, "held back %s: %s", asked, reason);
-		if (misplaced || authority == BUILT_IN)
+		if (misplaced || authority == BUILT_IN || authority == INHERITED)
 			continue;
 		list_push(&held, arena_printf("%.64s", asked));
 		if (!strings_contain(reasons, reason))
@@ -129,13 +133,19 @@ static int apply_each(struct resolution *resolution, struct layers layers, enum 
 }
 
 /* Takes back what earlier layers gave, since a project's file may ask for lockdown too. */
-static void lock_down(struct policy *policy, const char *layer)
+static int lock_down(struct resolution *resolution, const char *layer)
 {
+	struct policy *policy = resolution->policy;
+	struct profile usual;
+
 	policy->lockdown = layer;
 	list_each (key, policy_keys)
 		if (key->traits & KEY_SEALED)
 			policy_key_tighten(key, policy, layer);
 	policy->root = (struct setting){ .number = ROOT_READ_ONLY, .layer = layer };
+
+	/* Else a mask or a limit that holds by default would be lost by asking for more safety. */
+	return profile_load(&usual, PROFILE_DEFAULT) < 0 ? -1 : apply_each(resolution, usual.files, INHERITED);
 }
 
 static int apply_preset(struct resolution *resolution, const struct preset *preset, enum authority authority)
@@ -164,8 +174,8 @@ static int apply_profile(struct resolution *resolution, const char *name, const 
 	if (profile_load(&profile, name) < 0 ||
 	    (preset && !profile.preset.files.count && preset_load(&profile.preset, preset) < 0))
 		return -1;
-	if (profile.lockdown)
-		lock_down(resolution->policy, profile.lockdown);
+	if (profile.lockdown && lock_down(resolution, profile.lockdown) < 0)
+		return -1;
 
 	if (apply_each(resolution, profile.built_in, of_built_in) < 0 ||
 	    apply_preset(resolution, &profile.preset, authority) < 0)

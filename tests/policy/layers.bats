@@ -211,6 +211,18 @@ memory=.config.linux.resources.memory.limit/1048576
 	assert_contains 'refusing the annotation'
 }
 
+@test "lockdown takes what tightens from the default profile's files, and quietly leaves the rest" {
+	use_project
+	touch "$PROJECT"/{key.pem,.env}
+	state="[$memory, closed, (.config.agentRunc.guards.masked | length)]"
+	write_profile user agent '{"memory": "5M", "mask": ["*.pem"], "unmask": [".env"], "network": "open"}'
+	plan_gives '[5,false,1]' "$state"
+	RUNTIME=agent-runc-lockdown plan_gives '[5,true,2]' "$state"
+	prints '' bash -c 'agent-runc-lockdown explain 2>&1 >/dev/null'
+	write_profile user lockdown '{"memory": "7M"}'
+	RUNTIME=agent-runc-lockdown plan_gives '[7,true,2]' "$state"
+}
+
 @test "a key of the jail's is refused as an engine's flag, and passed over in a shared file" {
 	refuses 'only for the jail' --home cow
 	write_profile user agent '{"home": "cow"}'

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # What a newcomer runs first, from a copy of the checkout.
+# Its tests build the project.
 
 load engines/engines
 load lab/build

@@ -6,7 +6,6 @@
 
 #include "linux/id_map.h"
 #include "linux/mount_options.h"
-#include "policy/kept.h"
 #include "policy/mounts.h"
 #include "policy/preset.h"
 #include "util/arena.h"
@@ -26,12 +25,12 @@ static bool is_pod(const struct oci_config *config)
 /* The files are ours on the host, whoever the container's user is. */
 static int map_owner(const struct plan *plan, struct oci_mount *mount)
 {
-	const struct oci_config *config = plan->config;
-	const struct oci_user *user = &config->process->user;
+	const struct oci_user *user = &plan->config->process->user;
 	uint32_t uid, gid;
 
-	if (!id_map_to_host(config->linux.uid_mappings, user->uid, &uid) ||
-	    !id_map_to_host(config->linux.gid_mappings, user->gid, &gid) || uid == geteuid())
+	if (plan_host_user(plan, &uid, &gid) < 0)
+		return -1;
+	if (uid == geteuid())
 		return 0;
 	if (!host_is_root())
 		return fail("user %u of the container cannot own the agent's state without root's help; pass "
@@ -100,7 +99,7 @@ int rule_agent_state(struct plan *plan)
 	if (is_pod(plan->config))
 		return 0;
 
-	const char *agents = kept_path(plan->jail ? KEPT_USER : KEPT_ENGINE, "agents/v1");
+	const char *agents = plan_kept_path(plan, "agents/v1");
 	if (!agents)
 		return -1;
 	plan->config->sandbox.agent.store = path_join(agents, preset->name);

@@ -18,7 +18,7 @@
 /* Engines do not give their runtime the caller's variables, so a value may also lie in our store. */
 static const char *usual_file(const struct plan *plan, const struct secret *secret)
 {
-	const char *keys = kept_path(plan->jail ? KEPT_USER : KEPT_ENGINE, "keys");
+	const char *keys = plan_kept_path(plan, "keys");
 
 	return path_join(keys ? keys : KEPT_SYSTEM_PATH "/keys", secret->variable);
 }

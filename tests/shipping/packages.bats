@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Each way to install it, on a host that has no copy, ending in the main job. An ordinary user builds.
+# Its tests build the project.
 
 load ../engines/engines
 load ../lab/build

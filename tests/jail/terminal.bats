@@ -77,8 +77,12 @@ LEAVE='send:exit 0\n'
 
 @test "a jail in the background runs on, and leaves the keyboard to the shell until fg" {
 	put echo 'echo waiting; read -r line; echo "got $line"'
+
+	# The shell names the job before it hands the terminal over, and sends a running one no signal.
+	put watch 'until ps -o stat= -p "$1" | grep -qF +; do sleep .05; done; echo "in front"'
 	at_prompt 'send:agent-jail sh echo &\n' expect:waiting 'send:echo $((6 * 7)); jobs\n' expect:42 expect:Running \
-		'expect:host>' 'send:fg\n' 'expect:agent-jail sh echo' 'send:text\n' 'expect:got text' 'expect:host>' "$LEAVE"
+		'expect:host>' 'send:(sh watch $! &); fg\n' 'expect:in front' 'send:text\n' 'expect:got text' \
+		'expect:host>' "$LEAVE"
 	assert_success
 }
 

@@ -112,10 +112,14 @@ echoes() { prints hello socat -t 30 - "TCP:127.0.0.1:$1" <<<hello; }
 
 @test "Ctrl-Z returns to the host's shell, and a shell inside has job control" {
 	put wait 'echo waiting; read -r line; echo "got $line"; PS1=in\> exec bash --norc'
+
+	# A shell names a job before it hands the terminal over, so only an answer shows that Ctrl-C will reach it.
+	put echo 'echo waiting; while read -r line; do echo "got $line"; done'
 	run on_terminal 'expect:host>' 'send:stty -g >before; agent-jail sh wait\n' expect:waiting 'send:\x1a' \
 		expect:Stopped 'expect:host>' 'send:stty -g >during; fg\n' 'expect:agent-jail sh' 'send:text\n' \
-		'expect:got text' 'expect:in>' 'send:sh wait\n' expect:waiting 'send:\x1a' expect:Stopped 'expect:in>' \
-		'send:fg\n' 'expect:sh wait' 'send:\x03' 'expect:in>' 'send:exit 5\n' 'expect:host>' 'send:exit\n' -- \
+		'expect:got text' 'expect:in>' 'send:sh echo\n' expect:waiting 'send:\x1a' expect:Stopped 'expect:in>' \
+		'send:fg\n' 'expect:sh echo' 'send:more\n' 'expect:got more' 'send:\x03' 'expect:in>' \
+		'send:exit 5\n' 'expect:host>' 'send:exit\n' -- \
 		"${USER_ENV[@]}" 'PS1=host>' bash --norc --noediting
 	assert_status 5
 	cmp before during

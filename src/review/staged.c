@@ -51,6 +51,11 @@ static uint64_t digest_with(struct bytes content, enum git_hash_size hash_size)
 	return ends_plainly(&index) ? digest : 0;
 }
 
+uint64_t staged_digest_of(struct bytes index)
+{
+	return digest_with(index, GIT_SHA1_SIZE) ?: digest_with(index, GIT_SHA256_SIZE);
+}
+
 uint64_t staged_digest(int top, const char *path)
 {
 	struct bytes content;
@@ -58,7 +63,7 @@ uint64_t staged_digest(int top, const char *path)
 
 	void *mark = arena_mark();
 	if (top >= 0 && beneath_read(top, path, INDEX_SIZE_MAX, &content) == 0)
-		digest = digest_with(content, GIT_SHA1_SIZE) ?: digest_with(content, GIT_SHA256_SIZE);
+		digest = staged_digest_of(content);
 	arena_release(mark);
 	return digest;
 }

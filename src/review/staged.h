@@ -3,5 +3,10 @@
 
 #include <stdint.h>
 
-/* A digest of what the index at `path` stages, or 0 if that cannot be told. `top` may be -1. */
+#include "util/bytes.h"
+
+/* A digest of what it stages, or 0 if that cannot be told. */
+uint64_t staged_digest_of(struct bytes index);
+
+/* The same for the file at `path`. `top` may be -1. */
 uint64_t staged_digest(int top, const char *path);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "guard/walk_memory.h"
+#include "review/staged.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -28,6 +29,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	git_index_begin(&index, content, size % 2 ? GIT_SHA256_SIZE : GIT_SHA1_SIZE);
 	while (git_index_next(&index))
 		assert(strlen(index.path) == index.length);
+	staged_digest_of(content);
 	visit(walk_node_root(content));
 	free(content.data);
 	return 0;

@@ -2,7 +2,8 @@
 # tests/run --vm also runs the tagged ones, on cgroup v2 and under systemd.
 load review
 
-root_jail() { HOME=$H agent-runc jail "$@"; }
+# Root keeps nothing in a user's home, so it takes this one over.
+root_jail() { chown root: "$H" && HOME=$H agent-runc jail "$@"; }
 limit_events() { cat "$H"/.local/state/agent-runc/audit/*.jsonl | jq -r 'select(.event == "limit") | .action'; }
 
 @test "a timeout sends TERM to everything inside, gives 124, and is audited" {

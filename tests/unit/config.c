@@ -144,7 +144,7 @@ static void assert_covered(const struct json_type *type, size_t start)
 
 	/* The members that are meant not to be saved. */
 	if (type == &oci_kept_type)
-		memset(covered + offsetof(struct oci_kept, census), true, sizeof(struct bytes));
+		memset(covered + offsetof(struct oci_kept, outset), true, sizeof(struct oci_outset));
 	if (type == &oci_sandbox_type)
 		memset(covered + offsetof(struct oci_sandbox, audit.changes), true, sizeof(struct oci_changes));
 

@@ -4,8 +4,10 @@
  */
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <stdlib.h>
 #include <unistd.h>
 
+#include "guard/git_dir.h"
 #include "jail/steps.h"
 #include "jail/trail.h"
 #include "jail/view.h"
@@ -18,7 +20,6 @@
 #define SYSTEM_FILE "/etc/gitconfig"
 
 enum {
-	FILE_SIZE_MAX = 1 << 20,
 	FILES_MAX = 32,
 };
 
@@ -48,7 +49,7 @@ static const char *read_file(struct jail *jail, const char *path, const char **r
 	struct bytes text;
 
 	if (!trail_follow(jail, path, &trail) || view_would_expose(jail, trail.end) ||
-	    file_read(AT_FDCWD, trail.end, FILE_SIZE_MAX, &text) < 0)
+	    file_read(AT_FDCWD, trail.end, GIT_CONFIG_SIZE_MAX, &text) < 0)
 		return "";
 	*real = trail.end;
 	return text.data;
@@ -58,7 +59,18 @@ static const char *absolute(const struct jail *jail, const char *path, const cha
 {
 	if (text_after(path, "~/"))
 		return path_join(jail->home, path + strlen("~/"));
-	return path[0] == '/' ? path : path_join(path_parent(written_in), path);
+	return git_path_from(path_parent(written_in), path);
+}
+
+/* As git does, this also tries the name under which the user came here. A worktree's lies with its repository. */
+static bool matches_git_directory(const struct jail *jail, const char *pattern, int flags)
+{
+	const char *entered = getenv("PWD");
+
+	if (fnmatch(pattern, git_dir_of(jail->project) ?: path_join(jail->project, ".git"), flags) == 0)
+		return true;
+	return entered && streq(path_real(entered), jail->project) &&
+	       fnmatch(pattern, path_join(entered, ".git"), flags) == 0;
 }
 
 /* [includeIf "gitdir:~/work/"] is how people keep a second identity. */
@@ -74,7 +86,7 @@ static bool includes_here(const struct jail *jail, const char *condition, const 
 	const char *whole = anchored ? path_clean(absolute(jail, pattern, written_in)) : path_join("*", pattern);
 	if (text_ends_with(pattern, "/"))
 		whole = path_join(whole, "*");
-	return fnmatch(whole, path_join(jail->project, ".git"), exact ? 0 : FNM_CASEFOLD) == 0;
+	return matches_git_directory(jail, whole, exact ? 0 : FNM_CASEFOLD);
 }
 
 static void take_setting(struct reading *reading, const struct git_setting *setting, const char *written_in)
@@ -117,12 +129,14 @@ static void provide(struct jail *jail, const char *in_home, const char *text)
 
 void jail_add_git_settings(struct jail *jail)
 {
-	const char *base = host_base_directory("XDG_CONFIG_HOME", ".config");
-	struct reading reading = { .jail = jail, .ignore_file = path_join(base ? base : "/", "git/ignore") };
+	const char *base = host_base_directory("XDG_CONFIG_HOME", ".config") ?: "/";
+	const char *chosen = getenv("GIT_CONFIG_GLOBAL");
+	struct reading reading = { .jail = jail, .ignore_file = path_join(base, "git/ignore") };
 
 	read_settings(&reading, SYSTEM_FILE);
-	read_settings(&reading, path_join(base ? base : "/", "git/config"));
-	read_settings(&reading, path_join(jail->home, ".gitconfig"));
+	if (!chosen)
+		read_settings(&reading, path_join(base, "git/config"));
+	read_settings(&reading, chosen ?: path_join(jail->home, ".gitconfig"));
 
 	if (access(SYSTEM_FILE, F_OK) == 0)
 		view_add_text(jail, SYSTEM_FILE, "");

@@ -69,6 +69,26 @@ make_repository() {
 	prints tester@work.example jail git config user.email
 }
 
+@test "the identity is the host's in a worktree elsewhere, behind a link, and from GIT_CONFIG_GLOBAL" {
+	make_repository
+	user git config --global 'includeIf.gitdir:~/src/.path' .work
+	user git config --global 'includeIf.gitdir:~/linked/.path' .linked
+	for name in work linked chosen; do put "$H/.$name" "[user] email = $name@example.test"; done
+	user git worktree add -q "$H/tree"
+	link src "$H/linked"
+
+	# is NAME [VARIABLE=VALUE]
+	is() {
+		prints "$1@example.test" user "${@:2}" git config user.email
+		prints "$1@example.test" user "${@:2}" agent-jail git config user.email
+	}
+	cd "$H/tree"
+	is work
+	cd "$H/linked/project"
+	is linked
+	is chosen "GIT_CONFIG_GLOBAL=$H/.chosen"
+}
+
 @test "with dotfiles as the project the identity holds, but they cannot name a file to bring in" {
 	put gitconfig $'[user]\nname = Linked'
 	link "$PROJECT/gitconfig" "$H/.gitconfig"

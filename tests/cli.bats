@@ -21,11 +21,14 @@ commands() { agent-runc --help | sed -n '/^Sandboxes:/,/^Global flags:/s/^  \([a
 @test "the version has the form that Docker reads" {
 	run -0 agent-runc --version
 	assert_matches $'^agent-runc version [0-9]+\.[0-9]+\.[0-9]+\nspec: 1\.3\.0\n'
+	prints "$output" agent-jail --version
 }
 
 @test "a mistake on the command line gets one line that says what to do" {
 	run -3 agent-runc strat x
 	assert_refused 'did you mean "start"'
+	run -1 agent-runc --profile '' list
+	assert_refused '--profile "": expected a name'
 	run -1 agent-runc --netwrok open list
 	assert_refused "did you mean --network"
 	run -1 agent-runc state

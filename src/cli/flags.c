@@ -148,7 +148,7 @@ static int take_flag(const struct parser *parser, int code, const char *word)
 	if (!flag->parse)
 		list_push((struct json_map *)bound->member, (struct json_pair){ flag->name, text });
 	else if (flag->parse(text, bound->member) < 0)
-		return fail_within("--%s %s", flag->name, text);
+		return fail_within("--%s %s", flag->name, *text ? text : "\"\"");
 	return 0;
 }
 

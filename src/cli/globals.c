@@ -63,12 +63,18 @@ static const struct flag table[] = {
 
 const struct flags global_flags = FLAGS(table);
 
+/* An unset shell variable must not pass for the default. */
+static int parse_profile(const char *text, void *member)
+{
+	return *text ? flag_text(text, member) : fail("expected a name");
+}
+
 struct flags policy_flags(void)
 {
 	struct LIST(struct flag) flags = { 0 };
 
-	list_push(&flags, (struct flag)FLAG(globals, profile, "profile", 0, "NAME",
-					    "agent (the default), lockdown, compat, oci, or one of your own"));
+	list_push(&flags, (struct flag)FLAG_AS(parse_profile, globals, profile, "profile", 0, "NAME",
+					       "agent (the default), lockdown, compat, oci, or one of your own"));
 	list_each (key, policy_keys)
 		if (!(key->traits & KEY_FILES_ONLY))
 			list_push(&flags,

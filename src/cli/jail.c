@@ -100,8 +100,6 @@ static int check_options(const struct options *options, const struct globals *gl
 {
 	const char *mode = json_map_get(globals->policy, "project-mode");
 
-	if (text_empty(globals->profile))
-		return fail("--profile needs a name");
 	if (options->lockdown && !streq(globals->profile, PROFILE_DEFAULT) && !streq(globals->profile, "lockdown"))
 		return fail("--lockdown is a profile, and so is %s; choose one", globals->profile);
 	if (options->review && mode && !streq(mode, "review"))

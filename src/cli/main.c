@@ -36,6 +36,7 @@ static int parse_globals(struct call *call, char **argv, bool *help)
 	if (streq(program, "agent-jail")) {
 		words.items[0] = "jail";
 		call->args = words;
+		call->globals.version = streq(words.items[1], "--version");
 		return log_open(&call->globals.log) < 0 ? -1 : globals_complete(&call->globals, program);
 	}
 

@@ -97,7 +97,8 @@ void command_execute(struct command *command)
 
 	if (command->path || command_find(command) == 0) {
 		(command->fails_as_in_shell ? execvp : execv)(command->path, args);
-		fail_record_errno("exec %s", command->path);
+		fail_record_errno("exec %s%s", command->path,
+				  errno == ENOENT ? ", whose #! line or program loader names a missing file" : "");
 	}
 
 	int shell_code = errno == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE;

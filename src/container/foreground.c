@@ -14,6 +14,7 @@
 
 int foreground_begin(struct foreground *foreground, struct launch *launch, struct service *service)
 {
+	struct sigaction hang_up;
 	sigset_t held;
 
 	*foreground = (struct foreground){ .launch = launch, .service = service };
@@ -24,6 +25,10 @@ int foreground_begin(struct foreground *foreground, struct launch *launch, struc
 	sigfillset(&held);
 	sigdelset(&held, SIGTTIN);
 	sigdelset(&held, SIGTTOU);
+
+	/* Under nohup, the hang-up is not for the container either. */
+	if (sigaction(SIGHUP, NULL, &hang_up) == 0 && hang_up.sa_handler == SIG_IGN)
+		sigdelset(&held, SIGHUP);
 	if (sigprocmask(SIG_SETMASK, &held, NULL) < 0 || (foreground->signals = signalfd(-1, &held, SFD_CLOEXEC)) < 0)
 		return fail_errno("catch signals");
 

@@ -32,6 +32,9 @@ load jail
 	assert_refused no-such-command
 	put plain
 	run -126 jail ./plain
+	put_program crlf '' && sed -i 's/$/\r/' crlf
+	run -127 jail ./crlf
+	assert_refused 'whose #! line'
 	run -125 jail --no-such-option true
 	run -125 jail --ro /no/such/path true
 	assert_refused /no/such/path
@@ -122,6 +125,19 @@ socket.create_connection(server.getsockname())'
 	kill "$STARTED"
 	wait "$STARTED" || status=$?
 	assert_equal "$status" 9
+}
+
+@test "a hang-up ends the command, unless the jail was started under nohup" {
+	local how code
+	for how in --default-signal=HUP:129 --ignore-signal=HUP:9; do
+		rm -f ready
+		start "${USER_ENV[@]}" env "${how%:*}" agent-jail sh -c 'trap "exit 9" TERM; touch ready; sleep 1002 & wait'
+		eventually test -e ready
+		kill -HUP "$STARTED"
+		[[ $how == --default* ]] || kill -TERM "$STARTED"
+		wait "$STARTED" || code=$?
+		assert_equal "$code" "${how#*:}"
+	done
 }
 
 @test "orphans are reaped, and none outlives the command" {

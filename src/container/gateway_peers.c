@@ -73,8 +73,7 @@ bool gateway_exists_nearby(const struct container *container)
 	if (container_list(container->root, &ids) < 0)
 		return true;
 	list_each (id, ids)
-		if (access(store_path(&(struct container){ .root = container->root, .id = *id }, GATEWAY_CONTROL),
-			   F_OK) == 0)
+		if (file_exists(store_path(&(struct container){ .root = container->root, .id = *id }, GATEWAY_CONTROL)))
 			return true;
 	return false;
 }

@@ -7,6 +7,7 @@
 #include "linux/labels.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
+#include "util/doubt.h"
 #include "util/path.h"
 #include "util/text.h"
 
@@ -172,6 +173,7 @@ void guarding_end(const struct container *container)
 	if (!guards->store || !container->record.created)
 		return;
 
+	doubt_forget();
 	cleanup_fd int fd = baseline_open(&baseline, guards->store, run_name(container));
 	if (fd < 0 ? errno != ENOENT : finish(&baseline, fd) < 0)
 		warning("%s", fail_message());

@@ -9,6 +9,7 @@
 #include <sys/wait.h>
 
 #include "container/channel.h"
+#include "linux/credentials.h"
 #include "linux/procfs.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
@@ -65,9 +66,7 @@ int init_start(struct command *command, int program, int channel)
 
 	/* Blocked, they wait across the exec for init_main. */
 	sigfillset(&all);
-	sigprocmask(SIG_SETMASK, &all, NULL);
-
-	pid_t job = fork();
+	pid_t job = sigprocmask(SIG_SETMASK, &all, NULL) < 0 ? -1 : fork();
 	if (job < 0)
 		return fail_errno("fork the workload");
 	if (job == 0)
@@ -84,15 +83,16 @@ int init_start(struct command *command, int program, int channel)
 static int reap(pid_t job, int channel)
 {
 	int status;
+	pid_t pid;
 
-	for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0;) {
+	while ((pid = waitpid(-1, &status, WNOHANG | WUNTRACED)) > 0) {
 		if (pid != job)
 			continue;
 		if (!WIFSTOPPED(status))
 			return program_exit_code(status);
 		channel_send(channel, CHANNEL_SUSPENDED, 0, -1);
 	}
-	return -1;
+	return pid < 0 ? EXIT_FAILURE : -1;
 }
 
 int init_main(int argc, char **argv)
@@ -104,7 +104,8 @@ int init_main(int argc, char **argv)
 	    !text_to_number(argv[2], INT_MAX, &channel))
 		return fail(INIT_NAME " is started by the runtime, inside a container");
 
-	prctl(PR_SET_DUMPABLE, 0);
+	if (credentials_hide() < 0)
+		return -1;
 	prctl(PR_SET_NAME, INIT_NAME);
 	channel_send((int)channel, CHANNEL_STARTED, 0, -1);
 

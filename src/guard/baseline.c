@@ -10,6 +10,7 @@
 #include "libocispec/table.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
+#include "util/doubt.h"
 #include "util/git_config.h"
 #include "util/hash.h"
 #include "util/path.h"
@@ -161,7 +162,7 @@ int baseline_take(struct baseline *baseline, const char *label)
 	note_identities(baseline, guards->masked);
 
 	cleanup_fd int runs = dir_open_private(path_join(guards->store, "runs"));
-	if (runs < 0 || note_configs(baseline) < 0 || mark_masks(guards) < 0)
+	if (runs < 0 || note_configs(baseline) < 0 || doubt_check() < 0 || mark_masks(guards) < 0)
 		return -1;
 
 	struct bytes text = json_encode(&baseline_type, baseline, JSON_COMPACT);

@@ -6,6 +6,7 @@
 
 #include "util/arena.h"
 #include "util/cleanup.h"
+#include "util/doubt.h"
 
 int plain_open(const char *path, int flags)
 {
@@ -23,7 +24,9 @@ int plain_open_file(const char *path, int flags, struct stat *status)
 	cleanup_fd int fd = plain_open(path, flags | O_NONBLOCK | O_NOCTTY);
 	if (fd < 0)
 		return -1;
-	return fstat(fd, status) < 0 || !S_ISREG(status->st_mode) ? fail("%s has been replaced", path) : take_fd(&fd);
+	if (file_status(fd, "", status, AT_EMPTY_PATH) < 0 || !S_ISREG(status->st_mode))
+		return fail("%s has been replaced", path);
+	return take_fd(&fd);
 }
 
 int plain_read(const char *path, size_t limit, struct bytes *content)
@@ -38,7 +41,10 @@ static bool inspect(const char *path, struct statx *status)
 {
 	cleanup_fd int fd = file_open_resolved(AT_FDCWD, path, O_PATH | O_NOFOLLOW, RESOLVE_NO_SYMLINKS);
 
-	return fd >= 0 && statx(fd, "", AT_EMPTY_PATH, STATX_TYPE | STATX_NLINK | STATX_INO | STATX_BTIME, status) == 0;
+	if (fd >= 0 && statx(fd, "", AT_EMPTY_PATH, STATX_TYPE | STATX_NLINK | STATX_INO | STATX_BTIME, status) == 0)
+		return true;
+	doubt_note(path);
+	return false;
 }
 
 mode_t plain_type(const char *path)
@@ -76,6 +82,8 @@ const char *plain_link_target(const char *path)
 
 	cleanup_fd int fd = plain_open(path, O_PATH | O_NOFOLLOW);
 	ssize_t length = readlinkat(fd, "", target, sizeof(target));
+	if (length < 0)
+		doubt_note(path);
 	return length < 0 ? NULL : arena_copy(target, (size_t)length);
 }
 

@@ -4,6 +4,7 @@
 #include "guard/plain.h"
 #include "guard/sweep_steps.h"
 #include "util/arena.h"
+#include "util/doubt.h"
 #include "util/path.h"
 #include "util/text.h"
 
@@ -87,5 +88,7 @@ int sweep_project(struct sweep *sweep)
 	else
 		sweep_surveyed(sweep, &survey);
 	survey_relock(&survey);
+	if (doubt_check() < 0)
+		sweep_note_failure(sweep);
 	return sweep->failure ? fail("%s", sweep->failure) : 0;
 }

@@ -144,7 +144,7 @@ static bool leads_to_swept(const struct survey *survey, const char *pointer)
 		const char *rest = streq(written, target) ? path_below(target, view->key) : NULL;
 
 		if (rest && strings_sorted_contain(survey->git_dirs, path_join(view->value, rest)))
-			return access(target, F_OK) < 0;
+			return !file_exists(target);
 	}
 	return false;
 }

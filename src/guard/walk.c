@@ -86,7 +86,7 @@ static unsigned char type_of(DIR *dir, const struct dirent *entry)
 {
 	struct stat status;
 
-	if (entry->d_type != DT_UNKNOWN || fstatat(dirfd(dir), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+	if (entry->d_type != DT_UNKNOWN || file_status(dirfd(dir), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) < 0)
 		return entry->d_type;
 	return (unsigned char)IFTODT(status.st_mode);
 }

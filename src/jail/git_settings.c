@@ -138,7 +138,7 @@ void jail_add_git_settings(struct jail *jail)
 		read_settings(&reading, path_join(base, "git/config"));
 	read_settings(&reading, chosen ?: path_join(jail->home, ".gitconfig"));
 
-	if (access(SYSTEM_FILE, F_OK) == 0)
+	if (file_exists(SYSTEM_FILE))
 		view_add_text(jail, SYSTEM_FILE, "");
 	provide(jail, ".gitconfig", git_config_spell(reading.kept));
 

@@ -10,6 +10,7 @@
 #include "jail/view.h"
 #include "policy/host_mounts.h"
 #include "util/arena.h"
+#include "util/doubt.h"
 #include "util/path.h"
 #include "util/text.h"
 
@@ -86,8 +87,10 @@ static void hide_link_target(struct jail *jail, const char *path)
 {
 	struct trail trail;
 
-	if (trail_follow(jail, path, &trail) && trail.links.count && path_below(trail.end, jail->home) &&
-	    view_shows(jail, trail.end) && !view_is_sandbox_made(jail, trail.end))
+	if (!trail_follow(jail, path, &trail))
+		doubt_note(path);
+	else if (trail.links.count && path_below(trail.end, jail->home) && view_shows(jail, trail.end) &&
+		 !view_is_sandbox_made(jail, trail.end))
 		view_hide(jail, trail.end);
 }
 

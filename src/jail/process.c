@@ -4,6 +4,7 @@
 
 #include "jail/steps.h"
 #include "util/arena.h"
+#include "util/file.h"
 #include "util/text.h"
 
 static void add_namespace(struct oci_config *config, const char *type)
@@ -39,7 +40,7 @@ static int sort_streams(struct jail *jail)
 		else
 			jail->kept_streams |= 1U << stream;
 
-		if (fstat(stream, &status) == 0 && S_ISDIR(status.st_mode))
+		if (file_status(stream, "", &status, AT_EMPTY_PATH) == 0 && S_ISDIR(status.st_mode))
 			return fail("descriptor %d is a directory, which would lead out of the jail; "
 				    "redirect it from a file",
 				    stream);

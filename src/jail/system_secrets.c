@@ -9,6 +9,7 @@
 #include "jail/steps.h"
 #include "jail/view.h"
 #include "util/cleanup.h"
+#include "util/file.h"
 #include "util/path.h"
 #include "util/text.h"
 
@@ -67,7 +68,7 @@ static void hide_by_name(struct jail *jail)
 	struct stat status;
 
 	array_each (path, secret_paths)
-		if (stat(*path, &status) == 0 && status.st_size > 0)
+		if (file_status(AT_FDCWD, *path, &status, 0) == 0 && status.st_size > 0)
 			hide(jail, *path, &status);
 	array_each (path, mirror_settings)
 		if (holds_password(*path))

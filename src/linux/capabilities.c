@@ -1,12 +1,14 @@
 #include "linux/capabilities.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <sys/capability.h>
 #include <sys/prctl.h>
 
 #include "util/arena.h"
 #include "util/text.h"
 
+#define CAPABILITIES_MAX 64
 #define BIT(capability) (UINT64_C(1) << (capability))
 
 static const char *name_of(cap_value_t capability)
@@ -86,11 +88,15 @@ int capabilities_before_setuid(struct capabilities *sets)
 	uint64_t wanted = sets->effective | sets->inheritable | sets->permitted | sets->ambient;
 	keep_only(sets, held);
 
-	for (cap_value_t capability = 0; capability < cap_max_bits(); capability++) {
+	/* Up to the first that the kernel does not know. libcap's own count takes any failure for that. */
+	for (cap_value_t capability = 0; capability < CAPABILITIES_MAX; capability++) {
 		if (wanted & ~held & BIT(capability))
 			warning("cannot grant %s, which the runtime itself lacks", name_of(capability));
-		if (!(sets->bounding & BIT(capability)) && prctl(PR_CAPBSET_DROP, capability, 0, 0, 0) < 0)
-			return fail_errno("drop %s", name_of(capability));
+		if ((sets->bounding & BIT(capability)) || prctl(PR_CAPBSET_DROP, capability, 0, 0, 0) == 0)
+			continue;
+		if (errno == EINVAL)
+			break;
+		return fail_errno("drop %s", name_of(capability));
 	}
 	return prctl(PR_SET_KEEPCAPS, 1, 0, 0, 0) < 0 ? fail_errno("keep capabilities across setuid") : 0;
 }

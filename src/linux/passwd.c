@@ -1,8 +1,6 @@
 #include "linux/passwd.h"
 
 #include <fcntl.h>
-#include <pwd.h>
-#include <stdio.h>
 #include <sys/stat.h>
 
 #include "linux/root_path.h"
@@ -17,20 +15,33 @@ enum {
 };
 
 /* Not fgetpwent, which reads an empty or negative number as an id. */
-const char *passwd_find_home(struct bytes passwd, uid_t uid)
+static struct passwd_users users_in(struct bytes passwd)
 {
+	struct passwd_users users = { 0 };
 	char *rest = arena_copy(passwd.data, passwd.size);
 
 	for (char *line; (line = strsep(&rest, "\r\n"));) {
 		const char *fields[FIELD_HOME + 1];
-		uint64_t number;
+		uint64_t uid;
 
 		array_each (field, fields)
 			*field = strsep(&line, ":");
-		if (fields[FIELD_HOME] && fields[0][0] != '#' &&
-		    text_to_number(fields[FIELD_UID], UINT32_MAX, &number) && number == uid)
-			return *fields[FIELD_HOME] ? fields[FIELD_HOME] : NULL;
+		if (!fields[FIELD_HOME] || fields[0][0] == '#' || !text_to_number(fields[FIELD_UID], UINT32_MAX, &uid))
+			continue;
+
+		const char *home = *fields[FIELD_HOME] ? fields[FIELD_HOME] : NULL;
+		list_push(&users, (struct passwd_user){ fields[0], home, (uid_t)uid });
 	}
+	return users;
+}
+
+const char *passwd_find_home(struct bytes passwd, uid_t uid)
+{
+	struct passwd_users users = users_in(passwd);
+
+	list_each (user, users)
+		if (user->uid == uid)
+			return user->home;
 	return NULL;
 }
 
@@ -39,10 +50,7 @@ const char *passwd_home(int root, uid_t uid)
 	struct bytes passwd;
 	struct stat status;
 
-	/*
-	 * Look before opening: merely opening a device can act on it, and reading /proc/kmsg, which has no size, drains
-	 * it.
-	 */
+	/* Look first: merely opening a device can act on it, and a read drains /proc/kmsg, which has no size. */
 	cleanup_fd int found = root_path_open(root, "/etc/passwd", O_PATH);
 	if (found < 0 || fstat(found, &status) < 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
 		return NULL;
@@ -56,15 +64,8 @@ const char *passwd_home(int root, uid_t uid)
 
 struct passwd_users passwd_host_users(void)
 {
-	struct passwd_users users = { 0 };
-	FILE *file = fopen("/etc/passwd", "re");
+	struct bytes passwd = { 0 };
 
-	if (!file)
-		return users;
-	for (const struct passwd *user; (user = fgetpwent(file));)
-		list_push(&users,
-			  (struct passwd_user){ arena_strdup(user->pw_name),
-						user->pw_dir ? arena_strdup(user->pw_dir) : NULL, user->pw_uid });
-	(void)fclose(file);
-	return users;
+	(void)file_read(AT_FDCWD, "/etc/passwd", PASSWD_SIZE_MAX, &passwd);
+	return users_in(passwd);
 }

@@ -9,6 +9,7 @@
 #include "policy/kept.h"
 #include "policy/profiles.h"
 #include "util/arena.h"
+#include "util/file.h"
 #include "util/path.h"
 #include "util/text.h"
 
@@ -237,7 +238,8 @@ static const char *engine_socket(const struct host_path *path)
 
 		if (text_after(path_name(path->real), *name))
 			return "an engine's socket";
-		if (S_ISDIR(path->status.st_mode) && lstat(inside, &status) == 0 && S_ISSOCK(status.st_mode))
+		if (S_ISDIR(path->status.st_mode) && file_status(AT_FDCWD, inside, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+		    S_ISSOCK(status.st_mode))
 			return arena_printf("an engine's socket (%s)", inside);
 	}
 	return NULL;
@@ -247,7 +249,8 @@ static bool is_same_file(const char *path, const struct stat *status)
 {
 	struct stat other;
 
-	return path && stat(path, &other) == 0 && other.st_dev == status->st_dev && other.st_ino == status->st_ino;
+	return path && file_status(AT_FDCWD, path, &other, 0) == 0 && other.st_dev == status->st_dev &&
+	       other.st_ino == status->st_ino;
 }
 
 /* A mount, such as the one behind a volume with "o=bind", can give / or a home any other name. */

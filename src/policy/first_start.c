@@ -39,7 +39,7 @@ int first_start_save(const char *bundle, struct first_start start)
 {
 	const char *path = path_join(bundle, RECORD_NAME);
 
-	if (access(path, F_OK) == 0)
+	if (file_exists(path))
 		return 0;
 
 	start.format = RECORD_FORMAT;

@@ -65,7 +65,7 @@ static bool stays_visible(const struct guard_plan *plan, const struct candidate 
 			tracked->path);
 		return false;
 	}
-	if (access(mark, F_OK) < 0)
+	if (!file_exists(mark))
 		return true;
 
 	warning("%s stays masked, since it may be a sandbox that added it to git; if it was you, remove %s",

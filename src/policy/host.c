@@ -99,7 +99,7 @@ int host_path_inspect(const char *path, struct host_path *found)
 		return 0;
 	if (fd < 0 && errno == ENOSYS)
 		return fail("openat2 is not to be had, as inside a sandbox or before Linux 5.12; run this on the host");
-	if (fd < 0 || fstat(fd, &found->status) < 0)
+	if (fd < 0 || file_status(fd, "", &found->status, AT_EMPTY_PATH) < 0)
 		return fail_errno("look at %s", path);
 	return 0;
 }

@@ -2,11 +2,12 @@
 
 #include <fcntl.h>
 #include <stdint.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 
 #include "util/arena.h"
+#include "util/doubt.h"
+#include "util/file.h"
 #include "util/path.h"
 #include "util/text.h"
 
@@ -41,25 +42,25 @@ static struct host_mounts host_mounts(void)
 		PARENT,
 		DEVICE,
 		ROOT,
-		PLACE
+		PLACE,
+
+		TABLE_SIZE_MAX = 512 << 20
 	};
 	static struct host_mounts all;
-	FILE *table = all.count ? NULL : fopen("/proc/self/mountinfo", "re");
-	char *line = NULL;
-	size_t room = 0;
+	struct bytes table;
 	uint64_t id;
 
-	if (!table)
+	if (all.count || file_read(AT_FDCWD, "/proc/self/mountinfo", TABLE_SIZE_MAX, &table) < 0)
 		return all;
-	while (getline(&line, &room, table) > 0) {
-		struct strings fields = strings_split(line, " ");
+
+	struct strings lines = strings_split(table.data, "\n");
+	list_each (line, lines) {
+		struct strings fields = strings_split(*line, " ");
 
 		if (fields.count > PLACE && text_to_number(fields.items[ID], UINT64_MAX, &id))
 			list_push(&all, (struct host_mount){ id, fields.items[DEVICE], unescape(fields.items[ROOT]),
 							     unescape(fields.items[PLACE]) });
 	}
-	free(line);
-	(void)fclose(table);
 	return all;
 }
 
@@ -80,8 +81,13 @@ struct strings host_mounts_aliases(const char *path)
 	struct strings aliases = { 0 };
 	struct statx status;
 
+	if (statx(AT_FDCWD, path, 0, STATX_MNT_ID, &status) < 0) {
+		doubt_note(path);
+		return aliases;
+	}
+
 	/* The table can run to thousands of lines, so only the top of a mount is worth reading it for. */
-	if (statx(AT_FDCWD, path, 0, STATX_MNT_ID, &status) < 0 || !(status.stx_attributes & STATX_ATTR_MOUNT_ROOT))
+	if (!(status.stx_attributes & STATX_ATTR_MOUNT_ROOT))
 		return aliases;
 
 	struct host_mounts mounts = host_mounts();

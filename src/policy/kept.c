@@ -12,7 +12,7 @@
 /* The path itself, or the nearest above it that exists. */
 static const char *nearest_existing(const char *path, struct stat *status)
 {
-	while (stat(path, status) < 0 && !streq(path, "/"))
+	while (file_status(AT_FDCWD, path, status, 0) < 0 && !streq(path, "/"))
 		path = path_parent(path);
 	return path;
 }

@@ -5,6 +5,7 @@
 
 #include "linux/mount_options.h"
 #include "util/arena.h"
+#include "util/file.h"
 #include "util/path.h"
 #include "util/text.h"
 
@@ -59,7 +60,7 @@ static const char *as_path(const char *word)
 	const char *in_home = text_after(word, "~/") ?: text_after(word, "$HOME/");
 	const char *path = *word == '/' ? word : path_join(host_home() ?: "/", in_home ?: word);
 
-	return *word == '/' || in_home || access(path, F_OK) == 0 ? path : NULL;
+	return *word == '/' || in_home || file_exists(path) ? path : NULL;
 }
 
 /*
@@ -78,7 +79,7 @@ static int check_path_at(const struct plan *plan, const char *text)
 		const char *path = as_path(arena_copy(text, end));
 		if (!path || !agent_can_write(plan, path))
 			continue;
-		if (stat(path, &status) < 0)
+		if (file_status(AT_FDCWD, path, &status, 0) < 0)
 			missing = missing ?: path;
 		else if (S_ISDIR(status.st_mode))
 			is_directory = true;

@@ -3,6 +3,7 @@
 
 #include "linux/mount_options.h"
 #include "policy/mounts.h"
+#include "util/file.h"
 #include "util/path.h"
 #include "util/text.h"
 
@@ -17,8 +18,10 @@ static const char *missing_in_project(const struct plan *plan, struct oci_mounts
 
 	const char *rest = path_below(place, covering->destination);
 	const char *path = path_join(covering->source, rest);
-	return *rest && policy_projects_hold(plan->policy, path) && lstat(path, &status) < 0 && errno == ENOENT ? path
-														: NULL;
+	return *rest && policy_projects_hold(plan->policy, path) &&
+			       file_status(AT_FDCWD, path, &status, AT_SYMLINK_NOFOLLOW) < 0 && errno == ENOENT
+		       ? path
+		       : NULL;
 }
 
 int rule_mount_points(struct plan *plan)

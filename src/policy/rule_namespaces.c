@@ -1,6 +1,7 @@
 /* A container shares no namespace with the host, whether it leaves one out or names the host's by a path. */
 #include "policy/rules.h"
 #include "util/arena.h"
+#include "util/file.h"
 #include "util/text.h"
 
 static const struct namespace_rule {
@@ -26,8 +27,8 @@ static bool is_namespace_of(const char *process, const char *name, const struct 
 {
 	struct stat own;
 
-	return stat(arena_printf("/proc/%s/ns/%s", process, name), &own) == 0 && own.st_dev == joined->st_dev &&
-	       own.st_ino == joined->st_ino;
+	return file_status(AT_FDCWD, arena_printf("/proc/%s/ns/%s", process, name), &own, 0) == 0 &&
+	       own.st_dev == joined->st_dev && own.st_ino == joined->st_ino;
 }
 
 static bool is_the_hosts(const struct oci_namespace *namespace, const char *in_proc)
@@ -38,7 +39,7 @@ static bool is_the_hosts(const struct oci_namespace *namespace, const char *in_p
 		return true;
 
 	/* What cannot be looked at cannot be joined either. */
-	return !text_empty(namespace->path) && stat(namespace->path, &joined) == 0 &&
+	return !text_empty(namespace->path) && file_status(AT_FDCWD, namespace->path, &joined, 0) == 0 &&
 	       (is_namespace_of("self", in_proc, &joined) || is_namespace_of("1", in_proc, &joined));
 }
 

@@ -3,6 +3,7 @@
 #include "linux/id_map.h"
 #include "policy/kept.h"
 #include "util/arena.h"
+#include "util/doubt.h"
 #include "util/text.h"
 
 static const struct rule {
@@ -50,7 +51,7 @@ int rules_apply(struct plan *plan)
 	array_each (rule, rules)
 		if (!(plan->jail && rule->engines_only) && rule->apply(plan) < 0)
 			return -1;
-	return 0;
+	return doubt_check();
 }
 
 bool plan_permits(const struct plan *plan, const char *what)

@@ -9,8 +9,15 @@
 
 #include "util/arena.h"
 #include "util/cleanup.h"
+#include "util/doubt.h"
 #include "util/path.h"
 #include "util/text.h"
+
+static int cannot(const char *verb, const char *path)
+{
+	doubt_note(path);
+	return fail_errno("%s %s", verb, path);
+}
 
 static int too_large(const char *name, size_t limit)
 {
@@ -28,7 +35,7 @@ static int read_to_end(int fd, const char *name, size_t expected, size_t limit, 
 
 		ssize_t count = TEMP_FAILURE_RETRY(read(fd, end, got.capacity - got.bytes.size));
 		if (count < 0)
-			return fail_errno("read %s", name);
+			return cannot("read", name);
 		if (count == 0) {
 			*content = got.bytes;
 			return 0;
@@ -54,7 +61,7 @@ int file_read(int at, const char *path, size_t limit, struct bytes *content)
 
 	cleanup_fd int fd = openat(at, path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 	if (fd < 0 || fstat(fd, &status) < 0)
-		return fail_errno("open %s", path);
+		return cannot("open", path);
 	if (!S_ISREG(status.st_mode)) {
 		errno = EINVAL;
 		return fail("%s is not a regular file", path);
@@ -121,7 +128,17 @@ int file_open_resolved(int at, const char *path, int flags, uint64_t resolve)
 		if (fd >= 0 || errno != EAGAIN)
 			break;
 	}
-	return fd;
+	return fd < 0 ? doubt_note(path) : fd;
+}
+
+int file_status(int at, const char *path, struct stat *status, int flags)
+{
+	return fstatat(at, path, status, flags) < 0 ? doubt_note(path) : 0;
+}
+
+bool file_exists(const char *path)
+{
+	return file_status(AT_FDCWD, path, &(struct stat){ 0 }, 0) == 0;
 }
 
 int dir_create(const char *path, mode_t mode)
@@ -167,9 +184,10 @@ DIR *dir_open(int at, const char *path)
 	cleanup_fd int fd = openat(at, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
 	DIR *dir = fd < 0 ? NULL : fdopendir(fd);
-	if (!dir)
-		return fail_errno_null("open %s", path);
-	take_fd(&fd);
+	if (dir)
+		take_fd(&fd);
+	else
+		cannot("open", path);
 	return dir;
 }
 
@@ -181,6 +199,8 @@ const struct dirent *dir_next(DIR *dir)
 	do
 		entry = readdir(dir);
 	while (entry && (streq(entry->d_name, ".") || streq(entry->d_name, "..")));
+	if (!entry)
+		doubt_note("a directory");
 	return entry;
 }
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "util/arena.h"
+#include "util/doubt.h"
 #include "util/list.h"
 #include "util/text.h"
 
@@ -62,7 +63,8 @@ char *path_real(const char *path)
 {
 	char resolved[PATH_MAX];
 
-	if (!realpath(path, resolved))
-		return fail_errno_null("resolve %s", path);
-	return arena_strdup(resolved);
+	if (realpath(path, resolved))
+		return arena_strdup(resolved);
+	doubt_note(path);
+	return fail_errno_null("resolve %s", path);
 }

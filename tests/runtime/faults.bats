@@ -1,14 +1,14 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2016
 # Whatever fails or is killed, the workload never runs with a wall missing, and nothing is left behind.
-# The two long trials run a sample here. With SLOW=1 they run whole.
 
 load runtime
+load trials
 
 # A project that needs an id map, and a network namespace that an engine has wired to the mock internet.
 use_every_wall() {
 	PROJECT=$(new_dir tester)
-	echo secret >"$PROJECT/.env"
+	echo breach >"$PROJECT/.env"
 	ip netns add "$ID"
 	ip link add eth0 netns "$ID" type veth peer name "w${ID: -6}" netns outside
 	ip -netns "$ID" -batch - <<<$'addr add 192.0.2.2/30 dev eth0\nlink set eth0 up\nlink set lo up\nroute add default via 192.0.2.1'
@@ -24,31 +24,47 @@ teardown() {
 	ip -netns outside link delete "w${ID: -6}" 2>/dev/null || true
 }
 
-trial() { /opt/lab/source/tests/runtime/trials.py "$1" "$ID" "${@:2}"; }
+clear_container() {
+	agent-runc delete --force "$ID"
+	assert_no_trace
+	eventually refute pgrep -x 'sleep|agent-.*' --parent 1
+	nsenter --net="/run/netns/$ID" nft flush ruleset
+}
+
+PROCESS_WALLS='echo started; grep -E "^(Uid|Cap|NoNewPrivs|Seccomp)" /proc/self/status; cat /proc/self/cgroup .env; ls /proc/$$/fd
+	cut -d" " -f5,6 /proc/self/mountinfo | grep -Ev "^/(tmp|var/tmp|run|root)"
+	cat /sys/fs/cgroup/pids/pids.max /sys/fs/cgroup/devices/devices.list
+	readlink /proc/self/ns/net; cat /proc/1/comm; nc -w 2 '$OUTSIDE4' 80 -e echo breach'
 
 @test "each system call of a start is failed in turn" {
 	use_every_wall
-	set_script 'echo started; grep -E "^(Uid|Cap|NoNewPrivs|Seccomp)" /proc/self/status; cat /proc/self/cgroup .env; ls /proc/$$/fd
-		cut -d" " -f5,6 /proc/self/mountinfo | grep -Ev "^/(tmp|var/tmp|run|root)"
-		 cat /sys/fs/cgroup/pids/pids.max /sys/fs/cgroup/devices/devices.list
-		readlink /proc/self/ns/net; echo $$; nc -w 2 '"$OUTSIDE4"' 80 -e echo egress'
-	run oci run "$ID"
-	assert_line secret
-	assert_success
+	set_script "$PROCESS_WALLS"
+	run -0 oci run "$ID"
+	assert_line breach
+	fail_each_call clear_container agent-runc run "$ID"
+}
 
-	run trial inject "$([[ ${SLOW-} ]] && echo 1 || echo 23)"
-	echo "# $output" >&3
-	assert_success
-	assert_no_trace
+@test "every capability is dropped, whichever of libcap's questions about their number fails" {
+	set_command grep CapBnd /proc/self/status
+	for number in {1..14}; do
+		run strace -o /dev/null -einject="prctl:error=EIO:when=$number" agent-runc run "$ID"
+		assert_output $'CapBnd:\t0000000000000000'
+	done
+}
+
+has_one_process() { eventually prints 1 eval "agent-runc ps --format json $ID | jq length"; }
+
+@test "each system call of an exec is failed in turn" {
+	use_every_wall
+	set_command sleep 300
+	agent-runc run --detach "$ID" </dev/null &>log 3>&- 4>&-
+	fail_each_call has_one_process agent-runc exec "$ID" sh -c "$PROCESS_WALLS"
 }
 
 @test "create, exec and delete are killed at random moments" {
 	use_every_wall
 	set_command sleep 300
-	run trial kill "$([[ ${SLOW-} ]] && echo 1000 || echo 60)"
-	echo "# $output" >&3
-	assert_success
-	assert_no_trace
+	trial kill "$([[ ${SLOW-} ]] && echo 1000 || echo 60)" clear_container "$ID"
 }
 
 @test "of racing creates and of racing starts, exactly one wins" {

@@ -44,7 +44,7 @@ assert_no_trace() {
 	refute test -e "/run/agent-runc/$ID"
 	assert_equal "$(find /sys/fs/cgroup -name "$ID")" ""
 	refute grep -q "$BUNDLE" /proc/self/mountinfo
-	eventually refute pgrep -f -- "agent-runc.* $ID\$"
+	eventually refute pgrep -f -- "^[^ ]*agent-runc.* $ID\$"
 }
 
 # assert_each_refused ARRAY: each key is an edit of good.json, and its value a part of the line that refuses it.

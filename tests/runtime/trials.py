@@ -1,93 +1,67 @@
 #!/usr/bin/python3
-"""The two long trials of faults.bats, on the bundle in the current directory.
+"""The two long trials of faults.bats, on the bundle or in the project that is the current directory.
 
-trials.py inject ID STRIDE   fail every STRIDE-th system call of a start
-trials.py kill ID COUNT      kill create, exec or delete at a random moment, COUNT times
+trials.py inject STRIDE AFTER COMMAND...   fail every STRIDE-th system call that agent-runc makes in COMMAND
+trials.py kill COUNT AFTER ID              kill create, exec or delete at a random moment, COUNT times
+
+After each fault bash runs AFTER, which clears up, and fails if something is left.
 """
 
-import collections
-import contextlib
-import fcntl
-import os
 import random
 import re
 import subprocess
 import sys
 import time
-from pathlib import Path
 from typing import Any
 
-PROGRAM = "/usr/local/bin/agent-runc"
+PROGRAM = "agent-runc"
 QUIET: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
 
-# The kernel never fails these, so neither does the C library expect it.
-INFALLIBLE = {"exit", "exit_group", "rt_sigreturn", "umask", "getpid", "getppid", "gettid", "getpgrp", "brk"}
-INFALLIBLE |= {"getuid", "geteuid", "getgid", "getegid", "set_tid_address", "arch_prctl", "close"}
+CRASH = re.compile(r"a process crashed|ERROR: AddressSanitizer: \S+ on |runtime error:")
 
 
-def leftovers(name: str) -> list[object]:
-    """What is left of the container, once its processes have had time to notice their end."""
-    deadline = time.monotonic() + 10
-    while True:
-        found: list[object] = [*Path("/run/agent-runc").glob(name), *Path("/sys/fs/cgroup").glob(f"**/{name}")]
-        found += [line for line in Path("/proc/self/mountinfo").read_text().splitlines() if os.getcwd() in line]
-        for command in Path("/proc").glob("[0-9]*/cmdline"):
-            with contextlib.suppress(OSError):
-                words = command.read_text().split("\0")
-                if words[:2] == ["sleep", "300"] or (name in words and words[1] in ("run", "create", "exec", "delete")):
-                    found.append(f"process {words}")
-        if not found or time.monotonic() > deadline:
-            return found
-        time.sleep(0.01)
-
-
-def clean_up(name: str, after: str) -> None:
-    subprocess.run([PROGRAM, "delete", "--force", name], check=True, timeout=60)
-    if found := leftovers(name):
-        sys.exit(f"after {after}, these are left: {found}")
-
-
-def sealed_program() -> str:
-    """From a copy that is sealed already, the first exec is the workload's, and there strace can let go."""
-    copy = os.memfd_create("agent-runc", os.MFD_ALLOW_SEALING)
-    os.write(copy, Path(PROGRAM).read_bytes())
-    fcntl.fcntl(
-        copy, fcntl.F_ADD_SEALS, fcntl.F_SEAL_SEAL | fcntl.F_SEAL_SHRINK | fcntl.F_SEAL_GROW | fcntl.F_SEAL_WRITE
+def leftovers(script: str) -> str:
+    done = subprocess.run(
+        ["bash", "-ec", script], stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False
     )
-    return f"/proc/{os.getpid()}/fd/{copy}"
+    return f"status {done.returncode}: {done.stdout}{done.stderr}" if done.returncode else ""
 
 
-def inject(name: str, stride: int) -> None:
-    program = sealed_program()
+def start(command: tuple[str, ...], process: int = 0, number: int = 0) -> tuple[str, str]:
+    """What the workload printed, and what the runtime and the tracer said."""
+    traced = ["timeout", "--verbose", "60", "/opt/lab/rootfs/bin/fail-call", str(process), str(number), *command]
+    done = subprocess.run(traced, capture_output=True, text=True, errors="replace", check=False)
+    return done.stdout, done.stderr
 
-    def start(*options: str) -> str:
-        subprocess.run(["nsenter", f"--net=/run/netns/{name}", "nft", "flush", "ruleset"], check=True)
-        command = ["strace", "-f", "-b", "execve", "-o", "trace", *options, program, "run", name]
-        return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=60).stdout
 
-    start()
-    walls = start()
-    if "started" not in walls or "secret" in walls or "egress" in walls:
-        sys.exit(f"the walls do not stand even with no fault:\n{walls}")
+def inject(stride: int, after: str, *command: str) -> None:
+    for _ in range(2):  # the first start fills the caches
+        walls, said = start(command)
+        left = leftovers(after)
+    if not walls.startswith("started") or "breach" in walls or left:
+        sys.exit(f"the walls do not stand even with no fault:\n{walls}{left}{said}")
 
-    # strace counts each process's calls apart, so one run fails the n-th call of every process that gets so far.
-    counts = collections.Counter(re.findall(r"^(\d+) +(\w+)\(", Path("trace").read_text(), re.MULTILINE))
-    faults = sorted(
-        {(call, n + 1) for (_, call), count in counts.items() if call not in INFALLIBLE for n in range(count)}
-    )
-    stopped, wrong = 0, []
-    for call, number in faults[::stride]:
-        seen = start(f"-etrace={call}", f"-einject={call}:error=EIO:when={number}")
+    counts = [int(count) for count in re.findall(r"a process made (\d+) calls", said)]
+    faults = [(process + 1, n + 1) for process, count in enumerate(counts) for n in range(count)][::stride]
+    made, stopped, wrong = 0, 0, []
+    for fault in faults:
+        seen, said = start(command, *fault)
+        made += "failed system call" in said
         stopped += not seen
-        if not walls.startswith(seen):  # a fault may also end a workload that has begun
-            wrong.append(f"{call} number {number}: {set(seen.splitlines()) ^ set(walls.splitlines())}")
-        clean_up(name, f"failing {call} number {number}")
+        harms = [
+            "" if walls.startswith(seen) else f"other walls, {set(seen.splitlines()) ^ set(walls.splitlines())}",
+            "a crash" if CRASH.search(said) else "",
+            "a hang" if "timeout: sending" in said else "",
+            leftovers(after),
+        ]
+        if any(harms):
+            wrong.append(f"{fault}: {' '.join(harms).strip()}: {said.partition('fail-call: a process made')[0]!r}")
     if wrong or not stopped:
-        sys.exit("\n".join(["the workload ran with other walls after", *wrong]))
-    print(f"{len(faults[::stride])} faults: {stopped} stopped the start, and after the rest every wall stood")
+        sys.exit("\n".join(wrong) or "no fault stopped the start")
+    print(f"{made} faults in {len(counts)} processes: {stopped} stopped the start, and after the rest every wall stood")
 
 
-def kill(name: str, count: int) -> None:
+def kill(count: int, after: str, name: str) -> None:
     chance = random.Random(1)
     commands = {"create": ["create", name], "exec": ["exec", name, "sleep", "0"], "delete": ["delete", "--force", name]}
     took = dict.fromkeys(commands, 0.01)
@@ -102,8 +76,10 @@ def kill(name: str, count: int) -> None:
         hit = process.wait() < 0
         killed += hit
         took[victim] *= 1.02 if hit else 0.9  # keeps the moments spread over the whole command
-        clean_up(name, f"killing {victim}")
+        if left := leftovers(after):
+            sys.exit(f"{left}, after killing {victim}")
     print(f"{killed} commands killed, and nothing left")
 
 
-{"inject": inject, "kill": kill}[sys.argv[1]](sys.argv[2], int(sys.argv[3]))
+TRIALS: dict[str, Any] = {"inject": inject, "kill": kill}
+TRIALS[sys.argv[1]](int(sys.argv[2]), *sys.argv[3:])

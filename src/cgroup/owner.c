@@ -43,8 +43,7 @@ static int check_mark(const struct cgroup *cgroup)
 	const char *mark = read_mark(cgroup);
 
 	if (mark && !streq(mark, cgroup->owner) && access(mark, F_OK) == 0)
-		return fail("the cgroup %s belongs to the container %s; delete that, or choose another "
-			    "cgroupsPath",
+		return fail("the cgroup %s belongs to the container %s; delete that, or choose another cgroupsPath",
 			    dir_main(cgroup)->path, mark);
 	return 0;
 }

@@ -132,10 +132,8 @@ static void apply_flags(const struct options *options, struct oci_process *proce
 	if (options->apparmor_profile)
 		process->apparmor_profile = options->apparmor_profile;
 
-	list_each (variable, options->env)
-		list_push(&process->env, *variable);
-	list_each (gid, options->additional_gids)
-		list_push(&process->user.additional_gids, *gid);
+	list_append(&process->env, options->env);
+	list_append(&process->user.additional_gids, options->additional_gids);
 	list_each (name, options->capabilities)
 		add_capability(process, *name);
 }

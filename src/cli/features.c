@@ -55,8 +55,7 @@ static int print_features(struct call *call)
 const struct subcommand features_command = {
 	.name = "features",
 	.summary = "print what this runtime supports, as JSON",
-	.details = "Prints the hooks, mount options, namespaces, capabilities and other parts of the OCI "
-		   "runtime "
+	.details = "Prints the hooks, mount options, namespaces, capabilities and other parts of the OCI runtime "
 		   "specification that this program knows. The host's kernel may lack some.",
 	.run = print_features,
 };

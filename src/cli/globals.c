@@ -66,15 +66,19 @@ const struct flags global_flags = FLAGS(table);
 /* An unset shell variable must not pass for the default. */
 static int parse_profile(const char *text, void *member)
 {
-	return *text ? flag_text(text, member) : fail("expected a name");
+	struct globals *globals = member;
+
+	globals->profile = text;
+	globals->profile_is_flag = true;
+	return *text ? 0 : fail("expected a name");
 }
 
 struct flags policy_flags(void)
 {
 	struct LIST(struct flag) flags = { 0 };
 
-	list_push(&flags, (struct flag)FLAG_AS(parse_profile, globals, profile, "profile", 0, "NAME",
-					       "agent (the default), lockdown, compat, oci, or one of your own"));
+	list_push(&flags, (struct flag){ 0, parse_profile, "profile", 0, "NAME",
+					 "agent (the default), lockdown, compat, oci, or one of your own" });
 	list_each (key, policy_keys)
 		if (!(key->traits & KEY_FILES_ONLY))
 			list_push(&flags,
@@ -85,7 +89,6 @@ struct flags policy_flags(void)
 
 int globals_complete(struct globals *globals, const char *program)
 {
-	globals->profile_is_flag = globals->profile;
 	if (!globals->profile)
 		globals->profile = text_after(program, "agent-runc-");
 	if (!globals->profile)

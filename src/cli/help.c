@@ -22,8 +22,7 @@ const char help_overview[] =
 	"\n"
 	"  agent-jail claude\n"
 	"\n"
-	"Called as agent-runc-NAME it applies the profile NAME. agent-runc-oci runs config.json exactly as "
-	"written.";
+	"Called as agent-runc-NAME it applies the profile NAME. agent-runc-oci runs config.json exactly as written.";
 
 static const struct flag help_table[] = { { 0, flag_switch, "help", 'h', NULL, "print this help" } };
 const struct flags help_flags = FLAGS(help_table);

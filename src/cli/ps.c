@@ -33,8 +33,7 @@ static int run_ps(const char *const *ps_options, struct strings *lines)
 	ps_options += streq(*ps_options, "--");
 	if (!*ps_options)
 		list_push(&ps.args, "-ef");
-	for (; *ps_options; ps_options++)
-		list_push(&ps.args, *ps_options);
+	list_append(&ps.args, strings_from(ps_options));
 
 	if (program_run(&ps, &output) < 0)
 		return -1;

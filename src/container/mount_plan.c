@@ -10,8 +10,7 @@ static struct oci_mount with_option(struct oci_mount mount, const char *option)
 {
 	struct strings options = { 0 };
 
-	list_each (existing, mount.options)
-		list_push(&options, *existing);
+	list_append(&options, mount.options);
 	list_push(&options, option);
 	mount.options = options;
 	return mount;

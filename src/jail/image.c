@@ -12,12 +12,6 @@
 static const char *const proxy_variables[] = { "http_proxy", "https_proxy", "ftp_proxy", "all_proxy",
 					       "HTTP_PROXY", "HTTPS_PROXY", "FTP_PROXY", "ALL_PROXY" };
 
-static void append(struct strings *command, struct strings words)
-{
-	list_each (word, words)
-		list_push(command, *word);
-}
-
 /* The engine passes on variables itself, since it does not give its runtime the caller's. */
 static bool is_left_to_engine(const struct json_pair *flag)
 {
@@ -34,8 +28,9 @@ static int begin_podman(const struct jail *jail, struct strings *command)
 			      arena_printf("profile=%s", jail->request.profile));
 	list_each (flag, jail->request.flags)
 		if (!is_left_to_engine(flag))
-			append(command, strings_of("--runtime-flag", arena_printf("%s=%s", flag->key, flag->value)));
-	append(command, strings_of("run", "--http-proxy=false"));
+			list_append(command,
+				    strings_of("--runtime-flag", arena_printf("%s=%s", flag->key, flag->value)));
+	list_append(command, strings_of("run", "--http-proxy=false"));
 	return 0;
 }
 
@@ -81,15 +76,15 @@ int jail_image_command(const struct jail *jail, const char *image, struct string
 	if ((podman ? begin_podman : begin_docker)(jail, command) < 0)
 		return -1;
 
-	append(command, strings_of("--rm", "--interactive", "--init", "--volume",
-				   arena_printf("%s:%s", jail->project, jail->project), "--workdir",
-				   jail_working_directory(jail)));
+	list_append(command, strings_of("--rm", "--interactive", "--init", "--volume",
+					arena_printf("%s:%s", jail->project, jail->project), "--workdir",
+					jail_working_directory(jail)));
 	if (isatty(STDIN_FILENO) && isatty(STDOUT_FILENO))
 		list_push(command, "--tty");
 	list_each (variable, jail->policy.env)
-		append(command, strings_of("--env", variable->text));
+		list_append(command, strings_of("--env", variable->text));
 
 	list_push(command, image);
-	append(command, jail->request.command);
+	list_append(command, jail->request.command);
 	return 0;
 }

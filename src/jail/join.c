@@ -81,8 +81,7 @@ static int join(struct jail *jail, struct container *container)
 	struct oci_process *process = jail->config.process;
 	struct strings env = strings_from(container->config->process->env.items);
 
-	list_each (variable, process->env)
-		list_push(&env, *variable);
+	list_append(&env, process->env);
 	process->env = env;
 	process->capabilities = NULL;
 	return container_exec(container, process,

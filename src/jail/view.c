@@ -17,8 +17,7 @@ static struct strings scratch_options(const struct jail *jail, struct strings ex
 	struct strings options =
 		strings_of("nosuid", "nodev", arena_printf("size=%" PRIu64, jail->policy.scratch_size.number));
 
-	list_each (option, extra)
-		list_push(&options, *option);
+	list_append(&options, extra);
 	return options;
 }
 

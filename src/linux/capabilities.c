@@ -119,8 +119,7 @@ int capabilities_after_setuid(const struct capabilities *sets)
 		if (!(sets->ambient & BIT(capability)))
 			continue;
 		if (!(sets->permitted & sets->inheritable & BIT(capability)))
-			warning("cannot raise the ambient capability %s, which is not both permitted and "
-				"inheritable",
+			warning("cannot raise the ambient capability %s, which is not both permitted and inheritable",
 				name_of(capability));
 		else if (prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_RAISE, capability, 0, 0) < 0)
 			return fail_errno("raise the ambient capability %s", name_of(capability));

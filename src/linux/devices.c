@@ -39,8 +39,7 @@ struct oci_device_rules devices_rules(const struct oci_config *config)
 {
 	struct oci_device_rules rules = { 0 };
 
-	list_each (rule, config->linux.resources.devices)
-		list_push(&rules, *rule);
+	list_append(&rules, config->linux.resources.devices);
 	array_each (rule, default_rules)
 		list_push(&rules, *rule);
 	array_each (device, default_devices)

@@ -75,8 +75,7 @@ int masks_mirror_root(int root, const char *path, struct strings hidden)
 		return fail_errno("show the root at %s", path);
 
 	/* One at a time, since a client takes one directory in two places for one that has moved. */
-	list_each (one, hidden)
-		list_push(&paths, *one);
+	list_append(&paths, hidden);
 	list_each (one, paths)
 		if (masks_hide(mirror, strings_of(*one), NULL) < 0)
 			return -1;

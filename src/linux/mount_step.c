@@ -40,8 +40,7 @@ static struct strings labelled_data(const struct mount_step *step)
 	bool takes_label =
 		mount_step_is_tmpfs(step) || mount_step_is_scratch(step) || streq(step->mount->type, "devpts");
 
-	list_each (option, step->options.data)
-		list_push(&data, *option);
+	list_append(&data, step->options.data);
 	if (step->mounter->label && takes_label && !strings_value(data, "context"))
 		list_push(&data, arena_printf("context=%s", step->mounter->label));
 	return data;

@@ -149,8 +149,7 @@ static int check_devices(const struct move *move, const struct oci_config *confi
 		if (text_ends_with(name, "%d"))
 			continue;
 		if (index_of(move->container, name) || strings_contain(taken, name))
-			return fail("the container already has a device %s; choose another name, or end it "
-				    "in %%d",
+			return fail("the container already has a device %s; choose another name, or end it in %%d",
 				    name);
 		list_push(&taken, name);
 	}

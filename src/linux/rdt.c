@@ -48,8 +48,7 @@ static struct strings schemata_of(const struct oci_intel_rdt *asked)
 		list_push(&lines, asked->l3_cache_schema);
 	if (!text_empty(asked->mem_bw_schema))
 		list_push(&lines, asked->mem_bw_schema);
-	list_each (line, asked->schemata)
-		list_push(&lines, *line);
+	list_append(&lines, asked->schemata);
 	return lines;
 }
 

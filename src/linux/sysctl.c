@@ -40,9 +40,8 @@ static int check(const char *key, const struct namespaces *namespaces)
 		if (fnmatch(group->pattern, key_to_path(key), 0) != 0)
 			continue;
 		if (!namespaces_own(namespaces, group->namespace))
-			return fail("linux.sysctl: %s would change the host, as the container has no %s "
-				    "namespace",
-				    key, group->namespace_name);
+			return fail("linux.sysctl: %s would change the host, as the container has no %s namespace", key,
+				    group->namespace_name);
 		return 0;
 	}
 	return fail("linux.sysctl: %s would change the host, as it is in no namespace", key);

@@ -146,8 +146,7 @@ static int load(struct profile *profile, const char *name, struct strings chain)
 
 	if ((base && load(profile, base, chain) < 0) || (built_in && add_built_in(profile, built_in) < 0))
 		return -1;
-	list_each (file, files)
-		list_push(&profile->files, *file);
+	list_append(&profile->files, files);
 	return 0;
 }
 

@@ -106,8 +106,7 @@ int rule_agent_state(struct plan *plan)
 
 	/* Parents first. */
 	list_each (file, preset->files)
-		list_each (path, file->agent.state)
-			list_push(&paths, *path);
+		list_append(&paths, file->agent.state);
 	strings_sort_unique(&paths);
 	list_each (path, paths)
 		if (bind_state(plan, *path, arena_printf("preset %s", preset->name)) < 0)

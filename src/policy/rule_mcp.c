@@ -25,8 +25,7 @@ static struct json_map flags_of(const struct policy *policy, const struct mcp_se
 	struct json_map flags = { 0 };
 
 	list_push(&flags, (struct json_pair){ "project-mode", writes ? "write" : "read-only" });
-	list_each (flag, server->policy)
-		list_push(&flags, *flag);
+	list_append(&flags, server->policy);
 	if (!project)
 		return flags;
 

@@ -13,10 +13,8 @@
 /* Each group holds the 32-bit ABIs' names as well. */
 static const char *const ordinary[] = {
 	/* Descriptors */
-	"close close_range dup dup2 dup3 fcntl fcntl64 flock ioctl pipe pipe2 lseek _llseek read readv "
-	"pread64 "
-	"preadv preadv2 write writev pwrite64 pwritev pwritev2 sendfile sendfile64 splice tee "
-	"copy_file_range "
+	"close close_range dup dup2 dup3 fcntl fcntl64 flock ioctl pipe pipe2 lseek _llseek read readv pread64 "
+	"preadv preadv2 write writev pwrite64 pwritev pwritev2 sendfile sendfile64 splice tee copy_file_range "
 	"io_setup io_destroy io_submit io_cancel io_getevents io_pgetevents io_pgetevents_time64",
 
 	/* Files and directories */
@@ -25,15 +23,13 @@ static const char *const ordinary[] = {
 	"readlinkat getdents getdents64 getcwd chdir fchdir chroot umask name_to_handle_at",
 
 	/* Their attributes */
-	"access faccessat faccessat2 stat stat64 lstat lstat64 fstat fstat64 fstatat64 newfstatat statx "
-	"statfs "
+	"access faccessat faccessat2 stat stat64 lstat lstat64 fstat fstat64 fstatat64 newfstatat statx statfs "
 	"statfs64 fstatfs fstatfs64 chmod fchmod fchmodat fchmodat2 chown chown32 lchown lchown32 fchown "
 	"fchown32 fchownat utime utimes futimesat utimensat utimensat_time64 getxattr lgetxattr fgetxattr "
 	"setxattr lsetxattr fsetxattr listxattr llistxattr flistxattr removexattr lremovexattr fremovexattr",
 
 	/* The page cache */
-	"sync syncfs fsync fdatasync sync_file_range sync_file_range2 arm_sync_file_range readahead "
-	"fadvise64 "
+	"sync syncfs fsync fdatasync sync_file_range sync_file_range2 arm_sync_file_range readahead fadvise64 "
 	"fadvise64_64 arm_fadvise64_64 cachestat",
 
 	/* Waiting for events */
@@ -42,15 +38,12 @@ static const char *const ordinary[] = {
 	"inotify_add_watch inotify_rm_watch",
 
 	/* Memory */
-	"brk mmap mmap2 munmap mremap mprotect madvise mincore msync mlock mlock2 mlockall munlock "
-	"munlockall "
-	"mseal memfd_create membarrier pkey_alloc pkey_free pkey_mprotect map_shadow_stack mbind "
-	"get_mempolicy "
+	"brk mmap mmap2 munmap mremap mprotect madvise mincore msync mlock mlock2 mlockall munlock munlockall "
+	"mseal memfd_create membarrier pkey_alloc pkey_free pkey_mprotect map_shadow_stack mbind get_mempolicy "
 	"set_mempolicy cacheflush",
 
 	/* Processes and threads */
-	"fork vfork execve execveat exit exit_group wait4 waitid waitpid getpid getppid gettid getpgid "
-	"getpgrp "
+	"fork vfork execve execveat exit exit_group wait4 waitid waitpid getpid getppid gettid getpgid getpgrp "
 	"setpgid getsid setsid pidfd_open prctl arch_prctl set_tid_address set_tls get_tls set_thread_area "
 	"get_thread_area set_robust_list get_robust_list rseq futex futex_time64 futex_wait futex_waitv "
 	"futex_wake futex_requeue restart_syscall",
@@ -63,8 +56,7 @@ static const char *const ordinary[] = {
 
 	/* Credentials, and giving up more */
 	"getuid getuid32 geteuid geteuid32 getresuid getresuid32 getgid getgid32 getegid getegid32 getresgid "
-	"getresgid32 getgroups getgroups32 setuid setuid32 setreuid setreuid32 setresuid setresuid32 "
-	"setfsuid "
+	"getresgid32 getgroups getgroups32 setuid setuid32 setreuid setreuid32 setresuid setresuid32 setfsuid "
 	"setfsuid32 setgid setgid32 setregid setregid32 setresgid setresgid32 setfsgid setfsgid32 setgroups "
 	"setgroups32 capget capset seccomp landlock_create_ruleset landlock_add_rule landlock_restrict_self",
 

@@ -118,6 +118,5 @@ void seccomp_guard_permit_nesting(struct seccomp_profile *profile)
 
 	profile->rules = (__typeof__(profile->rules)){ 0 };
 	list_push(&profile->rules, nesting);
-	list_each (rule, engine.rules)
-		list_push(&profile->rules, *rule);
+	list_append(&profile->rules, engine.rules);
 }

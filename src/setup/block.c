@@ -50,8 +50,7 @@ int block_parse_all(const struct engine_config *config, enum block_choice choice
 
 		if (block_parse(file, choice, &one) < 0)
 			return -1;
-		list_each (entry, one)
-			list_push(toml, *entry);
+		list_append(toml, one);
 	}
 	return 0;
 }

@@ -127,10 +127,8 @@ struct strings strings_union(struct strings a, struct strings b)
 {
 	struct strings both = { 0 };
 
-	list_each (text, a)
-		list_push(&both, *text);
-	list_each (text, b)
-		list_push(&both, *text);
+	list_append(&both, a);
+	list_append(&both, b);
 	strings_sort_unique(&both);
 	return both;
 }

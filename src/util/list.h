@@ -29,6 +29,14 @@ struct strings LIST(const char *);
 		(list)->items[(list)->count++] = pushed_;                                                    \
 	} while (0)
 
+/* Appends a copy of each item of `more`. */
+#define list_append(list, more)                      \
+	do {                                         \
+		const __auto_type more_ = more;      \
+		list_each (appended_, more_)         \
+			list_push(list, *appended_); \
+	} while (0)
+
 /* A list of the given strings, in the arena. */
 #define strings_of(...) strings_from((const char *const[]){ __VA_ARGS__, NULL })
 

@@ -58,8 +58,7 @@ static int list_modules(const struct vm_parts *parts, struct strings *paths)
 	};
 	struct bytes output;
 
-	list_each (name, names)
-		list_push(&modprobe.args, *name);
+	list_append(&modprobe.args, names);
 	if (program_run(&modprobe, &output) < 0)
 		return fail_within("the kernel %s does not suit a guest (see the key vm-kernel)", kernel->image);
 

@@ -155,8 +155,7 @@ int vm_wrap_command(struct jail *jail)
 	jail->vm->order.live = live_paths(jail);
 	vm_forward_ports(jail, &jail->vm->order);
 
-	list_each (arg, process->args)
-		list_push(&args, *arg);
+	list_append(&args, process->args);
 	process->args = args;
 	view_add_link(jail, VM_KEEPER, "/proc/self/exe");
 	show(jail, jail->vm->parts.kernel.modules, VM_MODULES_PATH);

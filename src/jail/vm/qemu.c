@@ -20,10 +20,7 @@ static const char kernel_options[] =
 
 static void add_words(struct strings *args, const char *text)
 {
-	struct strings words = strings_split(text, " ");
-
-	list_each (word, words)
-		list_push(args, *word);
+	list_append(args, strings_split(text, " "));
 }
 
 static void add(struct strings *args, const char *option, const char *value)

@@ -57,7 +57,7 @@ int beneath_read(int top, const char *path, size_t limit, struct bytes *content)
 
 	errno = EFBIG;
 	cleanup_fd int file = (size_t)status.st_size > limit ? -1 : beneath_open_file(top, path);
-	return file < 0 ? -1 : fd_read_all(file, path, limit, content);
+	return file < 0 ? -1 : fd_read_sized(file, path, (size_t)status.st_size, limit, content);
 }
 
 int beneath_sync(int top, const char *path)

@@ -25,7 +25,7 @@ static int too_large(const char *name, size_t limit)
 	return fail("%s is larger than the limit of %zu bytes", name, limit);
 }
 
-static int read_to_end(int fd, const char *name, size_t expected, size_t limit, struct bytes *content)
+int fd_read_sized(int fd, const char *name, size_t expected, size_t limit, struct bytes *content)
 {
 	struct buffer got = { 0 };
 
@@ -52,7 +52,7 @@ enum {
 
 int fd_read_all(int fd, const char *name, size_t limit, struct bytes *content)
 {
-	return read_to_end(fd, name, UNKNOWN_SIZE_GUESS, limit, content);
+	return fd_read_sized(fd, name, UNKNOWN_SIZE_GUESS, limit, content);
 }
 
 int file_read(int at, const char *path, size_t limit, struct bytes *content)
@@ -69,7 +69,7 @@ int file_read(int at, const char *path, size_t limit, struct bytes *content)
 	if ((size_t)status.st_size > limit && status.st_blocks > 0)
 		return too_large(path, limit);
 
-	return read_to_end(fd, path, status.st_blocks ? (size_t)status.st_size : UNKNOWN_SIZE_GUESS, limit, content);
+	return fd_read_sized(fd, path, status.st_blocks ? (size_t)status.st_size : UNKNOWN_SIZE_GUESS, limit, content);
 }
 
 int fd_write_all(int fd, const void *data, size_t size)

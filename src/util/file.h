@@ -17,6 +17,9 @@ int file_read(int at, const char *path, size_t limit, struct bytes *content);
 /* Reads `fd`, which may be a pipe, to its end. `name` is for messages. */
 int fd_read_all(int fd, const char *name, size_t limit, struct bytes *content);
 
+/* The same, and quicker for a large file whose size is known. */
+int fd_read_sized(int fd, const char *name, size_t expected, size_t limit, struct bytes *content);
+
 /* Leaves the message to the caller, who knows what is being written. */
 int fd_write_all(int fd, const void *data, size_t size);
 

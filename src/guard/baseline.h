@@ -5,7 +5,7 @@
  *	runs/RUN.json   the baseline
  *	runs/RUN/       the sandbox's copies of git files, which it sees at GUARD_COPIES
  *	masked/HASH     an empty file for each path that has been masked
- *	walks/HASH.vN   what a walk remembers of a tree
+ *	walks/HASH.vN   what a walk remembers of a tree, and a review of a large git index
  */
 #pragma once
 

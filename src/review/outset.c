@@ -1,35 +1,38 @@
 #include "review/outset.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include "review/staged.h"
+#include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/path.h"
 
 #define CENSUS "census"
 #define PATHS "paths"
 
-static void add_indexes(struct census *census, const char *tree, struct strings git_dirs)
+static void add_indexes(struct census *census, const char *tree, struct strings git_dirs, const char *store)
 {
 	cleanup_fd int top = open(tree, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
 	list_each (git_dir, git_dirs) {
 		const char *index = path_below(path_join(*git_dir, "index"), tree);
+		const char *memory = arena_printf("%s/walks/%016" PRIx64 "-index.v1", store, census_key(*git_dir, ""));
 
 		if (index)
-			census_add(census, tree, index, staged_digest(top, index));
+			census_add(census, tree, index, staged_digest_remembered(top, index, memory));
 	}
 }
 
-int outset_save(const struct sandbox *sandbox)
+int outset_save(const struct sandbox *sandbox, const char *store)
 {
 	const struct oci_kept *kept = &sandbox->record.kept;
 	const struct bytes paths = kept->outset.paths;
 	struct census census = census_from(kept->outset.directories);
 
 	list_each (tree, kept->trees)
-		add_indexes(&census, *tree, kept->outset.git_dirs);
+		add_indexes(&census, *tree, kept->outset.git_dirs, store);
 	if (!census.count)
 		return 0;
 

@@ -14,7 +14,8 @@ struct outset {
 	bool tried_paths;
 };
 
-int outset_save(const struct sandbox *sandbox);
+/* `store` is the guards'. */
+int outset_save(const struct sandbox *sandbox, const char *store);
 
 /* A missing one reads as empty, and then times alone must tell. */
 struct outset outset_load(const struct sandbox *sandbox);

@@ -10,3 +10,6 @@ uint64_t staged_digest_of(struct bytes index);
 
 /* The same for the file at `path`. `top` may be -1. */
 uint64_t staged_digest(int top, const char *path);
+
+/* The same again, but a large index is read only if it has changed since the file `memory` was written. */
+uint64_t staged_digest_remembered(int top, const char *path, const char *memory);

@@ -242,6 +242,14 @@ conflicts() {
 	release
 	sandbox apply work
 	for repository in netlink nested library; do prints $'file\nnew' user git -C "$repository" ls-files; done
+
+	# The second start must not go by what the first has remembered of the large one.
+	rm -f "$H"/h{old,eld.log}
+	hold 'touch later; git add later' --review
+	user touch -d @2 netlink/file
+	user git status --short >/dev/null
+	release
+	sandbox apply work
 }
 
 @test "the user's other edits are no conflict, and a later run sees them and may change them" {

@@ -156,7 +156,7 @@ profile_of() { "$@" --format json | jq -r .config.agentRunc.profile; }
 
 @test "a mistaken command is pointed to the right one" {
 	run agent-runc sandbox dif box
-	assert_refused 'did you mean "sandbox diff"?'
+	assert_refused 'use one of list, diff, apply'
 	run agent-runc run make
 	assert_refused 'use "agent-runc jail"'
 }

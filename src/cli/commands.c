@@ -76,5 +76,9 @@ const struct subcommand *subcommand_find(const char *name)
 			return listed->command;
 		list_push(&names, listed->command->name);
 	}
-	return fail_null("unknown command \"%s\"; did you mean \"%s\"?", name, spelling_nearest(name, names));
+
+	const char *nearest = spelling_nearest(name, names);
+	if (nearest)
+		return fail_null("unknown command \"%s\"; did you mean \"%s\"?", name, nearest);
+	return fail_null("unknown command \"%s\"; see \"agent-runc --help\", or use agent-jail to run a program", name);
 }

@@ -128,6 +128,16 @@ static const struct bound_flag *find_flag(const struct parser *parser, int code,
 	return NULL;
 }
 
+static int unknown_flag(const struct parser *parser, const char *spelled)
+{
+	if (!spelled)
+		return fail("unknown flag -%c; --help lists the flags", optopt);
+
+	const char *nearest = spelling_nearest(spelled, parser->names);
+	return nearest ? fail("unknown flag --%s; did you mean --%s?", spelled, nearest)
+		       : fail("unknown flag --%s; --help lists the flags", spelled);
+}
+
 /* `word` is the one that getopt_long has just read, and `code` what it made of it. */
 static int take_flag(const struct parser *parser, int code, const char *word)
 {
@@ -135,10 +145,8 @@ static int take_flag(const struct parser *parser, int code, const char *word)
 	const char *spelled = rest ? arena_copy(rest, strcspn(rest, "=")) : NULL;
 	const struct bound_flag *bound = find_flag(parser, code == ':' ? optopt : code, spelled);
 
-	if (!bound && !spelled)
-		return fail("unknown flag -%c", optopt);
 	if (!bound)
-		return fail("unknown flag --%s; did you mean --%s?", spelled, spelling_nearest(spelled, parser->names));
+		return unknown_flag(parser, spelled);
 
 	const struct flag *flag = bound->flag;
 	if (code == ':')

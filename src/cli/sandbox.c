@@ -1,6 +1,5 @@
 /* agent-runc sandbox VERB NAME ...: what can be done to a sandbox from outside it. */
 #include "cli/sandbox_verbs.h"
-#include "util/spelling.h"
 #include "util/text.h"
 
 static const struct flag flags[] = {
@@ -60,8 +59,7 @@ static int sandbox(struct call *call)
 			return run_verb(verb, call);
 		list_push(&names, verb->name);
 	}
-	return fail("unknown command \"sandbox %s\"; did you mean \"sandbox %s\"?", typed,
-		    spelling_nearest(typed, names));
+	return fail("unknown command \"sandbox %s\"; use one of %s", typed, strings_join(names, ", "));
 }
 
 const struct subcommand sandbox_command = {

@@ -30,10 +30,14 @@ const char *sandbox_locate(const char *name)
 	}
 	if (found.count > 1)
 		return fail_null("several sandboxes are called %s; name one of %s", name, strings_join(found, ", "));
-	if (!found.count && names.count)
-		return fail_null("there is no sandbox \"%s\"; the nearest is \"%s\"", name,
-				 spelling_nearest(name, names));
-	return found.count ? found.items[0] : fail_null("there is no sandbox \"%s\", nor any other", name);
+	if (found.count)
+		return found.items[0];
+	if (!names.count)
+		return fail_null("there is no sandbox \"%s\", nor any other", name);
+
+	const char *nearest = spelling_nearest(name, names);
+	return nearest ? fail_null("there is no sandbox \"%s\"; the nearest is \"%s\"", name, nearest)
+		       : fail_null("there is no sandbox \"%s\"; see \"agent-runc sandbox list\"", name);
 }
 
 int sandbox_look_up(struct sandbox *sandbox, const char *name)

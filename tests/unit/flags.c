@@ -74,7 +74,7 @@ TEST(a_mistake_is_named)
 {
 	assert_fails(parse(FLAGS_FIRST, "x --bundel d"), "unknown flag --bundel; did you mean --bundle?");
 	assert_fails(parse(FLAGS_FIRST, "x --det"), "unknown flag --det");
-	assert_fails(parse(FLAGS_FIRST, "x -dz"), "unknown flag -z");
+	assert_fails(parse(FLAGS_FIRST, "x -dz"), "unknown flag -z; --help lists the flags");
 	assert_fails(parse(FLAGS_FIRST, "x --bundle"), "--bundle needs a value: DIR");
 	assert_fails(parse(FLAGS_FIRST, "x -db"), "--bundle needs a value: DIR");
 	assert_fails(parse(FLAGS_FIRST, "x --count -1"), "--count -1: expected a number");

@@ -56,8 +56,7 @@ static const struct flag table[] = {
 		"who makes cgroups: cgroupfs (the default), systemd, or disabled for none"),
 	FLAG_AS(parse_systemd_cgroup, globals, cgroup_driver, "systemd-cgroup", 0, NULL,
 		"short for --cgroup-manager systemd; cgroupsPath is then SLICE:PREFIX:NAME"),
-	{ 0, check_rootless, "rootless", 0, "true|false|auto",
-	  "accepted for runc's sake; whether we are rootless is always detected" },
+	{ 0, check_rootless, "rootless", 0, "true|false|auto", "accepted for runc's sake; it is always detected" },
 	FLAG(globals, version, "version", 'v', NULL, "print the version"),
 };
 

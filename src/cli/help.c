@@ -16,7 +16,7 @@ const char help_overview[] =
 	"An OCI runtime that makes a container safe for an unattended coding agent: a read-only root, a "
 	"writable project, no way out to the network and no capabilities. Select it in place of runc:\n"
 	"\n"
-	"  podman run --runtime agent-runc -v \"$PWD\":/workspace IMAGE\n"
+	"  podman run --runtime agent-runc -v \"$PWD\":/workspace -w /workspace IMAGE\n"
 	"\n"
 	"Or sandbox a command in the current directory, with no image and no root:\n"
 	"\n"

@@ -139,6 +139,8 @@ const struct subcommand jail_command = {
 		   "stays writable. The system's directories and the toolchains on PATH are read-only; /tmp "
 		   "and the home are empty and vanish at exit; the rest of the host, its environment "
 		   "variables and the network are absent.\n"
+		   "A known coding agent, such as claude or codex, also reaches its own service and keeps its "
+		   "state between runs. Flags come before CMD.\n"
 		   "The exit code is CMD's: 128+N for signal N, 126 if it cannot be executed and 127 if it "
 		   "is not found. It is 124 after a timeout, and 125 if the jail itself fails.",
 	COMMAND_FLAGS(options, flags),

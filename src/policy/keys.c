@@ -99,7 +99,10 @@ const struct policy_key *policy_key_require(const char *name)
 		return found;
 	array_each (key, keys)
 		list_push(&names, key->name);
-	return fail_null("unknown key \"%.64s\"; the nearest is \"%s\"", name, spelling_nearest(name, names));
+
+	const char *nearest = spelling_nearest(name, names);
+	return nearest ? fail_null("unknown key \"%.64s\"; the nearest is \"%s\"", name, nearest)
+		       : fail_null("unknown key \"%.64s\"; \"man agent-runc.json\" lists the keys", name);
 }
 
 static int parse_key_name(struct setting *value)

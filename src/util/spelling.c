@@ -5,6 +5,8 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "util/text.h"
+
 enum {
 	COMPARED_MAX = 32
 };
@@ -34,9 +36,10 @@ const char *spelling_nearest(const char *typed, struct strings words)
 	size_t fewest = SIZE_MAX;
 
 	list_each (word, words) {
-		size_t edits = edit_distance(typed, *word);
+		const size_t edits = *typed && text_after(*word, typed) ? 0 : edit_distance(typed, *word);
+		const bool is_near = 3 * edits <= strnlen(typed, COMPARED_MAX) + strnlen(*word, COMPARED_MAX);
 
-		if (edits < fewest) {
+		if (is_near && edits < fewest) {
 			fewest = edits;
 			nearest = *word;
 		}

@@ -82,6 +82,7 @@ TEST(a_mistake_is_named_with_its_file_and_line)
 		{ "{\n\"scratch_size\": 1}", "p.json: line 2: unknown key \"scratch_size\"; the nearest is "
 					     "\"scratch-size\"" },
 		{ "{\"Capability\": []}", "the nearest is \"capabilities\"" },
+		{ "{\"remarks\": []}", "unknown key \"remarks\"; \"man agent-runc.json\" lists the keys" },
 		{ "{\"network\": \"on\"}", "line 1: bad value \"on\" for network: expected one of none, open" },
 		{ "{\"network\": [\"none\"]}", "must be one value" },
 		{ "{\"network\": \"none\",\n\"network\": \"open\"}", "line 2: network is given twice" },

@@ -70,6 +70,9 @@ TEST(a_list_always_ends_with_a_zeroed_item)
 TEST(a_misspelling_leads_to_the_nearest_word)
 {
 	assert_string_equal(spelling_nearest("netwrok", strings_of("nested", "network", "name")), "network");
+	assert_string_equal(spelling_nearest("net", strings_of("nested", "network", "name")), "network");
+	assert_null(spelling_nearest("version", strings_of("ro", "rw")));
+	assert_null(spelling_nearest("claude", strings_of("audit", "create")));
 }
 
 TEST(an_overlong_path_does_not_push_the_cause_out_of_a_message)

@@ -4,16 +4,21 @@
  */
 #include "libocispec/tree.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <yajl/yajl_parse.h>
 
 #include "util/arena.h"
 #include "util/text.h"
 
+#define QUOTE_IT "keys and strings go in double quotes"
+
 struct parser {
 	yajl_handle yajl;
+	enum json_syntax syntax;
 	struct bytes text;
 	size_t skipped; /* the byte order mark before it */
 	size_t counted; /* how much of the text `line` accounts for */
@@ -227,6 +232,37 @@ static bool stopped_after_last_comma(const struct parser *parser, size_t offset,
 	       parser->text.data[offset - 1] == (parser->open->kind == JSON_NODE_ARRAY ? ']' : '}');
 }
 
+/* yajl has read one byte of it. One that is not ASCII may look like a space or a quote, so it gets its number. */
+static const char *stray_character(const struct parser *parser, size_t offset)
+{
+	const size_t start = offset > 0 ? offset - 1 : 0;
+	const char *rest = arena_copy(parser->text.data + start, MIN(parser->text.size - start, sizeof(uint32_t)));
+	uint32_t point;
+
+	if (*rest == '#' && parser->syntax == JSON_WITH_COMMENTS)
+		return "unexpected #; a comment starts with //";
+	if (!*rest || !text_character(rest, &point))
+		return "unexpected bytes; save the file as UTF-8";
+	if (!isascii(*rest) || !isgraph(*rest))
+		return arena_printf("unexpected character U+%04X; JSON has plain spaces and double quotes", point);
+	return arena_printf("unexpected %c; " QUOTE_IT, *rest);
+}
+
+/* yajl's own words, where they do not tell a person what to change. */
+static const char *reworded(const struct parser *parser, size_t offset, const char *reason)
+{
+	if (text_after(reason, "invalid char in json text"))
+		return stray_character(parser, offset);
+	if (text_after(reason, "invalid string in json text"))
+		return "unexpected word; " QUOTE_IT;
+	if (text_after(reason, "probable comment"))
+		return "this file cannot have comments";
+	if (text_after(reason, "premature EOF"))
+		return parser->values ? "it ends before a bracket, quote or comment is closed"
+				      : "there is no value in it, not even {}";
+	return reason;
+}
+
 static int syntax_error(struct parser *parser, size_t offset)
 {
 	unsigned char *message = yajl_get_error(parser->yajl, false, NULL, 0);
@@ -235,7 +271,7 @@ static int syntax_error(struct parser *parser, size_t offset)
 	if (reason && stopped_after_last_comma(parser, offset, (char *)message))
 		not_json(parser, offset, "a comma follows the last item; remove it");
 	else
-		not_json(parser, offset, reason ? reason + 2 : "syntax error");
+		not_json(parser, offset, reason ? reworded(parser, offset, reason + 2) : "syntax error");
 	yajl_free_error(parser->yajl, message);
 	return -1;
 }
@@ -280,7 +316,7 @@ static int run_parser(struct parser *parser)
 const struct json_node *json_parse(struct bytes text, enum json_syntax syntax)
 {
 	struct json_node *root = NULL;
-	struct parser parser = { .text = bytes_past_byte_order_mark(text), .line = 1, .link = &root };
+	struct parser parser = { .syntax = syntax, .text = bytes_past_byte_order_mark(text), .line = 1, .link = &root };
 
 	if (text.size > JSON_SIZE_MAX) {
 		errno = EFBIG;

@@ -94,6 +94,15 @@ TEST(a_mistake_is_named_with_its_file_and_line)
 		{ "{\"delegate\": [\"extends\"]}", "no annotation can set" },
 		{ "{\"pids\": 1, // more\n}", "line 2: not valid JSON: a comma follows the last item" },
 		{ "{\"ro\": [\"/a\",]}", "a comma follows the last item" },
+		{ "{\n# why\n}", "line 2: not valid JSON: unexpected #; a comment starts with //" },
+		{ "{'pids': 1}", "unexpected '; keys and strings go in double quotes" },
+		{ "{network: 1}", "unexpected word; keys and strings go in double quotes" },
+		{ "{\u201cpids\u201d: 1}", "unexpected character U+201C" },
+		{ "{\u00a0}", "unexpected character U+00A0" },
+		{ "\xff\xfe{", "save the file as UTF-8" },
+		{ "{\"ro\": []", "it ends before a bracket" },
+		{ "", "there is no value in it" },
+		{ "// to do\n", "there is no value in it" },
 		{ "[]", "must be an object" },
 	};
 	struct layer layer;

@@ -109,11 +109,19 @@ static int read_files(struct layers *files, const char *name)
 	return users ? add_file(files, users, name) : 0;
 }
 
-/* `chain` holds the profiles that led here. */
-static int load(struct profile *profile, const char *name, struct strings chain)
+static int no_such_profile(const char *name, const char *named_in)
+{
+	return fail("there is no profile \"%s\"%s; use agent, lockdown, compat%s or a preset, or write "
+		    "%s/profiles/%s.json",
+		    name, named_in ? arena_printf(", which %s extends", named_in) : "", named_in ? "" : ", oci",
+		    PROFILES_SYSTEM_PATH, name);
+}
+
+/* `chain` holds the profiles that led here, and `named_in` the file that did, if any. */
+static int load(struct profile *profile, const char *name, struct strings chain, const char *named_in)
 {
 	const struct built_in *built_in = built_in_named(name);
-	const char *base = built_in ? NULL : PROFILE_DEFAULT;
+	const char *base = built_in ? NULL : PROFILE_DEFAULT, *base_named_in = NULL;
 	bool circular = strings_contain(chain, name);
 	struct layers files = { 0 };
 	struct preset preset = { 0 };
@@ -132,19 +140,20 @@ static int load(struct profile *profile, const char *name, struct strings chain)
 	if (!profile->preset.files.count)
 		profile->preset = preset;
 	if (!built_in && !files.count && !preset.files.count)
-		return fail("there is no profile \"%s\"; use agent, lockdown, compat, oci or a preset, or write "
-			    "%s/profiles/%s.json",
-			    name, PROFILES_SYSTEM_PATH, name);
+		return no_such_profile(name, named_in);
 
 	list_each (file, files)
-		if (file->extends && !(built_in && streq(file->extends, name)))
+		if (file->extends && !(built_in && streq(file->extends, name))) {
 			base = file->extends;
+			base_named_in = file->name;
+		}
 
 	/* The default's own files may extend a profile that names no base. */
 	if (streq(base, PROFILE_DEFAULT) && strings_contain(chain, PROFILE_DEFAULT))
 		base = NULL;
 
-	if ((base && load(profile, base, chain) < 0) || (built_in && add_built_in(profile, built_in) < 0))
+	if ((base && load(profile, base, chain, base_named_in) < 0) ||
+	    (built_in && add_built_in(profile, built_in) < 0))
 		return -1;
 	list_append(&profile->files, files);
 	return 0;
@@ -156,5 +165,5 @@ int profile_load(struct profile *profile, const char *name)
 
 	if (value_name(&(struct setting){ .text = name }) < 0)
 		return fail_within("bad profile \"%.64s\"", name);
-	return load(profile, name, (struct strings){ 0 });
+	return load(profile, name, (struct strings){ 0 }, NULL);
 }

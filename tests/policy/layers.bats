@@ -39,6 +39,7 @@ memory=.config.linux.resources.memory.limit/1048576
 	refuses 'no profile "nope"' --profile nope
 	refuses 'bad profile' --profile ../nope
 	write_profile user a '{"extends": "b"}'
+	refuses "no profile \"b\", which $HOME/.config/agent-runc/profiles/a.json extends" --profile a
 	write_profile user b '{"extends": "a"}'
 	refuses 'a -> b -> a' --profile a
 	for i in {1..9}; do write_profile user "p$i" "{\"extends\": \"p$((i + 1))\"}"; done

@@ -81,7 +81,7 @@ int jail_resolve(struct jail *jail, const struct jail_request *request)
 		return 0;
 	if (resolve(jail, request, NULL) < 0)
 		return -1;
-	if (!jail->policy.preset)
+	if (!jail->policy.preset && lookup_command(jail, request->command.items[0]))
 		warning("%s is not installed outside the project, so it gets its preset only with --profile %s", name,
 			name);
 	return 0;

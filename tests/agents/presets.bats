@@ -193,6 +193,12 @@ setup_file() {
 	assert_refused presets/mine.json "../out"
 }
 
+@test "an agent that is not installed gets one line" {
+	VARIABLES=(PATH=/nonexistent)
+	run -127 as_user /usr/local/bin/agent-jail claude
+	assert_refused '"claude"' 'not found'
+}
+
 @test "a project cannot choose a preset, by a program's name or by its file" {
 	local look='test -e ~/.claude/token'
 	jail claude 'touch ~/.claude/token'

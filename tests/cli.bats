@@ -31,6 +31,8 @@ commands() { agent-runc --help | sed -n '/^Sandboxes:/,/^Global flags:/s/^  \([a
 	assert_refused '--profile "": expected a name'
 	run -1 agent-runc --netwrok open list
 	assert_refused "did you mean --network"
+	run -125 agent-jail --secret FOO true
+	assert_refused "expected VAR=https://"
 	run -1 agent-runc state
 	assert_refused "state needs ID"
 	run -1 agent-runc state a b

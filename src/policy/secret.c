@@ -102,7 +102,7 @@ int value_secret(struct setting *value)
 
 	/* The failure quotes the value, and whoever mistook the syntax has written the key itself. */
 	value->text = equals ? arena_printf("%s=...", secret.variable) : "...";
-	return settle(NULL, secret, value);
+	return equals ? settle(NULL, secret, value) : fail("expected VAR=https://HOST[:PORT][/PATH]");
 }
 
 int object_secret(const struct layer *layer, const struct json_node *node, struct setting *value)

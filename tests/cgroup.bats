@@ -84,8 +84,20 @@ teardown() { runtime delete --force "$ID" && runtime delete --force "$ID-b"; }
 		runtime update --memory-swap "$more" "$ID"
 		assert_control "$swap" "$(on_version 67108864 16777216)"
 	done
-	run runtime update --resources - "$ID" <<<'{"unified": {"memory.swap.max": "max"}}'
-	assert_refused "would override the policy's memory"
+}
+
+# bats test_tags=quick
+@test "so does swap that is given in unified, as Kubernetes gives it" {
+	is_v2 || skip "needs cgroup v2: tests/run --vm"
+	edit_config '.linux.resources += {memory: {limit: 50331648}, unified: {"memory.swap.max": "0"}}'
+	RUNTIME=(agent-runc --memory 64M)
+	launch
+	RUNTIME=(agent-runc)
+	assert_control memory.swap.max 0
+	for swap in max:16777216 8M:8388608 1073741824:16777216; do
+		runtime update --resources - "$ID" <<<"{\"unified\": {\"memory.swap.max\": \"${swap%:*}\"}}"
+		assert_control memory.swap.max "${swap#*:}"
+	done
 }
 
 # bats test_tags=quick

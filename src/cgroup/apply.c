@@ -114,7 +114,7 @@ static void complete_pairs(const struct cgroup *cgroup, struct oci_resources *re
 	struct oci_cpu *cpu = &resources->cpu;
 	bool v2 = cgroup_is_unified();
 
-	if (memory->swap.set && !memory->limit.value)
+	if ((memory->swap.set || json_map_get(resources->unified, UNIFIED_SWAP)) && !memory->limit.value)
 		memory->limit =
 			(opt_i64){ current_limit(control_get(cgroup, v2 ? "memory.max" : "memory.limit_in_bytes")),
 				   true };

@@ -1,6 +1,11 @@
 #include "cgroup/ceilings.h"
 
+#include <inttypes.h>
+
+#include "util/arena.h"
 #include "util/fail.h"
+#include "util/quantity.h"
+#include "util/text.h"
 
 enum {
 	DEFAULT_CPU_PERIOD = 100000 /* microseconds */
@@ -15,8 +20,27 @@ static bool lower(opt_i64 *limit, uint64_t most)
 	return true;
 }
 
-bool ceiling_on_memory(struct oci_memory *memory, uint64_t bytes)
+/* On cgroup v2, Kubernetes gives every container's swap this way. The figure is of swap alone. */
+static bool lower_unified_swap(struct json_map unified, uint64_t most)
 {
+	bool lowered = false;
+	double asked;
+
+	list_each (pair, unified) {
+		if (!streq(pair->key, UNIFIED_SWAP))
+			continue;
+
+		bool fits = pair->value && quantity_parse(pair->value, quantity_bytes, &asked) && asked <= (double)most;
+		pair->value = arena_printf("%" PRIu64, fits ? (uint64_t)asked : most);
+		lowered |= !fits;
+	}
+	return lowered;
+}
+
+bool ceiling_on_memory(struct oci_resources *resources, uint64_t bytes)
+{
+	struct oci_memory *memory = &resources->memory;
+
 	if (!bytes)
 		return false;
 
@@ -27,7 +51,8 @@ bool ceiling_on_memory(struct oci_memory *memory, uint64_t bytes)
 	/* Else a hog would move on into swap. The engine's figure counts memory too. */
 	if (!memory->swap.value)
 		memory->swap = memory->limit;
-	return lower(&memory->swap, bytes) || lowered;
+	lowered |= lower(&memory->swap, bytes);
+	return lower_unified_swap(resources->unified, bytes - (uint64_t)memory->limit.value) || lowered;
 }
 
 bool ceiling_on_cpus(struct oci_cpu *cpu, uint64_t millicpus)
@@ -53,7 +78,6 @@ int ceilings_check_unified(const struct oci_ceilings *ceilings, struct json_map 
 		const char *file, *key;
 	} rivals[] = {
 		{ ceilings->memory, "memory.max", "memory" },
-		{ ceilings->memory, "memory.swap.max", "memory" },
 		{ ceilings->millicpus, "cpu.max", "cpus" },
 		{ ceilings->pids, "pids.max", "pids" },
 	};
@@ -68,7 +92,7 @@ int ceilings_check_unified(const struct oci_ceilings *ceilings, struct json_map 
 
 int ceilings_hold(const struct oci_ceilings *ceilings, struct oci_resources *update)
 {
-	if (update->memory.limit.value && ceiling_on_memory(&update->memory, ceilings->memory))
+	if (update->memory.limit.value && ceiling_on_memory(update, ceilings->memory))
 		warning("the policy's limit on memory is lower, and holds");
 	if (update->cpu.quota.value && ceiling_on_cpus(&update->cpu, ceilings->millicpus))
 		warning("the policy's limit on cpus is lower, and holds");

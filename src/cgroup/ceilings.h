@@ -3,8 +3,10 @@
 
 #include "libocispec/config.h"
 
+#define UNIFIED_SWAP "memory.swap.max"
+
 /* Each returns whether it lowered the limit. One that is absent counts as unlimited. */
-bool ceiling_on_memory(struct oci_memory *memory, uint64_t bytes);
+bool ceiling_on_memory(struct oci_resources *resources, uint64_t bytes);
 bool ceiling_on_cpus(struct oci_cpu *cpu, uint64_t millicpus);
 bool ceiling_on_pids(struct oci_pids *pids, uint64_t count);
 

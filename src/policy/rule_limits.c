@@ -10,11 +10,11 @@ static uint64_t ceiling_of(const struct setting *limit)
 	return limit->text ? limit->number : 0;
 }
 
-static void limit_memory(struct plan *plan, struct oci_memory *memory)
+static void limit_memory(struct plan *plan, struct oci_resources *resources)
 {
 	const struct setting *most = &plan->policy->memory;
 
-	if (ceiling_on_memory(memory, ceiling_of(most)))
+	if (ceiling_on_memory(resources, ceiling_of(most)))
 		changes_add(plan->changes, "memory", most->layer, "at most %s of memory", most->text);
 }
 
@@ -58,7 +58,7 @@ int rule_limits(struct plan *plan)
 	struct oci_ceilings *ceilings = &plan->config->sandbox.ceilings;
 	const struct policy *policy = plan->policy;
 
-	limit_memory(plan, &resources->memory);
+	limit_memory(plan, resources);
 	limit_cpus(plan, &resources->cpu);
 	limit_pids(plan, &resources->pids);
 	limit_time(plan);

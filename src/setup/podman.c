@@ -12,11 +12,29 @@ static int read_files(struct engine_config *config, const char *path)
 	return engine_config_read_drop_ins(config, path, "*.conf");
 }
 
+/* Without its default runtime, Podman runs no command at all. */
+static int check_default_stays(const struct engine_config *config, struct runtimes runtimes)
+{
+	struct toml all, others;
+
+	/* Then Podman runs none as it is, and an undo may be what mends it. */
+	if (block_parse_all(config, WITH_BLOCK, &all) < 0 || block_parse_all(config, WITHOUT_BLOCK, &others) < 0)
+		return 0;
+
+	const char *chosen = toml_text(others, "engine", "runtime");
+	if (!chosen || !toml_below(all, "engine", "runtimes", chosen).count ||
+	    toml_below(others, "engine", "runtimes", chosen).count)
+		return 0;
+	return runtimes_check_default_stays(runtimes, chosen) < 0 ? fail_within("Podman's configuration") : 0;
+}
+
 static int edit(struct engine_config *config, struct runtimes runtimes)
 {
 	struct strings lines = { 0 };
 	struct toml others;
 
+	if (check_default_stays(config, runtimes) < 0)
+		return -1;
 	if (!runtimes.count)
 		return block_set(config->ours, lines);
 	if (block_parse(config->ours, WITHOUT_BLOCK, &others) < 0)

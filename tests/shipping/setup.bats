@@ -42,6 +42,19 @@ containerd_handlers() {
 	prints '/tmp /var/tmp /run /root' writable engine run --rm --runtime agent-runc "$IMAGE"
 }
 
+@test "Podman's default runtime is not taken away" {
+	mkdir containers.conf.d
+	local file=containers.conf.d/ours.conf
+	printf '%s\n' '[engine]' 'runtime = "agent-runc"' >containers.conf
+	run -0 agent-runc setup podman --file $file --undo
+	agent-runc setup podman --file $file
+	run agent-runc setup podman --file $file --undo
+	assert_refused 'agent-runc is the default runtime'
+	echo 'engine.runtime = "crun"' >containers.conf.d/later.conf
+	agent-runc setup podman --file $file --undo
+	[[ ! -e $file ]]
+}
+
 @test "the administrator's own runtime_supports lists hold" {
 	start_engine podman
 	logs_json() {

@@ -14,10 +14,16 @@ struct options {
 	const char *file;
 };
 
+/* An unset shell variable must not pass for the engine's real file. */
+static int flag_file(const char *text, void *member)
+{
+	return *text ? flag_text(text, member) : fail("expected a file");
+}
+
 static const struct flag flags[] = {
 	FLAG(options, print, "print", 0, NULL, "print the file as it would become, and change nothing"),
 	FLAG(options, undo, "undo", 0, NULL, "take out what setup added"),
-	FLAG(options, file, "file", 0, "FILE", "the engine's file, if it is not in the usual place"),
+	FLAG_AS(flag_file, options, file, "file", 0, "FILE", "the engine's file, if it is not in the usual place"),
 };
 
 static int save(const struct engine_file *file)

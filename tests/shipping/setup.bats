@@ -187,6 +187,8 @@ containerd_handlers() {
 	refuses containerd '[plugins.cri.containerd]\ndefault_runtime_name = "agent-runc"' default --undo
 	refuses containerd '\n# BEGIN agent-runc: "agent-runc setup"\n[mine]' 'END agent-runc'
 	refuses podman '[engine.runtimes]\nmine = ["/mine"]' drop-in
+	run agent-runc setup docker --file ''
+	assert_refused 'expected a file'
 	run agent-runc setup lxc
 	assert_refused podman crio
 }

@@ -74,10 +74,28 @@ static void judge(struct inspection *found, struct findings *findings)
 		findings_add(findings, VERDICT_OK, name, "every profile is registered");
 }
 
+/* The default profile is the walls' concern, and its faults would show in most others too. */
+static void examine_linked_profiles(struct findings *findings)
+{
+	struct runtimes installed;
+	struct profile profile;
+
+	if (runtimes_installed(&installed) < 0 || profile_load(&profile, PROFILE_DEFAULT) < 0)
+		return;
+	list_each (runtime, installed) {
+		const char *name = text_after(runtime->name, PACKAGE_NAME "-");
+
+		if (name && !streq(name, PROFILE_OFF) && profile_load(&profile, name) < 0)
+			findings_add(findings, VERDICT_NOTE, "profile", "%s starts nothing: %s", runtime->name,
+				     fail_message());
+	}
+}
+
 bool engines_examine(struct findings *findings)
 {
 	bool any = false;
 
+	examine_linked_profiles(findings);
 	list_each (engine, setup_engines) {
 		struct inspection found = { .engine = *engine };
 

@@ -1,6 +1,7 @@
 #include "setup/runtimes.h"
 
 #include <fcntl.h>
+#include <unistd.h>
 
 #include "policy/profiles.h"
 #include "util/arena.h"
@@ -48,6 +49,8 @@ const struct runtime *runtimes_find(struct runtimes runtimes, const char *name)
 struct strings runtimes_missing_links(struct runtimes installed)
 {
 	struct strings files = { 0 }, profiles = strings_of("compat", "lockdown", PROFILE_OFF), commands = { 0 };
+	const char *directory = path_parent(installed.items->path);
+	const char *sudo = geteuid() != 0 && access(directory, W_OK) < 0 ? "sudo " : "";
 
 	(void)dir_list(AT_FDCWD, PROFILES_SYSTEM_PATH "/profiles", &files);
 	list_each (file, files)
@@ -59,8 +62,7 @@ struct strings runtimes_missing_links(struct runtimes installed)
 		const char *name = arena_printf(PACKAGE_NAME "-%s", *profile);
 
 		if (!streq(*profile, PROFILE_DEFAULT) && runtime_name_is_ours(name) && !runtimes_find(installed, name))
-			list_push(&commands, arena_printf("ln -s " PACKAGE_NAME " %s/%s",
-							  path_parent(installed.items->path), name));
+			list_push(&commands, arena_printf("%sln -s " PACKAGE_NAME " %s/%s", sudo, directory, name));
 	}
 	return commands;
 }

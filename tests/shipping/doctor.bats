@@ -43,7 +43,9 @@ failing() { strace --follow-forks --seccomp-bpf --output=/dev/null --trace="$1" 
 	put /etc/agent-runc/profiles/build.json '{}'
 	run -0 agent-runc doctor
 	prints note verdict podman
-	assert_contains 'ln -s agent-runc /usr/local/bin/agent-runc-build'
+	assert_contains 'Run: ln -s agent-runc /usr/local/bin/agent-runc-build'
+	run -0 as_tester agent-runc doctor
+	assert_contains 'Run: sudo ln -s agent-runc /usr/local/bin/agent-runc-build'
 	ln -s agent-runc /usr/local/bin/agent-runc-build
 	run -0 agent-runc doctor
 	assert_matches 'note +podman +it lacks agent-runc-build\.'
@@ -51,6 +53,18 @@ failing() { strace --follow-forks --seccomp-bpf --output=/dev/null --trace="$1" 
 	agent-runc setup podman
 	run -0 agent-runc doctor
 	prints ok verdict podman
+}
+
+@test "a link whose profile is absent or cannot be read is a note" {
+	ln -s agent-runc /usr/local/bin/agent-runc-build
+	run -0 agent-runc doctor
+	assert_matches 'note +profile +agent-runc-build starts nothing: there is no profile'
+	put /etc/agent-runc/profiles/build.json '{"memory": "1X"}'
+	run -0 agent-runc doctor
+	assert_contains 'build.json: line 1'
+	put /etc/agent-runc/profiles/build.json '{"memory": "1G"}'
+	run -0 agent-runc doctor
+	prints '' verdict profile
 }
 
 @test "an operator's own entry is judged by the program that it runs" {

@@ -15,13 +15,9 @@ enum {
 const char help_overview[] =
 	"An OCI runtime that makes a container safe for an unattended coding agent: a read-only root, a "
 	"writable project, no way out to the network and no capabilities. Select it in place of runc:\n"
-	"\n"
 	"  podman run --runtime agent-runc -v \"$PWD\":/workspace -w /workspace IMAGE\n"
-	"\n"
 	"Or sandbox a command in the current directory, with no image and no root:\n"
-	"\n"
 	"  agent-jail claude\n"
-	"\n"
 	"Called as agent-runc-NAME it applies the profile NAME. agent-runc-oci runs config.json exactly as written.";
 
 static const struct flag help_table[] = { { 0, flag_switch, "help", 'h', NULL, "print this help" } };
@@ -43,16 +39,18 @@ static void print_wrapped(const char *text, int column)
 	putchar('\n');
 }
 
+/* Each line is a paragraph, but indented ones stay together and as they are. */
 static void print_paragraphs(const char *text)
 {
-	char *rest = arena_strdup(text);
+	const struct strings lines = strings_split(text, "\n");
 
-	putchar('\n');
-	for (const char *line; (line = strsep(&rest, "\n"));) {
-		if (*line == ' ')
-			puts(line);
+	list_each (line, lines) {
+		if (line == lines.items || **line != ' ' || *line[-1] != ' ')
+			putchar('\n');
+		if (**line == ' ')
+			puts(*line);
 		else
-			print_wrapped(line, 0);
+			print_wrapped(*line, 0);
 	}
 }
 

@@ -66,7 +66,8 @@ const struct subcommand sandbox_command = {
 	.name = "sandbox",
 	.usage = "VERB [NAME] [ARG...]",
 	.summary = "review, apply and remove what sandboxes have kept",
-	.details = " list                    the named sandboxes, and those with changes to review\n"
+	.details = "Works on what a run with --review or --name has kept, and on sandboxes that are running.\n"
+		   " list                    the named sandboxes, and those with changes to review\n"
 		   " diff NAME [PATH...]     its changes to the project, as a patch\n"
 		   " apply NAME [PATH...]    make them in the real project\n"
 		   " discard NAME [PATH...]  drop them\n"

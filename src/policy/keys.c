@@ -22,7 +22,7 @@ static const struct policy_key keys[] = {
 	{ "project-mode", KEY_CHOICE, KEY_SEALED, AT(project_mode), "read-only|review|write",
 	  "what may be done to the project; under review, changes wait for sandbox apply", NULL },
 	{ "home", KEY_CHOICE, KEY_JAIL_ONLY, AT(home), "private|cow",
-	  "an empty home, or the real one, copy-on-write and with secrets hidden", NULL },
+	  "an empty home, or the real one, copy-on-write and without most dot files", NULL },
 	{ "name", KEY_TEXT, KEY_SEALED, AT(name), "NAME",
 	  "a sandbox that keeps its state between runs", value_name },
 	{ "ro", KEY_GRANTS, KEY_HOST_PATH, AT(ro), "PATH",

@@ -30,7 +30,7 @@ no engine or image.
 
 %install
 %make_install
-install -m 644 README.md SECURITY.md docs/*.md %{buildroot}%{_docdir}/%{name}
+install -m 644 README.md CHANGELOG.md SECURITY.md docs/* %{buildroot}%{_docdir}/%{name}
 
 %check
 %make_build check

@@ -189,7 +189,14 @@ int tree_read_changes(struct tree *tree, const struct sandbox *sandbox)
 	list_push(&tree->changes, top);
 
 	struct scan scan = { tree, history_load(tree, sandbox) };
-	return scan_level(&scan, &(struct level){ .real = tree->real, .upper = tree->upper });
+	if (scan_level(&scan, &(struct level){ .real = tree->real, .upper = tree->upper }) < 0)
+		return -1;
+
+	const struct strings deleted = history_deleted_tracked(&scan.history);
+	list_each (change, tree->changes)
+		if (strings_sorted_contain(deleted, change->path))
+			change->base.mode = STAMP_DISPUTED;
+	return 0;
 }
 
 const char *change_conflict(const struct change *change)

@@ -2,11 +2,14 @@
 
 #include <sys/xattr.h>
 
+#include "guard/git_dir.h"
+#include "guard/git_index.h"
 #include "util/clock.h"
 
 struct history history_load(const struct tree *tree, const struct sandbox *sandbox)
 {
-	return (struct history){ tree, ledger_load(tree->layer), sandbox->record.since, outset_load(sandbox) };
+	return (struct history){ tree, ledger_load(tree->layer), sandbox->record.since,
+				 .outset = outset_load(sandbox) };
 }
 
 /* No program can set a ctime. Some file systems keep only whole seconds of it. */
@@ -54,7 +57,10 @@ static bool was_deleted(struct history *history, const struct change *change, bo
 
 	/* The kernel marks what it has copied up, but the sandbox may only have renamed or linked that here. */
 	const bool written = file->links == 1 && file->modified > history->since.value;
-	return (stamp_is_dir(file) || written) && fgetxattr(kept, OVERLAY_XATTR("origin"), NULL, 0) >= 0;
+	if ((stamp_is_dir(file) || written) && fgetxattr(kept, OVERLAY_XATTR("origin"), NULL, 0) >= 0)
+		return true;
+	list_push(&history->unsure, change->path);
+	return false;
 }
 
 struct stamp history_base(struct history *history, const struct change *change, bool displaced, int kept)
@@ -73,4 +79,13 @@ struct stamp history_base(struct history *history, const struct change *change, 
 
 	const uint64_t *staged = change->real.staged ? at_outset(history, change) : NULL;
 	return (struct stamp){ .mode = STAMP_DISPUTED, .staged = staged ? *staged : 0 };
+}
+
+/* A file that the sandbox has replaced whole bears no mark of the real one. */
+struct strings history_deleted_tracked(struct history *history)
+{
+	const char *git_dir = history->unsure.count ? git_dir_of(history->tree->path) : NULL;
+
+	strings_sort_unique(&history->unsure);
+	return git_dir ? git_index_filter(git_dir, history->unsure) : (struct strings){ 0 };
 }

@@ -13,6 +13,7 @@ struct history {
 	struct ledger ledger;
 	opt_i64 since;
 	struct outset outset;
+	struct strings unsure; /* paths that history_base took for new with no word from the outset */
 };
 
 struct history history_load(const struct tree *tree, const struct sandbox *sandbox);
@@ -22,3 +23,6 @@ bool history_was_moved(const struct history *history, const struct change *chang
 
 /* `displaced` if a directory above it was. `kept` is the sandbox's file or directory, or -1. */
 struct stamp history_base(struct history *history, const struct change *change, bool displaced, int kept);
+
+/* After history_base has seen every change: the sorted paths that only git knows to have been deleted. */
+struct strings history_deleted_tracked(struct history *history);

@@ -182,6 +182,17 @@ conflicts() {
 	conflicts deleted
 }
 
+@test "so is a tracked one, where the names at the start are not known" {
+	git_project
+	hold 'sed -i s/old/new/ README; echo new >added' --review
+	# Version 0.1.0 kept none.
+	rm "$H/.local/state/agent-runc/sandboxes/work/paths" README
+	release
+	run sandbox diff work --stat
+	assert_line 'A added'
+	assert_contains 'A README [conflict: it was deleted'
+}
+
 @test "a file that the sandbox restored, or renamed and edited, is no conflict with a new one beside it" {
 	put before
 	git_project

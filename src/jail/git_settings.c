@@ -136,7 +136,7 @@ void jail_add_git_settings(struct jail *jail)
 	read_settings(&reading, SYSTEM_FILE);
 	if (!chosen)
 		read_settings(&reading, path_join(base, "git/config"));
-	read_settings(&reading, chosen ?: path_join(jail->home, ".gitconfig"));
+	read_settings(&reading, chosen ? git_path_from(jail->project, chosen) : path_join(jail->home, ".gitconfig"));
 
 	if (file_exists(SYSTEM_FILE))
 		view_add_text(jail, SYSTEM_FILE, "");

@@ -87,6 +87,7 @@ make_repository() {
 	cd "$H/linked/project"
 	is linked
 	is chosen "GIT_CONFIG_GLOBAL=$H/.chosen"
+	is chosen GIT_CONFIG_GLOBAL=../../.chosen
 }
 
 @test "with dotfiles as the project the identity holds, but they cannot name a file to bring in" {

@@ -107,12 +107,15 @@ static int finish_if_ended(const struct oci_guards *guards, const char *run)
 	cleanup_fd int fd = baseline_open(&baseline, guards->store, run);
 	if (fd < 0)
 		return errno == ENOENT ? 0 : -1;
-	if (!has_ended(&baseline) || finish(&baseline, fd) == 0)
-		return 0;
-	if (overlap(guards, &baseline.guards))
-		return -1;
 
-	warning("%s", fail_message());
+	int result = has_ended(&baseline) ? finish(&baseline, fd) : 0;
+	if (overlap(guards, &baseline.guards))
+		return result < 0 ? -1 : doubt_check();
+
+	/* This start rests on nothing in another project. */
+	if (result < 0)
+		warning("%s", fail_message());
+	doubt_forget();
 	return 0;
 }
 
@@ -136,7 +139,7 @@ int guarding_begin(const struct container *container)
 
 	if (!sandbox->guards.store)
 		return 0;
-	if (baseline_list(sandbox->guards.store, &runs) < 0)
+	if (doubt_check() < 0 || baseline_list(sandbox->guards.store, &runs) < 0)
 		return -1;
 	list_each (run, runs)
 		if (finish_if_ended(&sandbox->guards, *run) < 0)

@@ -46,6 +46,5 @@ void guard_repositories(struct guard_plan *plan);
 /* After guard_repositories, whose copies it adds to. */
 void guard_masks(struct guard_plan *plan);
 
-/* After guard_trees: the four keys' patterns. A host's path among them is translated, masked in the jail, or refused.
- */
+/* After guard_trees: the four keys' patterns. A host's path is translated, masked in the jail, or refused. */
 int guard_globs(struct plan *plan, struct oci_guard_globs *globs);

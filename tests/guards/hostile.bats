@@ -50,6 +50,16 @@ resume() {
 	prints secret inside 'chmod 755 app; cat app/.env' "${UNGUARDED[@]}"
 }
 
+@test "a repository that is closed to us looks empty, also in a project with a secret" {
+	host 'echo secret >.env'
+	chown root: .git
+	chmod 700 .git
+	for mode in write read-only; do
+		run -0 --separate-stderr inside 'ls .git; cat .env file' "project-mode=$mode"
+		assert_output one
+	done
+}
+
 @test "depth hides nothing from the sweep" {
 	inside 'python3 -c "
 import os
@@ -211,6 +221,25 @@ open(\".envrc\", \"w\")"'
 
 	inside true
 	[[ $(kept .envrc) == */set-aside/*/project/.envrc ]]
+}
+
+@test "a failing disk under what a killed jail left stops a start in that project, and in no other" {
+	failing() { as_tester strace -o /dev/null -P "$PROJECT" -einject=openat2:error=EIO agent-jail echo started; }
+	host 'mkdir ../other'
+	meanwhile 'touch .envrc'
+	kill -KILL "$JAIL"
+	eventually prints stopped states
+
+	# The first start also clears the killed jail away.
+	cd ../other
+	for _ in first second; do
+		run -0 failing
+		assert_contains "$PROJECT may hold files that the host would execute"
+		assert_line started
+	done
+	cd "$PROJECT"
+	run -125 failing
+	inside 'test ! -e .envrc'
 }
 
 @test "what is set aside crosses file systems, or else stays under a harmless name" {

@@ -248,6 +248,12 @@ static const char *stray_character(const struct parser *parser, size_t offset)
 	return arena_printf("unexpected %c; " QUOTE_IT, *rest);
 }
 
+/* Then a comment takes in the rest of the file. */
+static bool lines_end_with_cr(struct bytes text)
+{
+	return text.size && memchr(text.data, '\r', text.size) && !memchr(text.data, '\n', text.size);
+}
+
 /* yajl's own words, where they do not tell a person what to change. */
 static const char *reworded(const struct parser *parser, size_t offset, const char *reason)
 {
@@ -257,6 +263,8 @@ static const char *reworded(const struct parser *parser, size_t offset, const ch
 		return "unexpected word; " QUOTE_IT;
 	if (text_after(reason, "probable comment"))
 		return "this file cannot have comments";
+	if (text_after(reason, "premature EOF") && lines_end_with_cr(parser->text))
+		return "a line ends with CR alone; save the file with LF or CRLF";
 	if (text_after(reason, "premature EOF"))
 		return parser->values ? "it ends before a bracket, quote or comment is closed"
 				      : "there is no value in it, not even {}";

@@ -103,6 +103,7 @@ TEST(a_mistake_is_named_with_its_file_and_line)
 		{ "{\"ro\": []", "it ends before a bracket" },
 		{ "", "there is no value in it" },
 		{ "// to do\n", "there is no value in it" },
+		{ "// mine\r{}\r", "a line ends with CR alone" },
 		{ "[]", "must be an object" },
 	};
 	struct layer layer;

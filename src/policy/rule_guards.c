@@ -54,7 +54,7 @@ static void give_account(struct plan *plan, const struct oci_guards *guards)
 		list_push(&configs, config->key);
 	tell(plan, "mask", policy->mask, guards->masked, "these read as empty");
 	tell(plan, "protect", policy->protect, guards->read_only, "these cannot be changed");
-	tell(plan, "protect", (struct settings){ 0 }, configs, "the sandbox writes its own copy of these");
+	tell(plan, "protect", (struct settings){ 0 }, configs, "the sandbox gets its own copy of these");
 	list_each (glob, policy->unmask)
 		changes_add(plan->changes, "unmask", glob->layer, "%s is not masked", glob->text);
 	list_each (glob, policy->unprotect)

@@ -1,5 +1,6 @@
 /* From a name that the user typed to a kept sandbox, be it a jail's or an engine's. */
 #include <fcntl.h>
+#include <string.h>
 
 #include "cli/sandbox_verbs.h"
 #include "policy/kept.h"
@@ -22,10 +23,11 @@ struct strings sandbox_directories(void)
 const char *sandbox_locate(const char *name)
 {
 	struct strings directories = sandbox_directories(), names = { 0 }, found = { 0 };
+	const char *path = strchr(name, '/') ? path_real(name) : NULL;
 
 	list_each (directory, directories) {
 		list_push(&names, path_name(*directory));
-		if (streq(path_name(*directory), name) || streq(*directory, name))
+		if (streq(path_name(*directory), name) || (path && streq(*directory, path)))
 			list_push(&found, *directory);
 	}
 	if (found.count > 1)

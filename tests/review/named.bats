@@ -11,6 +11,13 @@ load review
 	in_jail 'test ! -e ~/note' --name other
 }
 
+@test "its directory names it too, by any path" {
+	in_jail 'echo new >file' --name work --review
+	ln -s "$H/.local/state/agent-runc/sandboxes" "$H/link"
+	run -0 user agent-runc sandbox diff "$H/link/work"
+	assert_line +new
+}
+
 @test "it keeps its changes to a copy-on-write home too" {
 	put "$H/docs/file" old
 	put "$H/.bashrc" old

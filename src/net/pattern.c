@@ -72,6 +72,8 @@ int pattern_parse(const char *text, struct pattern *pattern)
 	*pattern = (struct pattern){ 0 };
 	if (strstr(text, "://"))
 		return fail("\"%s\" is a URL; give its HOST or HOST:PORT alone", text);
+	if (strchr(text, ','))
+		return fail("\"%s\" is a list; give each host by itself", text);
 	if (!memccpy(copy, text, '\0', sizeof(copy)))
 		return fail("\"%.40s...\" is longer than a host name can be", text);
 

@@ -70,6 +70,7 @@ TEST(a_bad_pattern_is_refused_with_its_cause)
 	assert_fails(pattern_parse(arena_printf("%064d.com", 1), &pattern), "is not HOST[:PORT]");
 	assert_fails(pattern_parse(arena_printf("%0300d.com", 1), &pattern), "longer than");
 	assert_fails(pattern_parse("https://a.com", &pattern), "is a URL");
+	assert_fails(pattern_parse("a.com:443,b.com", &pattern), "is a list");
 	assert_fails(pattern_parse("a.com:0", &pattern), "is not a port");
 	assert_fails(pattern_parse("a.com:65536", &pattern), "is not a port");
 	assert_fails(pattern_parse("a.com:", &pattern), "is not a port");

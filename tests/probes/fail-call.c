@@ -33,11 +33,11 @@ static struct process {
 	bool loading, failing;
 } processes[PROCESSES_MAX];
 
-/* The kernel never fails these, so neither does the C library expect it. */
+/* The C library takes it that these cannot fail so. If a futex does, it aborts. */
 static const unsigned infallible[] = {
 	SYS_exit,   SYS_exit_group, SYS_rt_sigreturn, SYS_umask,           SYS_getpid,     SYS_getppid,
 	SYS_gettid, SYS_getpgrp,    SYS_brk,          SYS_getuid,          SYS_geteuid,    SYS_getgid,
-	SYS_close,  SYS_getegid,    SYS_vfork,        SYS_set_tid_address, SYS_arch_prctl,
+	SYS_close,  SYS_getegid,    SYS_vfork,        SYS_set_tid_address, SYS_arch_prctl, SYS_futex,
 };
 
 static bool is_spared(uint64_t call)
@@ -46,8 +46,7 @@ static bool is_spared(uint64_t call)
 		if (call == infallible[i])
 			return true;
 
-	/* These are then the sanitizer's own. If one fails it can spin on its lock for ever, in an empty program too.
-	 */
+	/* These are then the sanitizer's own. If one fails it can spin for ever, in an empty program too. */
 	return getenv("SANITIZE") && (call == SYS_mmap || call == SYS_munmap);
 }
 

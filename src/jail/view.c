@@ -111,10 +111,7 @@ void view_hide(struct jail *jail, const char *path)
 
 bool view_is_sandbox_made(const struct jail *jail, const char *path)
 {
-	list_each (directory, jail->writable)
-		if (path_below(path, *directory))
-			return true;
-	return false;
+	return path_innermost(jail->writable, path) != NULL;
 }
 
 bool view_shows(const struct jail *jail, const char *path)

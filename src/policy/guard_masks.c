@@ -73,21 +73,14 @@ static bool stays_visible(const struct guard_plan *plan, const struct candidate 
 	return false;
 }
 
-static bool lies_in_closed(const struct guard_plan *plan, const char *path)
-{
-	list_each (directory, plan->survey.denied)
-		if (path_below(path, *directory))
-			return true;
-	return false;
-}
-
 static void exclude(struct guard_plan *plan, const char *git_dir, struct strings patterns)
 {
 	const char *common = git_dir_common(git_dir), *file = path_join(common, "info/exclude");
 	const mode_t type = plain_type(file);
 	struct oci_guards *guards = plan->guards;
 
-	if (!patterns.count || !guarded_tree_of(guards, file) || type == S_IFDIR || lies_in_closed(plan, file))
+	if (!patterns.count || !guarded_tree_of(guards, file) || type == S_IFDIR ||
+	    path_innermost(plan->survey.denied, file))
 		return;
 
 	if (!json_map_get(guards->git_excludes, file))

@@ -5,10 +5,7 @@
 
 bool policy_projects_hold(const struct policy *policy, const char *path)
 {
-	list_each (project, policy->projects)
-		if (path_below(path, *project))
-			return true;
-	return false;
+	return path_innermost(policy->projects, path) != NULL;
 }
 
 const struct setting *settings_find(struct settings list, const char *text)

@@ -5,7 +5,6 @@
 
 #include "util/arena.h"
 #include "util/doubt.h"
-#include "util/list.h"
 #include "util/text.h"
 
 char *path_join(const char *directory, const char *name)
@@ -41,6 +40,16 @@ const char *path_below(const char *path, const char *directory)
 	if (!rest || !*rest || streq(directory, "/"))
 		return rest;
 	return *rest == '/' ? rest + 1 : NULL;
+}
+
+const char *path_innermost(struct strings directories, const char *path)
+{
+	const char *found = NULL;
+
+	list_each (directory, directories)
+		if (path_below(path, *directory) && (!found || path_below(*directory, found)))
+			found = *directory;
+	return found;
 }
 
 char *path_parent(const char *path)

@@ -26,6 +26,13 @@ TEST(below_goes_by_whole_components)
 	assert_null(path_below("/home", "/home/me"));
 }
 
+TEST(the_innermost_directory_is_found_in_any_order)
+{
+	assert_string_equal(path_innermost(strings_of("/a", "/a/b", "/"), "/a/b/c"), "/a/b");
+	assert_string_equal(path_innermost(strings_of("/a/b", "/a"), "/a"), "/a");
+	assert_null(path_innermost(strings_of("/a/b", "/b"), "/a/bc"));
+}
+
 TEST(any_clean_path_is_its_parent_and_its_name)
 {
 	static const char *const pieces[] = { "/", "/", ".", "..", "a", "b" };
@@ -50,6 +57,7 @@ int main(void)
 		cmocka_unit_test(a_joined_path_has_one_slash_at_the_seam),
 		cmocka_unit_test(a_clean_path_never_climbs_above_the_root),
 		cmocka_unit_test(below_goes_by_whole_components),
+		cmocka_unit_test(the_innermost_directory_is_found_in_any_order),
 		cmocka_unit_test(any_clean_path_is_its_parent_and_its_name),
 	};
 

@@ -125,14 +125,9 @@ static struct strings live_paths(const struct jail *jail)
 	const struct oci_guards *guards = &jail->config.sandbox.guards;
 	struct strings paths = { 0 };
 
-	list_each (mount, jail->config.mounts) {
-		bool covered = false;
-
-		list_each (path, paths)
-			covered |= path_below(mount->destination, *path) != NULL;
-		if (!covered && is_live(jail, mount))
+	list_each (mount, jail->config.mounts)
+		if (!path_innermost(paths, mount->destination) && is_live(jail, mount))
 			list_push(&paths, mount->destination);
-	}
 
 	/* The launcher adds this mount, and a guarded git config is a link into it. */
 	if (guards->git_configs.count || guards->git_excludes.count)

@@ -98,11 +98,16 @@ static int settle(const struct layer *layer, struct secret secret, struct settin
 int value_secret(struct setting *value)
 {
 	const char *equals = strchr(value->text, '=');
-	struct secret secret = { arena_copy(value->text, strcspn(value->text, "=")), .url = equals ? equals + 1 : "" };
 
-	/* The failure quotes the value, and whoever mistook the syntax has written the key itself. */
-	value->text = equals ? arena_printf("%s=...", secret.variable) : "...";
-	return equals ? settle(NULL, secret, value) : fail("expected VAR=https://HOST[:PORT][/PATH]");
+	/* A failure quotes the value, and whoever mistook the syntax has written the key itself. */
+	if (!equals) {
+		value->text = "...";
+		return fail("expected VAR=https://HOST[:PORT][/PATH]");
+	}
+
+	struct secret secret = { arena_copy(value->text, (size_t)(equals - value->text)), .url = equals + 1 };
+	value->text = arena_printf("%s=...", secret.variable);
+	return settle(NULL, secret, value);
 }
 
 int object_secret(const struct layer *layer, const struct json_node *node, struct setting *value)

@@ -155,7 +155,6 @@ const struct subcommand exec_command = {
 	.summary = "run another process in a container",
 	.details = "Runs COMMAND in a container, with the settings of its first process unless flags change "
 		   "them. The container's sandbox holds for it too. Flags come before ID.\n"
-		   "\n"
 		   "Unless detached, it exits as the process did (128+N for signal N), or with 255 if that "
 		   "could not be started.",
 	COMMAND_FLAGS(options, flags),

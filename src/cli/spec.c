@@ -119,7 +119,6 @@ const struct subcommand spec_command = {
 	.name = "spec",
 	.summary = "write a config.json to start from",
 	.details = "Writes a config.json that runs a shell in the directory \"rootfs\" beside it:\n"
-		   "\n"
 		   "  mkdir rootfs\n"
 		   "  podman export \"$(podman create IMAGE)\" | tar -x -C rootfs\n"
 		   "  agent-runc spec --rootless\n"

@@ -73,7 +73,6 @@ const struct subcommand update_command = {
 	.summary = "change a container's resource limits",
 	.details = "Changes the limits that are given, and leaves the others. -1 lifts a limit. A file has the "
 		   "form of linux.resources in config.json, and wins over a flag for the same limit:\n"
-		   "\n"
 		   "  {\"memory\": {\"limit\": 536870912}, \"pids\": {\"limit\": 100}}",
 	COMMAND_FLAGS(options, flags),
 	.min_args = 1,

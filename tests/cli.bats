@@ -18,6 +18,11 @@ commands() { agent-runc --help | sed -n '/^Sandboxes:/,/^Global flags:/s/^  \([a
 	assert_equal "$(agent-runc --help | grep -E '.{81}')" ""
 }
 
+@test "help sets paragraphs apart, and keeps an example's lines together" {
+	run -0 agent-runc help spec
+	assert_contains $'beside it:\n\n  mkdir rootfs\n  podman export'
+}
+
 @test "the version has the form that Docker reads" {
 	run -0 agent-runc --version
 	assert_matches $'^agent-runc version [0-9]+\.[0-9]+\.[0-9]+\nspec: 1\.3\.0\n'

@@ -23,6 +23,7 @@ setup() { cd /home/tester/source || return; }
 	assert_contains 'notes.txt'
 	assert_contains 'Connection refused'
 	assert_contains $'CapBnd:\t0000000000000000'
+	assert_contains './configure --sysconfdir=/etc'
 	prints '' as_tester podman ps --all --quiet
 	prints '' as_tester podman images --quiet
 	prints podman as_tester podman network ls --quiet

@@ -119,6 +119,9 @@ assert_gone() {
 	quietly as_tester rpmbuild -tb --nodeps --nocheck --define "_topdir $PWD" --define 'optflags -O0' "$TARBALL"
 	quietly rpm --install --nodeps --force-debian RPMS/*/agent-runc-"$VERSION"-*.rpm
 	assert_main_job
+	run -0 rpm --query --list agent-runc
+	assert_contains /CHANGELOG.md
+	assert_contains /performance.svg
 	quietly rpm --erase --force-debian agent-runc
 	assert_gone
 }

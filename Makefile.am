@@ -30,11 +30,12 @@ include src/firewall/local.am
 include src/cgroup/local.am
 include src/audit/local.am
 include src/guard/local.am
-include src/review/local.am
+include src/git/local.am
+include src/project/local.am
 include src/container/local.am
 include src/policy/local.am
 include src/jail/local.am
-include src/jail/vm/local.am
+include src/vm/local.am
 include src/setup/local.am
 include src/doctor/local.am
 include src/cli/local.am

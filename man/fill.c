@@ -4,8 +4,8 @@
 #include <stdio.h>
 
 #include "cli/help.h"
-#include "policy/keys.h"
-#include "policy/profiles.h"
+#include "policy/load/keys.h"
+#include "policy/load/profiles.h"
 #include "util/arena.h"
 #include "util/text.h"
 

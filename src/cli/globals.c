@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "container/container.h"
-#include "policy/keys.h"
+#include "policy/load/keys.h"
 #include "util/path.h"
 #include "util/text.h"
 

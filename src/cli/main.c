@@ -7,10 +7,10 @@
 #include "container/init.h"
 #include "container/mcp.h"
 #include "jail/mcp_warden.h"
-#include "jail/vm/vm.h"
 #include "util/arena.h"
 #include "util/path.h"
 #include "util/text.h"
+#include "vm/vm.h"
 
 enum {
 	EXIT_UNKNOWN_COMMAND = 3 /* as in runc */

@@ -4,8 +4,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "review/outset.h"
-#include "review/owner.h"
+#include "project/review/outset.h"
+#include "project/review/owner.h"
 #include "util/clock.h"
 #include "util/fail.h"
 #include "util/path.h"

@@ -1,8 +1,8 @@
-/* Where a kept sandbox (see review/sandbox.h) meets a container's life cycle. */
+/* Where a kept sandbox (see project/review/sandbox.h) meets a container's life cycle. */
 #pragma once
 
 #include "container/container.h"
-#include "review/review.h"
+#include "project/review/review.h"
 
 /* Before the mounts: makes the layers, and claims the sandbox. Fails with errno EBUSY if another has it. */
 int keeping_begin(const struct container *container);

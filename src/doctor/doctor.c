@@ -3,8 +3,8 @@
 #include "doctor/engines.h"
 #include "doctor/host.h"
 #include "doctor/walls.h"
-#include "jail/vm/vm.h"
 #include "util/arena.h"
+#include "vm/vm.h"
 
 void findings_add(struct findings *findings, enum verdict verdict, const char *subject, const char *format, ...)
 {

@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "policy/profiles.h"
+#include "policy/load/profiles.h"
 #include "setup/setup.h"
 #include "util/arena.h"
 #include "util/path.h"

@@ -12,7 +12,7 @@
 #include "firewall/rules.h"
 #include "jail/diagnosis.h"
 #include "linux/landlock.h"
-#include "policy/profiles.h"
+#include "policy/load/profiles.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 

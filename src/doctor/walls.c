@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "doctor/attempts.h"
-#include "policy/profiles.h"
+#include "policy/load/profiles.h"
 #include "util/text.h"
 
 #define OPERATORS_PROFILE PROFILES_SYSTEM_PATH "/profiles/" PROFILE_DEFAULT ".json"

@@ -5,13 +5,13 @@
 #include <sys/file.h>
 #include <sys/xattr.h>
 
-#include "guard/git_logins.h"
+#include "git/config.h"
+#include "git/logins.h"
 #include "guard/plain.h"
 #include "libocispec/table.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/doubt.h"
-#include "util/git_config.h"
 #include "util/hash.h"
 #include "util/path.h"
 #include "util/text.h"

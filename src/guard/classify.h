@@ -1,8 +1,8 @@
 /* Which files of a project are guarded, going by their paths alone. Paths are relative to the project. */
 #pragma once
 
-#include "guard/glob.h"
 #include "libocispec/guards.h"
+#include "project/glob.h"
 
 struct classifier {
 	struct globs secrets, templates, trusted, dependencies; /* built in */
@@ -22,7 +22,7 @@ int classifier_init(struct classifier *classifier, const struct oci_guard_globs 
 
 /*
  * The guard_class bits of a path, which it may have from a directory above. What is in a git directory
- * depends on more than names: see guard/git_dir.h.
+ * depends on more than names: see git/dir.h.
  */
 unsigned classify(const struct classifier *classifier, const char *path, bool directory);
 

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 
-#include "guard/git_dir.h"
+#include "git/dir.h"
 #include "guard/plain.h"
 #include "guard/walk.h"
 #include "guard/walk_memory.h"

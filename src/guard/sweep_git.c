@@ -1,9 +1,9 @@
 /* The sweep of repositories, which keeps each in working order. */
 #include <fcntl.h>
 
-#include "guard/git_dir.h"
-#include "guard/git_logins.h"
-#include "guard/git_merge.h"
+#include "git/dir.h"
+#include "git/logins.h"
+#include "git/merge.h"
 #include "guard/plain.h"
 #include "guard/sweep_steps.h"
 #include "util/arena.h"

@@ -1,7 +1,7 @@
 /* A new worktree has its own copy of each guarded file, which is as trusted as the first if it is the same. */
 #include <fcntl.h>
 
-#include "guard/git_dir.h"
+#include "git/dir.h"
 #include "guard/plain.h"
 #include "guard/sweep_steps.h"
 #include "util/cleanup.h"

@@ -7,13 +7,13 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "guard/git_dir.h"
+#include "git/config.h"
+#include "git/dir.h"
 #include "jail/steps.h"
 #include "jail/trail.h"
 #include "jail/view.h"
-#include "policy/host.h"
+#include "policy/host/host.h"
 #include "util/arena.h"
-#include "util/git_config.h"
 #include "util/path.h"
 #include "util/text.h"
 

@@ -8,7 +8,7 @@
 #include "jail/steps.h"
 #include "jail/trail.h"
 #include "jail/view.h"
-#include "policy/host_mounts.h"
+#include "policy/host/mounts.h"
 #include "util/arena.h"
 #include "util/doubt.h"
 #include "util/path.h"

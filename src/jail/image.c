@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "jail/jail.h"
-#include "policy/profiles.h"
+#include "policy/load/profiles.h"
 #include "util/arena.h"
 #include "util/path.h"
 #include "util/program.h"

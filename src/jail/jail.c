@@ -5,12 +5,12 @@
 
 #include "jail/lookup.h"
 #include "jail/steps.h"
-#include "jail/vm/vm.h"
-#include "policy/profiles.h"
-#include "policy/resolve.h"
-#include "policy/rules.h"
+#include "policy/load/profiles.h"
+#include "policy/load/resolve.h"
+#include "policy/rules/rules.h"
 #include "util/path.h"
 #include "util/text.h"
+#include "vm/vm.h"
 
 #define SPARE_HOME "/home/user"
 

@@ -6,7 +6,7 @@
 
 #include "container/container.h"
 #include "policy/changes.h"
-#include "policy/exposure.h"
+#include "policy/host/exposure.h"
 #include "policy/settings.h"
 
 enum {

@@ -7,10 +7,10 @@
 #include "jail/diagnosis.h"
 #include "jail/dropped.h"
 #include "jail/jail.h"
-#include "jail/vm/vm.h"
 #include "util/arena.h"
 #include "util/doubt.h"
 #include "util/text.h"
+#include "vm/vm.h"
 
 #define ID_PREFIX "jail-"
 

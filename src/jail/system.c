@@ -4,7 +4,7 @@
 #include "jail/steps.h"
 #include "jail/trail.h"
 #include "jail/view.h"
-#include "policy/host_mounts.h"
+#include "policy/host/mounts.h"
 #include "util/arena.h"
 #include "util/path.h"
 

@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "policy/mounts.h"
+#include "policy/rules/mounts.h"
 #include "util/arena.h"
 #include "util/path.h"
 #include "util/text.h"

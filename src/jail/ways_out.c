@@ -8,7 +8,7 @@
 #include "guard/plain.h"
 #include "jail/steps.h"
 #include "jail/view.h"
-#include "policy/kept.h"
+#include "policy/host/kept.h"
 #include "util/cleanup.h"
 #include "util/path.h"
 #include "util/text.h"

@@ -3,12 +3,12 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "policy/first_start.h"
-#include "policy/profiles.h"
-#include "policy/projects.h"
-#include "policy/resolve.h"
-#include "policy/rules.h"
-#include "policy/trust.h"
+#include "policy/load/first_start.h"
+#include "policy/load/profiles.h"
+#include "policy/load/resolve.h"
+#include "policy/load/trust.h"
+#include "policy/rules/projects.h"
+#include "policy/rules/rules.h"
 #include "util/arena.h"
 #include "util/path.h"
 #include "util/text.h"

@@ -3,7 +3,7 @@
  * all that earlier ones set of it, where 2.x merges them. So our handlers go in the last file that sets up the
  * plugin for Kubernetes, unless the version is one that only 2.x reads.
  */
-#include "policy/profiles.h"
+#include "policy/load/profiles.h"
 #include "setup/block.h"
 #include "util/arena.h"
 #include "util/path.h"

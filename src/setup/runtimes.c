@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "policy/profiles.h"
+#include "policy/load/profiles.h"
 #include "util/arena.h"
 #include "util/file.h"
 #include "util/path.h"

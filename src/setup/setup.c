@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-#include "policy/host.h"
+#include "policy/host/host.h"
 #include "util/arena.h"
 #include "util/path.h"
 #include "util/program.h"

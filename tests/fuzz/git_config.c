@@ -1,7 +1,7 @@
 /* Whatever a sandbox writes, the host's configuration gains no setting outside the harmless sections. */
 #include <assert.h>
 
-#include "guard/git_merge.h"
+#include "git/merge.h"
 #include "util/arena.h"
 #include "util/text.h"
 

@@ -1,12 +1,12 @@
 /* Any bytes can be read as an index, or as what a walk remembers, without leaving them. */
-#include "guard/git_index.h"
+#include "git/index.h"
 
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "git/staged.h"
 #include "guard/walk_memory.h"
-#include "review/staged.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

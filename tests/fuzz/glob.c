@@ -1,5 +1,5 @@
 /* The first line is a pattern and the second a path. What covers a directory covers all in it. */
-#include "guard/glob.h"
+#include "project/glob.h"
 
 #include <assert.h>
 #include <stdint.h>

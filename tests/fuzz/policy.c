@@ -1,7 +1,7 @@
 /* Any bytes are refused as a policy file, by its name, or give only values that the rules can rely on. */
 #include <stdlib.h>
 
-#include "policy/layer.h"
+#include "policy/load/layer.h"
 #include "util/arena.h"
 #include "util/path.h"
 #include "util/text.h"

@@ -1,4 +1,4 @@
-#include "util/git_config.h"
+#include "git/config.h"
 
 #include "unit.h"
 

@@ -1,4 +1,4 @@
-#include "guard/glob.h"
+#include "project/glob.h"
 
 #include "guard/classify.h"
 #include "unit.h"

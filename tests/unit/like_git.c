@@ -1,9 +1,9 @@
 /* Our readers of git's formats, against git itself on random input. */
 #include <fcntl.h>
 
-#include "guard/glob.h"
+#include "git/config.h"
+#include "project/glob.h"
 #include "unit.h"
-#include "util/git_config.h"
 #include "util/program.h"
 
 #define PICK(array) ((array)[random_below(array_count(array))])

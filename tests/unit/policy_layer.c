@@ -1,7 +1,7 @@
 #include "unit.h"
 
-#include "policy/layer.h"
-#include "policy/profiles.h"
+#include "policy/load/layer.h"
+#include "policy/load/profiles.h"
 
 static int read_file(const char *text, struct layer *layer)
 {

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "policy/syscall_allowlist.h"
+#include "policy/rules/syscall_allowlist.h"
 #include "seccomp/compile.h"
 #include "seccomp/library.h"
 #include "seccomp/seccomp.h" /* NOLINT(readability-duplicate-include): one is ours, one the kernel's */

@@ -3,11 +3,11 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "jail/vm/link.h"
-#include "jail/vm/unpack.h"
 #include "unit.h"
 #include "util/arena.h"
 #include "util/program.h"
+#include "vm/link.h"
+#include "vm/unpack.h"
 
 static struct link *new_link(int fd)
 {

@@ -1,0 +1,74 @@
+/* sandbox allow, which also takes a container that keeps nothing. */
+#include <fcntl.h>
+
+#include "cli/sandbox/verbs.h"
+#include "container/gateway.h"
+#include "container/keeping.h"
+#include "policy/load/egress.h"
+#include "util/path.h"
+#include "util/text.h"
+
+/* Where Docker and containerd have their runtimes keep state. */
+static const char *const engine_directories[] = { "/run/docker/runtime-runc", "/run/containerd/runc" };
+
+static struct strings roots_to_search(const char *root)
+{
+	struct strings roots = strings_of(root), namespaces;
+
+	if (!streq(root, container_default_root()))
+		return roots;
+	array_each (directory, engine_directories)
+		if (dir_list(AT_FDCWD, *directory, &namespaces) == 0)
+			list_each (name, namespaces)
+				list_push(&roots, path_join(*directory, *name));
+	return roots;
+}
+
+/* By its name, by its id, or by the start of it, which is what engines print. */
+static int open_running(const char *root, const char *name, struct container *container)
+{
+	struct strings roots = roots_to_search(root), ids;
+	struct LIST(struct container) matches = { 0 };
+	struct sandbox sandbox;
+
+	if (sandbox_look_up(&sandbox, name) == 0 && keeping_find_container(&sandbox, container))
+		return 0;
+	list_each (each, roots) {
+		if (container_list(*each, &ids) < 0)
+			continue;
+		if (strings_contain(ids, name))
+			return container_open(container, *each, name);
+		list_each (id, ids)
+			if (*name && text_after(*id, name))
+				list_push(&matches, (struct container){ .root = *each, .id = *id });
+	}
+	if (matches.count != 1)
+		return fail("%s running sandbox has an id that starts with \"%s\"; see \"agent-runc list\", "
+			    "or the engine's ps",
+			    matches.count ? "more than one" : "no", name);
+	return container_open(container, matches.items->root, matches.items->id);
+}
+
+int sandbox_allow(const struct call *call, const char *name, struct strings rest)
+{
+	struct strings patterns = { 0 };
+	struct oci_egress_rules rules;
+	struct container container;
+
+	if (!rest.count)
+		return fail("sandbox allow needs a host after the sandbox's name");
+	list_each (text, rest) {
+		struct setting value = { .text = *text };
+
+		if (value_destination(&value) < 0)
+			return -1;
+		list_push(&patterns, value.text);
+	}
+	if (egress_rules(patterns, (struct strings){ 0 }, &rules) < 0 ||
+	    open_running(call->globals.root, name, &container) < 0)
+		return -1;
+
+	int result = gateway_allow(&container, &rules);
+	container_close(&container);
+	return result;
+}

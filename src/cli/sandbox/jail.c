@@ -1,0 +1,152 @@
+#include "jail/jail.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/command.h"
+#include "cli/sandbox/jail_output.h"
+#include "policy/load/profiles.h"
+#include "util/arena.h"
+#include "util/fail.h"
+#include "util/text.h"
+
+struct options {
+	bool dry_run, lockdown, review;
+	enum output_format format;
+	const char *image;
+};
+
+/* Unlike flag_text it keeps an empty value, or `--image "$UNSET"` would run the command on the host's files. */
+static int flag_image(const char *text, void *member)
+{
+	*(const char **)member = text;
+	return *text && *text != '-' ? 0 : fail("expected the name of an image");
+}
+
+static const struct flag flags[] = {
+	FLAG(options, dry_run, "dry-run", 0, NULL, "show what would be hidden, read-only and writable"),
+	FLAG_AS(flag_format, options, format, "format", 0, "text|json", "the form of a dry run"),
+	FLAG(options, lockdown, "lockdown", 0, NULL, "short for --profile lockdown: nothing can be changed"),
+	FLAG(options, review, "review", 0, NULL, "short for --project-mode review: changes wait for \"sandbox apply\""),
+	FLAG_AS(flag_image, options, image, "image", 0, "IMAGE", "run in that image, through Podman or else Docker"),
+};
+
+static int run_in_image(const struct jail_request *request, const struct options *options)
+{
+	struct strings command;
+	struct jail jail;
+
+	if (jail_resolve(&jail, request) < 0 || jail_image_command(&jail, options->image, &command) < 0)
+		return -1;
+	if (options->dry_run) {
+		jail_print_command(command);
+		return 0;
+	}
+	execvp(command.items[0], (char *const *)command.items);
+	return fail_errno("run %s", command.items[0]);
+}
+
+static int show_plan(const struct jail_request *request, const struct options *options)
+{
+	struct jail jail;
+
+	if (jail_resolve(&jail, request) < 0 || jail_plan(&jail) < 0)
+		return -1;
+	jail_print(&jail, options->format);
+	return 0;
+}
+
+/*
+ * A jail has its user's rights at most, and maps no other id, so it cannot harm a program that root installed
+ * for all. A POSIX ACL shows in the group's bits; for a network file system's, only its server can answer.
+ */
+static bool could_change_this_program(void)
+{
+	struct stat status;
+
+	return geteuid() == 0 || stat("/proc/self/exe", &status) < 0 || status.st_uid == geteuid() ||
+	       (status.st_mode & (S_IWGRP | S_IWOTH)) || faccessat(AT_FDCWD, "/proc/self/exe", W_OK, AT_EACCESS) == 0;
+}
+
+static int run_on_host(const struct jail_request *request, char **argv)
+{
+	struct jail jail;
+	bool joined;
+
+	if (could_change_this_program() && container_seal_self(argv) < 0)
+		return -1;
+
+	/* First, since clearing a jail away may take files out of the project. */
+	jail_clear_stale(request->state_root);
+	if (jail_resolve(&jail, request) < 0)
+		return -1;
+
+	int code = jail_join(&jail, &joined);
+	if (joined)
+		return code;
+	code = jail_plan(&jail) < 0 ? -1 : jail_run(&jail);
+	if (code >= 0 || errno != EBUSY)
+		return code;
+
+	/* Another jail with this name was quicker. */
+	const char *cause = arena_strdup(fail_message());
+	code = jail_join(&jail, &joined);
+	return joined ? code : fail("%s", cause);
+}
+
+static int check_options(const struct options *options, const struct globals *globals)
+{
+	const char *mode = json_map_get(globals->policy, "project-mode");
+
+	if (options->lockdown && !streq(globals->profile, PROFILE_DEFAULT) && !streq(globals->profile, "lockdown"))
+		return fail("--lockdown is a profile, and so is %s; choose one", globals->profile);
+	if (options->review && mode && !streq(mode, "review"))
+		return fail("--review is a project mode, and so is %s; choose one", mode);
+	if (options->format == OUTPUT_JSON && (!options->dry_run || options->image))
+		return fail("--format json is for --dry-run without --image; %s",
+			    options->dry_run ? "leave it out" : "add that, or leave it out");
+	return 0;
+}
+
+static int run(struct call *call)
+{
+	const struct options *options = call->options;
+	const struct globals *globals = &call->globals;
+	struct jail_request request = {
+		.command = call->args,
+		.profile = options->lockdown ? "lockdown" : globals->profile,
+		.flags = globals->policy,
+		.state_root = globals->root,
+		.cgroup_driver = globals->cgroup_driver,
+	};
+
+	if (check_options(options, globals) < 0)
+		return -1;
+	if (options->review)
+		list_push(&request.flags, (struct json_pair){ "project-mode", "review" });
+	if (options->image)
+		return run_in_image(&request, options);
+	return options->dry_run ? show_plan(&request, options) : run_on_host(&request, call->argv);
+}
+
+const struct subcommand jail_command = {
+	.name = "jail",
+	.usage = "[--] [CMD...]",
+	.summary = "run a command in a sandbox made from this host",
+	.details = "Runs CMD, or a shell, as the calling user. The current directory is the project, and "
+		   "stays writable. The system's directories and the toolchains on PATH are read-only; /tmp "
+		   "and the home are empty and vanish at exit; the rest of the host, its environment "
+		   "variables and the network are absent.\n"
+		   "A known coding agent, such as claude or codex, also reaches its own service and keeps its "
+		   "state between runs. Flags come before CMD.\n"
+		   "The exit code is CMD's: 128+N for signal N, 126 if it cannot be executed and 127 if it "
+		   "is not found. It is 124 after a timeout, and 125 if the jail itself fails.",
+	COMMAND_FLAGS(options, flags),
+	.order = FLAGS_FIRST,
+	.max_args = ARGS_ANY,
+	.takes_policy = true,
+	.failure_code = JAIL_EXIT_FAILURE,
+	.run = run,
+};

@@ -1,0 +1,117 @@
+#include "cli/sandbox/jail_output.h"
+
+#include <stdio.h>
+
+#include "cli/plan_output.h"
+#include "linux/mount_options.h"
+#include "policy/rules/mounts.h"
+#include "util/arena.h"
+#include "util/path.h"
+#include "util/text.h"
+
+enum access {
+	WRITABLE,
+	KEPT,
+	TEMPORARY,
+	READ_ONLY,
+	HIDDEN,
+	ACCESS_COUNT
+};
+
+static const char *const headings[] = {
+	[WRITABLE] = "Writable:",
+	[KEPT] = "Writable, and kept in the sandbox:",
+	[TEMPORARY] = "Writable, and dropped at exit:",
+	[READ_ONLY] = "Read-only:",
+	[HIDDEN] = "Hidden:",
+};
+
+static bool is_kernels(const char *path)
+{
+	return path_below(path, "/proc") || path_below(path, "/sys") || streq(path, "/dev") || streq(path, "/dev/pts");
+}
+
+static void sort_mount(struct strings paths[], const struct jail *jail, const struct oci_mount *mount)
+{
+	const char *path = mount->destination;
+
+	if (streq(mount->type, "symlink") || is_kernels(path) || (streq(path, "/") && jail->config.root->readonly))
+		return;
+
+	/* Another covers it, as with --rw /tmp. */
+	if (mounts_at(jail->config.mounts, path) != mount)
+		return;
+
+	if (mount_is_bind(mount))
+		list_push(&paths[mount_is_read_only(mount) ? READ_ONLY : WRITABLE], path);
+	else if (mount_options_parse(mount).layer)
+		list_push(&paths[KEPT], path);
+	else if (streq(mount->type, "text"))
+		list_push(&paths[HIDDEN], arena_printf("%s (replaced)", path));
+	else if (mount_is_read_only(mount))
+		list_push(&paths[HIDDEN], path);
+	else
+		list_push(&paths[TEMPORARY],
+			  arena_printf("%s (%s)", path, streq(mount->type, "tmpfs") ? "empty" : "copy-on-write"));
+}
+
+static void print_paths(const struct jail *jail)
+{
+	struct strings paths[ACCESS_COUNT] = { 0 };
+
+	list_each (mount, jail->config.mounts)
+		sort_mount(paths, jail, mount);
+	list_each (path, jail->config.linux.readonly_paths)
+		if (!is_kernels(*path))
+			list_push(&paths[READ_ONLY], *path);
+	list_each (path, jail->config.linux.masked_paths)
+		if (!is_kernels(*path))
+			list_push(&paths[HIDDEN], *path);
+	list_push(&paths[HIDDEN], arena_printf("the rest of %s, and all else on the host", jail->home));
+
+	for (int access = 0; access < ACCESS_COUNT; access++) {
+		if (paths[access].count)
+			puts(headings[access]);
+		list_each (path, paths[access])
+			printf("  %s\n", text_printable(*path));
+	}
+}
+
+static void print_variables(struct strings env)
+{
+	struct strings names = { 0 };
+
+	list_each (entry, env)
+		list_push(&names, arena_copy(*entry, strcspn(*entry, "=")));
+	printf("Variables:\n  %s\n\n", text_printable(strings_join(names, " ")));
+}
+
+void jail_print(const struct jail *jail, enum output_format format)
+{
+	if (format == OUTPUT_TEXT) {
+		print_paths(jail);
+		print_variables(jail->config.process->env);
+	}
+	plan_print(&jail->config, jail->changes, format);
+}
+
+static const char *shell_word(const char *word)
+{
+	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=:,./@%";
+	struct strings pieces = { 0 };
+
+	if (*word && !word[strspn(word, plain)])
+		return word;
+	for (char *rest = arena_strdup(word); rest;)
+		list_push(&pieces, strsep(&rest, "'"));
+	return arena_printf("'%s'", strings_join(pieces, "'\\''"));
+}
+
+void jail_print_command(struct strings command)
+{
+	struct strings words = { 0 };
+
+	list_each (word, command)
+		list_push(&words, shell_word(*word));
+	puts(text_printable(strings_join(words, " ")));
+}

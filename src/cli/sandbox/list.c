@@ -1,0 +1,98 @@
+/* sandbox list. */
+#include <errno.h>
+#include <fts.h>
+
+#include "cli/sandbox/verbs.h"
+#include "container/keeping.h"
+#include "libocispec/table.h"
+#include "project/review/owner.h"
+#include "util/arena.h"
+
+struct row {
+	const char *name, *state, *project;
+	uint64_t size;
+	opt_u64 changes; /* absent unless it is in review mode, and could be read */
+};
+struct rows LIST(struct row);
+
+static const struct json_field row_fields[] = {
+	JSON_FIELD(row, name, "name"),       JSON_FIELD(row, state, "state"),
+	JSON_FIELD(row, project, "project"), JSON_FIELD(row, size, "size", .always = true),
+	JSON_FIELD(row, changes, "changes"),
+};
+static const struct json_type row_type = JSON_OBJECT(row, row_fields);
+
+static uint64_t disk_usage(const char *path)
+{
+	FTS *walk = fts_open((char *[]){ arena_strdup(path), NULL }, FTS_PHYSICAL | FTS_XDEV | FTS_NOCHDIR, NULL);
+	uint64_t size = 0;
+
+	for (const FTSENT *entry; walk && (entry = fts_read(walk));)
+		if (entry->fts_info != FTS_DP && entry->fts_info != FTS_NS && entry->fts_info != FTS_ERR)
+			size += (uint64_t)entry->fts_statp->st_blocks * S_BLKSIZE;
+	if (walk)
+		fts_close(walk);
+	return size;
+}
+
+static struct row describe(struct sandbox *sandbox)
+{
+	struct row row = { sandbox->name, keeping_is_running(sandbox) ? "running" : "stopped",
+			   sandbox->record.kept.project, .size = disk_usage(sandbox->path) };
+	struct review review;
+
+	if (review_read(&review, sandbox) < 0)
+		warning("%s", fail_message());
+	else
+		row.changes = (opt_u64){ review_tally(&review).total, review.trees.count };
+	review_close(&review);
+	return row;
+}
+
+static const char *size_words(uint64_t bytes)
+{
+	const char *unit = "KMGT";
+	double size = (double)bytes / 1024;
+
+	for (; size >= 1000 && unit[1]; unit++)
+		size /= 1024;
+	return arena_printf("%.*f%c", size < 10, size, *unit);
+}
+
+static void print_rows(struct rows rows)
+{
+	struct output_rows table = { 0 };
+
+	list_push(&table, strings_of("NAME", "STATE", "CHANGES", "SIZE", "PROJECT"));
+	list_each (row, rows)
+		list_push(&table,
+			  strings_of(row->name, row->state,
+				     row->changes.set ? arena_printf("%ju", (uintmax_t)row->changes.value) : "-",
+				     size_words(row->size), row->project ? row->project : "-"));
+	output_table(table);
+}
+
+int sandbox_list(const struct call *call, const char *name, struct strings rest)
+{
+	const struct sandbox_options *options = call->options;
+	struct strings directories = sandbox_directories();
+	struct rows rows = { 0 };
+	struct sandbox sandbox;
+
+	(void)name;
+	(void)rest;
+	owner_override_modes();
+	list_each (directory, directories) {
+		if (sandbox_open(&sandbox, *directory) == 0)
+			list_push(&rows, describe(&sandbox));
+		else if (errno != ENOENT)
+			warning("%s", fail_message());
+		sandbox_close(&sandbox);
+	}
+
+	if (options->format == OUTPUT_JSON)
+		output_json(JSON_LIST_OF(&row_type), &rows, JSON_PRETTY);
+	else
+		print_rows(rows);
+	return 0;
+}

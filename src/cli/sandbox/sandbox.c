@@ -1,0 +1,86 @@
+/* agent-runc sandbox VERB NAME ...: what can be done to a sandbox from outside it. */
+#include "cli/sandbox/verbs.h"
+#include "util/text.h"
+
+static const struct flag flags[] = {
+	FLAG(sandbox_options, stat, "stat", 0, NULL, "diff: only name what has changed"),
+	FLAG(sandbox_options, protected, "protected", 0, NULL, "apply: also files that the host executes or trusts"),
+	FLAG(sandbox_options, force, "force", 0, NULL, "apply: the sandbox wins conflicts; remove: despite changes"),
+	FLAG_AS(flag_format, sandbox_options, format, "format", 0, "text|json", "list: the form of the output"),
+};
+
+static const struct verb {
+	const char *name;
+	sandbox_verb *run;
+	size_t min_args, max_args; /* after the verb */
+	const char *flags;
+} verbs[] = {
+	{ "list", sandbox_list, 0, 0, "--format" },
+	{ "diff", sandbox_diff, 1, ARGS_ANY, "--stat" },
+	{ "apply", sandbox_apply, 1, ARGS_ANY, "--protected --force" },
+	{ "discard", sandbox_discard, 1, ARGS_ANY, "" },
+	{ "remove", sandbox_delete, 1, 1, "--force" },
+	{ "allow", sandbox_allow, 1, ARGS_ANY, "" },
+	{ "ssh-config", sandbox_ssh_config, 1, 1, "" },
+	{ "ssh-proxy", sandbox_ssh_proxy, 1, 1, "" },
+};
+
+/* "apply --stat" must not apply. */
+static int check_flags(const struct verb *verb, const struct sandbox_options *options)
+{
+	const bool given[array_count(flags)] = { options->stat, options->protected, options->force,
+						 options->format != OUTPUT_TEXT };
+
+	for (size_t i = 0; i < array_count(flags); i++)
+		if (given[i] && !strstr(verb->flags, flags[i].name))
+			return fail("sandbox %s takes no --%s", verb->name, flags[i].name);
+	return 0;
+}
+
+static int run_verb(const struct verb *verb, const struct call *call)
+{
+	const char **args = call->args.items + 1;
+	const size_t count = call->args.count - 1;
+
+	if (count < verb->min_args)
+		return fail("sandbox %s needs a sandbox's name; see \"agent-runc sandbox list\"", verb->name);
+	if (count > verb->max_args)
+		return fail("unexpected argument \"%s\"; see \"agent-runc sandbox --help\"", args[verb->max_args]);
+	return check_flags(verb, call->options) < 0 ? -1 : verb->run(call, args[0], strings_from(args + !!count));
+}
+
+static int sandbox(struct call *call)
+{
+	const char *typed = call->args.items[0];
+	struct strings names = { 0 };
+
+	array_each (verb, verbs) {
+		if (streq(verb->name, typed))
+			return run_verb(verb, call);
+		list_push(&names, verb->name);
+	}
+	return fail("unknown command \"sandbox %s\"; use one of %s", typed, strings_join(names, ", "));
+}
+
+const struct subcommand sandbox_command = {
+	.name = "sandbox",
+	.usage = "VERB [NAME] [ARG...]",
+	.summary = "review, apply and remove what sandboxes have kept",
+	.details = "Works on what a run with --review or --name has kept, and on sandboxes that are running.\n"
+		   " list                    the named sandboxes, and those with changes to review\n"
+		   " diff NAME [PATH...]     its changes to the project, as a patch\n"
+		   " apply NAME [PATH...]    make them in the real project\n"
+		   " discard NAME [PATH...]  drop them\n"
+		   " remove NAME             delete the sandbox, with its home\n"
+		   " allow NAME HOST...      let it reach more hosts while it runs\n"
+		   " ssh-config NAME         an entry for ~/.ssh/config that leads into it\n"
+		   " ssh-proxy NAME          the ProxyCommand of that entry\n"
+		   "If a file has also been changed outside the sandbox, or is one that the host executes or "
+		   "trusts, apply changes nothing. After an interruption, run it again.\n"
+		   "allow takes what --allow takes, and a deny rule still wins. It holds for all that share the "
+		   "network. Its NAME may also be a container's id, or the start of it.",
+	COMMAND_FLAGS(sandbox_options, flags),
+	.min_args = 1,
+	.max_args = ARGS_ANY,
+	.run = sandbox,
+};

@@ -1,0 +1,100 @@
+#include "git/staged.h"
+
+#include "git/index.h"
+#include "net/reader.h"
+#include "project/review/beneath.h"
+#include "util/arena.h"
+#include "util/cleanup.h"
+#include "util/clock.h"
+#include "util/hash.h"
+#include "util/path.h"
+
+enum {
+	INDEX_SIZE_MAX = 256 << 20,
+	WORTH_REMEMBERING_SIZE = 256 << 10,
+	SIGNATURE_SIZE = 4,
+
+	/* Within an entry. Its flags follow the hash, and their second half may follow them. */
+	MODE_AT = 24,
+	HASH_AT = 40,
+	FLAG_EXTENDED = 0x40,
+};
+
+struct remembered {
+	uint64_t inode;
+	int64_t size, changed;
+	uint64_t digest;
+};
+
+/* Whether well-formed extensions fill all up to the checksum. With "link", most entries are in another file. */
+static bool ends_plainly(const struct git_index *index)
+{
+	struct reader rest = { .next = (const uint8_t *)index->rest.data, .left = index->rest.size };
+
+	while (rest.left > index->hash_size) {
+		if (memcmp(reader_take(&rest, SIGNATURE_SIZE).next, "link", SIGNATURE_SIZE) == 0)
+			return false;
+		reader_vector(&rest, sizeof(uint32_t));
+	}
+	return !index->entries_left && rest.left == index->hash_size;
+}
+
+static uint64_t digest_with(struct bytes content, enum git_hash_size hash_size)
+{
+	struct git_index index;
+	uint64_t digest = HASH_START;
+
+	git_index_begin(&index, content, hash_size);
+	if (!index.entries_left)
+		return 0;
+
+	for (const char *entry = index.rest.data; git_index_next(&index); entry = index.rest.data) {
+		const char *flags = entry + HASH_AT + hash_size;
+
+		/* The flags end with the path's length. If they do not, the hashes have the other size. */
+		if ((unsigned char)flags[1] != (unsigned char)index.length)
+			return 0;
+		digest = hash_bytes(digest, entry + MODE_AT, sizeof(uint32_t));
+		digest = hash_bytes(digest, entry + HASH_AT, hash_size + (flags[0] & FLAG_EXTENDED ? 4U : 2U));
+		digest = hash_text(digest, index.path);
+	}
+	return ends_plainly(&index) ? digest : 0;
+}
+
+uint64_t staged_digest_of(struct bytes index)
+{
+	return digest_with(index, GIT_SHA1_SIZE) ?: digest_with(index, GIT_SHA256_SIZE);
+}
+
+uint64_t staged_digest(int top, const char *path)
+{
+	struct bytes content;
+	uint64_t digest = 0;
+
+	void *mark = arena_mark();
+	if (top >= 0 && beneath_read(top, path, INDEX_SIZE_MAX, &content) == 0)
+		digest = staged_digest_of(content);
+	arena_release(mark);
+	return digest;
+}
+
+uint64_t staged_digest_remembered(int top, const char *path, const char *memory)
+{
+	struct stat status;
+	struct bytes known;
+
+	cleanup_fd int fd = beneath_open(top, path, O_PATH);
+	if (fd < 0 || fstat(fd, &status) < 0 || status.st_size < WORTH_REMEMBERING_SIZE)
+		return staged_digest(top, path);
+
+	/* Git puts a new file in the place of the old. */
+	struct remembered now = { status.st_ino, status.st_size, clock_nanoseconds(status.st_ctim), 0 };
+	if (file_read(AT_FDCWD, memory, sizeof(now), &known) == 0 && known.size == sizeof(now) &&
+	    memcmp(known.data, &now, offsetof(struct remembered, digest)) == 0)
+		return ((const struct remembered *)(void *)known.data)->digest;
+
+	now.digest = staged_digest(top, path);
+	if (now.digest && dir_create(path_parent(memory), 0700) == 0)
+		(void)file_replace(AT_FDCWD, memory, &now, sizeof(now), 0600);
+	return now.digest;
+}

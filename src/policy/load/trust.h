@@ -1,0 +1,21 @@
+/* What the user has said about a project. It is kept outside the project, where no sandbox can reach it. */
+#pragma once
+
+#include "policy/host/exposure.h"
+#include "util/file.h"
+
+#define PROJECT_FILE ".agent-runc.json"
+
+/* Returns the real path that the functions below take. Refuses what would expose anything sensitive. */
+const char *project_check(const char *path, struct sensitive *sensitive);
+
+/* Reads the project's file, which is hostile input. content->data is NULL if there is none. */
+int project_file_read(const char *project, struct bytes *content);
+
+/* A marked directory is the project of a container that Podman starts from it. */
+int project_mark(const char *project);
+bool project_is_marked(const char *project);
+
+/* Trust is in that very content, in that very directory. */
+int project_trust(const char *project, struct bytes content);
+bool project_is_trusted(const char *project, struct bytes content);

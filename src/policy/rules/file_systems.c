@@ -1,0 +1,79 @@
+/* An engine's mounts other than binds: each is of a known type, and none is an unbounded place to write. */
+#include <inttypes.h>
+
+#include "linux/mount_options.h"
+#include "policy/rules/listed.h"
+#include "policy/rules/mounts.h"
+#include "util/arena.h"
+#include "util/path.h"
+#include "util/text.h"
+
+static const char *const kernel_types[] = { "proc", "sysfs", "cgroup", "cgroup2", "devpts", "mqueue" };
+
+static void cap_tmpfs(struct plan *plan, struct oci_mount *mount)
+{
+	const struct setting *cap = &plan->policy->scratch_size;
+	const char *size = strings_value(mount->options, "size");
+
+	/* To tmpfs a size of 0 is none. */
+	if (mount_is_read_only(mount) || (size && size[strspn(size, "0kKmMgG%")]))
+		return;
+
+	list_push(&mount->options, arena_printf("size=%" PRIu64, cap->number));
+	changes_add(plan->changes, "scratch-size", cap->layer, "%s holds at most %s", mount->destination, cap->text);
+}
+
+/* Podman's "-v DIR:/path:O". The kernel's own syntax for these options has escapes, which we refuse. */
+static int check_overlay(struct plan *plan, struct oci_mount *mount)
+{
+	if (plan->policy->lockdown && mount_make_read_only(mount))
+		changes_add(plan->changes, "binds", plan->policy->lockdown, "%s is read-only", mount->destination);
+
+	struct strings options = strings_split(strings_join(mount->options, ","), ",");
+	list_each (option, options) {
+		const char *value = strchr(*option, '=');
+		bool lower = text_after(*option, "lowerdir") || text_after(*option, "datadir");
+
+		if (!value || (!lower && !text_after(*option, "upperdir") && !text_after(*option, "workdir")))
+			continue;
+
+		struct strings layers = strings_split(value + 1, lower ? ":" : "");
+		list_each (layer, layers) {
+			struct host_path path;
+
+			if (**layer != '/' || strchr(*layer, '\\'))
+				return fail("refusing the overlay on %s, whose layer %s is not a plain absolute path",
+					    mount->destination, *layer);
+			if (host_path_inspect(*layer, &path) < 0 || listed_or_harmless(plan, &path, !lower) < 0)
+				return -1;
+		}
+	}
+	return 0;
+}
+
+static int check_other(struct plan *plan, const struct oci_mount *mount)
+{
+	array_each (type, kernel_types)
+		if (streq(mount->type, *type))
+			return 0;
+
+	if (plan_permits(plan, "privileged"))
+		return 0;
+	return fail("refusing to mount a file system of type \"%s\" on %s, which may be the host's disk; bind a "
+		    "directory, " REMEDY,
+		    mount->type ? mount->type : "", mount->destination, "permit=privileged");
+}
+
+int rule_file_systems(struct plan *plan)
+{
+	list_each (mount, plan->config->mounts) {
+		if (mount_is_bind(mount))
+			continue;
+
+		if (streq(mount->type, "tmpfs"))
+			cap_tmpfs(plan, mount);
+		else if (streq(mount->type, "overlay") ? check_overlay(plan, mount) : check_other(plan, mount))
+			return -1;
+	}
+	return 0;
+}

@@ -1,0 +1,75 @@
+/* An MCP server with a URL is a secret's route. One with a command gets a jail of its own. */
+#include "container/mcp.h"
+#include "policy/load/trust.h"
+#include "policy/rules/mcp_command.h"
+#include "util/path.h"
+#include "util/text.h"
+
+enum {
+	SERVERS_MAX = 32
+};
+
+/* The server's jail reads the project's file for itself. */
+static void pass_guards(struct json_map *flags, const char *key, struct settings globs, const char *project)
+{
+	list_each (glob, globs)
+		if (!streq(glob->layer, path_join(project, PROJECT_FILE)))
+			list_push(flags, (struct json_pair){ key, glob->text });
+}
+
+/* The server does no more to the project than the agent may. Of two flags, the later wins. */
+static struct json_map flags_of(const struct policy *policy, const struct mcp_server *server)
+{
+	const char *project = server->project ? policy->project_directory : NULL;
+	bool writes = project && streq(server->project, "write") && policy->project_mode.number == PROJECT_WRITE;
+	struct json_map flags = { 0 };
+
+	list_push(&flags, (struct json_pair){ "project-mode", writes ? "write" : "read-only" });
+	list_append(&flags, server->policy);
+	if (!project)
+		return flags;
+
+	list_push(&flags, (struct json_pair){ "project", project });
+	if (!writes)
+		list_push(&flags, (struct json_pair){ "project-mode", "read-only" });
+	pass_guards(&flags, "mask", policy->mask, project);
+	pass_guards(&flags, "protect", policy->protect, project);
+	return flags;
+}
+
+static int add_command(struct plan *plan, const struct mcp_server *server, const char *layer)
+{
+	const struct policy *policy = plan->policy;
+	struct oci_agent *agent = &plan->config->sandbox.agent;
+	struct oci_mcp_server added = { server->name, server->command, .profile = server->profile };
+
+	if (policy->isolation.number == ISOLATION_VM)
+		return fail("its socket cannot lead into a virtual machine; give it a url, or use "
+			    "isolation=namespaces");
+	if (agent->mcp_servers.count == SERVERS_MAX)
+		return fail("there are more than %d servers with a command", SERVERS_MAX);
+	if (mcp_check_command(plan, server) < 0)
+		return -1;
+
+	added.flags = flags_of(policy, server);
+	agent->mcp_search_path = mcp_search_path(plan);
+	list_push(&agent->mcp_servers, added);
+	changes_add(plan->changes, "mcp", layer, "\"" MCP_BRIDGE " %s\" runs %s in a jail of its own", server->name,
+		    server->command.items[0]);
+	return 0;
+}
+
+int rule_mcp(struct plan *plan)
+{
+	list_each (listed, plan->policy->mcp) {
+		const struct mcp_server *server = listed->details;
+
+		/* A later one takes the name. */
+		if (listed != settings_find(plan->policy->mcp, listed->text))
+			continue;
+		if ((server->command.count ? add_command(plan, server, listed->layer)
+					   : plan_add_secret(plan, &server->http, listed->layer)) < 0)
+			return fail_within("MCP server %s", server->name);
+	}
+	return 0;
+}

@@ -1,0 +1,75 @@
+/* Whether the sandbox outlives its run, under which name, and whether its project is reviewed. */
+#include <ctype.h>
+#include <string.h>
+
+#include "linux/mount_options.h"
+#include "policy/rules/rules.h"
+#include "project/review/sandbox.h"
+#include "util/arena.h"
+#include "util/path.h"
+#include "util/random.h"
+
+enum {
+	ENGINE_ID_LENGTH = 64
+};
+
+/* Under an engine it is the id as that prints it, so that a restart finds the same sandbox. */
+static const char *automatic_name(const struct plan *plan)
+{
+	if (plan->id)
+		return strlen(plan->id) == ENGINE_ID_LENGTH ? arena_printf("%.12s", plan->id) : plan->id;
+
+	char *stem = arena_printf("%.24s", path_name(plan->policy->project_directory));
+	for (char *at = stem; *at; at++)
+		if (!isalnum((unsigned char)*at))
+			*at = at == stem ? 'x' : '-';
+	return arena_printf("%s-%.6s", stem, random_name());
+}
+
+/* Were a later start to write the project, it would leave the user believing that it is safe. */
+static bool was_reviewed(const char *directory)
+{
+	struct sandbox sandbox;
+
+	if (sandbox_open(&sandbox, directory) < 0)
+		return false;
+	sandbox_close(&sandbox);
+	return sandbox.record.kept.trees.count;
+}
+
+/* Whoever asks for review believes that their files are safe. A pod's pause container has none. */
+static int check_nothing_to_review(const struct plan *plan)
+{
+	list_each (bind, plan->binds)
+		if (!bind->storage && S_ISDIR(bind->source.status.st_mode) && !mount_is_read_only(bind->mount) &&
+		    !path_below(bind->destination, "/dev"))
+			return fail("project-mode=review would not cover %s, which is not the project; bind it at the "
+				    "working directory or at /workspace",
+				    bind->source.real);
+	return 0;
+}
+
+int rule_name(struct plan *plan)
+{
+	const struct policy *policy = plan->policy;
+	struct oci_kept *kept = &plan->config->sandbox.kept;
+	const char *name = policy->name.text;
+	const bool asked = policy->project_mode.number == PROJECT_REVIEW;
+
+	if (asked && !policy->project_directory && check_nothing_to_review(plan) < 0)
+		return -1;
+	plan->reviewed = asked && policy->project_directory;
+	if (!name && !plan->reviewed)
+		return 0;
+
+	const char *store = plan_kept_path(plan, SANDBOXES);
+	if (!store)
+		return -1;
+
+	kept->automatic = !name;
+	kept->directory = path_join(store, name ? name : automatic_name(plan));
+	kept->project = policy->project_directory;
+	plan->reviewed |=
+		name && kept->project && policy->project_mode.number == PROJECT_WRITE && was_reviewed(kept->directory);
+	return 0;
+}

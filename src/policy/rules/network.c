@@ -1,0 +1,122 @@
+/* No egress, but for what is allowed: the launcher loads a firewall, and starts a gateway through it. */
+#include "linux/mount_options.h"
+#include "policy/load/egress.h"
+#include "policy/rules/mounts.h"
+#include "util/arena.h"
+#include "util/path.h"
+
+enum {
+	/* So that a long list leaves room for the rest of the account. */
+	ENTRIES_TOLD_MAX = 100,
+	FORWARDED_PORTS_MAX = 128,
+};
+
+static void tell(struct plan *plan, const char *key, struct settings list, const char *what)
+{
+	for (size_t i = 0; i < list.count && i < ENTRIES_TOLD_MAX; i++)
+		changes_add(plan->changes, key, list.items[i].layer, "%s %s", list.items[i].text, what);
+	if (list.count > ENTRIES_TOLD_MAX)
+		changes_add(plan->changes, key, list.items[ENTRIES_TOLD_MAX].layer, "and %zu more",
+			    list.count - ENTRIES_TOLD_MAX);
+}
+
+/* Refuses what would need a gateway. A jail is then on the host's loopback, where its ports are already. */
+static int leave_open(struct plan *plan)
+{
+	const struct policy *policy = plan->policy;
+
+	if (policy->deny.count)
+		return fail("deny cannot be enforced with network=open; use network=none with allow");
+	if (policy->host_port.count && !plan->jail)
+		return fail(
+			"host-port needs network=none; with an open network, use the engine's own name for the host");
+	list_each (value, policy->publish)
+		if (published_port_of(value).host_port != published_port_of(value).port)
+			return fail("publish %s needs network=none; an open jail listens on the host itself",
+				    value->text);
+
+	changes_add(plan->changes, "network", policy->network.layer, "the network is open");
+	return 0;
+}
+
+static int add_ports(const struct policy *policy, struct oci_gateway *gateway)
+{
+	struct strings host_ports = settings_texts(policy->host_port);
+
+	if (policy->publish.count + host_ports.count > FORWARDED_PORTS_MAX)
+		return fail("publish and host-port take at most %d ports", FORWARDED_PORTS_MAX);
+
+	strings_sort_unique(&host_ports);
+	list_each (text, host_ports)
+		list_push(&gateway->host_ports, (uint16_t)settings_find(policy->host_port, *text)->number);
+
+	list_each (value, policy->publish) {
+		struct oci_published_port port = published_port_of(value);
+
+		if (strings_contain(host_ports, arena_printf("%u", port.port)))
+			return fail("port %u cannot be both published and a host-port", port.port);
+		if (value == settings_find(policy->publish, value->text))
+			list_push(&gateway->publish, port);
+	}
+	return 0;
+}
+
+/* The source of an engine's file, unless the container could write it and so steer an allowed name. */
+static const char *trusted_source(struct oci_mounts mounts, const char *destination)
+{
+	const struct oci_mount *file = mounts_at(mounts, destination);
+
+	if (!file || !mount_is_bind(file))
+		return NULL;
+	list_each (mount, mounts)
+		if (mount_is_bind(mount) && !mount_is_read_only(mount) && path_below(file->source, mount->source))
+			return NULL;
+	return file->source;
+}
+
+static int add_resolver_files(struct oci_mounts mounts, struct oci_gateway *gateway)
+{
+	gateway->resolv_conf = trusted_source(mounts, "/etc/resolv.conf");
+	gateway->hosts = trusted_source(mounts, "/etc/hosts");
+	if (!gateway->resolv_conf && mounts_at(mounts, "/etc/resolv.conf") && oci_rules_allow_any(&gateway->rules))
+		return fail("the container could write its /etc/resolv.conf, and so choose where an allowed name "
+			    "leads; bind it read-only, from outside every writable volume");
+	return 0;
+}
+
+static int add_grants(struct plan *plan, struct oci_gateway *gateway)
+{
+	const struct policy *policy = plan->policy;
+
+	if (egress_rules(settings_texts(policy->allow), settings_texts(policy->deny), &gateway->rules) < 0 ||
+	    add_ports(policy, gateway) < 0 || (!plan->jail && add_resolver_files(plan->config->mounts, gateway) < 0))
+		return -1;
+
+	tell(plan, "allow", policy->allow, "may be reached");
+	tell(plan, "deny", policy->deny, "may not be reached");
+	tell(plan, "publish", policy->publish, "leads from the host's loopback into the sandbox");
+	tell(plan, "host-port", policy->host_port, "leads from the sandbox's loopback to the host's");
+	return 0;
+}
+
+int rule_network(struct plan *plan)
+{
+	const struct setting *network = &plan->policy->network;
+	struct oci_sandbox *sandbox = &plan->config->sandbox;
+
+	if (network->number == NETWORK_OPEN)
+		return leave_open(plan);
+
+	struct oci_gateway *gateway = arena_new(struct oci_gateway);
+	gateway->dials_from_host = plan->jail;
+	gateway->sealed = plan->policy->lockdown != NULL;
+	changes_add(plan->changes, "network", network->layer, "no connection leaves the sandbox%s",
+		    !gateway->sealed && plan->policy->allow.count ? " unless it is allowed" : "");
+	if (!gateway->sealed && add_grants(plan, gateway) < 0)
+		return -1;
+
+	/* A jail's network leads nowhere, so there the firewall only serves to redirect. */
+	sandbox->firewall = !plan->jail || oci_rules_allow_any(&gateway->rules);
+	sandbox->gateway = gateway;
+	return 0;
+}

@@ -1,0 +1,92 @@
+#include "policy/rules/rules.h"
+
+#include "linux/id_map.h"
+#include "policy/host/kept.h"
+#include "util/arena.h"
+#include "util/doubt.h"
+#include "util/text.h"
+
+static const struct rule {
+	int (*apply)(struct plan *plan);
+	bool engines_only;
+} rules[] = {
+	/* What the engine asked for. Until the last of these, no mount moves, so plan->binds holds. */
+	{ rule_privileged, true },
+	{ rule_namespaces, true },
+	{ rule_disks, true },
+	{ rule_binds, true },
+	{ rule_file_systems, true },
+	{ rule_name, false },
+	{ rule_volumes, true },
+
+	/* What the policy adds. Scratch space fills the gaps, at a HOME that `env` may have moved. */
+	{ rule_root, true },
+	{ rule_project, false },
+	{ rule_paths, false },
+	{ rule_environment, false },
+	{ rule_scratch, false },
+	{ rule_guards, false },
+	{ rule_kept, false },
+	{ rule_agent_state, false },
+
+	/* What the processes may do. */
+	{ rule_kernel_files, false },
+	{ rule_network, false },
+	{ rule_secrets, false },
+	{ rule_mcp, false },
+	{ rule_agent_setup, false },
+	{ rule_capabilities, false },
+	{ rule_syscalls, false },
+	{ rule_limits, false },
+
+	/* Last, since these look at what all the others have done. */
+	{ rule_mount_points, true },
+	{ rule_audit, false },
+};
+
+int rules_apply(struct plan *plan)
+{
+	plan->config->sandbox.profile = plan->policy->profile;
+
+	array_each (rule, rules)
+		if (!(plan->jail && rule->engines_only) && rule->apply(plan) < 0)
+			return -1;
+	return doubt_check();
+}
+
+bool plan_permits(const struct plan *plan, const char *what)
+{
+	return settings_find(plan->policy->permit, what);
+}
+
+int plan_host_user(const struct plan *plan, uint32_t *uid, uint32_t *gid)
+{
+	const struct oci_linux *linux = &plan->config->linux;
+	const struct oci_user *user = &plan->config->process->user;
+
+	if (!id_map_to_host(linux->uid_mappings, user->uid, uid) ||
+	    !id_map_to_host(linux->gid_mappings, user->gid, gid))
+		return fail(
+			"the container's user %u:%u is missing from its id maps; choose another user, or map that one",
+			user->uid, user->gid);
+	return 0;
+}
+
+const char *plan_kept_path(const struct plan *plan, const char *kind)
+{
+	return kept_path(plan->jail ? KEPT_USER : KEPT_ENGINE, kind);
+}
+
+void plan_set_variable(struct plan *plan, const char *name, const char *value)
+{
+	struct strings *env = &plan->config->process->env;
+	const char *prefix = arena_printf("%s=", name), *variable = arena_printf("%s%s", prefix, value);
+	const char *old = strings_value(*env, name);
+
+	list_push(&plan->config->sandbox.replaced_env, old ? arena_printf("%s%s", prefix, old) : name);
+	list_each (entry, *env)
+		if (text_after(*entry, prefix))
+			*entry = variable;
+	if (!old)
+		list_push(env, variable);
+}

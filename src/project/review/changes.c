@@ -1,0 +1,213 @@
+#include "project/review/changes.h"
+
+#include <fcntl.h>
+#include <linux/openat2.h>
+#include <sys/xattr.h>
+
+#include "git/staged.h"
+#include "project/review/beneath.h"
+#include "project/review/content.h"
+#include "project/review/history.h"
+#include "util/arena.h"
+#include "util/cleanup.h"
+#include "util/path.h"
+#include "util/text.h"
+
+struct scan {
+	struct tree *tree;
+	struct history history;
+};
+
+/* A directory on both sides. A side that has none there is -1. */
+struct level {
+	size_t index, depth;
+	int real, upper;
+	bool hides;     /* nothing real shows through it */
+	bool displaced; /* the real one was moved here during the run, and so was all in it */
+};
+
+int tree_open(struct tree *tree, const struct sandbox *sandbox, const char *path)
+{
+	const int flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
+	const char *layer = sandbox_layer_path(sandbox->path, path);
+
+	*tree = (struct tree){ .path = path, .real = -1, .upper = -1, .layer = open(layer, flags) };
+	if (tree->layer < 0 || (tree->upper = beneath_open(tree->layer, "upper", flags)) < 0)
+		return errno == ENOENT ? 0 : fail_errno("open %s", layer);
+
+	tree->real = file_open_resolved(AT_FDCWD, path, flags, RESOLVE_NO_SYMLINKS);
+	if (tree->real < 0)
+		return fail_errno("open %s, which sandbox %s has changed (put it back, or discard the changes)", path,
+				  sandbox->name);
+	return 0;
+}
+
+void tree_close(struct tree *tree)
+{
+	close_fd(&tree->real);
+	close_fd(&tree->layer);
+	close_fd(&tree->upper);
+}
+
+static bool is_opaque(int directory)
+{
+	char value;
+
+	return fgetxattr(directory, OVERLAY_XATTR("opaque"), &value, 1) == 1 && value == 'y';
+}
+
+/* Each would mean that the file's content lies elsewhere. */
+static bool has_foreign_marks(int fd)
+{
+	static const char *const marks[] = { OVERLAY_XATTR("redirect"), OVERLAY_XATTR("metacopy"),
+					     "trusted.overlay.redirect", "trusted.overlay.metacopy",
+					     "trusted.overlay.opaque" };
+
+	if (flistxattr(fd, NULL, 0) == 0)
+		return false;
+	array_each (mark, marks)
+		if (fgetxattr(fd, *mark, NULL, 0) >= 0)
+			return true;
+	return false;
+}
+
+static bool has_same_mode(const struct stamp *a, const struct stamp *b)
+{
+	return (a->mode & S_IFMT) == (b->mode & S_IFMT) && stamp_permissions(a) == stamp_permissions(b);
+}
+
+static void compare(const struct level *level, const char *name, struct change *change)
+{
+	const struct stamp *real = &change->real, *kept = &change->kept;
+
+	change->differs = !has_same_mode(real, kept);
+	if (!change->differs && (S_ISREG(kept->mode) || S_ISLNK(kept->mode)))
+		change->differs =
+			real->staged && kept->staged
+				? real->staged != kept->staged && change->base.staged != kept->staged
+				: real->size != kept->size || !content_is_equal(level->real, level->upper, name);
+
+	if (!change->differs)
+		change->base = *real;
+	else if (stamp_is_dir(real) && stamp_is_dir(kept) && has_same_mode(&change->base, kept))
+		change->differs = false; /* the new mode is the user's */
+}
+
+/* A whiteout is a device. No other device, and no socket, is worth having either. */
+static bool is_carried(const struct stamp *kept)
+{
+	return S_ISREG(kept->mode) || S_ISDIR(kept->mode) || S_ISLNK(kept->mode) || S_ISFIFO(kept->mode);
+}
+
+static const char *unreadable(void)
+{
+	return errno == EXDEV ? "something is mounted there" : arena_printf("it cannot be read (%s)", strerror(errno));
+}
+
+/* Opens, of both sides, what there is more to be learned from. */
+static const char *open_sides(const struct level *level, const char *name, struct change *change, struct level *below)
+{
+	if (stamp_take(level->real, name, &change->real) < 0 || stamp_take(level->upper, name, &change->kept) < 0)
+		return unreadable();
+
+	change->in_layer = change->kept.mode;
+	if (!is_carried(&change->kept))
+		change->kept = (struct stamp){ 0 };
+	if (below->depth > CHANGES_DEPTH_MAX || strlen(change->path) > CHANGES_PATH_MAX)
+		return "it lies too deep";
+
+	if (stamp_is_dir(&change->real) && (below->real = beneath_open(level->real, name, O_RDONLY | O_DIRECTORY)) < 0)
+		return unreadable();
+	if ((stamp_is_dir(&change->kept) || S_ISREG(change->kept.mode)) &&
+	    (below->upper = beneath_open(level->upper, name, O_RDONLY | O_NONBLOCK | O_NOCTTY)) < 0)
+		return unreadable();
+	if (below->upper >= 0 && has_foreign_marks(below->upper))
+		return "an overlay with other options than ours has written it";
+	return NULL;
+}
+
+static int scan_level(struct scan *scan, const struct level *level);
+
+static int scan_name(struct scan *scan, const struct level *level, const char *name)
+{
+	struct tree *tree = scan->tree;
+	const char *directory = tree->changes.items[level->index].path;
+	struct change change = { .path = level->index ? path_join(directory, name) : name, .parent = level->index };
+	struct level below = { tree->changes.count, level->depth + 1, .real = -1, .upper = -1 };
+
+	change.obstacle = open_sides(level, name, &change, &below);
+	if (streq(name, "index")) {
+		change.real.staged = staged_digest(level->real, name);
+		change.kept.staged = staged_digest(level->upper, name);
+	}
+	change.base = history_base(&scan->history, &change, level->displaced, below.upper);
+	change.differs = change.obstacle;
+	if (!change.obstacle)
+		compare(level, name, &change);
+
+	if (!stamp_is_dir(&change.kept))
+		close_fd(&below.upper);
+	change.opaque = below.upper >= 0 && !change.obstacle && is_opaque(below.upper);
+	below.hides = level->hides || change.opaque || below.upper < 0;
+	below.displaced = level->displaced || history_was_moved(&scan->history, &change);
+	list_push(&tree->changes, change);
+
+	int result = change.obstacle ? 0 : scan_level(scan, &below);
+	close_fd(&below.real);
+	close_fd(&below.upper);
+	return result;
+}
+
+static int scan_level(struct scan *scan, const struct level *level)
+{
+	struct strings names = { 0 }, hidden = { 0 };
+
+	if ((level->upper >= 0 && dir_list(level->upper, ".", &names) < 0) ||
+	    (level->real >= 0 && level->hides && dir_list(level->real, ".", &hidden) < 0))
+		return fail_within("%s", scan->tree->changes.items[level->index].path);
+	list_each (name, hidden)
+		list_push(&names, *name);
+
+	strings_sort_unique(&names);
+	list_each (name, names)
+		if (scan_name(scan, level, *name) < 0)
+			return -1;
+	return 0;
+}
+
+int tree_read_changes(struct tree *tree, const struct sandbox *sandbox)
+{
+	struct change top = { .path = ".", .in_layer = true };
+
+	tree->changes.count = 0;
+	if (tree->upper < 0)
+		return 0;
+	if (stamp_take(tree->real, ".", &top.real) < 0)
+		return fail_errno("inspect %s", tree->path);
+
+	top.kept = top.base = top.real;
+	list_push(&tree->changes, top);
+
+	struct scan scan = { tree, history_load(tree, sandbox) };
+	if (scan_level(&scan, &(struct level){ .real = tree->real, .upper = tree->upper }) < 0)
+		return -1;
+
+	const struct strings deleted = history_deleted_tracked(&scan.history);
+	list_each (change, tree->changes)
+		if (strings_sorted_contain(deleted, change->path))
+			change->base.mode = STAMP_DISPUTED;
+	return 0;
+}
+
+const char *change_conflict(const struct change *change)
+{
+	const struct stamp *base = &change->base;
+
+	if (!change->differs || stamps_agree(base, &change->real))
+		return NULL;
+	if (change->real.mode)
+		return base->mode == STAMP_DISPUTED ? "created or changed" : base->mode ? "changed" : "created";
+
+	/* A file does not become a directory in one step, nor the reverse, so an apply may have stopped here. */
+	return base->mode != STAMP_DISPUTED && stamp_is_dir(base) != stamp_is_dir(&change->kept) ? NULL : "deleted";
+}

@@ -1,0 +1,45 @@
+#include "project/review/drafts.h"
+
+#include "project/review/beneath.h"
+#include "util/cleanup.h"
+#include "util/path.h"
+#include "util/random.h"
+#include "util/text.h"
+
+#define LIST_FILE "drafts"
+#define PREFIX ".agent-runc-draft-"
+
+const char *draft_path(const char *path)
+{
+	return arena_printf("%.*s" PREFIX "%s", (int)(path_name(path) - path), path, random_name());
+}
+
+int drafts_announce(const struct tree *tree, struct strings paths)
+{
+	struct buffer list = { 0 };
+
+	if (!paths.count)
+		return 0;
+	list_each (path, paths)
+		buffer_put(&list, *path, strlen(*path) + 1);
+	if (file_replace(tree->layer, LIST_FILE, list.bytes.data, list.bytes.size, 0600) < 0 ||
+	    beneath_sync(tree->layer, LIST_FILE) < 0)
+		return -1;
+	return beneath_sync(tree->layer, ".");
+}
+
+int drafts_remove(const struct tree *tree)
+{
+	struct bytes list;
+
+	if (file_read(tree->layer, LIST_FILE, SIZE_MAX / 2, &list) < 0)
+		return errno == ENOENT ? 0 : -1;
+
+	for (const char *path = list.data; path < list.data + list.size; path += strlen(path) + 1) {
+		cleanup_fd int parent = beneath_open_parent(tree->real, path);
+
+		if (parent >= 0 && text_after(path_name(path), PREFIX) && tree_remove(parent, path_name(path)) < 0)
+			return -1;
+	}
+	return tree_remove(tree->layer, LIST_FILE);
+}

@@ -1,0 +1,193 @@
+#include "vm/boot.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include "policy/host/kept.h"
+#include "util/arena.h"
+#include "util/cleanup.h"
+#include "util/hash.h"
+#include "util/path.h"
+#include "util/program.h"
+#include "util/text.h"
+#include "vm/unpack.h"
+#include "vm/vm.h"
+
+#define DRAFT "draft"
+
+enum {
+	FORMAT = 1,
+	FILE_SIZE_MAX = 256 << 20,
+};
+
+/* ext4 asks for its checksum at the mount, when nothing could load it. */
+static const char needed_modules[] =
+	"virtio_pci virtio_console virtio_blk virtio_net 9pnet_virtio 9p overlay crc32c ext4";
+
+static int write_padded(int archive, const void *data, size_t size)
+{
+	return fd_write_all(archive, data, size) < 0 ? -1 : fd_write_all(archive, "\0\0\0", -size % 4);
+}
+
+/* In cpio's "newc" format. The kernel needs no trailer, so archives can simply be joined. */
+static int archive_add(int archive, const char *name, mode_t mode, struct bytes content)
+{
+	const char *header = arena_printf("070701%08x%08x%016x%08x%08x%08zx%032x%08zx%08x%s", 0, mode, 0, 1, 0,
+					  content.size, 0, strlen(name) + 1, 0, name);
+
+	if (write_padded(archive, header, strlen(header) + 1) < 0 ||
+	    write_padded(archive, content.data, content.size) < 0)
+		return fail_errno("write the guest's %s", name);
+	return 0;
+}
+
+/* Those that are not built in, each after those that it depends on. */
+static int list_modules(const struct vm_parts *parts, struct strings *paths)
+{
+	const struct vm_kernel *kernel = &parts->kernel;
+	const char *root = path_parent(path_parent(path_parent(kernel->modules)));
+	struct strings names = strings_split(needed_modules, " ");
+	struct program modprobe = {
+		.path = parts->modprobe,
+		.args = strings_of("modprobe", "--config=/dev/null", "--dirname", root, "--set-version",
+				   kernel->release, "--show-depends", "--all"),
+	};
+	struct bytes output;
+
+	list_append(&modprobe.args, names);
+	if (program_run(&modprobe, &output) < 0)
+		return fail_within("the kernel %s does not suit a guest (see the key vm-kernel)", kernel->image);
+
+	struct strings lines = strings_split(output.data, "\n");
+	list_each (line, lines) {
+		const char *rest = text_after(*line, "insmod ");
+		const char *end = rest ? strrchr(rest, ' ') : NULL;
+		const char *path = end ? arena_copy(rest, (size_t)(end - rest)) : NULL;
+
+		if (!path || strings_contain(*paths, path))
+			continue;
+		if (access(path, R_OK) < 0)
+			return fail_errno("read the module %s", path);
+		if (!vm_part_beyond_reach(parts, path))
+			return -1;
+		list_push(paths, path);
+	}
+	return 0;
+}
+
+static int write_modules(const struct vm_parts *parts, int directory)
+{
+	struct strings paths = { 0 };
+	struct bytes module;
+
+	cleanup_fd int archive = openat(directory, "modules.cpio", O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+	if (archive < 0)
+		return fail_errno("create modules.cpio");
+	if (list_modules(parts, &paths) < 0 ||
+	    archive_add(archive, VM_INITRAMFS_MODULES, S_IFDIR | 0700, (struct bytes){ 0 }) < 0)
+		return -1;
+
+	for (size_t i = 0; i < paths.count; i++)
+		if (file_read(AT_FDCWD, paths.items[i], FILE_SIZE_MAX, &module) < 0 ||
+		    unpack_module(parts, &module) < 0 ||
+		    archive_add(archive, arena_printf(VM_INITRAMFS_MODULES "/%03zu-%s", i, path_name(paths.items[i])),
+				S_IFREG | 0600, module) < 0)
+			return -1;
+	return 0;
+}
+
+static int write_kernel(const struct vm_parts *parts, int directory)
+{
+	const char *image = parts->kernel.image;
+	struct bytes kernel;
+
+	if (file_read(AT_FDCWD, image, FILE_SIZE_MAX, &kernel) < 0)
+		return -1;
+	if (unpack_kernel(parts, &kernel) < 0)
+		return fail_within("%s", image);
+	return file_replace(directory, "kernel", kernel.data, kernel.size, 0600);
+}
+
+/* NULL once the image is gone. */
+static const char *name_for(const char *image)
+{
+	struct stat status;
+
+	if (!image || stat(image, &status) < 0)
+		return NULL;
+
+	const char *version =
+		arena_printf("%d %jd %jd", FORMAT, (intmax_t)status.st_size, (intmax_t)status.st_mtim.tv_sec);
+	return arena_printf("%016" PRIx64, hash_text(hash_text(HASH_START, image), version));
+}
+
+/* That takes a draft too, if its maker was killed. */
+static int remove_outdated(int kept, const char *path)
+{
+	struct strings names;
+
+	if (dir_list(kept, ".", &names) < 0)
+		return -1;
+	list_each (name, names) {
+		const char *image = path_real(arena_printf("%s/%s/source", path, *name));
+
+		if (!streq(*name, name_for(image)) && tree_remove(kept, *name) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int make(const struct vm_parts *parts, int kept, const char *name)
+{
+	if (mkdirat(kept, DRAFT, 0700) < 0)
+		return fail_errno("create a directory");
+
+	cleanup_fd int draft = openat(kept, DRAFT, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (write_kernel(parts, draft) < 0 || write_modules(parts, draft) < 0)
+		return -1;
+	if (symlinkat(parts->kernel.image, draft, "source") < 0 || renameat(kept, DRAFT, kept, name) < 0)
+		return fail_errno("keep the guest's kernel");
+	return 0;
+}
+
+const char *vm_boot_files(const struct vm_parts *parts)
+{
+	const char *name = name_for(parts->kernel.image);
+	if (!name)
+		return fail_errno_null("look at %s", parts->kernel.image);
+
+	cleanup_fd int kept = kept_open(KEPT_USER, VM_KEPT);
+	const char *path = kept < 0 ? NULL : path_real(kept_path(KEPT_USER, VM_KEPT));
+	if (!path)
+		return NULL;
+	if (TEMP_FAILURE_RETRY(flock(kept, LOCK_EX)) < 0)
+		return fail_errno_null("lock %s", path);
+
+	if (faccessat(kept, name, F_OK, 0) < 0) {
+		void *mark = arena_mark();
+
+		if (remove_outdated(kept, path) < 0 || make(parts, kept, name) < 0)
+			return NULL;
+		arena_release(mark);
+	}
+	return path_join(path, name);
+}
+
+int vm_initramfs(const char *modules)
+{
+	struct bytes start, self;
+
+	if (file_read(AT_FDCWD, modules, FILE_SIZE_MAX, &start) < 0 ||
+	    file_read(AT_FDCWD, "/proc/self/exe", FILE_SIZE_MAX, &self) < 0)
+		return -1;
+	self.size = container_loaded_size();
+
+	cleanup_fd int archive = memory_file(start);
+	if (archive < 0 || lseek(archive, 0, SEEK_END) < 0 || fcntl(archive, F_SETFD, 0) < 0)
+		return fail_errno("make the guest's initramfs");
+	return archive_add(archive, VM_GUEST_INIT, S_IFREG | 0700, self) < 0 ? -1 : take_fd(&archive);
+}

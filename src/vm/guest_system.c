@@ -1,0 +1,151 @@
+#include <fcntl.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/utsname.h>
+
+#include "linux/devices.h"
+#include "linux/mount_call.h"
+#include "util/arena.h"
+#include "util/cleanup.h"
+#include "util/path.h"
+#include "vm/boot.h"
+#include "vm/guest.h"
+
+#define NINE_P "trans=virtio,version=9p2000.L,msize=512000,"
+
+struct guest_mount {
+	const char *path, *type, *source, *options;
+};
+
+/*
+ * A write to a live path has reached the host when it returns. For that, kernels from 6.4 on need directio,
+ * and older ones ignore it.
+ */
+static const struct guest_mount foundations[] = {
+	{ "/system", "9p", VM_SYSTEM_TAG, NINE_P "cache=loose,noxattr" },
+	{ "/live", "9p", VM_LIVE_TAG, NINE_P "cache=mmap,directio,noxattr" },
+	{ "/disk", "ext4", "/dev/vda", "noinit_itable" },
+};
+
+static const struct guest_mount system_layers = {
+	"/new", "overlay", "overlay", "lowerdir=/system,upperdir=/disk/upper,workdir=/disk/work,redirect_dir=on"
+};
+
+static const struct guest_mount kernel_mounts[] = {
+	{ "/proc", "proc", "proc", NULL },
+	{ "/sys", "sysfs", "sysfs", NULL },
+	{ "/sys/fs/cgroup", "cgroup2", "cgroup2", NULL },
+	{ "/dev", "devtmpfs", "devtmpfs", NULL },
+	{ "/dev/pts", "devpts", "devpts", "ptmxmode=0666,mode=0620" },
+	{ "/dev/shm", "tmpfs", "tmpfs", NULL },
+};
+
+/* A kept disk does not keep these. */
+static const char *const fleeting[] = { "/disk/upper/run", "/disk/upper/tmp" };
+
+/* Engines make overlays of their own in these, which cannot lie on ours. */
+static const char *const stores[] = { "/var/lib/containerd", "/var/lib/containers", "/var/lib/docker" };
+
+int guest_load_modules(void)
+{
+	struct strings names;
+
+	if (dir_list(AT_FDCWD, VM_INITRAMFS_MODULES, &names) < 0)
+		return -1;
+	strings_sort_unique(&names);
+
+	/* ENODEV: a faster version of another, for a processor that this is not. */
+	list_each (name, names) {
+		cleanup_fd int module = open(path_join(VM_INITRAMFS_MODULES, *name), O_RDONLY | O_CLOEXEC);
+
+		if (syscall(SYS_finit_module, module, "", 0) < 0 && errno != ENODEV)
+			return fail_errno("load the module %s", *name);
+	}
+	return tree_remove(AT_FDCWD, VM_INITRAMFS_MODULES);
+}
+
+static int add_mount(const struct guest_mount *wanted)
+{
+	if (dir_create(wanted->path, 0755) < 0)
+		return -1;
+	if (mount(wanted->source, wanted->path, wanted->type, MS_NOATIME, wanted->options) < 0)
+		return fail_errno("mount %s on %s", wanted->source, wanted->path);
+	return 0;
+}
+
+static int add_mounts(const struct guest_mount *mounts, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (add_mount(&mounts[i]) < 0)
+			return -1;
+	return 0;
+}
+
+static int make_root(void)
+{
+	array_each (path, fleeting)
+		if (tree_remove(AT_FDCWD, *path) < 0)
+			return -1;
+	array_each (path, stores)
+		if (dir_create(path_join("/disk/stores", path_name(*path)), 0711) < 0)
+			return -1;
+	if (dir_create("/disk/upper", 0755) < 0 || dir_create("/disk/work", 0700) < 0 || add_mount(&system_layers) < 0)
+		return -1;
+
+	if (chdir(system_layers.path) < 0 || mount(".", "/", NULL, MS_MOVE, NULL) < 0 || chroot(".") < 0)
+		return fail_errno("enter the new root");
+	return 0;
+}
+
+/* `source` lies in the old root. */
+static int bind_in(const struct root *root, int old_root, const char *source, const char *path)
+{
+	struct stat status;
+
+	cleanup_fd int from = openat(old_root, source, O_PATH | O_CLOEXEC);
+	if (from < 0 || fstat(from, &status) < 0)
+		return fail_errno("open %s", source);
+
+	cleanup_fd int target = root_path_create(root, path, S_ISDIR(status.st_mode) ? S_IFDIR : S_IFREG);
+	if (target < 0)
+		return -1;
+
+	cleanup_fd int copy = mount_clone(from, false);
+	return copy < 0 || mount_attach(copy, target) < 0 ? fail_errno("bind %s", path) : 0;
+}
+
+static int add_binds(const struct root *root, int old_root, const struct vm_order *order)
+{
+	struct utsname kernel;
+
+	uname(&kernel);
+	if (bind_in(root, old_root, "system" VM_MODULES_PATH, path_join("/lib/modules", kernel.release)) < 0)
+		return -1;
+	array_each (path, stores)
+		if (bind_in(root, old_root, path_join("disk/stores", path_name(*path)), *path) < 0)
+			return -1;
+	list_each (path, order->live)
+		if (bind_in(root, old_root, arena_printf("live%s", *path), *path) < 0)
+			return -1;
+	return 0;
+}
+
+int guest_enter_system(struct vm_order *order)
+{
+	cleanup_fd int old_root = open("/", O_PATH | O_CLOEXEC);
+
+	if (add_mounts(foundations, array_count(foundations)) < 0 ||
+	    json_load(&vm_order_type, AT_FDCWD, "/system" VM_GUEST_ORDER_PATH, order) < 0 || make_root() < 0)
+		return -1;
+
+	cleanup_fd int new_root = open("/", O_PATH | O_CLOEXEC);
+	const struct root root = { .fd = new_root };
+	if (add_mounts(kernel_mounts, array_count(kernel_mounts)) < 0 ||
+	    devices_create(&root, &(struct oci_config){ 0 }) < 0 || add_binds(&root, old_root, order) < 0)
+		return -1;
+
+	/* Some programs take the home from passwd. */
+	const char *home = strings_value(order->process.env, "HOME");
+	return home ? root_path_link(&root, "/root", home) : 0;
+}

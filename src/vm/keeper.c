@@ -1,0 +1,231 @@
+/*
+ * The keeper is the jail's workload, and to the jail it stands for the command: it takes its streams and
+ * signals, stops when it stops, and exits with its code. When it ends, so does the jail, with QEMU in it.
+ */
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "util/arena.h"
+#include "util/cleanup.h"
+#include "util/clock.h"
+#include "util/text.h"
+#include "vm/boot.h"
+#include "vm/keeper_streams.h"
+#include "vm/qemu.h"
+#include "vm/vm.h"
+
+enum {
+	BOOT_SECONDS_MAX = 120,
+	LOG_TAIL = 16 << 10,
+	RUNNING = -2,
+};
+
+struct keeper {
+	struct link link;
+	struct keeper_streams streams;
+	pid_t qemu;
+	int signals;
+	int boot_timer; /* -1 once the command has started */
+	bool asked_to_stop;
+
+	/* The end of what QEMU and the guest's console have said. */
+	int log;
+	char tail[2 * LOG_TAIL + 1];
+	size_t tail_size;
+};
+
+/* Our own arguments, environment, directory and umask are meant for the command. */
+static int pass_order_on(struct vm_order *order, char **argv)
+{
+	struct oci_process *process = &order->process;
+
+	if (json_load(&vm_order_type, AT_FDCWD, VM_KEEPER_ORDER_PATH, order) < 0)
+		return -1;
+	process->args = strings_from((const char *const *)argv + 1);
+	process->env = strings_from((const char *const *)environ);
+	process->user.umask = (opt_u32){ umask(0), true };
+	process->cwd = get_current_dir_name();
+	if (!process->cwd)
+		return fail_errno("find the working directory");
+
+	struct bytes text = json_encode(&vm_order_type, order, JSON_COMPACT);
+	return file_replace(AT_FDCWD, VM_GUEST_ORDER_PATH, text.data, text.size, 0600);
+}
+
+static int catch_events(struct keeper *keeper)
+{
+	const struct timespec boot_time = { .tv_sec = BOOT_SECONDS_MAX };
+	sigset_t all;
+
+	sigfillset(&all);
+	if (sigprocmask(SIG_SETMASK, &all, NULL) < 0 || (keeper->signals = signalfd(-1, &all, SFD_CLOEXEC)) < 0 ||
+	    (keeper->boot_timer = clock_timer(CLOCK_MONOTONIC, boot_time, (struct timespec){ 0 })) < 0)
+		return fail_errno("watch for signals and time");
+	return 0;
+}
+
+static int start_qemu(struct keeper *keeper, const struct vm_order *order)
+{
+	void *mark = arena_mark();
+	int link[2], log[2];
+
+	cleanup_fd int initramfs = vm_initramfs(VM_BOOT_MODULES_PATH);
+	arena_release(mark);
+	if (initramfs < 0)
+		return -1;
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, link) < 0 || pipe2(log, O_CLOEXEC) < 0)
+		return fail_errno("connect to QEMU");
+
+	cleanup_fd int far_link = link[1], far_log = log[1];
+	struct program qemu = qemu_for_order(order, initramfs);
+	link_open(&keeper->link, link[0]);
+	keeper->log = log[0];
+	keeper->qemu = program_start(&qemu, (int[]){ far_link, far_log, far_log });
+	return keeper->qemu < 0 ? fail_errno("run %s", qemu.path) : 0;
+}
+
+static void read_log(struct keeper *keeper)
+{
+	if (keeper->tail_size > LOG_TAIL) {
+		memmove(keeper->tail, keeper->tail + keeper->tail_size - LOG_TAIL, LOG_TAIL);
+		keeper->tail_size = LOG_TAIL;
+	}
+
+	ssize_t count = read(keeper->log, keeper->tail + keeper->tail_size, LOG_TAIL);
+	if (count <= 0)
+		close_fd(&keeper->log);
+	else
+		keeper->tail_size += (size_t)count;
+	keeper->tail[keeper->tail_size] = '\0';
+}
+
+/* Our own init's failure, else a panic, else whatever came last. */
+static const char *last_words(const struct keeper *keeper)
+{
+	struct strings lines = strings_split(keeper->tail, "\r\n");
+
+	list_each (line, lines) {
+		const char *ours = text_after(*line, PACKAGE_NAME ": "), *panic = strstr(*line, "Kernel panic");
+
+		if (ours || panic)
+			return ours ? ours : panic;
+	}
+	return lines.count ? lines.items[lines.count - 1] : NULL;
+}
+
+static int explain_end(struct keeper *keeper)
+{
+	int status = 0;
+
+	while (keeper->log >= 0)
+		read_log(keeper);
+	waitpid(keeper->qemu, &status, 0);
+
+	const char *when = keeper->boot_timer >= 0 ? "did not start" : "ended before the command did";
+	if (WIFSIGNALED(status))
+		return fail("the guest %s: QEMU got signal %d", when, WTERMSIG(status));
+	return fail("the guest %s: %.300s", when, last_words(keeper) ?: "it was shut down");
+}
+
+/* With no command yet, a signal does what it would have done to one. */
+static int take_default_action(int signal)
+{
+	bool ends = signal != SIGTSTP && signal != SIGCONT && signal != SIGWINCH && signal != SIGURG;
+
+	if (signal == SIGTSTP)
+		raise(SIGSTOP);
+	return ends ? 128 + signal : RUNNING;
+}
+
+static int pass_signal(struct keeper *keeper)
+{
+	struct signalfd_siginfo info;
+
+	if (read(keeper->signals, &info, sizeof(info)) != sizeof(info))
+		return RUNNING;
+
+	int signal = (int)info.ssi_signo;
+	if (signal == SIGCHLD || signal == SIGPIPE)
+		return RUNNING;
+
+	if (keeper->boot_timer >= 0)
+		return take_default_action(signal);
+
+	keeper->asked_to_stop |= signal == SIGTSTP;
+	if (signal == SIGWINCH && keeper->streams.terminal >= 0)
+		keeper_streams_resize(&keeper->streams, &keeper->link);
+	else
+		link_send(&keeper->link, LINK_SIGNAL, info.ssi_signo, NULL, 0);
+	return RUNNING;
+}
+
+static int obey(struct keeper *keeper, const struct link_message *message)
+{
+	bool started = keeper->boot_timer < 0;
+
+	if (message->word == LINK_READY && !started) {
+		close_fd(&keeper->boot_timer);
+		keeper_streams_start(&keeper->streams, &keeper->link);
+	} else if (message->word == LINK_WANTS_KEYS && keeper->streams.start.shares_terminal) {
+		keeper_streams_set_raw(&keeper->streams, message->value);
+	} else if (message->word == LINK_SUSPENDED && (keeper->streams.raw || keeper->asked_to_stop)) {
+		/* Only then will somebody outside wake us. */
+		keeper->asked_to_stop = false;
+		raise(SIGSTOP);
+	}
+	return message->word == LINK_EXITED ? (uint8_t)message->value : RUNNING;
+}
+
+static int take_turn(struct keeper *keeper)
+{
+	enum {
+		SIGNALS,
+		LOG,
+		BOOT_TIMER,
+		LINK
+	};
+	struct pollfd events[LINK + LINK_POLL_COUNT] = {
+		[SIGNALS] = { keeper->signals, POLLIN, 0 },
+		[LOG] = { keeper->log, POLLIN, 0 },
+		[BOOT_TIMER] = { keeper->boot_timer, POLLIN, 0 },
+	};
+	struct link_message message;
+
+	link_watch(&keeper->link, &events[LINK]);
+	if (TEMP_FAILURE_RETRY(poll(events, array_count(events), -1)) < 0)
+		return fail_errno("wait for the guest");
+
+	if (events[SIGNALS].revents)
+		return pass_signal(keeper);
+	if (events[LOG].revents)
+		read_log(keeper);
+	if (events[BOOT_TIMER].revents)
+		return fail("the guest did not start within %d s", BOOT_SECONDS_MAX);
+	if (link_relay(&keeper->link, &events[LINK], &message) < 0)
+		return errno == EPIPE ? explain_end(keeper) : -1;
+	return obey(keeper, &message);
+}
+
+int vm_keeper_main(char **argv)
+{
+	struct keeper *keeper = arena_new(struct keeper);
+	struct vm_order order = { 0 };
+	int code;
+
+	if (pass_order_on(&order, argv) < 0 || catch_events(keeper) < 0 || start_qemu(keeper, &order) < 0 ||
+	    keeper_streams_open(&keeper->streams) < 0)
+		return -1;
+	do
+		code = take_turn(keeper);
+	while (code == RUNNING);
+
+	/* A failure is still to be printed. */
+	if (keeper->streams.terminal >= 0)
+		tcsetattr(keeper->streams.terminal, TCSANOW, &keeper->streams.start.mode);
+	return code < 0 || keeper_streams_check(&keeper->link) < 0 ? -1 : code;
+}

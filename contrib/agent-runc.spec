@@ -3,7 +3,7 @@
 %bcond_with static
 
 Name:           agent-runc
-Version:        0.1.0
+Version:        0.2.0
 Release:        1%{?dist}
 Summary:        OCI runtime that makes a container safe for a coding agent
 License:        Apache-2.0

@@ -78,10 +78,9 @@ static int check_root(int socket, const char *ours)
 {
 	const char *theirs = nft_read_note(socket, MEMBERS_NOTE);
 
-	/* Version 0.1.0 left no note. */
-	if (!theirs && errno != ENOENT)
-		return fail_errno("read the firewall");
-	if (theirs && !streq(theirs, ours))
+	if (!theirs)
+		return fail_errno("read which --root the firewall of this network belongs to");
+	if (!streq(theirs, ours))
 		return fail("refusing to share a network whose containers are kept in %s, where their rules cannot be "
 			    "compared; use the same engine and --root, or a new network",
 			    theirs);

@@ -25,6 +25,7 @@ include src/util/local.am
 include src/net/local.am
 include libocispec/local.am
 include src/linux/local.am
+include src/linux/mount/local.am
 include src/seccomp/local.am
 include src/firewall/local.am
 include src/cgroup/local.am

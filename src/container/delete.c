@@ -10,7 +10,7 @@
 #include "container/status.h"
 #include "container/store.h"
 #include "container/warden.h"
-#include "linux/rootfs.h"
+#include "linux/mount/rootfs.h"
 #include "util/cleanup.h"
 #include "util/fail.h"
 

@@ -13,7 +13,7 @@
 #include "container/store.h"
 #include "linux/id_map.h"
 #include "linux/labels.h"
-#include "linux/mounts.h"
+#include "linux/mount/mounts.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/message.h"

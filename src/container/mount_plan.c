@@ -2,7 +2,7 @@
 
 #include "container/guarding.h"
 #include "linux/id_map.h"
-#include "linux/mount_options.h"
+#include "linux/mount/options.h"
 #include "util/path.h"
 #include "util/text.h"
 

@@ -15,7 +15,7 @@
 #include <sys/vfs.h>
 
 #include "container/container.h"
-#include "linux/mount_call.h"
+#include "linux/mount/call.h"
 #include "linux/procfs.h"
 #include "util/arena.h"
 #include "util/cleanup.h"

@@ -2,7 +2,7 @@
 
 #include "container/hooks.h"
 #include "linux/id_map.h"
-#include "linux/mount_options.h"
+#include "linux/mount/options.h"
 #include "linux/rlimits.h"
 #include "linux/scheduling.h"
 #include "linux/sysctl.h"

@@ -5,7 +5,7 @@
 #include <sys/sendfile.h>
 
 #include "guard/plain.h"
-#include "linux/root_path.h"
+#include "linux/mount/root_path.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/path.h"

@@ -14,9 +14,9 @@
 #include <sys/stat.h>
 
 #include "guard/baseline.h"
-#include "linux/devices.h"
-#include "linux/mount_call.h"
-#include "linux/root_path.h"
+#include "linux/mount/call.h"
+#include "linux/mount/devices.h"
+#include "linux/mount/root_path.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/path.h"

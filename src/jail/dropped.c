@@ -4,7 +4,7 @@
 #include <fnmatch.h>
 #include <sys/stat.h>
 
-#include "linux/mount_options.h"
+#include "linux/mount/options.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/clock.h"

@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "linux/root_path.h"
+#include "linux/mount/root_path.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/text.h"

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
-#include "linux/mount_call.h"
+#include "linux/mount/call.h"
 #include "util/cleanup.h"
 #include "util/fail.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "libocispec/process.h"
-#include "linux/root_path.h"
+#include "linux/mount/root_path.h"
 
 /* Returns the master. *peer is the other end, which belongs to the process's user and has its consoleSize. */
 int terminal_open(int root, const struct oci_process *process, int *peer);

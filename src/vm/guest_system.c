@@ -4,8 +4,8 @@
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 
-#include "linux/devices.h"
-#include "linux/mount_call.h"
+#include "linux/mount/call.h"
+#include "linux/mount/devices.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/path.h"

@@ -8,7 +8,7 @@
 
 #include "guard/baseline.h"
 #include "jail/view.h"
-#include "linux/mount_options.h"
+#include "linux/mount/options.h"
 #include "policy/rules/mounts.h"
 #include "util/arena.h"
 #include "util/path.h"

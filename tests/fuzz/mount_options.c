@@ -1,5 +1,5 @@
 /* Each line is an option. However they are mixed, the last word on read-only holds, and none is lost or split. */
-#include "linux/mount_options.h"
+#include "linux/mount/options.h"
 
 #include <stdlib.h>
 

@@ -3,7 +3,7 @@
 #include "cli/help.h"
 #include "container/hooks.h"
 #include "linux/capabilities.h"
-#include "linux/mount_options.h"
+#include "linux/mount/options.h"
 #include "linux/namespaces.h"
 #include "linux/scheduling.h"
 #include "seccomp/seccomp.h"

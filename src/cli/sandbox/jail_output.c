@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "cli/plan_output.h"
-#include "linux/mount_options.h"
+#include "linux/mount/options.h"
 #include "policy/rules/mounts.h"
 #include "util/arena.h"
 #include "util/path.h"

@@ -2,7 +2,7 @@
 
 #include <fnmatch.h>
 
-#include "linux/mount_options.h"
+#include "linux/mount/options.h"
 #include "util/fail.h"
 #include "util/path.h"
 #include "util/text.h"

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "linux/id_map.h"
-#include "linux/mount_options.h"
+#include "linux/mount/options.h"
 #include "policy/load/preset.h"
 #include "policy/rules/mounts.h"
 #include "util/arena.h"

@@ -1,5 +1,5 @@
 /* Every sandbox has an audit log, which opens with the account of what the policy changed. */
-#include "linux/mount_options.h"
+#include "linux/mount/options.h"
 #include "policy/rules/rules.h"
 #include "util/path.h"
 

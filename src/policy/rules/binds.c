@@ -1,5 +1,5 @@
 /* An engine's binds expose nothing sensitive, and are mounted from the very paths that were checked. */
-#include "linux/mount_options.h"
+#include "linux/mount/options.h"
 #include "policy/rules/listed.h"
 #include "policy/rules/mounts.h"
 #include "util/path.h"

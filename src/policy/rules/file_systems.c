@@ -1,7 +1,7 @@
 /* An engine's mounts other than binds: each is of a known type, and none is an unbounded place to write. */
 #include <inttypes.h>
 
-#include "linux/mount_options.h"
+#include "linux/mount/options.h"
 #include "policy/rules/listed.h"
 #include "policy/rules/mounts.h"
 #include "util/arena.h"

@@ -1,7 +1,7 @@
 /* The directories that are guarded, and every place where the container can see them. */
 #include "git/dir.h"
 #include "guard/plain.h"
-#include "linux/mount_options.h"
+#include "linux/mount/options.h"
 #include "policy/rules/guard_plan.h"
 #include "policy/rules/mounts.h"
 #include "util/path.h"

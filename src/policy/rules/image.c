@@ -2,8 +2,8 @@
 
 #include <fcntl.h>
 
+#include "linux/mount/root_path.h"
 #include "linux/procfs.h"
-#include "linux/root_path.h"
 #include "util/cleanup.h"
 #include "util/path.h"
 

@@ -1,5 +1,5 @@
 /* Review mode and named sandboxes: mounts that the other rules have made get layers that outlive the run. */
-#include "linux/mount_options.h"
+#include "linux/mount/options.h"
 #include "policy/host/mounts.h"
 #include "policy/rules/mounts.h"
 #include "project/review/sandbox.h"

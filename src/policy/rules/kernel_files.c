@@ -1,5 +1,5 @@
 /* /proc and /sys tell little and change nothing. Many of their files ask only for user 0, not a capability. */
-#include "linux/mount_options.h"
+#include "linux/mount/options.h"
 #include "policy/rules/mounts.h"
 #include "util/text.h"
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "linux/mount_options.h"
+#include "linux/mount/options.h"
 #include "util/arena.h"
 #include "util/file.h"
 #include "util/path.h"

@@ -1,7 +1,7 @@
 /* The launcher creates a mount point or a working directory that is missing, but nothing is created in a project. */
 #include <errno.h>
 
-#include "linux/mount_options.h"
+#include "linux/mount/options.h"
 #include "policy/rules/mounts.h"
 #include "util/file.h"
 #include "util/path.h"

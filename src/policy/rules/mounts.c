@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "linux/mount_options.h"
+#include "linux/mount/options.h"
 #include "util/arena.h"
 #include "util/path.h"
 #include "util/text.h"

@@ -2,7 +2,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "linux/mount_options.h"
+#include "linux/mount/options.h"
 #include "policy/rules/rules.h"
 #include "project/review/sandbox.h"
 #include "util/arena.h"

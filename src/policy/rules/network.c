@@ -1,5 +1,5 @@
 /* No egress, but for what is allowed: the launcher loads a firewall, and starts a gateway through it. */
-#include "linux/mount_options.h"
+#include "linux/mount/options.h"
 #include "policy/load/egress.h"
 #include "policy/rules/mounts.h"
 #include "util/arena.h"

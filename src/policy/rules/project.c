@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "linux/id_map.h"
-#include "linux/mount_options.h"
+#include "linux/mount/options.h"
 #include "policy/rules/mounts.h"
 #include "util/text.h"
 

@@ -1,7 +1,7 @@
 /* The root is read-only, copy-on-write or as the engine asked. An engine's own "read-only" always holds. */
 #include <inttypes.h>
 
-#include "linux/mount_options.h"
+#include "linux/mount/options.h"
 #include "policy/rules/mounts.h"
 #include "util/arena.h"
 #include "util/text.h"

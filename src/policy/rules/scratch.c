@@ -2,7 +2,7 @@
  * Size-capped space that stays writable under a read-only root. The image chooses the home and any link
  * on the way to these places, so neither may turn a system directory into one.
  */
-#include "linux/mount_options.h"
+#include "linux/mount/options.h"
 #include "linux/passwd.h"
 #include "policy/rules/image.h"
 #include "policy/rules/mounts.h"

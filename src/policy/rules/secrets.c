@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "container/secret_value.h"
-#include "linux/mount_options.h"
+#include "linux/mount/options.h"
 #include "net/gateway_protocol.h"
 #include "net/url.h"
 #include "policy/host/kept.h"

@@ -1,7 +1,7 @@
 /* The engine's filter, or our allowlist where it sent none, and our own denials on top of either. */
 #include <sys/stat.h>
 
-#include "linux/mount_options.h"
+#include "linux/mount/options.h"
 #include "policy/rules/rules.h"
 #include "policy/rules/syscall_allowlist.h"
 

@@ -1,5 +1,5 @@
 /* An image's VOLUME gives it no place to write that it would not have had, and so none without a cap. */
-#include "linux/mount_options.h"
+#include "linux/mount/options.h"
 #include "policy/rules/mounts.h"
 #include "util/path.h"
 #include "util/text.h"

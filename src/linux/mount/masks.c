@@ -1,11 +1,11 @@
-#include "linux/masks.h"
+#include "linux/mount/masks.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "linux/devices.h"
-#include "linux/mount_call.h"
-#include "linux/root_path.h"
+#include "linux/mount/call.h"
+#include "linux/mount/devices.h"
+#include "linux/mount/root_path.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 

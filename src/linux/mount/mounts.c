@@ -1,12 +1,12 @@
-#include "linux/mounts.h"
+#include "linux/mount/mounts.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "linux/made_file.h"
-#include "linux/mount_call.h"
-#include "linux/mount_step.h"
-#include "linux/mount_target.h"
+#include "linux/mount/call.h"
+#include "linux/mount/made_file.h"
+#include "linux/mount/step.h"
+#include "linux/mount/target.h"
 #include "linux/procfs.h"
 #include "util/cleanup.h"
 #include "util/fail.h"

@@ -1,4 +1,4 @@
-#include "linux/mount_options.h"
+#include "linux/mount/options.h"
 
 #include <sys/mount.h>
 

@@ -1,11 +1,11 @@
-#include "linux/mount_target.h"
+#include "linux/mount/target.h"
 
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
-#include "linux/mount_options.h"
+#include "linux/mount/options.h"
 #include "util/cleanup.h"
 #include "util/fail.h"
 #include "util/path.h"

@@ -3,9 +3,9 @@
 #include <linux/openat2.h>
 
 #include "linux/id_map.h"
-#include "linux/mount_call.h"
-#include "linux/mount_options.h"
-#include "linux/mounts.h"
+#include "linux/mount/call.h"
+#include "linux/mount/mounts.h"
+#include "linux/mount/options.h"
 #include "linux/procfs.h"
 #include "util/cleanup.h"
 #include "util/fail.h"

@@ -1,9 +1,9 @@
-#include "linux/made_file.h"
+#include "linux/mount/made_file.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "linux/mount_call.h"
+#include "linux/mount/call.h"
 #include "linux/procfs.h"
 #include "util/arena.h"
 #include "util/cleanup.h"

@@ -1,10 +1,10 @@
-#include "linux/scratch.h"
+#include "linux/mount/scratch.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 
 #include "linux/id_map.h"
-#include "linux/mount_call.h"
+#include "linux/mount/call.h"
 #include "linux/procfs.h"
 #include "util/arena.h"
 #include "util/cleanup.h"

@@ -1,11 +1,11 @@
-#include "linux/devices.h"
+#include "linux/mount/devices.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
 #include "linux/id_map.h"
-#include "linux/mount_call.h"
+#include "linux/mount/call.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/path.h"

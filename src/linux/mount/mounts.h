@@ -5,7 +5,7 @@
 #pragma once
 
 #include "libocispec/config.h"
-#include "linux/root_path.h"
+#include "linux/mount/root_path.h"
 
 /* The host paths that a mount may name. */
 enum mount_part {

@@ -1,7 +1,7 @@
 /* The "text" and "copy" mount types: a file of our making, which never lands on the host. */
 #pragma once
 
-#include "linux/root_path.h"
+#include "linux/mount/root_path.h"
 
 /*
  * On one of the container's own mounts it is an ordinary file, in place of any that was there. Elsewhere

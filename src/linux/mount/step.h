@@ -1,8 +1,8 @@
 /* Making one detached mount of each kind. mounts.c then attaches it. */
 #pragma once
 
-#include "linux/mount_options.h"
-#include "linux/mounts.h"
+#include "linux/mount/mounts.h"
+#include "linux/mount/options.h"
 
 /* One mount on its way from the config into the tree. */
 struct mount_step {

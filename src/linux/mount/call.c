@@ -1,4 +1,4 @@
-#include "linux/mount_call.h"
+#include "linux/mount/call.h"
 
 #include <fcntl.h>
 

@@ -1,4 +1,4 @@
-#include "linux/root_path.h"
+#include "linux/mount/root_path.h"
 
 #include <fcntl.h>
 #include <limits.h>

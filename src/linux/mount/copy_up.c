@@ -1,4 +1,4 @@
-#include "linux/copy_up.h"
+#include "linux/mount/copy_up.h"
 
 #include <fcntl.h>
 #include <limits.h>

@@ -3,7 +3,7 @@
 
 #include <sys/mount.h>
 
-#include "linux/mount_options.h"
+#include "linux/mount/options.h"
 
 /* A detached copy of the mount at `fd`, or of the whole tree there. */
 int mount_clone(int fd, bool recursive);

@@ -1,12 +1,12 @@
-#include "linux/mount_step.h"
+#include "linux/mount/step.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 
-#include "linux/copy_up.h"
-#include "linux/mount_call.h"
-#include "linux/scratch.h"
+#include "linux/mount/call.h"
+#include "linux/mount/copy_up.h"
+#include "linux/mount/scratch.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/text.h"

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "libocispec/config.h"
-#include "linux/root_path.h"
+#include "linux/mount/root_path.h"
 
 /* linux.devices, and what the spec gives every container unless its /dev is bound from the host. */
 int devices_create(const struct root *root, const struct oci_config *config);

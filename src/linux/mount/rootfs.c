@@ -1,4 +1,4 @@
-#include "linux/rootfs.h"
+#include "linux/mount/rootfs.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -6,7 +6,7 @@
 #include <sys/statvfs.h>
 #include <sys/syscall.h>
 
-#include "linux/mount_call.h"
+#include "linux/mount/call.h"
 #include "util/cleanup.h"
 #include "util/fail.h"
 

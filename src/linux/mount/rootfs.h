@@ -1,7 +1,7 @@
 /* A container's root: cutting it off from the host's mounts, and moving into it. */
 #pragma once
 
-#include "linux/mounts.h"
+#include "linux/mount/mounts.h"
 
 enum rootfs_entry {
 	ROOTFS_PIVOT,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "libocispec/config.h"
-#include "linux/root_path.h"
+#include "linux/mount/root_path.h"
 
 /*
  * Opens the mount's destination, creating it as `type` (S_IFDIR or S_IFREG) unless `traits` forbid that.

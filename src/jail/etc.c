@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "jail/file_tree.h"
 #include "jail/steps.h"
-#include "jail/view.h"
 #include "linux/passwd.h"
 #include "util/arena.h"
 #include "util/text.h"
@@ -25,8 +25,8 @@ static void name_the_user(struct jail *jail)
 		name = "user";
 
 	const char *home = strpbrk(jail->home_as_named, ":\n") ? "/" : jail->home_as_named;
-	view_add_text(jail, "/etc/passwd",
-		      arena_printf("%s:x:%u:%u::%s:/bin/sh\n%s", name, geteuid(), getegid(), home, passwd.data));
+	file_tree_add_text(jail, "/etc/passwd",
+			   arena_printf("%s:x:%u:%u::%s:/bin/sh\n%s", name, geteuid(), getegid(), home, passwd.data));
 }
 
 /* sshd gives each terminal to the group tty if there is one, and gives up if it cannot, as in a user namespace. */
@@ -39,7 +39,7 @@ static void forget_tty_group(struct jail *jail)
 
 	const char *line = strstr(groups.data, "\ntty:");
 	if (line)
-		view_add_text(
+		file_tree_add_text(
 			jail, "/etc/group",
 			arena_printf("%.*s%s", (int)(line - groups.data), groups.data, strchrnul(line + 1, '\n')));
 }
@@ -51,8 +51,8 @@ static void point_resolver(struct jail *jail)
 	struct bytes text;
 
 	if (file_read(AT_FDCWD, path, FILE_SIZE_MAX, &text) == 0)
-		view_add_text(jail, path,
-			      jail->policy.network.number == NETWORK_OPEN ? text.data : "nameserver 127.0.0.1\n");
+		file_tree_add_text(jail, path,
+				   jail->policy.network.number == NETWORK_OPEN ? text.data : "nameserver 127.0.0.1\n");
 }
 
 void jail_adjust_etc(struct jail *jail)

@@ -9,9 +9,9 @@
 
 #include "git/config.h"
 #include "git/dir.h"
+#include "jail/file_tree.h"
 #include "jail/steps.h"
 #include "jail/trail.h"
-#include "jail/view.h"
 #include "policy/host/host.h"
 #include "util/arena.h"
 #include "util/path.h"
@@ -48,7 +48,7 @@ static const char *read_file(struct jail *jail, const char *path, const char **r
 	struct trail trail;
 	struct bytes text;
 
-	if (!trail_follow(jail, path, &trail) || view_would_expose(jail, trail.end) ||
+	if (!trail_follow(jail, path, &trail) || file_tree_would_expose(jail, trail.end) ||
 	    file_read(AT_FDCWD, trail.end, GIT_CONFIG_SIZE_MAX, &text) < 0)
 		return "";
 	*real = trail.end;
@@ -114,7 +114,7 @@ static void read_settings(struct reading *reading, const char *path)
 	    git_config_parse(bytes_from(read_file(reading->jail, path, &real)), &settings) < 0)
 		return;
 
-	reading->tainted |= view_is_sandbox_made(reading->jail, real);
+	reading->tainted |= jail_can_write(reading->jail, real);
 	list_each (setting, settings)
 		take_setting(reading, setting, path);
 }
@@ -123,8 +123,8 @@ static void provide(struct jail *jail, const char *in_home, const char *text)
 {
 	const char *path = path_join(jail->home, in_home);
 
-	if (!text_empty(text) && !view_shows(jail, path))
-		view_add_text(jail, path, text);
+	if (!text_empty(text) && !file_tree_shows(jail, path))
+		file_tree_add_text(jail, path, text);
 }
 
 void jail_add_git_settings(struct jail *jail)
@@ -139,7 +139,7 @@ void jail_add_git_settings(struct jail *jail)
 	read_settings(&reading, chosen ? git_path_from(jail->project, chosen) : path_join(jail->home, ".gitconfig"));
 
 	if (file_exists(SYSTEM_FILE))
-		view_add_text(jail, SYSTEM_FILE, "");
+		file_tree_add_text(jail, SYSTEM_FILE, "");
 	provide(jail, ".gitconfig", git_config_spell(reading.kept));
 
 	/* Without it, "git add ." would stage what the user has never wanted. */

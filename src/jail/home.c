@@ -5,9 +5,9 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "jail/file_tree.h"
 #include "jail/steps.h"
 #include "jail/trail.h"
-#include "jail/view.h"
 #include "policy/host/mounts.h"
 #include "util/arena.h"
 #include "util/doubt.h"
@@ -48,23 +48,23 @@ static void add_entry(struct jail *jail, const char *path, const struct trail *t
 	bool directory = S_ISDIR(trail->status.st_mode), file = S_ISREG(trail->status.st_mode);
 	uint64_t room = (uint64_t)trail->status.st_size + PAGE;
 
-	if (view_shows(jail, trail->end) && streq(path, trail->end))
+	if (file_tree_shows(jail, trail->end) && streq(path, trail->end))
 		return;
-	if ((!directory && !file) || access(trail->end, R_OK) < 0 || view_would_expose(jail, trail->end))
+	if ((!directory && !file) || access(trail->end, R_OK) < 0 || file_tree_would_expose(jail, trail->end))
 		return;
 
 	if (file && trail->status.st_size <= COPY_SIZE_MAX && room <= left->bytes) {
 		left->bytes -= room;
-		view_add_copy(jail, path, trail->end);
+		file_tree_add_copy(jail, path, trail->end);
 		return;
 	}
 
 	/* A user namespace may not lay anything over a directory that has mounts in it. */
 	if (file || !left->layers || host_mounts_below(trail->end).count) {
-		view_add_read_only(jail, trail->end);
-	} else if (!view_shows(jail, trail->end)) {
+		file_tree_add_read_only(jail, trail->end);
+	} else if (!file_tree_shows(jail, trail->end)) {
 		left->layers--;
-		view_add_layered(jail, trail->end, strings_of("x-watched"));
+		file_tree_add_layered(jail, trail->end, strings_of("x-watched"));
 	}
 	trail_lay(jail, trail);
 }
@@ -77,7 +77,7 @@ static void add_visible_entry(struct jail *jail, const char *path, struct allowa
 	if (!trail_follow(jail, path, &trail))
 		return;
 	if (trail.links.count)
-		view_add_link(jail, path, trail.links.items[0].value);
+		file_tree_add_link(jail, path, trail.links.items[0].value);
 	else
 		add_entry(jail, path, &trail, left);
 }
@@ -89,9 +89,9 @@ static void hide_link_target(struct jail *jail, const char *path)
 
 	if (!trail_follow(jail, path, &trail))
 		doubt_note(path);
-	else if (trail.links.count && path_below(trail.end, jail->home) && view_shows(jail, trail.end) &&
-		 !view_is_sandbox_made(jail, trail.end))
-		view_hide(jail, trail.end);
+	else if (trail.links.count && path_below(trail.end, jail->home) && file_tree_shows(jail, trail.end) &&
+		 !jail_can_write(jail, trail.end))
+		file_tree_hide(jail, trail.end);
 }
 
 static int add_real_entries(struct jail *jail)
@@ -127,10 +127,10 @@ int jail_add_home(struct jail *jail)
 
 	/* Some systems keep their homes in a directory that is in view, such as /usr/home. */
 	const char *homes = path_parent(jail->home);
-	if (streq(path_name(homes), "home") && view_shows(jail, homes))
-		view_add_private(jail, homes, "755", strings_of("ro"));
+	if (streq(path_name(homes), "home") && file_tree_shows(jail, homes))
+		file_tree_add_private(jail, homes, "755", strings_of("ro"));
 
-	view_add_private(jail, jail->home, "700", strings_of("x-watched"));
+	file_tree_add_private(jail, jail->home, "700", strings_of("x-watched"));
 	if (trail_follow(jail, jail->home_as_named, &trail))
 		trail_lay(jail, &trail);
 	return jail->policy.home.number == HOME_COW ? add_real_entries(jail) : 0;

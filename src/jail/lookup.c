@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "jail/file_tree.h"
 #include "jail/trail.h"
-#include "jail/view.h"
 #include "util/path.h"
 #include "util/text.h"
 
@@ -46,5 +46,5 @@ bool lookup_is_installed(const struct jail *jail, const char *name)
 	const char *command = lookup_command(jail, name);
 	struct trail trail;
 
-	return command && trail_follow(jail, command, &trail) && !view_is_sandbox_made(jail, trail.end);
+	return command && trail_follow(jail, command, &trail) && !jail_can_write(jail, trail.end);
 }

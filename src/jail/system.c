@@ -1,9 +1,9 @@
 /* Chosen directories only. Binding all of "/" would show other homes, and stall on a dead network mount. */
 #include <unistd.h>
 
+#include "jail/file_tree.h"
 #include "jail/steps.h"
 #include "jail/trail.h"
-#include "jail/view.h"
 #include "policy/host/mounts.h"
 #include "util/arena.h"
 #include "util/path.h"
@@ -35,16 +35,16 @@ static void add_layered_tree(struct jail *jail, const char *path)
 	struct strings below = host_mounts_below(path);
 	struct stat status;
 
-	if (view_shows(jail, path))
+	if (file_tree_shows(jail, path))
 		return;
-	view_add_layered(jail, path, no_options);
+	file_tree_add_layered(jail, path, no_options);
 	list_each (mount, below) {
 		if (path_below(*mount, jail->project) || stat(*mount, &status) < 0)
 			continue;
 		if (S_ISDIR(status.st_mode))
-			view_add_layered(jail, *mount, no_options);
+			file_tree_add_layered(jail, *mount, no_options);
 		else if (S_ISREG(status.st_mode))
-			view_add_copy(jail, *mount, *mount);
+			file_tree_add_copy(jail, *mount, *mount);
 	}
 }
 
@@ -54,7 +54,7 @@ static void add_system_path(struct jail *jail, const char *path)
 
 	if (!trail_follow(jail, path, &trail) || !S_ISDIR(trail.status.st_mode))
 		return;
-	(jail->changeable_system ? add_layered_tree : view_add_read_only)(jail, trail.end);
+	(jail->changeable_system ? add_layered_tree : file_tree_add_read_only)(jail, trail.end);
 	trail_lay(jail, &trail);
 }
 
@@ -63,7 +63,7 @@ static void prepare_for_packages(struct jail *jail)
 	array_each (path, package_paths)
 		add_system_path(jail, *path);
 	array_each (path, package_output_paths)
-		view_add_private(jail, *path, "755", no_options);
+		file_tree_add_private(jail, *path, "755", no_options);
 	array_each (name, package_capabilities)
 		list_push(&jail->policy.capabilities,
 			  (struct setting){ .text = *name, .layer = jail->policy.root.layer });
@@ -71,7 +71,7 @@ static void prepare_for_packages(struct jail *jail)
 
 static void add_kernel_mount(struct jail *jail, const char *path, const char *type, const char *options)
 {
-	view_add(jail, path, type, type, strings_split(options, ","));
+	file_tree_add(jail, path, type, type, strings_split(options, ","));
 }
 
 static void add_kernel_mounts(struct jail *jail)
@@ -84,7 +84,7 @@ static void add_kernel_mounts(struct jail *jail)
 	if (jail->policy.network.number == NETWORK_NONE || geteuid() == 0)
 		add_kernel_mount(jail, "/sys", "sysfs", "ro,nosuid,nodev,noexec");
 	else
-		view_add_read_only(jail, "/sys/devices/system");
+		file_tree_add_read_only(jail, "/sys/devices/system");
 }
 
 static void add_private_directories(struct jail *jail)
@@ -92,9 +92,9 @@ static void add_private_directories(struct jail *jail)
 	static const char *const temporary[] = { "/tmp", "/var/tmp", "/dev/shm" };
 
 	array_each (path, temporary)
-		view_add_private(jail, *path, "1777", strings_of("x-watched"));
-	view_add_private(jail, "/run", "755", no_options);
-	view_add_link(jail, "/var/run", "../run");
+		file_tree_add_private(jail, *path, "1777", strings_of("x-watched"));
+	file_tree_add_private(jail, "/run", "755", no_options);
+	file_tree_add_link(jail, "/var/run", "../run");
 }
 
 void jail_add_system(struct jail *jail)
@@ -110,7 +110,7 @@ void jail_add_system(struct jail *jail)
 	/* Any directory of ours would do, since the first mount covers it. */
 	jail->config.root = arena_new(struct oci_root);
 	*jail->config.root = (struct oci_root){ jail->request.state_root, .readonly = !ephemeral };
-	view_add_private(jail, "/", "755", no_options);
+	file_tree_add_private(jail, "/", "755", no_options);
 
 	array_each (path, system_paths)
 		add_system_path(jail, *path);

@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 
 #include "guard/plain.h"
+#include "jail/file_tree.h"
 #include "jail/steps.h"
-#include "jail/view.h"
 #include "util/cleanup.h"
 #include "util/file.h"
 #include "util/path.h"
@@ -58,9 +58,9 @@ static bool holds_password(const char *path)
 static void hide(struct jail *jail, const char *path, const struct stat *status)
 {
 	if (S_ISREG(status->st_mode) && (jail->changeable_system || jail->vm))
-		view_add_text(jail, path, "");
+		file_tree_add_text(jail, path, "");
 	else
-		view_hide(jail, path);
+		file_tree_hide(jail, path);
 }
 
 static void hide_by_name(struct jail *jail)
@@ -72,7 +72,7 @@ static void hide_by_name(struct jail *jail)
 			hide(jail, *path, &status);
 	array_each (path, mirror_settings)
 		if (holds_password(*path))
-			view_hide(jail, *path);
+			file_tree_hide(jail, *path);
 }
 
 /* People deploy applications to /opt. No mount is entered, since it may not answer. */
@@ -86,12 +86,12 @@ static void hide_application_secrets(struct jail *jail)
 
 		cleanup_fd int fd = file_open_resolved(dirfd(opt), entry->d_name, O_PATH | O_DIRECTORY,
 						       RESOLVE_NO_XDEV | RESOLVE_NO_SYMLINKS);
-		if (fd < 0 || view_is_sandbox_made(jail, directory) || dir_list(fd, ".", &names) < 0)
+		if (fd < 0 || jail_can_write(jail, directory) || dir_list(fd, ".", &names) < 0)
 			continue;
 		list_each (name, names)
 			if ((streq(*name, ".env") || text_after(*name, ".env.")) &&
 			    plain_type(path_join(directory, *name)) == S_IFREG)
-				view_hide(jail, path_join(directory, *name));
+				file_tree_hide(jail, path_join(directory, *name));
 	}
 }
 
@@ -118,7 +118,7 @@ static int hide_by_mode(struct jail *jail, const char *path, int levels, bool gi
 {
 	struct stat status;
 
-	if (view_is_sandbox_made(jail, path))
+	if (jail_can_write(jail, path))
 		return 0;
 
 	cleanup_dir DIR *dir = dir_open(AT_FDCWD, path);

@@ -8,10 +8,10 @@
 #include <stdlib.h>
 
 #include "guard/plain.h"
+#include "jail/file_tree.h"
 #include "jail/lookup.h"
 #include "jail/steps.h"
 #include "jail/trail.h"
-#include "jail/view.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/path.h"
@@ -90,8 +90,8 @@ static void show(struct jail *jail, const char *path)
 	struct stat status;
 
 	if (lstat(path, &status) == 0 && (S_ISDIR(status.st_mode) || S_ISREG(status.st_mode)) &&
-	    !view_shows(jail, path) && !view_would_expose(jail, path))
-		view_add_read_only(jail, path);
+	    !file_tree_shows(jail, path) && !file_tree_would_expose(jail, path))
+		file_tree_add_read_only(jail, path);
 }
 
 static void show_through_links(struct jail *jail, const char *path)
@@ -110,7 +110,7 @@ static bool plainly_leads_into_view(const struct jail *jail, const char *link)
 	char target[PATH_MAX] = "";
 
 	return readlink(link, target, sizeof(target) - 1) > 0 && target[0] != '/' &&
-	       view_shows(jail, path_clean(path_join(path_parent(link), target)));
+	       file_tree_shows(jail, path_clean(path_join(path_parent(link), target)));
 }
 
 /* A link among programs leads to another installation: pipx, a virtual environment's interpreter. */
@@ -150,7 +150,7 @@ static void add_part(struct jail *jail, const char *path)
 	struct trail trail;
 
 	if (trail_follow(jail, path, &trail) && trail.links.count)
-		view_add_link(jail, path, trail.links.items[0].value);
+		file_tree_add_link(jail, path, trail.links.items[0].value);
 	else
 		show(jail, path);
 }
@@ -209,9 +209,9 @@ static const char *add_program(struct search *search, const char *path)
 
 	if (!trail_follow(jail, path, &trail) || !is_program(&trail.status))
 		return NULL;
-	if (!view_shows(jail, trail.end))
+	if (!file_tree_shows(jail, trail.end))
 		add_tree_of(search, trail.end);
-	if (view_shows(jail, trail.end))
+	if (file_tree_shows(jail, trail.end))
 		trail_lay(jail, &trail);
 	return trail.end;
 }
@@ -247,8 +247,8 @@ static void add_search_directory(struct search *search, const char *path)
 		return;
 
 	/* With a copy-on-write home ~/bin is in view, but not what its links lead to. */
-	bool known = view_shows(jail, trail.end) && !path_below(trail.end, jail->home);
-	if (!known && !view_is_sandbox_made(jail, trail.end)) {
+	bool known = file_tree_shows(jail, trail.end) && !path_below(trail.end, jail->home);
+	if (!known && !jail_can_write(jail, trail.end)) {
 		(is_program_directory(trail.end) ? add_program_directory : add_loose_programs)(search, trail.end);
 		add_rustup(jail, trail.end);
 		array_each (pair, companions)
@@ -282,6 +282,6 @@ void jail_add_toolchains(struct jail *jail)
 
 	const char *command = lookup_command(jail, jail->config.process->args.items[0]);
 	const char *program = command ? add_program(&search, command) : NULL;
-	if (program && !view_is_sandbox_made(jail, program))
+	if (program && !jail_can_write(jail, program))
 		add_interpreter(&search, program);
 }

@@ -4,7 +4,7 @@
 #include <limits.h>
 #include <unistd.h>
 
-#include "jail/view.h"
+#include "jail/file_tree.h"
 #include "util/arena.h"
 #include "util/path.h"
 #include "util/text.h"
@@ -41,7 +41,7 @@ static bool walk(const struct jail *jail, const char *path, struct trail *trail)
 			trail->end = next;
 			continue;
 		}
-		if (trail->links.count == LINKS_MAX || view_is_sandbox_made(jail, next))
+		if (trail->links.count == LINKS_MAX || jail_can_write(jail, next))
 			return false;
 		list_push(&trail->links, (struct json_pair){ next, target });
 		if (!walk(jail, target, trail))
@@ -59,5 +59,5 @@ bool trail_follow(const struct jail *jail, const char *path, struct trail *trail
 void trail_lay(struct jail *jail, const struct trail *trail)
 {
 	list_each (link, trail->links)
-		view_add_link(jail, link->key, link->value);
+		file_tree_add_link(jail, link->key, link->value);
 }

@@ -6,8 +6,8 @@
 #include <sys/un.h>
 
 #include "guard/plain.h"
+#include "jail/file_tree.h"
 #include "jail/steps.h"
-#include "jail/view.h"
 #include "policy/host/kept.h"
 #include "util/cleanup.h"
 #include "util/path.h"
@@ -20,7 +20,7 @@ enum {
 /* Binding a socket, or its directory, is asking for it. */
 static bool was_asked_for(const struct jail *jail, const char *path)
 {
-	return view_is_asked_for(jail, path) || view_is_asked_for(jail, path_parent(path));
+	return file_tree_is_asked_for(jail, path) || file_tree_is_asked_for(jail, path_parent(path));
 }
 
 static void hide_socket(struct jail *jail, const char *name)
@@ -28,11 +28,11 @@ static void hide_socket(struct jail *jail, const char *name)
 	struct host_path socket;
 
 	/* A server may have reached a listed path through a link. With none listed, no stranger's mount is woken. */
-	if ((!jail->listed.count && !view_shows(jail, name)) || host_path_inspect(name, &socket) < 0)
+	if ((!jail->listed.count && !file_tree_shows(jail, name)) || host_path_inspect(name, &socket) < 0)
 		return;
-	if (S_ISSOCK(socket.status.st_mode) && view_shows_under_any_name(jail, socket.real) &&
+	if (S_ISSOCK(socket.status.st_mode) && file_tree_shows_under_any_name(jail, socket.real) &&
 	    !was_asked_for(jail, socket.real))
-		view_hide(jail, socket.real);
+		file_tree_hide(jail, socket.real);
 }
 
 /* A read-only mount does not stop connect, so a server's socket in /opt, or in the project, is a way out. */
@@ -75,7 +75,7 @@ void jail_hide_served(struct jail *jail, struct strings sockets)
 {
 	list_each (path, sockets)
 		if (!was_asked_for(jail, *path) && is_served(*path))
-			view_hide(jail, *path);
+			file_tree_hide(jail, *path);
 }
 
 /* `--rw /tmp` can show the state root, which holds other sandboxes' sockets and their compiled filters. */
@@ -85,8 +85,9 @@ static void hide_our_data(struct jail *jail)
 	struct host_path found;
 
 	array_each (place, places)
-		if (*place && host_path_inspect(*place, &found) == 0 && view_shows_under_any_name(jail, found.real))
-			view_hide(jail, found.real);
+		if (*place && host_path_inspect(*place, &found) == 0 &&
+		    file_tree_shows_under_any_name(jail, found.real))
+			file_tree_hide(jail, found.real);
 }
 
 int jail_hide_ways_out(struct jail *jail)

@@ -199,7 +199,7 @@ static int run(struct guest *guest)
 		return -1;
 	flush(guest);
 
-	/* The keeper now ends QEMU. Were we to, the message might be lost. */
+	/* The supervisor now ends QEMU. Were we to, the message might be lost. */
 	link_send(&guest->link, LINK_EXITED, (uint32_t)guest->code.value, NULL, 0);
 	while (link_receive(&guest->link, &ignored) == 0)
 		continue;

@@ -1,8 +1,8 @@
 /*
- * The one connection between the keeper and the guest. It carries the command's streams and a few messages.
+ * The one connection between the supervisor and the guest. It carries the command's streams and a few messages.
  *
  * A stream has one piece under way at a time, until the far end has written it out. So a stream that nobody
- * reads holds up no other, and no signal. The keeper trusts nothing that arrives here.
+ * reads holds up no other, and no signal. The supervisor trusts nothing that arrives here.
  */
 #pragma once
 
@@ -28,7 +28,7 @@ enum link_word {
 	LINK_SUSPENDED,
 	LINK_EXITED, /* with the code `value` */
 
-	/* From the keeper. */
+	/* From the supervisor. */
 	LINK_START,  /* with a struct link_start */
 	LINK_SIGNAL, /* number `value` */
 	LINK_RESIZE, /* with a struct winsize */

@@ -1,4 +1,4 @@
-/* What the runtime asks of the keeper, and the keeper of the guest. All three are the same program. */
+/* What the runtime asks of the supervisor, and the supervisor of the guest. All three are the same program. */
 #pragma once
 
 #include "libocispec/process.h"
@@ -8,7 +8,7 @@
 #define VM_BOOT_MODULES_PATH "/.vm/modules.cpio"
 #define VM_MODULES_PATH "/.vm/modules"
 #define VM_EXPORT_PATH "/.vm/root"
-#define VM_KEEPER_ORDER_PATH "/.vm/order.json"
+#define VM_SUPERVISOR_ORDER_PATH "/.vm/order.json"
 #define VM_GUEST_ORDER_PATH "/run/vm-order.json" /* the same, with the process */
 
 /* Two views of the export: one read-only, which the guest may cache, and one that it must not. */

@@ -6,8 +6,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "jail/file_tree.h"
 #include "jail/trail.h"
-#include "jail/view.h"
 #include "util/arena.h"
 #include "util/path.h"
 #include "util/text.h"
@@ -30,7 +30,7 @@ static const char *const image_places[][2] = { { "/boot/vmlinuz-", "" }, { "/lib
 const char *vm_part_beyond_reach(const struct vm_parts *parts, const char *path)
 {
 	struct trail trail;
-	bool safe = trail_follow(parts->jail, path, &trail) && !view_is_sandbox_made(parts->jail, trail.end);
+	bool safe = trail_follow(parts->jail, path, &trail) && !jail_can_write(parts->jail, trail.end);
 
 	list_each (writable, parts->jail->writable)
 		safe = safe && !path_below(*writable, trail.end);

@@ -1,4 +1,4 @@
-/* The runtime's part: from a jail for the command to a jail for the keeper and QEMU. */
+/* The runtime's part: from a jail for the command to a jail for the supervisor and QEMU. */
 #include <inttypes.h>
 #include <limits.h>
 #include <sched.h>
@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "guard/baseline.h"
-#include "jail/view.h"
+#include "jail/file_tree.h"
 #include "linux/mount/options.h"
 #include "policy/rules/mounts.h"
 #include "util/arena.h"
@@ -105,7 +105,7 @@ void vm_adjust_jail(struct jail *jail)
 	jail->policy.capabilities = (struct settings){ 0 };
 
 	/* The guest cannot write over a directory that QEMU may not read. */
-	view_hide(jail, "/var/lib/apt/lists/partial");
+	file_tree_hide(jail, "/var/lib/apt/lists/partial");
 }
 
 /* What is written there must reach the jail, or what the host changes there must be seen. */
@@ -152,9 +152,9 @@ int vm_wrap_command(struct jail *jail)
 
 	list_append(&args, process->args);
 	process->args = args;
-	view_add_link(jail, VM_KEEPER, "/proc/self/exe");
+	file_tree_add_link(jail, VM_KEEPER, "/proc/self/exe");
 	show(jail, jail->vm->parts.kernel.modules, VM_MODULES_PATH);
-	view_add_private(jail, VM_EXPORT_PATH, "755", strings_of("ro"));
+	file_tree_add_private(jail, VM_EXPORT_PATH, "755", strings_of("ro"));
 	jail->config.sandbox.mirror = VM_EXPORT_PATH;
 	return 0;
 }
@@ -209,6 +209,6 @@ int vm_prepare(struct jail *jail)
 		order->cpus = 1; /* emulated ones spend much of a boot waiting for each other */
 	order->keeps_disk = jail->policy.name.text != NULL;
 	order->disk = open_disk(jail);
-	view_add_text(jail, VM_KEEPER_ORDER_PATH, json_encode(&vm_order_type, order, JSON_COMPACT).data);
+	file_tree_add_text(jail, VM_SUPERVISOR_ORDER_PATH, json_encode(&vm_order_type, order, JSON_COMPACT).data);
 	return order->disk;
 }

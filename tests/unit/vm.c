@@ -1,4 +1,4 @@
-/* What the keeper takes from a guest, and the runtime from a kernel's files. */
+/* What the supervisor takes from a guest, and the runtime from a kernel's files. */
 #include <fcntl.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -17,7 +17,7 @@ static struct link *new_link(int fd)
 	return link;
 }
 
-/* A keeper's link, on which these bytes and no more have arrived. */
+/* A supervisor's link, on which these bytes and no more have arrived. */
 static struct link *having_received(const void *data, size_t size)
 {
 	struct link *link = new_link(memory_file((struct bytes){ arena_copy(data, size), size }));
@@ -46,22 +46,22 @@ TEST(a_stream_that_nobody_reads_holds_up_no_other_and_no_signal)
 	assert_int_equal(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends), 0);
 	assert_int_equal(pipe2(stalled, O_NONBLOCK | O_CLOEXEC) | pipe2(error, O_NONBLOCK | O_CLOEXEC), 0);
 
-	struct link *guest = new_link(ends[0]), *keeper = new_link(ends[1]);
+	struct link *guest = new_link(ends[0]), *supervisor = new_link(ends[1]);
 	link_attach(guest, LINK_OUTPUT, open("/dev/zero", O_RDONLY | O_CLOEXEC), true);
-	link_attach(keeper, LINK_OUTPUT, stalled[1], false);
-	link_attach(keeper, LINK_ERROR, error[1], false);
+	link_attach(supervisor, LINK_OUTPUT, stalled[1], false);
+	link_attach(supervisor, LINK_ERROR, error[1], false);
 	for (int i = 0; i < 40; i++) {
 		if (i == 20)
 			link_attach(guest, LINK_ERROR, memory_file(bytes_from("late")), true);
 		turn(guest);
-		turn(keeper);
+		turn(supervisor);
 	}
 	assert_int_equal(read(error[0], text, sizeof(text)), 4);
 	assert_string_equal(text, "late");
 	assert_int_equal(read(error[0], text, sizeof(text)), 0);
 	assert_false(link_is_drained(guest));
 
-	link_send(keeper, LINK_SIGNAL, 15, NULL, 0);
+	link_send(supervisor, LINK_SIGNAL, 15, NULL, 0);
 	assert_int_equal(turn(guest).word, LINK_SIGNAL);
 }
 

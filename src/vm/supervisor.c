@@ -1,5 +1,5 @@
 /*
- * The keeper is the jail's workload, and to the jail it stands for the command: it takes its streams and
+ * The supervisor is the jail's workload, and to the jail it stands for the command: it takes its streams and
  * signals, stops when it stops, and exits with its code. When it ends, so does the jail, with QEMU in it.
  */
 #include <fcntl.h>
@@ -15,8 +15,8 @@
 #include "util/clock.h"
 #include "util/text.h"
 #include "vm/boot.h"
-#include "vm/keeper_streams.h"
 #include "vm/qemu.h"
+#include "vm/supervisor_streams.h"
 #include "vm/vm.h"
 
 enum {
@@ -25,9 +25,9 @@ enum {
 	RUNNING = -2,
 };
 
-struct keeper {
+struct supervisor {
 	struct link link;
-	struct keeper_streams streams;
+	struct supervisor_streams streams;
 	pid_t qemu;
 	int signals;
 	int boot_timer; /* -1 once the command has started */
@@ -44,7 +44,7 @@ static int pass_order_on(struct vm_order *order, char **argv)
 {
 	struct oci_process *process = &order->process;
 
-	if (json_load(&vm_order_type, AT_FDCWD, VM_KEEPER_ORDER_PATH, order) < 0)
+	if (json_load(&vm_order_type, AT_FDCWD, VM_SUPERVISOR_ORDER_PATH, order) < 0)
 		return -1;
 	process->args = strings_from((const char *const *)argv + 1);
 	process->env = strings_from((const char *const *)environ);
@@ -57,19 +57,19 @@ static int pass_order_on(struct vm_order *order, char **argv)
 	return file_replace(AT_FDCWD, VM_GUEST_ORDER_PATH, text.data, text.size, 0600);
 }
 
-static int catch_events(struct keeper *keeper)
+static int catch_events(struct supervisor *supervisor)
 {
 	const struct timespec boot_time = { .tv_sec = BOOT_SECONDS_MAX };
 	sigset_t all;
 
 	sigfillset(&all);
-	if (sigprocmask(SIG_SETMASK, &all, NULL) < 0 || (keeper->signals = signalfd(-1, &all, SFD_CLOEXEC)) < 0 ||
-	    (keeper->boot_timer = clock_timer(CLOCK_MONOTONIC, boot_time, (struct timespec){ 0 })) < 0)
+	if (sigprocmask(SIG_SETMASK, &all, NULL) < 0 || (supervisor->signals = signalfd(-1, &all, SFD_CLOEXEC)) < 0 ||
+	    (supervisor->boot_timer = clock_timer(CLOCK_MONOTONIC, boot_time, (struct timespec){ 0 })) < 0)
 		return fail_errno("watch for signals and time");
 	return 0;
 }
 
-static int start_qemu(struct keeper *keeper, const struct vm_order *order)
+static int start_qemu(struct supervisor *supervisor, const struct vm_order *order)
 {
 	void *mark = arena_mark();
 	int link[2], log[2];
@@ -83,31 +83,31 @@ static int start_qemu(struct keeper *keeper, const struct vm_order *order)
 
 	cleanup_fd int far_link = link[1], far_log = log[1];
 	struct program qemu = qemu_for_order(order, initramfs);
-	link_open(&keeper->link, link[0]);
-	keeper->log = log[0];
-	keeper->qemu = program_start(&qemu, (int[]){ far_link, far_log, far_log });
-	return keeper->qemu < 0 ? fail_errno("run %s", qemu.path) : 0;
+	link_open(&supervisor->link, link[0]);
+	supervisor->log = log[0];
+	supervisor->qemu = program_start(&qemu, (int[]){ far_link, far_log, far_log });
+	return supervisor->qemu < 0 ? fail_errno("run %s", qemu.path) : 0;
 }
 
-static void read_log(struct keeper *keeper)
+static void read_log(struct supervisor *supervisor)
 {
-	if (keeper->tail_size > LOG_TAIL) {
-		memmove(keeper->tail, keeper->tail + keeper->tail_size - LOG_TAIL, LOG_TAIL);
-		keeper->tail_size = LOG_TAIL;
+	if (supervisor->tail_size > LOG_TAIL) {
+		memmove(supervisor->tail, supervisor->tail + supervisor->tail_size - LOG_TAIL, LOG_TAIL);
+		supervisor->tail_size = LOG_TAIL;
 	}
 
-	ssize_t count = read(keeper->log, keeper->tail + keeper->tail_size, LOG_TAIL);
+	ssize_t count = read(supervisor->log, supervisor->tail + supervisor->tail_size, LOG_TAIL);
 	if (count <= 0)
-		close_fd(&keeper->log);
+		close_fd(&supervisor->log);
 	else
-		keeper->tail_size += (size_t)count;
-	keeper->tail[keeper->tail_size] = '\0';
+		supervisor->tail_size += (size_t)count;
+	supervisor->tail[supervisor->tail_size] = '\0';
 }
 
 /* Our own init's failure, else a panic, else whatever came last. */
-static const char *last_words(const struct keeper *keeper)
+static const char *last_words(const struct supervisor *supervisor)
 {
-	struct strings lines = strings_split(keeper->tail, "\r\n");
+	struct strings lines = strings_split(supervisor->tail, "\r\n");
 
 	list_each (line, lines) {
 		const char *ours = text_after(*line, PACKAGE_NAME ": "), *panic = strstr(*line, "Kernel panic");
@@ -118,18 +118,18 @@ static const char *last_words(const struct keeper *keeper)
 	return lines.count ? lines.items[lines.count - 1] : NULL;
 }
 
-static int explain_end(struct keeper *keeper)
+static int explain_end(struct supervisor *supervisor)
 {
 	int status = 0;
 
-	while (keeper->log >= 0)
-		read_log(keeper);
-	waitpid(keeper->qemu, &status, 0);
+	while (supervisor->log >= 0)
+		read_log(supervisor);
+	waitpid(supervisor->qemu, &status, 0);
 
-	const char *when = keeper->boot_timer >= 0 ? "did not start" : "ended before the command did";
+	const char *when = supervisor->boot_timer >= 0 ? "did not start" : "ended before the command did";
 	if (WIFSIGNALED(status))
 		return fail("the guest %s: QEMU got signal %d", when, WTERMSIG(status));
-	return fail("the guest %s: %.300s", when, last_words(keeper) ?: "it was shut down");
+	return fail("the guest %s: %.300s", when, last_words(supervisor) ?: "it was shut down");
 }
 
 /* With no command yet, a signal does what it would have done to one. */
@@ -142,46 +142,46 @@ static int take_default_action(int signal)
 	return ends ? 128 + signal : RUNNING;
 }
 
-static int pass_signal(struct keeper *keeper)
+static int pass_signal(struct supervisor *supervisor)
 {
 	struct signalfd_siginfo info;
 
-	if (read(keeper->signals, &info, sizeof(info)) != sizeof(info))
+	if (read(supervisor->signals, &info, sizeof(info)) != sizeof(info))
 		return RUNNING;
 
 	int signal = (int)info.ssi_signo;
 	if (signal == SIGCHLD || signal == SIGPIPE)
 		return RUNNING;
 
-	if (keeper->boot_timer >= 0)
+	if (supervisor->boot_timer >= 0)
 		return take_default_action(signal);
 
-	keeper->asked_to_stop |= signal == SIGTSTP;
-	if (signal == SIGWINCH && keeper->streams.terminal >= 0)
-		keeper_streams_resize(&keeper->streams, &keeper->link);
+	supervisor->asked_to_stop |= signal == SIGTSTP;
+	if (signal == SIGWINCH && supervisor->streams.terminal >= 0)
+		supervisor_streams_resize(&supervisor->streams, &supervisor->link);
 	else
-		link_send(&keeper->link, LINK_SIGNAL, info.ssi_signo, NULL, 0);
+		link_send(&supervisor->link, LINK_SIGNAL, info.ssi_signo, NULL, 0);
 	return RUNNING;
 }
 
-static int obey(struct keeper *keeper, const struct link_message *message)
+static int obey(struct supervisor *supervisor, const struct link_message *message)
 {
-	bool started = keeper->boot_timer < 0;
+	bool started = supervisor->boot_timer < 0;
 
 	if (message->word == LINK_READY && !started) {
-		close_fd(&keeper->boot_timer);
-		keeper_streams_start(&keeper->streams, &keeper->link);
-	} else if (message->word == LINK_WANTS_KEYS && keeper->streams.start.shares_terminal) {
-		keeper_streams_set_raw(&keeper->streams, message->value);
-	} else if (message->word == LINK_SUSPENDED && (keeper->streams.raw || keeper->asked_to_stop)) {
+		close_fd(&supervisor->boot_timer);
+		supervisor_streams_start(&supervisor->streams, &supervisor->link);
+	} else if (message->word == LINK_WANTS_KEYS && supervisor->streams.start.shares_terminal) {
+		supervisor_streams_set_raw(&supervisor->streams, message->value);
+	} else if (message->word == LINK_SUSPENDED && (supervisor->streams.raw || supervisor->asked_to_stop)) {
 		/* Only then will somebody outside wake us. */
-		keeper->asked_to_stop = false;
+		supervisor->asked_to_stop = false;
 		raise(SIGSTOP);
 	}
 	return message->word == LINK_EXITED ? (uint8_t)message->value : RUNNING;
 }
 
-static int take_turn(struct keeper *keeper)
+static int take_turn(struct supervisor *supervisor)
 {
 	enum {
 		SIGNALS,
@@ -190,42 +190,42 @@ static int take_turn(struct keeper *keeper)
 		LINK
 	};
 	struct pollfd events[LINK + LINK_POLL_COUNT] = {
-		[SIGNALS] = { keeper->signals, POLLIN, 0 },
-		[LOG] = { keeper->log, POLLIN, 0 },
-		[BOOT_TIMER] = { keeper->boot_timer, POLLIN, 0 },
+		[SIGNALS] = { supervisor->signals, POLLIN, 0 },
+		[LOG] = { supervisor->log, POLLIN, 0 },
+		[BOOT_TIMER] = { supervisor->boot_timer, POLLIN, 0 },
 	};
 	struct link_message message;
 
-	link_watch(&keeper->link, &events[LINK]);
+	link_watch(&supervisor->link, &events[LINK]);
 	if (TEMP_FAILURE_RETRY(poll(events, array_count(events), -1)) < 0)
 		return fail_errno("wait for the guest");
 
 	if (events[SIGNALS].revents)
-		return pass_signal(keeper);
+		return pass_signal(supervisor);
 	if (events[LOG].revents)
-		read_log(keeper);
+		read_log(supervisor);
 	if (events[BOOT_TIMER].revents)
 		return fail("the guest did not start within %d s", BOOT_SECONDS_MAX);
-	if (link_relay(&keeper->link, &events[LINK], &message) < 0)
-		return errno == EPIPE ? explain_end(keeper) : -1;
-	return obey(keeper, &message);
+	if (link_relay(&supervisor->link, &events[LINK], &message) < 0)
+		return errno == EPIPE ? explain_end(supervisor) : -1;
+	return obey(supervisor, &message);
 }
 
 int vm_keeper_main(char **argv)
 {
-	struct keeper *keeper = arena_new(struct keeper);
+	struct supervisor *supervisor = arena_new(struct supervisor);
 	struct vm_order order = { 0 };
 	int code;
 
-	if (pass_order_on(&order, argv) < 0 || catch_events(keeper) < 0 || start_qemu(keeper, &order) < 0 ||
-	    keeper_streams_open(&keeper->streams) < 0)
+	if (pass_order_on(&order, argv) < 0 || catch_events(supervisor) < 0 || start_qemu(supervisor, &order) < 0 ||
+	    supervisor_streams_open(&supervisor->streams) < 0)
 		return -1;
 	do
-		code = take_turn(keeper);
+		code = take_turn(supervisor);
 	while (code == RUNNING);
 
 	/* A failure is still to be printed. */
-	if (keeper->streams.terminal >= 0)
-		tcsetattr(keeper->streams.terminal, TCSANOW, &keeper->streams.start.mode);
-	return code < 0 || keeper_streams_check(&keeper->link) < 0 ? -1 : code;
+	if (supervisor->streams.terminal >= 0)
+		tcsetattr(supervisor->streams.terminal, TCSANOW, &supervisor->streams.start.mode);
+	return code < 0 || supervisor_streams_check(&supervisor->link) < 0 ? -1 : code;
 }

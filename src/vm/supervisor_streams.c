@@ -1,4 +1,4 @@
-#include "vm/keeper_streams.h"
+#include "vm/supervisor_streams.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -22,7 +22,7 @@ static bool error_goes_with_output(void)
 	       output.st_dev == error.st_dev && output.st_ino == error.st_ino;
 }
 
-static void set_mode(struct keeper_streams *streams, bool raw, tcflag_t kept)
+static void set_mode(struct supervisor_streams *streams, bool raw, tcflag_t kept)
 {
 	struct termios mode = streams->start.mode;
 
@@ -34,16 +34,16 @@ static void set_mode(struct keeper_streams *streams, bool raw, tcflag_t kept)
 	streams->raw = raw;
 }
 
-void keeper_streams_set_raw(struct keeper_streams *streams, bool raw)
+void supervisor_streams_set_raw(struct supervisor_streams *streams, bool raw)
 {
 	set_mode(streams, raw, 0);
 }
 
-int keeper_streams_open(struct keeper_streams *streams)
+int supervisor_streams_open(struct supervisor_streams *streams)
 {
 	struct link_start *start = &streams->start;
 
-	*streams = (struct keeper_streams){ .terminal = -1, .start.joins_error = error_goes_with_output() };
+	*streams = (struct supervisor_streams){ .terminal = -1, .start.joins_error = error_goes_with_output() };
 	for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
 		if (isatty(stream))
 			start->terminal_streams |= 1U << stream;
@@ -76,7 +76,7 @@ static ssize_t read_keys(int terminal, void *data, size_t size)
 	return 1;
 }
 
-void keeper_streams_start(struct keeper_streams *streams, struct link *link)
+void supervisor_streams_start(struct supervisor_streams *streams, struct link *link)
 {
 	struct link_start *start = &streams->start;
 
@@ -87,7 +87,7 @@ void keeper_streams_start(struct keeper_streams *streams, struct link *link)
 				->write = write_without_blocking;
 
 	if (streams->terminal >= 0) {
-		keeper_streams_set_raw(streams, streams->raw);
+		supervisor_streams_set_raw(streams, streams->raw);
 		ioctl(streams->terminal, TIOCGWINSZ, &start->size);
 		link_attach(link, LINK_KEYS, fcntl(streams->terminal, F_DUPFD_CLOEXEC, 0), true)->read = read_keys;
 		link_attach(link, LINK_SCREEN, fcntl(streams->terminal, F_DUPFD_CLOEXEC, 0), false);
@@ -96,7 +96,7 @@ void keeper_streams_start(struct keeper_streams *streams, struct link *link)
 	link_send(link, LINK_START, 0, start, sizeof(*start));
 }
 
-void keeper_streams_resize(const struct keeper_streams *streams, const struct link *link)
+void supervisor_streams_resize(const struct supervisor_streams *streams, const struct link *link)
 {
 	struct winsize size;
 
@@ -104,7 +104,7 @@ void keeper_streams_resize(const struct keeper_streams *streams, const struct li
 		link_send(link, LINK_RESIZE, 0, &size, sizeof(size));
 }
 
-int keeper_streams_check(const struct link *link)
+int supervisor_streams_check(const struct link *link)
 {
 	static const char *const tasks[] = { "read the input", "write the output", "write the errors" };
 

@@ -1,4 +1,4 @@
-#include "jail/view.h"
+#include "jail/file_tree.h"
 
 #include <inttypes.h>
 
@@ -7,7 +7,7 @@
 #include "util/path.h"
 #include "util/text.h"
 
-void view_add(struct jail *jail, const char *path, const char *type, const char *source, struct strings options)
+void file_tree_add(struct jail *jail, const char *path, const char *type, const char *source, struct strings options)
 {
 	mounts_insert(&jail->config.mounts, (struct oci_mount){ path, type, source, .options = options });
 }
@@ -21,42 +21,42 @@ static struct strings scratch_options(const struct jail *jail, struct strings ex
 	return options;
 }
 
-void view_add_private(struct jail *jail, const char *path, const char *mode, struct strings extra)
+void file_tree_add_private(struct jail *jail, const char *path, const char *mode, struct strings extra)
 {
 	list_push(&extra, arena_printf("mode=%s", mode));
-	view_add(jail, path, "tmpfs", "tmpfs", scratch_options(jail, extra));
+	file_tree_add(jail, path, "tmpfs", "tmpfs", scratch_options(jail, extra));
 }
 
-void view_add_read_only(struct jail *jail, const char *path)
+void file_tree_add_read_only(struct jail *jail, const char *path)
 {
-	if (!view_shows(jail, path))
-		view_add(jail, path, "bind", path, strings_of("rbind", "rro", "rnosuid", "rnodev", "x-resolved"));
+	if (!file_tree_shows(jail, path))
+		file_tree_add(jail, path, "bind", path, strings_of("rbind", "rro", "rnosuid", "rnodev", "x-resolved"));
 }
 
-void view_add_link(struct jail *jail, const char *path, const char *target)
+void file_tree_add_link(struct jail *jail, const char *path, const char *target)
 {
-	if (!mounts_at(jail->config.mounts, path) && !view_shows(jail, path))
-		view_add(jail, path, "symlink", target, (struct strings){ 0 });
+	if (!mounts_at(jail->config.mounts, path) && !file_tree_shows(jail, path))
+		file_tree_add(jail, path, "symlink", target, (struct strings){ 0 });
 }
 
-void view_add_layered(struct jail *jail, const char *path, struct strings extra)
+void file_tree_add_layered(struct jail *jail, const char *path, struct strings extra)
 {
 	list_push(&extra, "x-resolved");
-	view_add(jail, path, "scratch", path, scratch_options(jail, extra));
+	file_tree_add(jail, path, "scratch", path, scratch_options(jail, extra));
 }
 
-void view_add_copy(struct jail *jail, const char *path, const char *source)
+void file_tree_add_copy(struct jail *jail, const char *path, const char *source)
 {
-	view_add(jail, path, "copy", source, strings_of("x-resolved"));
+	file_tree_add(jail, path, "copy", source, strings_of("x-resolved"));
 }
 
-void view_add_text(struct jail *jail, const char *path, const char *text)
+void file_tree_add_text(struct jail *jail, const char *path, const char *text)
 {
-	if (!view_is_asked_for(jail, path))
-		view_add(jail, path, "text", text, (struct strings){ 0 });
+	if (!file_tree_is_asked_for(jail, path))
+		file_tree_add(jail, path, "text", text, (struct strings){ 0 });
 }
 
-bool view_is_asked_for(const struct jail *jail, const char *path)
+bool file_tree_is_asked_for(const struct jail *jail, const char *path)
 {
 	list_each (listed, jail->listed)
 		if (streq(path, listed->written) || streq(path, listed->real))
@@ -92,29 +92,29 @@ static void hide_name(struct jail *jail, const char *name)
 	struct strings *masked = &jail->config.linux.masked_paths;
 
 	if (holds_a_bind(jail, name))
-		view_add_private(jail, name, "755", strings_of("ro"));
+		file_tree_add_private(jail, name, "755", strings_of("ro"));
 	else if (!strings_contain(*masked, name))
 		list_push(masked, name);
 }
 
-void view_hide(struct jail *jail, const char *path)
+void file_tree_hide(struct jail *jail, const char *path)
 {
 	struct strings names = other_names(jail, path);
 
-	if (view_is_asked_for(jail, path) || streq(path, jail->project))
+	if (file_tree_is_asked_for(jail, path) || streq(path, jail->project))
 		return;
-	if (!names.count || view_shows(jail, path))
+	if (!names.count || file_tree_shows(jail, path))
 		list_push(&names, path);
 	list_each (name, names)
 		hide_name(jail, *name);
 }
 
-bool view_is_sandbox_made(const struct jail *jail, const char *path)
+bool jail_can_write(const struct jail *jail, const char *path)
 {
 	return path_innermost(jail->writable, path) != NULL;
 }
 
-bool view_shows(const struct jail *jail, const char *path)
+bool file_tree_shows(const struct jail *jail, const char *path)
 {
 	const struct oci_mount *nearest = NULL;
 
@@ -130,12 +130,12 @@ bool view_shows(const struct jail *jail, const char *path)
 	return nearest && streq(nearest->source, nearest->destination);
 }
 
-bool view_shows_under_any_name(const struct jail *jail, const char *path)
+bool file_tree_shows_under_any_name(const struct jail *jail, const char *path)
 {
-	return view_shows(jail, path) || other_names(jail, path).count;
+	return file_tree_shows(jail, path) || other_names(jail, path).count;
 }
 
-bool view_would_expose(struct jail *jail, const char *path)
+bool file_tree_would_expose(struct jail *jail, const char *path)
 {
 	return exposure_of(&jail->sensitive, &(struct host_path){ .written = path, .real = path }, false);
 }

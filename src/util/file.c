@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/openat2.h>
 #include <stdio.h>
+#include <sys/param.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -29,6 +30,9 @@ int fd_read_sized(int fd, const char *name, size_t expected, size_t limit, struc
 {
 	struct buffer got = { 0 };
 
+	if (expected > limit)
+		return too_large(name, limit);
+
 	/* One byte more, so that the read which finds the end needs no larger buffer. */
 	for (buffer_reserve(&got, expected + 1); got.bytes.size <= limit;) {
 		char *end = buffer_reserve(&got, 1);
@@ -52,7 +56,7 @@ enum {
 
 int fd_read_all(int fd, const char *name, size_t limit, struct bytes *content)
 {
-	return fd_read_sized(fd, name, UNKNOWN_SIZE_GUESS, limit, content);
+	return fd_read_sized(fd, name, MIN(UNKNOWN_SIZE_GUESS, limit), limit, content);
 }
 
 int file_read(int at, const char *path, size_t limit, struct bytes *content)
@@ -66,10 +70,16 @@ int file_read(int at, const char *path, size_t limit, struct bytes *content)
 		errno = EINVAL;
 		return fail("%s is not a regular file", path);
 	}
-	if ((size_t)status.st_size > limit && status.st_blocks > 0)
-		return too_large(path, limit);
+	if (!status.st_blocks)
+		return fd_read_all(fd, path, limit, content);
+	return fd_read_sized(fd, path, (size_t)status.st_size, limit, content);
+}
 
-	return fd_read_sized(fd, path, status.st_blocks ? (size_t)status.st_size : UNKNOWN_SIZE_GUESS, limit, content);
+int file_read_optional(int at, const char *path, size_t limit, struct bytes *content)
+{
+	if (file_read(at, path, limit, content) == 0)
+		return 1;
+	return errno == ENOENT || errno == ENOTDIR ? 0 : -1;
 }
 
 int fd_write_all(int fd, const void *data, size_t size)

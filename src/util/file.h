@@ -14,6 +14,9 @@
 /* Reads a regular file of at most `limit` bytes. Anything else, such as a FIFO, fails without blocking. */
 int file_read(int at, const char *path, size_t limit, struct bytes *content);
 
+/* The same for a file that need not exist. Returns 1, or 0 if it does not, or -1. To be denied is a failure. */
+int file_read_optional(int at, const char *path, size_t limit, struct bytes *content);
+
 /* Reads `fd`, which may be a pipe, to its end. `name` is for messages. */
 int fd_read_all(int fd, const char *name, size_t limit, struct bytes *content);
 

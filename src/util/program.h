@@ -1,11 +1,15 @@
-/* Running another program, such as a hook or a helper, to its end. */
+/*
+ * Finding and running the host's programs. The user's PATH often holds a directory that a sandbox can write, such as
+ * .venv/bin or node_modules/.bin, so it is never searched. A program is looked for in the system's directories and in
+ * those of Nix, Guix and Homebrew, and a program that was found there gets the same directories as its PATH.
+ */
 #pragma once
 
 #include "util/file.h"
 #include "util/list.h"
 
 struct program {
-	const char *path;      /* searched in our PATH if it has no slash */
+	const char *path;      /* given to program_find if it has no slash */
 	struct strings args;   /* with argv[0] */
 	struct strings env;    /* all of it */
 	const char *directory; /* or NULL for ours */
@@ -22,7 +26,7 @@ struct program {
  */
 int program_run(const struct program *program, struct bytes *output);
 
-/* Only starts it, with these as its standard streams. Leaves the message to the caller. */
+/* Only starts the program, with these as its standard streams. */
 pid_t program_start(const struct program *program, const int stdio[3]);
 
 /* For a forked child that stays on: leaves the session, holds every signal, and closes all but `kept`. */
@@ -31,8 +35,18 @@ int program_detach(const int *kept, size_t count);
 /* A file in memory that holds `content`, open at its start. Leaves the message to the caller. */
 int memory_file(struct bytes content);
 
-/* Whether it is on our PATH. */
+/* The path of a host program, or a failure that says how to install it. */
+const char *program_find(const char *name);
 bool program_is_installed(const char *name);
+
+/* The first executable regular file of that name in `directories`, or NULL. Records no message. */
+const char *program_find_in(struct strings directories, const char *name);
+
+/* A copy of `env` in which PATH holds only the trusted directories. */
+struct strings program_environment(struct strings env);
+
+/* Replaces this process with the host program args[0]. Returns only if that fails. */
+int program_exec(struct strings args);
 
 /* A wait status as a shell reports it: 128+N for signal N. */
 int program_exit_code(int wait_status);

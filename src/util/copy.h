@@ -1,0 +1,13 @@
+/* Copying and comparing files. A hole costs nothing here, since a sandbox can make a terabyte of holes in no time. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Copies between two open files, of which `to` is empty. Leaves the message to the caller. */
+int copy_content(int from, int to);
+
+/* Copies all that the directory `from` holds into `to`, with owners and modes. No link is followed. */
+int copy_tree(int from, int to);
+
+/* Whether two open files of the same size hold the same bytes. False if either cannot be read. */
+bool copy_is_equal(int first, int second);

@@ -1,0 +1,41 @@
+#include "util/lock.h"
+
+#include <sys/file.h>
+
+#include "util/cleanup.h"
+#include "util/fail.h"
+#include "util/look.h"
+
+int lock_directory(const char *path)
+{
+	cleanup_fd int directory = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (directory < 0 || TEMP_FAILURE_RETRY(flock(directory, LOCK_EX)) < 0)
+		return fail_errno("lock %s", path);
+	return take_fd(&directory);
+}
+
+int lock_take(int fd, const char *path)
+{
+	struct stat locked, named;
+
+	if (TEMP_FAILURE_RETRY(flock(fd, LOCK_EX)) < 0 || fstat(fd, &locked) < 0)
+		return fail_errno("lock %s", path);
+
+	int found = look_status(AT_FDCWD, path, &named, 0);
+	if (found <= 0)
+		return found;
+	return named.st_dev == locked.st_dev && named.st_ino == locked.st_ino;
+}
+
+void lock_release(int fd)
+{
+	flock(fd, LOCK_UN);
+}
+
+bool lock_is_held(int directory)
+{
+	cleanup_fd int probe = openat(directory, ".", O_RDONLY | O_CLOEXEC);
+
+	return flock(probe, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK;
+}

@@ -1,0 +1,18 @@
+/* Exclusive locks on directories and files. A lock ends when every copy of its descriptor is closed. */
+#pragma once
+
+#include <stdbool.h>
+
+/* Opens a directory that is never removed, and waits for its lock. Returns the descriptor. */
+int lock_directory(const char *path);
+
+/*
+ * Waits for the lock on `fd`, which was opened from `path`. Returns 1, or 0 if the last holder of the lock has removed
+ * or replaced `path`, or -1.
+ */
+int lock_take(int fd, const char *path);
+
+void lock_release(int fd);
+
+/* Whether the directory is locked now, by any descriptor. */
+bool lock_is_held(int directory);

@@ -1,13 +1,13 @@
 #include "container/gateway_peers.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
 
 #include "container/gateway.h"
 #include "container/status.h"
 #include "container/store.h"
 #include "util/cleanup.h"
 #include "util/fail.h"
+#include "util/lock.h"
 #include "util/text.h"
 
 static void close_peer(struct gateway_peer *peer)
@@ -33,11 +33,7 @@ static int open_peer(const struct container *container, const char *id, struct g
 /* On the root, since a workload could hold a lock on its own namespace. */
 int gateway_peers_lock(const struct container *container)
 {
-	cleanup_fd int root = open(container->root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-
-	if (root < 0 || TEMP_FAILURE_RETRY(flock(root, LOCK_EX)) < 0)
-		return fail_errno("lock %s", container->root);
-	return take_fd(&root);
+	return lock_directory(container->root);
 }
 
 int gateway_peers_find(const struct container *container, struct gateway_peers *peers)

@@ -1,7 +1,6 @@
 #include "container/seed.h"
 
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <sys/stat.h>
 
 #include "container/seed_settings.h"
@@ -9,6 +8,7 @@
 #include "util/cleanup.h"
 #include "util/path.h"
 #include "util/text.h"
+#include "util/untrusted.h"
 
 enum {
 	FILE_SIZE_MAX = 4 << 20,
@@ -20,16 +20,6 @@ struct copying {
 	const struct oci_seed *seed;
 	unsigned entries;
 };
-
-static int read_plain(int at, const char *path, struct bytes *content)
-{
-	struct stat status;
-
-	cleanup_fd int fd = file_open_resolved(at, path, O_RDONLY | O_NONBLOCK, RESOLVE_NO_SYMLINKS);
-	if (fd < 0 || fstat(fd, &status) < 0)
-		return fail_errno("open %s", path);
-	return S_ISREG(status.st_mode) ? fd_read_all(fd, path, FILE_SIZE_MAX, content) : fail("%s is no file", path);
-}
 
 static int enter(int parent, const char *name)
 {
@@ -64,10 +54,11 @@ static int copy_file(const struct oci_seed *seed, const char *source, int parent
 {
 	struct bytes content, old = { "", 0 };
 
-	if (read_plain(AT_FDCWD, source, &content) < 0)
-		return -1;
+	int found = untrusted_read(AT_FDCWD, source, FILE_SIZE_MAX, &content);
+	if (found <= 0)
+		return found;
 	if (seed->keys.count) {
-		(void)read_plain(parent, name, &old);
+		(void)untrusted_read(parent, name, FILE_SIZE_MAX, &old);
 		if (seed_settings_merge(name, seed->keys, old, &content) < 0)
 			return fail_within("%s", source);
 	}
@@ -103,7 +94,7 @@ static int add_defaults(int parent, const char *name, const char *defaults)
 {
 	struct bytes content = { "{}", 2 };
 
-	(void)read_plain(parent, name, &content);
+	(void)untrusted_read(parent, name, FILE_SIZE_MAX, &content);
 
 	int added = seed_settings_complete(bytes_from(defaults), &content);
 	return added > 0 ? file_replace(parent, name, content.data, content.size, 0600) : added;

@@ -3,13 +3,13 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 
 #include "libocispec/table.h"
 #include "linux/id_map.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
+#include "util/lock.h"
 #include "util/path.h"
 #include "util/text.h"
 
@@ -143,25 +143,21 @@ int container_list(const char *root, struct strings *ids)
 
 int store_lock(const struct container *container)
 {
-	struct stat ours, named;
+	int exists = lock_take(container->dir, store_path(container, ""));
 
-	if (TEMP_FAILURE_RETRY(flock(container->dir, LOCK_EX)) < 0 || fstat(container->dir, &ours) < 0)
-		return fail_errno("lock container %s", container->id);
-	if (stat(store_path(container, ""), &named) < 0 || named.st_ino != ours.st_ino)
-		return does_not_exist(container);
-	return 0;
+	if (exists < 0)
+		return -1;
+	return exists ? 0 : does_not_exist(container);
 }
 
 void store_unlock(const struct container *container)
 {
-	flock(container->dir, LOCK_UN);
+	lock_release(container->dir);
 }
 
 bool store_is_locked(const struct container *container)
 {
-	cleanup_fd int probe = openat(container->dir, ".", O_RDONLY | O_CLOEXEC);
-
-	return flock(probe, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK;
+	return lock_is_held(container->dir);
 }
 
 static int load(struct container *container, const char *name)

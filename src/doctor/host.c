@@ -4,7 +4,6 @@
 #include <sched.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "cgroup/cgroup.h"
@@ -14,6 +13,7 @@
 #include "linux/landlock.h"
 #include "policy/load/profiles.h"
 #include "util/arena.h"
+#include "util/child.h"
 #include "util/cleanup.h"
 
 /* Each check returns what it found, or fails with the cause. */
@@ -30,30 +30,19 @@ static const char *check_kernel(const struct trial *trial)
 	return arena_printf("Linux %s", system.release);
 }
 
-/* For what cannot be undone. The child hands back only errno, so `attempt` records no message. */
-static int try_in_child(int (*attempt)(void))
-{
-	pid_t child = fork();
-	int status;
-
-	if (child == 0)
-		_exit(attempt() < 0 ? errno : 0);
-	if (child < 0 || waitpid(child, &status, 0) < 0)
-		return -1;
-	errno = WIFEXITED(status) ? WEXITSTATUS(status) : EPERM;
-	return status == 0 ? 0 : -1;
-}
-
 /* The second call needs a capability in the new namespace, which is what AppArmor withholds. */
-static int use_user_namespace(void)
+static int use_user_namespace(void *unused)
 {
-	return unshare(CLONE_NEWUSER) < 0 ? -1 : unshare(CLONE_NEWNS);
+	(void)unused;
+	if (unshare(CLONE_NEWUSER) < 0)
+		return -1;
+	return unshare(CLONE_NEWNS);
 }
 
 static const char *check_user_namespaces(const struct trial *trial)
 {
 	(void)trial;
-	if (try_in_child(use_user_namespace) == 0)
+	if (child_call("a check", use_user_namespace, NULL) == 0)
 		return geteuid() == 0 ? "root can make them; run doctor as an ordinary user too" : "available";
 	fail_record_errno("create one");
 	(void)diagnose_failure();
@@ -61,8 +50,9 @@ static const char *check_user_namespaces(const struct trial *trial)
 }
 
 /* In a network of its own, with no device in it. */
-static int load_firewall(void)
+static int load_firewall(void *unused)
 {
+	(void)unused;
 	if (unshare(CLONE_NEWNET | (geteuid() == 0 ? 0 : CLONE_NEWUSER)) < 0)
 		return -1;
 
@@ -76,7 +66,8 @@ static int load_firewall(void)
 static const char *check_nftables(const struct trial *trial)
 {
 	(void)trial;
-	return try_in_child(load_firewall) < 0 ? fail_errno_null("load the firewall") : "the firewall loads";
+	return child_call("a check", load_firewall, NULL) < 0 ? fail_errno_null("load the firewall")
+							      : "the firewall loads";
 }
 
 static const char *check_jail_with(const struct trial *trial, const char *flag, const char *found)

@@ -13,13 +13,14 @@
 #include "firewall/rules.h"
 #include "linux/network.h"
 #include "util/arena.h"
+#include "util/child.h"
 #include "util/cleanup.h"
-#include "util/descriptors.h"
 #include "util/file.h"
 #include "util/hash.h"
-#include "util/message.h"
 #include "util/path.h"
 #include "util/text.h"
+
+#define LOADER "the firewall's loader"
 
 #define REMEDY "or set network=open to do without the firewall"
 #define MEMBERS_NOTE "members"
@@ -127,8 +128,9 @@ static int add_missing_rules(int socket, const struct target *target, const char
 	return explain_failure();
 }
 
-static int load_rules(const struct target *target)
+static int load_rules(void *context)
 {
+	const struct target *target = context;
 	const char *stranger = NULL;
 
 	if ((target->joined && !target->running && find_stranger(target, &stranger) < 0) ||
@@ -140,35 +142,10 @@ static int load_rules(const struct target *target)
 	return socket < 0 ? explain_failure() : add_missing_rules(socket, target, stranger);
 }
 
-/* The report is a string: the failure, or an empty one. */
-static _Noreturn void run_loader(const struct target *target, int result)
+static int start_loader(struct firewall *firewall, struct target target)
 {
-	/* An engine waits for the end of the pipes that it gave us, and others for our locks. */
-	const int kept[] = { target->fd, result };
-	if (descriptors_close_from(0, kept, array_count(kept)) < 0)
-		_exit(1);
-
-	const char *report = load_rules(target) < 0 ? fail_message() : "";
-	_exit(message_send(result, report, strlen(report) + 1, -1) < 0);
-}
-
-static int start_loader(struct firewall *firewall, const struct target *target)
-{
-	int ends[2];
-
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
-		return fail_errno("start the firewall's loader");
-	cleanup_fd int our_end = ends[0];
-	cleanup_fd int its_end = ends[1];
-
-	pid_t loader = fork();
-	if (loader < 0)
-		return fail_errno("start the firewall's loader");
-	if (loader == 0)
-		run_loader(target, its_end);
-
-	firewall->result = take_fd(&our_end);
-	return 0;
+	firewall->result = child_start(LOADER, load_rules, &target, target.fd);
+	return firewall->result < 0 ? -1 : 0;
 }
 
 static bool joins_network(const struct oci_config *config)
@@ -206,20 +183,14 @@ int firewall_begin(struct firewall *firewall, const struct oci_config *config, c
 		return fail("refusing to use the host's network, which a firewall would cut off; "
 			    "give the container its own, or use --runtime agent-runc-oci");
 
-	return start_loader(firewall, &target);
+	return start_loader(firewall, target);
 }
 
 int firewall_wait(struct firewall *firewall)
 {
-	char report[FAIL_MESSAGE_MAX + 1] = "";
+	cleanup_fd int report = take_fd(&firewall->result);
 
-	cleanup_fd int result = take_fd(&firewall->result);
-	if (result < 0)
-		return 0;
-
-	if (TEMP_FAILURE_RETRY(recv(result, report, FAIL_MESSAGE_MAX, 0)) <= 0)
-		return fail("the firewall's loader ended before it reported");
-	return *report ? fail("%s", report) : 0;
+	return report < 0 ? 0 : child_result(LOADER, report);
 }
 
 int firewall_add_redirects(int network, const char *root, const struct oci_gateway *gateway)
@@ -234,5 +205,7 @@ int firewall_add_redirects(int network, const char *root, const struct oci_gatew
 	};
 	struct firewall firewall;
 
-	return start_loader(&firewall, &target) < 0 ? -1 : firewall_wait(&firewall);
+	if (start_loader(&firewall, target) < 0)
+		return -1;
+	return firewall_wait(&firewall);
 }

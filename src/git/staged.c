@@ -2,12 +2,12 @@
 
 #include "git/index.h"
 #include "net/reader.h"
-#include "project/review/beneath.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/clock.h"
 #include "util/hash.h"
 #include "util/path.h"
+#include "util/untrusted.h"
 
 enum {
 	INDEX_SIZE_MAX = 256 << 20,
@@ -72,7 +72,7 @@ uint64_t staged_digest(int top, const char *path)
 	uint64_t digest = 0;
 
 	void *mark = arena_mark();
-	if (top >= 0 && beneath_read(top, path, INDEX_SIZE_MAX, &content) == 0)
+	if (top >= 0 && untrusted_read(top, path, INDEX_SIZE_MAX, &content) > 0)
 		digest = staged_digest_of(content);
 	arena_release(mark);
 	return digest;
@@ -83,7 +83,7 @@ uint64_t staged_digest_remembered(int top, const char *path, const char *memory)
 	struct stat status;
 	struct bytes known;
 
-	cleanup_fd int fd = beneath_open(top, path, O_PATH);
+	cleanup_fd int fd = untrusted_open(top, path, O_PATH);
 	if (fd < 0 || fstat(fd, &status) < 0 || status.st_size < WORTH_REMEMBERING_SIZE)
 		return staged_digest(top, path);
 

@@ -6,6 +6,7 @@
 #include "jail/file_tree.h"
 #include "jail/trail.h"
 #include "util/path.h"
+#include "util/program.h"
 #include "util/text.h"
 
 /* With --project, the command does not start where the caller stands. */
@@ -26,19 +27,9 @@ struct strings lookup_directories(const struct jail *jail)
 
 const char *lookup_command(const struct jail *jail, const char *name)
 {
-	struct strings directories = lookup_directories(jail);
-	struct stat status;
-
 	if (strchr(name, '/'))
 		return absolute(jail, name);
-
-	list_each (directory, directories) {
-		const char *path = path_join(*directory, name);
-
-		if (access(path, X_OK) == 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode))
-			return path;
-	}
-	return NULL;
+	return program_find_in(lookup_directories(jail), name);
 }
 
 bool lookup_is_installed(const struct jail *jail, const char *name)

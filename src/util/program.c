@@ -161,7 +161,7 @@ pid_t program_start(const struct program *program, const int stdio[3])
 		posix_spawn_file_actions_addchdir_np(&files, program->directory);
 
 	int error = posix_spawn(&pid, path, &files, &attributes, (char *const *)args.items,
-				 (char *const *)(env.count ? env.items : no_env));
+				(char *const *)(env.count ? env.items : no_env));
 	posix_spawn_file_actions_destroy(&files);
 	errno = error;
 	if (error)

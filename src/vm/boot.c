@@ -4,13 +4,13 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 
 #include "policy/host/kept.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/hash.h"
+#include "util/lock.h"
 #include "util/path.h"
 #include "util/program.h"
 #include "util/text.h"
@@ -162,10 +162,8 @@ const char *vm_boot_files(const struct vm_parts *parts)
 
 	cleanup_fd int kept = kept_open(KEPT_USER, VM_KEPT);
 	const char *path = kept < 0 ? NULL : path_real(kept_path(KEPT_USER, VM_KEPT));
-	if (!path)
+	if (!path || lock_take(kept, path) < 0)
 		return NULL;
-	if (TEMP_FAILURE_RETRY(flock(kept, LOCK_EX)) < 0)
-		return fail_errno_null("lock %s", path);
 
 	if (faccessat(kept, name, F_OK, 0) < 0) {
 		void *mark = arena_mark();

@@ -10,6 +10,7 @@
 #include "jail/trail.h"
 #include "util/arena.h"
 #include "util/path.h"
+#include "util/program.h"
 #include "util/text.h"
 #include "vm/boot.h"
 #include "vm/kvm.h"
@@ -43,15 +44,11 @@ const char *vm_part_beyond_reach(const struct vm_parts *parts, const char *path)
 
 const char *vm_find_program(const struct vm_parts *parts, const char *name, const char *package)
 {
-	static const char *const places[] = { "/usr/local/bin", "/usr/bin", "/usr/sbin", "/bin", "/sbin" };
+	const char *path = program_find(name);
 
-	array_each (place, places) {
-		const char *path = path_join(*place, name);
-
-		if (access(path, X_OK) == 0)
-			return vm_part_beyond_reach(parts, path) ? path : NULL;
-	}
-	return fail_null("isolation=vm needs the program %s; install the package %s", name, package);
+	if (!path)
+		return fail_null("isolation=vm needs the program %s; install the package %s", name, package);
+	return vm_part_beyond_reach(parts, path) ? path : NULL;
 }
 
 static int find_tool(struct vm_parts *parts, const struct tool *tool)

@@ -6,13 +6,13 @@ load ../engines/engines
 
 setup() { cd "$(new_dir tester)" || return; }
 
-# only PROGRAM...: print a PATH with nothing else on it.
-only() {
-	local dir
-	dir=$(new_dir)
-	for program; do ln -s "$(command -v "$program")" "$dir"; done
-	echo "$dir"
+# hide PROGRAM...: until the end of the test, these are not installed.
+hide() {
+	mapfile -t HIDDEN < <(type -aP "$@" | xargs realpath | sort -u)
+	for program in "${HIDDEN[@]}"; do mount --bind /dev/null "$program"; done
 }
+
+teardown() { ((${#HIDDEN[@]} == 0)) || umount "${HIDDEN[@]}"; }
 
 # follows_policy JAIL...
 follows_policy() {
@@ -50,7 +50,8 @@ hides_proxy() {
 
 @test "Docker does where there is no Podman, and a flag that it cannot carry is refused" {
 	(start_engine docker)
-	local jail=(env "PATH=$(only agent-jail docker)" agent-jail)
+	hide podman
+	local jail=(agent-jail)
 	follows_policy "${jail[@]}"
 	echo "{\"proxies\": {\"default\": {\"httpProxy\": \"$PROXY\"}}}" >"$BATS_TEST_TMPDIR/config.json"
 	export DOCKER_CONFIG=$BATS_TEST_TMPDIR
@@ -61,7 +62,8 @@ hides_proxy() {
 }
 
 @test "with neither, one line says so" {
-	run -125 as_tester "PATH=$(only agent-jail)" agent-jail --image "$IMAGE" true
+	hide podman docker
+	run -125 as_tester agent-jail --image "$IMAGE" true
 	assert_refused Podman Docker
 }
 

@@ -10,6 +10,7 @@
 #include "policy/load/profiles.h"
 #include "util/arena.h"
 #include "util/fail.h"
+#include "util/program.h"
 #include "util/text.h"
 
 struct options {
@@ -44,8 +45,7 @@ static int run_in_image(const struct jail_request *request, const struct options
 		jail_print_command(command);
 		return 0;
 	}
-	execvp(command.items[0], (char *const *)command.items);
-	return fail_errno("run %s", command.items[0]);
+	return program_exec(command);
 }
 
 static int show_plan(const struct jail_request *request, const struct options *options)

@@ -2,7 +2,6 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "cli/sandbox/verbs.h"
@@ -13,6 +12,7 @@
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/clock.h"
+#include "util/lock.h"
 #include "util/path.h"
 #include "util/text.h"
 
@@ -133,9 +133,7 @@ static int finish(struct sandbox *sandbox, const char *verb, const char *what)
 /* Two applies to one project must not both find it unchanged. A sandbox could hold a lock on the project itself. */
 static int wait_for_turn(const struct sandbox *sandbox)
 {
-	int store = openat(sandbox->dir, "..", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-
-	return store < 0 || flock(store, LOCK_EX) < 0 ? fail_errno("lock %s", path_parent(sandbox->path)) : store;
+	return lock_directory(path_parent(sandbox->path));
 }
 
 int sandbox_apply(const struct call *call, const char *name, struct strings rest)

@@ -5,10 +5,10 @@
 #include <sys/xattr.h>
 
 #include "linux/mount/call.h"
-#include "linux/mount/copy_up.h"
 #include "linux/mount/scratch.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
+#include "util/copy.h"
 #include "util/text.h"
 
 bool mount_step_is_tmpfs(const struct mount_step *step)
@@ -58,7 +58,7 @@ static int make_tmpfs(const struct mount_step *step)
 	}
 
 	cleanup_fd int mount = mount_new("tmpfs", step->mount->source, data);
-	if (mount < 0 || ((step->options.traits & MOUNT_COPY_UP) && copy_up(step->target, mount) < 0))
+	if (mount < 0 || ((step->options.traits & MOUNT_COPY_UP) && copy_tree(step->target, mount) < 0))
 		return -1;
 	return take_fd(&mount);
 }

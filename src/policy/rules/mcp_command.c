@@ -7,6 +7,7 @@
 #include "util/arena.h"
 #include "util/file.h"
 #include "util/path.h"
+#include "util/program.h"
 #include "util/text.h"
 
 /* What may stand beside a path within a word: --config=PATH, file:PATH, PATH,PATH, or a line for a shell. */
@@ -46,12 +47,9 @@ const char *mcp_search_path(const struct plan *plan)
 /* What the server's jail will find, which "npm link" or the like may have made a link into the project. */
 static const char *find_program(const struct plan *plan, const char *name)
 {
-	struct strings directories = strings_split(mcp_search_path(plan), ":");
-
-	list_each (directory, directories)
-		if (!strchr(name, '/') && access(path_join(*directory, name), X_OK) == 0)
-			return path_join(*directory, name);
-	return name;
+	if (strchr(name, '/'))
+		return name;
+	return program_find_in(strings_split(mcp_search_path(plan), ":"), name) ?: name;
 }
 
 /* A server starts in a home that has the place of the user's. A relative word is a path only if it is there. */

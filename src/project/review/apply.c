@@ -5,13 +5,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "project/review/beneath.h"
-#include "project/review/content.h"
 #include "project/review/drafts.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/clock.h"
+#include "util/copy.h"
 #include "util/path.h"
+#include "util/untrusted.h"
 
 enum {
 	/* For more files than this, one flush of the whole file system is quicker than one each. */
@@ -124,7 +124,7 @@ static int check(const struct work *work, const struct change *change)
 	if (!has_real_parent(work, change))
 		return 0;
 
-	cleanup_fd int parent = beneath_open_parent(work->tree->real, change->path);
+	cleanup_fd int parent = untrusted_open_parent(work->tree->real, change->path);
 	if (parent < 0 || faccessat(parent, ".", W_OK | X_OK, AT_EACCESS) < 0 ||
 	    stamp_take(parent, path_name(change->path), &now) < 0)
 		return fail_errno("cannot write there");
@@ -135,9 +135,9 @@ static int build_file(const struct work *work, const struct change *change, int 
 {
 	const struct timespec time = clock_timespec(work->times[index_of(work, change)]);
 
-	cleanup_fd int from = beneath_open_file(work->tree->upper, change->path);
+	cleanup_fd int from = untrusted_open_file(work->tree->upper, change->path);
 	cleanup_fd int to = from < 0 ? -1 : openat(parent, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	if (to < 0 || content_copy(from, to) < 0 || fchmod(to, stamp_permissions(&change->kept)) < 0)
+	if (to < 0 || copy_content(from, to) < 0 || fchmod(to, stamp_permissions(&change->kept)) < 0)
 		return -1;
 	return futimens(to, (struct timespec[]){ time, time });
 }
@@ -154,9 +154,9 @@ static int build_node(const struct work *work, const struct change *change, int 
 	case S_IFIFO:
 		return mkfifoat(parent, name, stamp_permissions(&change->kept));
 	default:
-		return beneath_read(work->tree->upper, change->path, PATH_MAX, &target) < 0
-			       ? -1
-			       : symlinkat(target.data, parent, name);
+		if (untrusted_read_link(work->tree->upper, change->path, &target) < 0)
+			return -1;
+		return symlinkat(target.data, parent, name);
 	}
 }
 
@@ -174,7 +174,7 @@ static int build(const struct work *work, const struct change *change)
 	if (!draft)
 		return 0;
 
-	cleanup_fd int parent = beneath_open_parent(work->tree->real, draft);
+	cleanup_fd int parent = untrusted_open_parent(work->tree->real, draft);
 	if (parent < 0 || build_node(work, change, parent, path_name(draft)) < 0 ||
 	    give_to_owner(work, change, parent, path_name(draft)) < 0)
 		return fail_errno("copy it");
@@ -186,7 +186,7 @@ static int set_directory_mode(const struct work *work, const struct change *chan
 {
 	struct stat status;
 
-	cleanup_fd int directory = beneath_open(work->tree->real, path, O_RDONLY | O_DIRECTORY);
+	cleanup_fd int directory = untrusted_open(work->tree->real, path, O_RDONLY | O_DIRECTORY);
 	if (directory < 0 || fstat(directory, &status) < 0 ||
 	    fchmod(directory, stamp_permissions(&change->kept) | (status.st_mode & S_ISGID)) < 0)
 		return fail_errno("set its mode");
@@ -205,7 +205,7 @@ static int sync_draft(const struct work *work, const struct change *change)
 	const char *draft = work->drafts[index_of(work, change)];
 
 	return draft && (S_ISREG(change->kept.mode) || stamp_is_dir(&change->kept))
-		       ? beneath_sync(work->tree->real, draft)
+		       ? untrusted_sync(work->tree->real, draft)
 		       : 0;
 }
 
@@ -223,7 +223,7 @@ static int replace(const struct work *work, const struct change *change)
 	const bool is_dir = stamp_is_dir(&change->real);
 	const bool must_go = change->real.mode && (!draft || is_dir || stamp_is_dir(&change->kept));
 
-	cleanup_fd int parent = beneath_open_parent(work->tree->real, change->path);
+	cleanup_fd int parent = untrusted_open_parent(work->tree->real, change->path);
 	if (parent < 0 || (must_go && unlinkat(parent, name, is_dir ? AT_REMOVEDIR : 0) < 0))
 		return fail_errno("remove it");
 	if (draft && rename_draft(parent, path_name(draft), name, change->real.mode && !must_go) < 0)
@@ -251,10 +251,10 @@ static int sync_place(const struct work *work, const struct change *change)
 	const struct change *parent = &work->tree->changes.items[change->parent];
 
 	if (stamp_is_dir(&change->real) && stamp_is_dir(&change->kept))
-		return beneath_sync(work->tree->real, change->path);
+		return untrusted_sync(work->tree->real, change->path);
 	if (!has_real_parent(work, change) || (parent->chosen && !stamp_is_dir(&parent->kept)))
 		return 0;
-	return beneath_sync(work->tree->real, parent->path);
+	return untrusted_sync(work->tree->real, parent->path);
 }
 
 static const struct pass {

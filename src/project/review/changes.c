@@ -5,13 +5,13 @@
 #include <sys/xattr.h>
 
 #include "git/staged.h"
-#include "project/review/beneath.h"
-#include "project/review/content.h"
 #include "project/review/history.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
+#include "util/copy.h"
 #include "util/path.h"
 #include "util/text.h"
+#include "util/untrusted.h"
 
 struct scan {
 	struct tree *tree;
@@ -32,7 +32,7 @@ int tree_open(struct tree *tree, const struct sandbox *sandbox, const char *path
 	const char *layer = sandbox_layer_path(sandbox->path, path);
 
 	*tree = (struct tree){ .path = path, .real = -1, .upper = -1, .layer = open(layer, flags) };
-	if (tree->layer < 0 || (tree->upper = beneath_open(tree->layer, "upper", flags)) < 0)
+	if (tree->layer < 0 || (tree->upper = untrusted_open(tree->layer, "upper", flags)) < 0)
 		return errno == ENOENT ? 0 : fail_errno("open %s", layer);
 
 	tree->real = file_open_resolved(AT_FDCWD, path, flags, RESOLVE_NO_SYMLINKS);
@@ -76,17 +76,41 @@ static bool has_same_mode(const struct stamp *a, const struct stamp *b)
 	return (a->mode & S_IFMT) == (b->mode & S_IFMT) && stamp_permissions(a) == stamp_permissions(b);
 }
 
+/* Compares two regular files of the same size, or two links. A file that cannot be read counts as different. */
+static bool has_same_content(const struct level *level, const char *name, bool is_link)
+{
+	struct bytes real_target, kept_target;
+
+	if (is_link)
+		return untrusted_read_link(level->real, name, &real_target) == 0 &&
+		       untrusted_read_link(level->upper, name, &kept_target) == 0 &&
+		       streq(real_target.data, kept_target.data);
+
+	cleanup_fd int real = untrusted_open_file(level->real, name);
+	cleanup_fd int kept = untrusted_open_file(level->upper, name);
+	return real >= 0 && kept >= 0 && copy_is_equal(real, kept);
+}
+
+static bool differs(const struct level *level, const char *name, const struct change *change)
+{
+	const struct stamp *real = &change->real, *kept = &change->kept;
+
+	if (!has_same_mode(real, kept))
+		return true;
+	if (!S_ISREG(kept->mode) && !S_ISLNK(kept->mode))
+		return false;
+
+	/* Git rewrites its index even when nothing is staged, so an index is compared by what it stages. */
+	if (real->staged && kept->staged)
+		return real->staged != kept->staged && change->base.staged != kept->staged;
+	return real->size != kept->size || !has_same_content(level, name, S_ISLNK(kept->mode));
+}
+
 static void compare(const struct level *level, const char *name, struct change *change)
 {
 	const struct stamp *real = &change->real, *kept = &change->kept;
 
-	change->differs = !has_same_mode(real, kept);
-	if (!change->differs && (S_ISREG(kept->mode) || S_ISLNK(kept->mode)))
-		change->differs =
-			real->staged && kept->staged
-				? real->staged != kept->staged && change->base.staged != kept->staged
-				: real->size != kept->size || !content_is_equal(level->real, level->upper, name);
-
+	change->differs = differs(level, name, change);
 	if (!change->differs)
 		change->base = *real;
 	else if (stamp_is_dir(real) && stamp_is_dir(kept) && has_same_mode(&change->base, kept))
@@ -116,10 +140,11 @@ static const char *open_sides(const struct level *level, const char *name, struc
 	if (below->depth > CHANGES_DEPTH_MAX || strlen(change->path) > CHANGES_PATH_MAX)
 		return "it lies too deep";
 
-	if (stamp_is_dir(&change->real) && (below->real = beneath_open(level->real, name, O_RDONLY | O_DIRECTORY)) < 0)
+	if (stamp_is_dir(&change->real) &&
+	    (below->real = untrusted_open(level->real, name, O_RDONLY | O_DIRECTORY)) < 0)
 		return unreadable();
 	if ((stamp_is_dir(&change->kept) || S_ISREG(change->kept.mode)) &&
-	    (below->upper = beneath_open(level->upper, name, O_RDONLY | O_NONBLOCK | O_NOCTTY)) < 0)
+	    (below->upper = untrusted_open(level->upper, name, O_RDONLY | O_NONBLOCK | O_NOCTTY)) < 0)
 		return unreadable();
 	if (below->upper >= 0 && has_foreign_marks(below->upper))
 		return "an overlay with other options than ours has written it";

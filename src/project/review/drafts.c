@@ -1,10 +1,10 @@
 #include "project/review/drafts.h"
 
-#include "project/review/beneath.h"
 #include "util/cleanup.h"
 #include "util/path.h"
 #include "util/random.h"
 #include "util/text.h"
+#include "util/untrusted.h"
 
 #define LIST_FILE "drafts"
 #define PREFIX ".agent-runc-draft-"
@@ -23,9 +23,9 @@ int drafts_announce(const struct tree *tree, struct strings paths)
 	list_each (path, paths)
 		buffer_put(&list, *path, strlen(*path) + 1);
 	if (file_replace(tree->layer, LIST_FILE, list.bytes.data, list.bytes.size, 0600) < 0 ||
-	    beneath_sync(tree->layer, LIST_FILE) < 0)
+	    untrusted_sync(tree->layer, LIST_FILE) < 0)
 		return -1;
-	return beneath_sync(tree->layer, ".");
+	return untrusted_sync(tree->layer, ".");
 }
 
 int drafts_remove(const struct tree *tree)
@@ -36,7 +36,7 @@ int drafts_remove(const struct tree *tree)
 		return errno == ENOENT ? 0 : -1;
 
 	for (const char *path = list.data; path < list.data + list.size; path += strlen(path) + 1) {
-		cleanup_fd int parent = beneath_open_parent(tree->real, path);
+		cleanup_fd int parent = untrusted_open_parent(tree->real, path);
 
 		if (parent >= 0 && text_after(path_name(path), PREFIX) && tree_remove(parent, path_name(path)) < 0)
 			return -1;

@@ -1,16 +1,11 @@
 #include "project/review/owner.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <sched.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "linux/procfs.h"
 #include "util/arena.h"
+#include "util/child.h"
 
 void owner_override_modes(void)
 {
@@ -24,32 +19,23 @@ void owner_override_modes(void)
 		warning("%s", fail_message());
 }
 
-struct outcome {
-	int result;
-	char message[FAIL_MESSAGE_MAX];
+struct call {
+	int (*function)(void *context);
+	void *context;
 };
+
+static int call_as_owner(void *argument)
+{
+	const struct call *call = argument;
+
+	owner_override_modes();
+	return call->function(call->context);
+}
 
 int owner_call(int (*function)(void *context), void *context)
 {
 	if (geteuid() == 0)
 		return function(context);
-
-	struct outcome *shared = mmap(NULL, sizeof(*shared), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	if (shared == MAP_FAILED)
-		return fail_errno("share memory with a child");
-	*shared = (struct outcome){ -1, "the process that reads the sandbox's changes did not finish" };
-
-	pid_t child = fork();
-	if (child == 0) {
-		owner_override_modes();
-		shared->result = function(context);
-		snprintf(shared->message, sizeof(shared->message), "%s", fail_message());
-		_exit(EXIT_SUCCESS);
-	}
-	if (child > 0)
-		TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
-
-	int result = shared->result < 0 ? fail("%s", shared->message) : shared->result;
-	munmap(shared, sizeof(*shared));
-	return result;
+	return child_call("the process that reads the sandbox's changes", call_as_owner,
+			  &(struct call){ function, context });
 }

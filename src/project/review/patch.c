@@ -6,12 +6,12 @@
 #include <sys/wait.h>
 
 #include "project/review/apply.h"
-#include "project/review/beneath.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/path.h"
 #include "util/program.h"
 #include "util/text.h"
+#include "util/untrusted.h"
 
 #define BOLD "1"
 #define RED "31"
@@ -193,10 +193,17 @@ static int read_side(int top, const char *path, const struct stamp *stamp, struc
 		return 0;
 
 	side->mode = S_ISLNK(stamp->mode) ? S_IFLNK : S_IFREG | (stamp->mode & S_IXUSR ? 0755 : 0644);
-	if (beneath_read(top, path, PATCH_FILE_SIZE_MAX, &side->content) == 0)
+	if (S_ISLNK(stamp->mode))
+		return untrusted_read_link(top, path, &side->content);
+
+	side->too_large = stamp->size > PATCH_FILE_SIZE_MAX;
+	if (side->too_large)
 		return 0;
-	side->too_large = errno == EFBIG;
-	return side->too_large ? 0 : fail_errno("read %s", path);
+
+	int found = untrusted_read(top, path, PATCH_FILE_SIZE_MAX, &side->content);
+	if (!found)
+		return fail("%s was removed while the patch was being made; try again", path);
+	return found;
 }
 
 /* What a patch has no words for. */

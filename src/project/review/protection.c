@@ -5,11 +5,11 @@
 #include "git/dir.h"
 #include "git/merge.h"
 #include "guard/classify.h"
-#include "project/review/beneath.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/path.h"
 #include "util/text.h"
+#include "util/untrusted.h"
 
 /* What a directory means for the things in it. */
 struct place {
@@ -29,7 +29,7 @@ struct judge {
 
 static bool has(int top, const char *directory, const char *name)
 {
-	cleanup_fd int found = beneath_open(top, path_join(directory, name), O_PATH | O_NOFOLLOW);
+	cleanup_fd int found = untrusted_open(top, path_join(directory, name), O_PATH | O_NOFOLLOW);
 
 	return found >= 0;
 }
@@ -65,11 +65,11 @@ static bool is_harmless_config(const struct tree *tree, const struct change *cha
 	struct bytes before;
 
 	if (!S_ISREG(change->kept.mode) ||
-	    beneath_read(tree->upper, change->path, GIT_CONFIG_SIZE_MAX, &merge.after) < 0)
+	    untrusted_read(tree->upper, change->path, GIT_CONFIG_SIZE_MAX, &merge.after) <= 0)
 		return false;
 	if (change->real.mode) {
 		if (!S_ISREG(change->real.mode) ||
-		    beneath_read(tree->real, change->path, GIT_CONFIG_SIZE_MAX, &before) < 0)
+		    untrusted_read(tree->real, change->path, GIT_CONFIG_SIZE_MAX, &before) <= 0)
 			return false;
 		merge.before = merge.onto = before.data;
 	}

@@ -1,6 +1,5 @@
 #include "project/review/review.h"
 
-#include "project/review/beneath.h"
 #include "project/review/drafts.h"
 #include "project/review/outset.h"
 #include "project/review/protection.h"
@@ -9,6 +8,7 @@
 #include "util/cleanup.h"
 #include "util/path.h"
 #include "util/text.h"
+#include "util/untrusted.h"
 
 static int read_trees(struct review *review, struct sandbox *sandbox, bool settle)
 {
@@ -179,7 +179,7 @@ int review_discard(struct review *review)
 		if (!is_topmost(tree, change))
 			continue;
 
-		cleanup_fd int parent = beneath_open_parent(tree->upper, change->path);
+		cleanup_fd int parent = untrusted_open_parent(tree->upper, change->path);
 		if (parent < 0)
 			return fail_errno("discard %s", change->path);
 		if (sandbox_throw_away(review->sandbox, parent, path_name(change->path)) < 0)

@@ -2,17 +2,17 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 
 #include "libocispec/table.h"
-#include "project/review/beneath.h"
 #include "project/review/trash.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/hash.h"
+#include "util/lock.h"
 #include "util/path.h"
 #include "util/text.h"
+#include "util/untrusted.h"
 
 #define RECORD "sandbox.json"
 #define TRASH "trash"
@@ -67,15 +67,13 @@ int sandbox_open(struct sandbox *sandbox, const char *path)
 }
 
 /* Whoever had the lock before may have removed it. */
-static int lock_directory(struct sandbox *sandbox, const char *path, bool create)
+static int open_and_lock(struct sandbox *sandbox, const char *path, bool create)
 {
-	struct stat status;
-
 	while (open_directory(sandbox, path, create) == 0) {
-		if (TEMP_FAILURE_RETRY(flock(sandbox->dir, LOCK_EX)) < 0 || fstat(sandbox->dir, &status) < 0)
-			return fail_errno("lock %s", path);
-		if (status.st_nlink > 0)
-			return 0;
+		int exists = lock_take(sandbox->dir, path);
+
+		if (exists)
+			return exists < 0 ? -1 : 0;
 		sandbox_close(sandbox);
 	}
 	return -1;
@@ -83,7 +81,7 @@ static int lock_directory(struct sandbox *sandbox, const char *path, bool create
 
 int sandbox_open_locked(struct sandbox *sandbox, const char *path, bool create)
 {
-	if (lock_directory(sandbox, path, create) == 0 && (load(sandbox) == 0 || (create && errno == ENOENT)))
+	if (open_and_lock(sandbox, path, create) == 0 && (load(sandbox) == 0 || (create && errno == ENOENT)))
 		return 0;
 	sandbox_close(sandbox);
 	return -1;
@@ -104,7 +102,7 @@ int sandbox_save(struct sandbox *sandbox)
 		return fail_within("%s", sandbox->path);
 
 	/* File systems take that care by themselves only for a file that replaces another. */
-	return first ? beneath_sync(sandbox->dir, RECORD) : 0;
+	return first ? untrusted_sync(sandbox->dir, RECORD) : 0;
 }
 
 const char *sandbox_layer_path(const char *path, const char *covered)

@@ -3,22 +3,22 @@
 #include <fcntl.h>
 #include <sys/xattr.h>
 
-#include "project/review/beneath.h"
 #include "project/review/ledger.h"
 #include "util/cleanup.h"
 #include "util/fail.h"
 #include "util/path.h"
+#include "util/untrusted.h"
 
 static int make_explicit(const struct tree *tree, struct change *change)
 {
 	if (change->opaque) {
-		cleanup_fd int directory = beneath_open(tree->upper, change->path, O_RDONLY | O_DIRECTORY);
+		cleanup_fd int directory = untrusted_open(tree->upper, change->path, O_RDONLY | O_DIRECTORY);
 		return directory < 0 ? -1 : fremovexattr(directory, OVERLAY_XATTR("opaque"));
 	}
 	if (change->in_layer || !stamp_is_dir(&tree->changes.items[change->parent].kept))
 		return 0;
 
-	cleanup_fd int parent = beneath_open_parent(tree->upper, change->path);
+	cleanup_fd int parent = untrusted_open_parent(tree->upper, change->path);
 	change->in_layer = true;
 	return parent < 0 || (mknodat(parent, path_name(change->path), S_IFCHR, 0) < 0 && errno != EEXIST) ? -1 : 0;
 }
@@ -28,7 +28,7 @@ static int prune(const struct tree *tree, struct change *change)
 	if (change->differs || !change->in_layer)
 		return 0;
 
-	cleanup_fd int parent = beneath_open_parent(tree->upper, change->path);
+	cleanup_fd int parent = untrusted_open_parent(tree->upper, change->path);
 	if (parent < 0 || unlinkat(parent, path_name(change->path), stamp_is_dir(&change->kept) ? AT_REMOVEDIR : 0) < 0)
 		return errno == ENOTEMPTY ? 0 : -1;
 	change->in_layer = false;

@@ -3,9 +3,9 @@
 #include <fcntl.h>
 #include <stdio.h>
 
-#include "project/review/beneath.h"
 #include "util/cleanup.h"
 #include "util/random.h"
+#include "util/untrusted.h"
 
 /* Moves each subdirectory up into the trash, so that no depth costs descriptors or stack. */
 static int remove_one_level(int trash, const char *name)
@@ -15,7 +15,7 @@ static int remove_one_level(int trash, const char *name)
 	if (unlinkat(trash, name, 0) == 0 || unlinkat(trash, name, AT_REMOVEDIR) == 0)
 		return 0;
 
-	cleanup_fd int directory = beneath_open(trash, name, O_PATH | O_DIRECTORY);
+	cleanup_fd int directory = untrusted_open(trash, name, O_PATH | O_DIRECTORY);
 	if (directory < 0 || dir_list(directory, ".", &names) < 0)
 		return -1;
 	list_each (child, names)

@@ -34,6 +34,7 @@ include src/guard/local.am
 include src/git/local.am
 include src/project/local.am
 include src/container/local.am
+include src/sandbox/local.am
 include src/policy/local.am
 include src/jail/local.am
 include src/vm/local.am

@@ -37,6 +37,9 @@ struct oci_gateway {
 	 */
 	bool dials_from_host;
 
+	/* A run in the foreground lists at its end what was refused, even if nothing is allowed. */
+	bool reports_refusals;
+
 	/* Lockdown: nothing may be allowed later either. */
 	bool sealed;
 

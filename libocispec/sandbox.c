@@ -39,6 +39,7 @@ static const struct json_field ceilings_fields[] = {
 static const struct json_type ceilings_type = JSON_OBJECT(oci_ceilings, ceilings_fields);
 
 static const struct json_field sandbox_fields[] = {
+	JSON_FIELD(oci_sandbox, format, "format"),
 	JSON_FIELD(oci_sandbox, profile, "profile"),
 	JSON_FIELD(oci_sandbox, confine, "confine"),
 	JSON_FIELD(oci_sandbox, capabilities, "capabilities"),
@@ -58,8 +59,23 @@ static const struct json_field sandbox_fields[] = {
 	JSON_FIELD_AS(oci_sandbox, landlock, "landlock", JSON_POINTER_TO(&landlock_type)),
 	JSON_FIELD(oci_sandbox, mirror, "mirror"),
 	JSON_FIELD(oci_sandbox, init, "init"),
+	JSON_FIELD(oci_sandbox, shell_exit_codes, "shellExitCodes"),
+	JSON_FIELD(oci_sandbox, dies_with_runtime, "diesWithRuntime"),
+	JSON_FIELD(oci_sandbox, locked_until_started, "lockedUntilStarted"),
+	JSON_FIELD(oci_sandbox, ignores_service_manager, "ignoresServiceManager"),
+	JSON_FIELD(oci_sandbox, masks_host_files, "masksHostFiles"),
 	JSON_FIELD_AS(oci_sandbox, guards, "guards", &oci_guards_type),
 	JSON_FIELD_AS(oci_sandbox, kept, "kept", &oci_kept_type),
 	JSON_FIELD(oci_sandbox, audit.directory, "audit"),
 };
 const struct json_type oci_sandbox_type = JSON_OBJECT(oci_sandbox, sandbox_fields);
+
+/* Only the settings that are still read once a container has started need a value. */
+void oci_sandbox_upgrade(struct oci_sandbox *sandbox)
+{
+	if (sandbox->format)
+		return;
+	sandbox->shell_exit_codes = sandbox->init;
+	if (sandbox->gateway)
+		sandbox->gateway->reports_refusals = sandbox->gateway->dials_from_host;
+}

@@ -64,7 +64,14 @@ struct oci_ceilings {
 	uint64_t memory, millicpus, pids;
 };
 
+/*
+ * A mount of this type binds the entry `source` of the container's state directory. That directory is named after
+ * the container's id, which a plan does not know. A feature creates the entry before the mounts are made.
+ */
+#define MOUNT_TYPE_STATE "state"
+
 struct oci_sandbox {
+	uint32_t format; /* set in a saved config only; version 0.1.0 left it out */
 	const char *profile;
 
 	/* Every process, an exec too, gets no_new_privs and at most `capabilities`. */
@@ -108,9 +115,31 @@ struct oci_sandbox {
 	/* Process 1 is our own small init, and the workload is its child. */
 	bool init;
 
+	/* A command that cannot be executed fails as in a shell, with exit code 126 or 127, in an exec too. */
+	bool shell_exit_codes;
+
+	/* The kernel kills the container if a runtime that waits in the foreground dies. */
+	bool dies_with_runtime;
+
+	/* The container stays locked until its workload is executing, so that a join can wait for that. */
+	bool locked_until_started;
+
+	/* LISTEN_FDS and NOTIFY_SOCKET in the runtime's environment are not meant for the container. */
+	bool ignores_service_manager;
+
+	/* linux.maskedPaths cover files of the host, which may replace them, so their masks are renewed. */
+	bool masks_host_files;
+
 	struct oci_guards guards;
 	struct oci_kept kept;
 	struct oci_audit audit;
 };
 
 extern const struct json_type oci_sandbox_type;
+
+enum {
+	OCI_SANDBOX_FORMAT = 2
+};
+
+/* Fills in the settings that a config saved by an earlier version only implied. */
+void oci_sandbox_upgrade(struct oci_sandbox *sandbox);

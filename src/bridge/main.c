@@ -7,8 +7,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "container/mcp.h"
+#include "sandbox/mcp.h"
 #include "util/arena.h"
+#include "util/file.h"
 #include "util/message.h"
 #include "util/text.h"
 

@@ -5,8 +5,8 @@
 
 #include "cli/help.h"
 #include "container/init.h"
-#include "container/mcp.h"
 #include "jail/mcp_warden.h"
+#include "sandbox/mcp.h"
 #include "util/arena.h"
 #include "util/path.h"
 #include "util/text.h"

@@ -37,6 +37,7 @@ struct container {
 	struct container_record record;
 	struct oci_config *config; /* as it was launched; see container_config */
 	opt_i32 exit_code;         /* known only to a run that waited for it */
+	bool never_spawned;        /* the launch failed before it had created a process */
 };
 
 /* How a new process meets its caller, be it a container's first or an exec. */

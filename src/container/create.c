@@ -2,25 +2,17 @@
 #include <fcntl.h>
 #include <sys/socket.h>
 
-#include "container/audit_run.h"
 #include "container/channel.h"
 #include "container/delete.h"
+#include "container/feature.h"
 #include "container/foreground.h"
-#include "container/gateway.h"
-#include "container/guarding.h"
 #include "container/hooks.h"
-#include "container/keeping.h"
-#include "container/mcp.h"
 #include "container/mount_plan.h"
-#include "container/seed.h"
-#include "container/sentry.h"
 #include "container/service.h"
 #include "container/setup.h"
 #include "container/spawn.h"
 #include "container/store.h"
 #include "container/validate.h"
-#include "container/warden.h"
-#include "firewall/firewall.h"
 #include "linux/id_map.h"
 #include "linux/mount/devices.h"
 #include "linux/mount/rootfs.h"
@@ -31,6 +23,26 @@
 #include "util/clock.h"
 #include "util/message.h"
 #include "util/path.h"
+#include "util/text.h"
+
+/* A root that is mounted over the state root would hide the sources of "state" mounts, so it moves aside. */
+static const char *rootfs_path(const struct launch *launch)
+{
+	const char *path = launch->config->root->path;
+
+	if (path[0] != '/')
+		return path_join(launch->create->bundle, path);
+	if (!streq(path, launch->container->root))
+		return path;
+
+	list_each (mount, launch->config->mounts) {
+		if (streq(mount->type, MOUNT_TYPE_STATE)) {
+			path = store_path(launch->container, "root");
+			return dir_create(path, 0755) < 0 ? NULL : path;
+		}
+	}
+	return path;
+}
 
 /* Names all that the start will make on the host, before any of it exists, so that delete can always find it. */
 static int write_record(const struct launch *launch)
@@ -39,14 +51,14 @@ static int write_record(const struct launch *launch)
 	const struct create_options *options = launch->create;
 	struct container_record record = {
 		.bundle = options->bundle,
-		.rootfs = config->root->path[0] == '/' ? config->root->path
-						       : path_join(options->bundle, config->root->path),
+		.rootfs = rootfs_path(launch),
 		.created = clock_timestamp(),
 		.annotations = config->annotations,
 		.no_keyring = options->no_new_keyring,
 	};
 
-	if (cgroup_plan(&record.cgroup, config, store_path(launch->container, ""), options->cgroup_driver) < 0 ||
+	if (!record.rootfs ||
+	    cgroup_plan(&record.cgroup, config, store_path(launch->container, ""), options->cgroup_driver) < 0 ||
 	    rdt_plan(&record.rdt, config->linux.intel_rdt, options->id) < 0)
 		return -1;
 
@@ -70,15 +82,14 @@ static int move_net_devices(const struct launch *launch)
 /* clang-format off */
 
 /* What only the runtime can do for the new process, which waits meanwhile. */
-static int admit(struct launch *launch, struct oci_device_rules devices, struct firewall *firewall)
+static int admit(struct launch *launch, struct oci_device_rules devices)
 {
 	const struct oci_linux *linux = &launch->config->linux;
 	struct container *container = launch->container;
 
 	if (((launch->namespaces.created & CLONE_NEWUSER) &&
 	     id_map_write(launch->pid, linux->uid_mappings, linux->gid_mappings) < 0) ||
-	    firewall_begin(firewall, launch->config, container->root, launch->pid) < 0 ||
-	    gateway_prepare(&launch->gateway, launch->pid, launch->pidfd) < 0 ||
+	    features_launch(STAGE_SPAWNED, launch) < 0 ||
 	    cgroup_admit(&container->record.cgroup, launch->config, devices, launch->pid) < 0 ||
 	    rdt_admit(linux->intel_rdt, container->id, launch->pid) < 0 ||
 	    move_net_devices(launch) < 0)
@@ -91,32 +102,24 @@ static int build(struct launch *launch)
 {
 	struct container *container = launch->container;
 	struct oci_device_rules devices = devices_rules(launch->config);
-	struct firewall firewall = { .result = -1 };
 
-	if (seed_agent_state(&launch->config->sandbox.agent) < 0 ||
-	    mcp_prepare(container) < 0 ||
-	    service_adopt(launch) < 0 ||
+	if (service_adopt(launch) < 0 ||
 	    launch_prepare(launch) < 0 ||
 	    write_record(launch) < 0 ||
-	    keeping_begin(container) < 0 ||
-	    guarding_begin(container) < 0 ||
+	    features_launch(STAGE_PREPARE, launch) < 0 ||
 	    cgroup_create(&container->record.cgroup, launch->config, devices, &launch->cgroup_entry) < 0 ||
 	    rdt_create(launch->config->linux.intel_rdt, container->id) < 0)
 		return -1;
 
-	const bool shares_network = launch->namespaces.joined & CLONE_NEWNET;
 	launch->mounts = mount_plan(launch);
 	if (spawn_child(launch, setup_container) < 0 ||
-	    admit(launch, devices, &firewall) < 0 ||
+	    admit(launch, devices) < 0 ||
 	    store_save_config(container) < 0 ||
-	    audit_start(container) < 0 ||
+	    features_launch(STAGE_BUILDING, launch) < 0 ||
 	    procfs_start_time(launch->pid, &container->record.start_time) < 0 ||
-	    launch_set_up(launch) < 0 ||
-	    (shares_network && firewall_wait(&firewall) < 0) ||
-	    gateway_begin(&launch->gateway, shares_network, !launch->options->detach) < 0 ||
-	    mcp_start_wardens(container, launch->pidfd) < 0)
+	    launch_set_up(launch) < 0)
 		return -1;
-	return firewall_wait(&firewall);
+	return features_launch(STAGE_READY, launch);
 }
 
 /* clang-format on */
@@ -124,14 +127,9 @@ static int build(struct launch *launch)
 static int publish(struct launch *launch)
 {
 	launch->container->record.pid = launch->pid;
-	int saved = store_save(launch->container);
-
-	gateway_let_others_join(&launch->gateway);
-	if (saved < 0 || warden_start(launch->container) < 0)
+	if (store_save(launch->container) < 0 || features_launch(STAGE_PUBLISHED, launch) < 0)
 		return -1;
-
-	/* A run that we stay with gets its sentry from foreground_wait. */
-	return launch->options->detach && sentry_start(launch) < 0 ? -1 : launch_announce(launch);
+	return launch_announce(launch);
 }
 
 static int leave_at_gate(struct launch *launch)
@@ -152,7 +150,7 @@ static int run_to_end(struct launch *launch)
 		return -1;
 
 	/* A jail that joins waits for the lock, and an ordinary user can enter only a process that has executed. */
-	if (!launch->config->sandbox.init)
+	if (!launch->config->sandbox.locked_until_started)
 		store_unlock(launch->container);
 
 	bool attached = !launch->options->detach;
@@ -177,7 +175,8 @@ static int undo(struct launch *launch)
 	int cause_errno = errno;
 
 	launch_abort(launch);
-	if (store_lock(launch->container) == 0 && delete_remains(launch->container, launch->pid > 0) < 0)
+	launch->container->never_spawned = launch->pid <= 0;
+	if (store_lock(launch->container) == 0 && delete_remains(launch->container) < 0)
 		warning("%s", fail_message());
 
 	errno = cause_errno;
@@ -207,17 +206,15 @@ static int launch_container(struct oci_config *config, const struct create_optio
 	if (code < 0)
 		return undo(&launch);
 
-	gateway_end(&launch.gateway);
-	if (!options->process.detach)
-		code = warden_verdict(&container, options->watched, code);
 	container.exit_code = (opt_i32){ code, true };
+	if (!options->process.detach && features_launch(STAGE_EXITED, &launch) < 0)
+		return undo(&launch);
 
 	/* If the lock fails, another command has deleted it already. */
-	if (!options->process.detach && !options->keep && store_lock(&container) == 0 &&
-	    delete_remains(&container, true) < 0)
+	if (!options->process.detach && !options->keep && store_lock(&container) == 0 && delete_remains(&container) < 0)
 		warning("%s", fail_message());
 	container_close(&container);
-	return code;
+	return container.exit_code.value;
 }
 
 int container_create(struct oci_config *config, const struct create_options *options)

@@ -3,13 +3,10 @@
 #include <signal.h>
 #include <sys/mount.h>
 
-#include "container/audit_run.h"
-#include "container/guarding.h"
+#include "container/feature.h"
 #include "container/hooks.h"
-#include "container/keeping.h"
 #include "container/status.h"
 #include "container/store.h"
-#include "container/warden.h"
 #include "linux/mount/rootfs.h"
 #include "util/cleanup.h"
 #include "util/fail.h"
@@ -27,24 +24,21 @@ static int unmount_root(const struct container_record *record)
 	return 0;
 }
 
-int delete_remains(struct container *container, bool poststop)
+int delete_remains(struct container *container)
 {
 	const struct container_record *record = &container->record;
 
-	if (container_config(container))
-		warden_report(container);
+	/* A create that was killed early saved no config, and ran no OCI hook either. */
+	const bool has_config = container_config(container);
+
+	if (has_config)
+		features_tear_down(TEARDOWN_STOPPING, container);
 	if (cgroup_remove(&record->cgroup) < 0 || rdt_remove(&record->rdt) < 0 || unmount_root(record) < 0)
 		return -1;
-
-	/* A create that was killed early saved no config, and ran no hook either. */
-	if (container_config(container)) {
-		guarding_end(container);
-		keeping_end(container);
-	}
-	if (poststop && container_config(container) && hooks_run(container, HOOK_POSTSTOP, 0) < 0)
+	if (has_config)
+		features_tear_down(TEARDOWN_ENDED, container);
+	if (has_config && !container->never_spawned && hooks_run(container, HOOK_POSTSTOP, 0) < 0)
 		return -1;
-	if (poststop)
-		audit_exit(container);
 	return store_remove(container);
 }
 
@@ -75,7 +69,7 @@ static int delete_open(struct container *container, bool force)
 		loaded = store_load_claim(container);
 	if (loaded < 0 && !(force && errno == EBADMSG))
 		return -1;
-	return stop(container, force) < 0 ? -1 : delete_remains(container, true);
+	return stop(container, force) < 0 ? -1 : delete_remains(container);
 }
 
 int container_delete(const char *root, const char *id, bool force)

@@ -5,6 +5,6 @@
 
 /*
  * Needs the lock, and the first process gone. Removes what the record names, and the record last, so a
- * failure can be tried again. `poststop` says whether those hooks are due.
+ * failure can be tried again.
  */
-int delete_remains(struct container *container, bool poststop);
+int delete_remains(struct container *container);

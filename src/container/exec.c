@@ -1,7 +1,7 @@
 /* Exec: a further process in a live container. */
 #include <fcntl.h>
 
-#include "container/audit_run.h"
+#include "container/feature.h"
 #include "container/foreground.h"
 #include "container/spawn.h"
 #include "container/status.h"
@@ -10,7 +10,6 @@
 #include "linux/credentials.h"
 #include "linux/procfs.h"
 #include "linux/scheduling.h"
-#include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/fail.h"
 #include "util/text.h"
@@ -40,26 +39,6 @@ static int join_container(struct launch *launch)
 	close_fd(&peer);
 	close_fd(&root);
 	return workload_run(launch);
-}
-
-/* An engine sends its own environment again. Where it has not changed, the policy's holds as before. */
-static void inherit_policy_variables(struct oci_process *process, const struct oci_config *config)
-{
-	list_each (old, config->sandbox.replaced_env) {
-		const char *name = arena_copy(*old, strcspn(*old, "="));
-		const char *value = strings_value(config->process->env, name);
-
-		if (value && (!strings_value(process->env, name) || strings_contain(process->env, *old)))
-			list_push(&process->env, arena_printf("%s=%s", name, value));
-	}
-
-	/* What it has for a secret may be the real value, which the config must not remember. */
-	list_each (name, config->sandbox.emptied_env)
-		list_push(&process->env, arena_printf("%s=", *name));
-	if (config->sandbox.gateway)
-		list_each (secret, config->sandbox.gateway->secrets)
-			if (secret->variable)
-				list_push(&process->env, arena_printf("%s=" SECRET_PLACEHOLDER, secret->variable));
 }
 
 /* What a process.json leaves out is as for the container's first process, so that silence loosens nothing. */
@@ -142,13 +121,10 @@ int container_exec(struct container *container, struct oci_process *process, con
 	if (!container_config(container))
 		return -1;
 	inherit(process, container->config->process);
-	inherit_policy_variables(process, container->config);
-	if (streq(process->cwd, container->config->sandbox.replaced_cwd))
-		process->cwd = container->config->process->cwd;
 
 	struct launch launch = launch_new(container, process, &options->process);
 	if (validate_process(launch.config, process) < 0 || open_container(&launch, options) < 0 ||
-	    launch_prepare(&launch) < 0 || audit_exec(container, process) < 0)
+	    launch_prepare(&launch) < 0 || features_launch(STAGE_EXEC, &launch) < 0)
 		return -1;
 
 	int code = get_ready(&launch) < 0 ? -1 : run_to_end(&launch);

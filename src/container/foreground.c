@@ -6,9 +6,8 @@
 #include <sys/wait.h>
 
 #include "container/channel.h"
-#include "container/sentry.h"
+#include "util/arena.h"
 #include "util/cleanup.h"
-#include "util/clock.h"
 #include "util/fail.h"
 #include "util/program.h"
 
@@ -90,13 +89,16 @@ static void hear_init(struct foreground *foreground)
 	close_fd(&message.fd);
 }
 
-/* A short command ends before it has paid for a sentry, which begins by making good what it missed. */
-static int time_sentry(void)
+/* One callback may close the descriptor of a later watch, which is then skipped. */
+static int serve_watches(struct launch *launch, const struct pollfd *events)
 {
-	const struct timespec soon = { .tv_nsec = 50L * 1000 * 1000 };
-	int timer = clock_timer(CLOCK_MONOTONIC, soon, (struct timespec){ 0 });
+	for (size_t i = 0; i < launch->watches.count; i++) {
+		const struct launch_watch *watch = &launch->watches.items[i];
 
-	return timer < 0 ? fail_errno("set a timer") : timer;
+		if (events[i].revents && *watch->fd >= 0 && watch->on_readable(launch) < 0)
+			return -1;
+	}
+	return 0;
 }
 
 int foreground_wait(struct foreground *foreground)
@@ -106,27 +108,23 @@ int foreground_wait(struct foreground *foreground)
 		SIGNALS,
 		INIT,
 		SERVICE,
-		SENTRY,
-		GATEWAY,
-		CONSOLE = GATEWAY + GATEWAY_POLL_COUNT
+		CONSOLE,
+		FIRST_WATCH = CONSOLE + CONSOLE_POLL_COUNT
 	};
 	struct launch *launch = foreground->launch;
-	struct pollfd events[CONSOLE + CONSOLE_POLL_COUNT];
+	const size_t count = FIRST_WATCH + launch->watches.count;
+	struct pollfd *events = arena_alloc(count * sizeof(*events));
 	int status;
-
-	cleanup_fd int sentry_due = launch->create ? time_sentry() : -1;
-	if (launch->create && sentry_due < 0)
-		return -1;
 
 	do {
 		events[ENDED] = (struct pollfd){ launch->pidfd, POLLIN, 0 };
 		events[SIGNALS] = (struct pollfd){ foreground->signals, POLLIN, 0 };
 		events[INIT] = (struct pollfd){ launch->channel, POLLIN, 0 };
 		events[SERVICE] = (struct pollfd){ foreground->service ? foreground->service->socket : -1, POLLIN, 0 };
-		events[SENTRY] = (struct pollfd){ sentry_due, POLLIN, 0 };
-		gateway_watch(&launch->gateway, &events[GATEWAY]);
+		for (size_t i = FIRST_WATCH; i < count; i++)
+			events[i] = (struct pollfd){ *launch->watches.items[i - FIRST_WATCH].fd, POLLIN, 0 };
 		console_watch(&foreground->console, &events[CONSOLE]);
-		if (TEMP_FAILURE_RETRY(poll(events, array_count(events), -1)) < 0)
+		if (TEMP_FAILURE_RETRY(poll(events, count, -1)) < 0)
 			return fail_errno("wait for the container's process");
 
 		if (events[SIGNALS].revents)
@@ -135,12 +133,8 @@ int foreground_wait(struct foreground *foreground)
 			hear_init(foreground);
 		if (events[SERVICE].revents && service_relay(foreground->service) < 0)
 			return -1;
-		if (events[SENTRY].revents) {
-			close_fd(&sentry_due);
-			if (sentry_start(launch) < 0)
-				return -1;
-		}
-		gateway_attend(&launch->gateway, &events[GATEWAY]);
+		if (serve_watches(launch, &events[FIRST_WATCH]) < 0)
+			return -1;
 		console_relay(&foreground->console, &events[CONSOLE]);
 	} while (!events[ENDED].revents);
 

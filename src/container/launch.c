@@ -29,11 +29,16 @@ struct launch launch_new(struct container *container, struct oci_process *proces
 		.options = options,
 		.inherited_fds = options->preserve_fds,
 		.cgroup_entry = { .clone_into = -1 },
-		.gateway = gateway_launch_new(container),
+		.root = -1,
 		.pidfd = -1,
 		.channel = -1,
 		.console = -1,
 	};
+}
+
+void launch_watch(struct launch *launch, const int *fd, int (*on_readable)(struct launch *launch))
+{
+	list_push(&launch->watches, (struct launch_watch){ fd, on_readable });
 }
 
 static int check_options(const struct launch *launch)

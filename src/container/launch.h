@@ -5,10 +5,17 @@
 #pragma once
 
 #include "container/container.h"
-#include "container/gateway.h"
 #include "linux/capabilities.h"
 #include "linux/namespaces.h"
 #include "seccomp/seccomp.h"
+
+struct launch;
+
+/* A descriptor that the runtime polls while it waits in the foreground. */
+struct launch_watch {
+	const int *fd; /* read before each poll, so that setting it to -1 ends the watch */
+	int (*on_readable)(struct launch *launch);
+};
 
 struct launch {
 	struct container *container;
@@ -22,18 +29,22 @@ struct launch {
 	struct seccomp_filter filter;
 	struct namespaces namespaces;
 	struct cgroup_entry cgroup_entry;
-	struct gateway_launch gateway;
 	struct oci_mounts mounts; /* the root, then the rest */
+	int root;                 /* in the child: the container's root, once it is mounted */
 	int init_root;            /* for an exec into a container with no mount namespace */
 
 	pid_t pid; /* as the runtime sees it */
 	int pidfd;
 	int channel;
 	int console; /* the terminal's master, if the runtime itself relays it */
+	struct LIST(struct launch_watch) watches;
 };
 
 struct launch launch_new(struct container *container, struct oci_process *process,
 			 const struct process_options *options);
+
+/* For a feature: has `on_readable` called whenever *fd is readable. A detached launch never calls it. */
+void launch_watch(struct launch *launch, const int *fd, int (*on_readable)(struct launch *launch));
 
 /* Checks the options, holds the process to the sandbox's limits, and gets its filter. */
 int launch_prepare(struct launch *launch);

@@ -1,6 +1,6 @@
 #include "container/mount_plan.h"
 
-#include "container/guarding.h"
+#include "container/store.h"
 #include "linux/id_map.h"
 #include "linux/mount/options.h"
 #include "util/path.h"
@@ -68,13 +68,15 @@ struct oci_mounts mount_plan(const struct launch *launch)
 		if (bind && mount.source && mount.source[0] != '/')
 			mount.source = path_join(record->bundle, mount.source);
 
-		if (bind || !streq(mount.type, "cgroup"))
+		if (!bind && streq(mount.type, MOUNT_TYPE_STATE))
+			list_push(&plan,
+				  as_bind(&mount, store_path(launch->container, mount.source), mount.destination));
+		else if (bind || !streq(mount.type, "cgroup"))
 			list_push(&plan, mount);
 		else if (cgroup_is_unified())
 			add_unified(&plan, launch, mount);
 		else
 			add_hierarchies(&plan, &record->cgroup, &mount);
 	}
-	guarding_add_mount(launch->container, &plan);
 	return plan;
 }

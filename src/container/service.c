@@ -37,8 +37,7 @@ int service_adopt(struct launch *launch)
 {
 	struct container *container = launch->container;
 
-	/* The jail is started from a shell, whose environment is not the sandbox's business. */
-	if (launch->config->sandbox.init)
+	if (launch->config->sandbox.ignores_service_manager)
 		return 0;
 
 	adopt_sockets(launch);

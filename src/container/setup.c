@@ -3,9 +3,9 @@
 #include <sys/stat.h>
 
 #include "container/channel.h"
+#include "container/feature.h"
 #include "container/hooks.h"
 #include "container/workload.h"
-#include "guard/cover.h"
 #include "linux/credentials.h"
 #include "linux/labels.h"
 #include "linux/mount/devices.h"
@@ -82,22 +82,24 @@ static enum rootfs_entry way_in(const struct launch *launch)
 /* clang-format off */
 
 /* Hooks expect the mounts in place and the old root still there. Masks come after them, so that none is undone. */
-static int build_root(const struct launch *launch, struct mounter *mounter)
+static int build_root(struct launch *launch, struct mounter *mounter)
 {
 	const struct oci_config *config = launch->config;
 	const struct root *root = &mounter->root;
 
-	if (mounts_apply(mounter) < 0 ||
-	    devices_create(root, config) < 0 ||
+	if (mounts_apply(mounter) < 0)
+		return -1;
+
+	launch->root = root->fd;
+	if (devices_create(root, config) < 0 ||
 	    set_up_terminal(launch, root) < 0 ||
 	    create_working_directory(launch, root) < 0 ||
 	    run_creation_hooks(launch, root->fd) < 0 ||
 	    mounts_seal(mounter) < 0 ||
-	    cover_apply(root->fd, &config->sandbox.guards, mounter->label) < 0 ||
+	    features_launch(STAGE_MOUNTED, launch) < 0 ||
 	    masks_make_read_only(root->fd, config->linux.readonly_paths) < 0 ||
 	    masks_hide(root->fd, config->linux.masked_paths, mounter->label) < 0 ||
-	    (config->sandbox.mirror &&
-	     masks_mirror_root(root->fd, config->sandbox.mirror, config->linux.masked_paths) < 0))
+	    features_launch(STAGE_MASKED, launch) < 0)
 		return -1;
 
 	return rootfs_enter(root->fd, config, way_in(launch));

@@ -212,6 +212,7 @@ int store_save(struct container *container)
 
 int store_save_config(const struct container *container)
 {
+	container->config->sandbox.format = OCI_SANDBOX_FORMAT;
 	return save(container, CONFIG, &oci_config_type, container->config);
 }
 
@@ -225,7 +226,10 @@ struct oci_config *container_config(struct container *container)
 		return NULL;
 	if (!config->process || !config->root)
 		return fail_null("the saved config of container %s is damaged", container->id);
-	return container->config = config;
+
+	oci_sandbox_upgrade(&config->sandbox);
+	container->config = config;
+	return config;
 }
 
 char *store_path(const struct container *container, const char *name)

@@ -10,6 +10,7 @@
 
 #include "container/channel.h"
 #include "container/command.h"
+#include "container/feature.h"
 #include "container/hooks.h"
 #include "container/init.h"
 #include "linux/credentials.h"
@@ -149,20 +150,19 @@ int workload_run(struct launch *launch)
 	if (drop_privilege(launch) < 0)
 		return -1;
 
-	/* Under our init, a missing command is the workload's own failure, as in a shell. */
-	if (launch->config->sandbox.init)
+	if (launch->config->sandbox.shell_exit_codes)
 		command.fails_as_in_shell = true;
 	else if (command.args.count && command_find(&command) < 0)
 		return -1;
 
-	if ((has_init(launch) && !launch->options->detach && init_end_with_runtime() < 0) ||
-	    wait_for_start(launch) < 0 || (launch->process->no_new_privileges && load_filter(launch) < 0) ||
-	    (launch->create && hooks_run(launch->container, HOOK_START_CONTAINER, launch->pid) < 0))
+	const bool attached_first = launch->create && !launch->options->detach;
+	if (attached_first && launch->config->sandbox.dies_with_runtime && init_end_with_runtime() < 0)
 		return -1;
-
-	if (launch->create)
-		list_each (line, launch->config->sandbox.notices)
-			fd_write_all(STDERR_FILENO, *line, strlen(*line));
+	if (wait_for_start(launch) < 0 || (launch->process->no_new_privileges && load_filter(launch) < 0))
+		return -1;
+	if (launch->create && (hooks_run(launch->container, HOOK_START_CONTAINER, launch->pid) < 0 ||
+			       features_launch(STAGE_WORKLOAD, launch) < 0))
+		return -1;
 
 	if (has_init(launch))
 		return init_start(&command, self, launch->channel);

@@ -12,6 +12,7 @@
 #include "libocispec/guards.h"
 
 #define GUARD_COPIES "/dev/git"
+#define GUARD_COPIES_STATE "git" /* a link to the copies, in the container's state directory */
 
 struct baseline {
 	uint32_t format;

@@ -108,6 +108,16 @@ static int describe_host(struct jail *jail)
 	return jail_hide_ways_out(jail);
 }
 
+/* A jail is started from a shell and behaves like a command of that shell. Its file tree is made of the host's. */
+static const struct oci_sandbox launch_settings = {
+	.init = true,
+	.shell_exit_codes = true,
+	.dies_with_runtime = true,
+	.locked_until_started = true,
+	.ignores_service_manager = true,
+	.masks_host_files = true,
+};
+
 int jail_plan(struct jail *jail)
 {
 	struct plan plan = {
@@ -120,7 +130,7 @@ int jail_plan(struct jail *jail)
 		.home = jail->home,
 	};
 
-	jail->config = (struct oci_config){ .oci_version = OCI_VERSION, .sandbox = { .init = true } };
+	jail->config = (struct oci_config){ .oci_version = OCI_VERSION, .sandbox = launch_settings };
 	if (vm_resolve(jail) < 0 || describe_host(jail) < 0 || rules_apply(&plan) < 0)
 		return -1;
 	jail_hide_served(jail, plan.sockets);

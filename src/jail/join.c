@@ -1,11 +1,11 @@
 /* A jail with the name of a running sandbox is one more process in that. */
-#include "container/keeping.h"
 #include "container/store.h"
 #include "jail/jail.h"
 #include "jail/steps.h"
 #include "policy/host/kept.h"
 #include "policy/load/preset.h"
 #include "policy/load/profiles.h"
+#include "sandbox/project/keeping.h"
 #include "util/arena.h"
 #include "util/path.h"
 #include "util/text.h"

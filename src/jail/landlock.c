@@ -1,7 +1,7 @@
 /* The second wall: should a mount be got round, Landlock still allows no more than the mounts do. */
-#include "container/mcp.h"
 #include "jail/steps.h"
 #include "linux/mount/options.h"
+#include "sandbox/mcp.h"
 #include "util/arena.h"
 #include "util/path.h"
 #include "util/text.h"

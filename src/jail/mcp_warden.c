@@ -7,8 +7,8 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "container/audit_run.h"
 #include "jail/jail.h"
+#include "sandbox/audit.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/text.h"

@@ -6,7 +6,6 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "guard/baseline.h"
 #include "jail/file_tree.h"
 #include "linux/mount/options.h"
 #include "policy/rules/mounts.h"
@@ -113,7 +112,7 @@ static bool is_live(const struct jail *jail, const struct oci_mount *mount)
 {
 	const char *path = mount->destination;
 
-	if (streq(path, jail->home) || streq(path, jail->project))
+	if (streq(path, jail->home) || streq(path, jail->project) || streq(mount->type, MOUNT_TYPE_STATE))
 		return true;
 	if (!mount_is_bind(mount) && !streq(mount->type, "scratch"))
 		return false;
@@ -122,16 +121,11 @@ static bool is_live(const struct jail *jail, const struct oci_mount *mount)
 
 static struct strings live_paths(const struct jail *jail)
 {
-	const struct oci_guards *guards = &jail->config.sandbox.guards;
 	struct strings paths = { 0 };
 
 	list_each (mount, jail->config.mounts)
 		if (!path_innermost(paths, mount->destination) && is_live(jail, mount))
 			list_push(&paths, mount->destination);
-
-	/* The launcher adds this mount, and a guarded git config is a link into it. */
-	if (guards->git_configs.count || guards->git_excludes.count)
-		list_push(&paths, GUARD_COPIES);
 	return paths;
 }
 

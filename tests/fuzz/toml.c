@@ -3,7 +3,7 @@
 
 #include <assert.h>
 
-#include "container/seed_settings.h"
+#include "sandbox/agent_settings.h"
 #include "util/arena.h"
 #include "util/text.h"
 

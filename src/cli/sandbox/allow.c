@@ -2,9 +2,9 @@
 #include <fcntl.h>
 
 #include "cli/sandbox/verbs.h"
-#include "container/gateway.h"
-#include "container/keeping.h"
 #include "policy/load/egress.h"
+#include "sandbox/gateway/gateway.h"
+#include "sandbox/project/keeping.h"
 #include "util/path.h"
 #include "util/text.h"
 

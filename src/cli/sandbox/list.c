@@ -3,9 +3,9 @@
 #include <fts.h>
 
 #include "cli/sandbox/verbs.h"
-#include "container/keeping.h"
 #include "libocispec/table.h"
 #include "project/review/owner.h"
+#include "sandbox/project/keeping.h"
 #include "util/arena.h"
 
 struct row {

@@ -5,10 +5,10 @@
 #include <unistd.h>
 
 #include "cli/sandbox/verbs.h"
-#include "container/keeping.h"
 #include "project/review/apply.h"
 #include "project/review/owner.h"
 #include "project/review/patch.h"
+#include "sandbox/project/keeping.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/clock.h"

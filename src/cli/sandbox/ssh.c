@@ -7,8 +7,8 @@
 #include <stdio.h>
 
 #include "cli/sandbox/verbs.h"
-#include "container/keeping.h"
 #include "policy/host/kept.h"
+#include "sandbox/project/keeping.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/path.h"

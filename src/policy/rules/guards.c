@@ -1,8 +1,11 @@
 /* The project's secrets read as empty, and what the host executes or trusts cannot be changed. */
 #include "git/config.h"
 #include "git/logins.h"
+#include "guard/baseline.h"
+#include "guard/trees.h"
 #include "guard/plain.h"
 #include "policy/rules/guard_plan.h"
+#include "policy/rules/mounts.h"
 #include "util/arena.h"
 #include "util/path.h"
 #include "util/text.h"
@@ -114,6 +117,18 @@ static int plan_guards(struct guard_plan *plan, struct oci_kept *kept)
 	return 0;
 }
 
+/* A guarded git config is a link into this mount. */
+static void mount_copies(struct plan *plan, const struct oci_guards *guards)
+{
+	struct oci_mount mount = { GUARD_COPIES, MOUNT_TYPE_STATE, GUARD_COPIES_STATE,
+				   .options = strings_of("rprivate", "nosuid", "nodev", "noexec") };
+
+	if (!guarded_any_writable(guards))
+		list_push(&mount.options, "ro");
+	if (guards->git_configs.count || guards->git_excludes.count)
+		mounts_insert(&plan->config->mounts, mount);
+}
+
 int rule_guards(struct plan *plan)
 {
 	struct oci_guards *guards = &plan->config->sandbox.guards;
@@ -131,6 +146,7 @@ int rule_guards(struct plan *plan)
 	guard_move_working_tree(plan, guards);
 	if (guards->reviewed)
 		drop_plain_copies(guards);
+	mount_copies(plan, guards);
 	give_account(plan, guards);
 	return 0;
 }

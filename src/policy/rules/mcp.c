@@ -1,5 +1,5 @@
 /* An MCP server with a URL is a secret's route. One with a command gets a jail of its own. */
-#include "container/mcp.h"
+#include "sandbox/mcp.h"
 #include "policy/load/trust.h"
 #include "policy/rules/mcp_command.h"
 #include "util/path.h"
@@ -59,6 +59,15 @@ static int add_command(struct plan *plan, const struct mcp_server *server, const
 	return 0;
 }
 
+/* The sandbox sees a directory with a socket for each server, and the bridge in it. */
+static void add_mounts(struct oci_mounts *mounts)
+{
+	const struct strings options = strings_of("ro", "nosuid", "nodev");
+
+	list_push(mounts, (struct oci_mount){ MCP_DIRECTORY, MOUNT_TYPE_STATE, MCP_STATE, .options = options });
+	list_push(mounts, (struct oci_mount){ MCP_BRIDGE, "bind", MCP_BRIDGE_PROGRAM, .options = options });
+}
+
 int rule_mcp(struct plan *plan)
 {
 	list_each (listed, plan->policy->mcp) {
@@ -71,5 +80,7 @@ int rule_mcp(struct plan *plan)
 					   : plan_add_secret(plan, &server->http, listed->layer)) < 0)
 			return fail_within("MCP server %s", server->name);
 	}
+	if (plan->config->sandbox.agent.mcp_servers.count)
+		add_mounts(&plan->config->mounts);
 	return 0;
 }

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "container/secret_value.h"
 #include "linux/mount/options.h"
 #include "net/gateway_protocol.h"
 #include "net/url.h"
@@ -11,6 +10,7 @@
 #include "policy/load/secret.h"
 #include "policy/rules/mounts.h"
 #include "policy/rules/rules.h"
+#include "sandbox/gateway/secret_value.h"
 #include "util/arena.h"
 #include "util/path.h"
 #include "util/text.h"

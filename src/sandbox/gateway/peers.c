@@ -1,8 +1,7 @@
-#include "container/gateway_peers.h"
+#include "sandbox/gateway/peers.h"
 
 #include <fcntl.h>
 
-#include "container/gateway.h"
 #include "container/status.h"
 #include "container/store.h"
 #include "util/cleanup.h"

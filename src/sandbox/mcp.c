@@ -1,44 +1,29 @@
-#include "container/mcp.h"
+#include "sandbox/mcp.h"
 
 #include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 
 #include "container/store.h"
+#include "sandbox/features.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/message.h"
 #include "util/program.h"
 #include "util/text.h"
 
-#define DIRECTORY "mcp"
-
-static void add_bind(struct oci_config *config, const char *source, const char *destination)
+/* Creates the source of the mount at MCP_DIRECTORY, with a mount point for the bridge. */
+static int create_directory(struct launch *launch)
 {
-	list_push(&config->mounts, (struct oci_mount){ destination, "bind", source,
-						       .options = strings_of("bind", "ro", "nosuid", "nodev") });
-}
+	const struct container *container = launch->container;
 
-/* A jail lays its root over the state root, which would hide the sockets. */
-static int move_root_aside(const struct container *container)
-{
-	if (!streq(container->config->root->path, container->root))
-		return 0;
-	container->config->root->path = store_path(container, "root");
-	return dir_create(container->config->root->path, 0755);
-}
-
-int mcp_prepare(const struct container *container)
-{
 	if (!container->config->sandbox.agent.mcp_servers.count)
 		return 0;
 
-	if (mkdirat(container->dir, DIRECTORY, 0) < 0 || fchmodat(container->dir, DIRECTORY, 0755, 0) < 0 ||
-	    mknodat(container->dir, DIRECTORY "/bridge", S_IFREG | 0600, 0) < 0)
-		return fail_errno("create %s", store_path(container, DIRECTORY));
-	add_bind(container->config, store_path(container, DIRECTORY), MCP_DIRECTORY);
-	add_bind(container->config, PKGLIBEXECDIR "/agent-runc-bridge", MCP_BRIDGE);
-	return move_root_aside(container);
+	if (mkdirat(container->dir, MCP_STATE, 0) < 0 || fchmodat(container->dir, MCP_STATE, 0755, 0) < 0 ||
+	    mknodat(container->dir, MCP_STATE "/bridge", S_IFREG | 0600, 0) < 0)
+		return fail_errno("create %s", store_path(container, MCP_STATE));
+	return 0;
 }
 
 /* Ours, since a server's policy may pass on a variable or keep it as a secret. */
@@ -54,7 +39,7 @@ static struct strings warden_environment(const struct oci_agent *agent)
 
 static int start_warden(const struct container *container, const char *name, int pidfd)
 {
-	const char *socket = arena_printf(DIRECTORY "/%s" MCP_SOCKET_SUFFIX, name);
+	const char *socket = arena_printf(MCP_STATE "/%s" MCP_SOCKET_SUFFIX, name);
 	const struct program warden = { .path = "/proc/self/exe",
 					.args = strings_of(MCP_WARDEN_NAME, container->root, container->id, name),
 					.env = warden_environment(&container->config->sandbox.agent) };
@@ -69,10 +54,15 @@ static int start_warden(const struct container *container, const char *name, int
 	return 0;
 }
 
-int mcp_start_wardens(const struct container *container, int pidfd)
+static int start_wardens(struct launch *launch)
 {
-	list_each (server, container->config->sandbox.agent.mcp_servers)
-		if (start_warden(container, server->name, pidfd) < 0)
+	list_each (server, launch->config->sandbox.agent.mcp_servers)
+		if (start_warden(launch->container, server->name, launch->pidfd) < 0)
 			return -1;
 	return 0;
 }
+
+const struct feature mcp_feature = {
+	.launch[STAGE_PREPARE] = create_directory,
+	.launch[STAGE_READY] = start_wardens,
+};

@@ -1,8 +1,16 @@
 /* What a gateway is told, and the sockets that go with it. */
 #pragma once
 
-#include "container/gateway.h"
-#include "container/gateway_peers.h"
+#include "sandbox/gateway/peers.h"
+
+/* A gateway that is being started or joined. */
+struct gateway_launch {
+	struct container *container;
+	int network;      /* the container's network namespace */
+	int pidfd;        /* of the container's first process; the caller closes it */
+	int control, dns; /* sockets that are bound, and not yet handed to the gateway */
+	pid_t pid;        /* of the gateway, if we started it */
+};
 
 /* Binds launch->control and launch->dns, unless they are bound already. */
 int gateway_bind(struct gateway_launch *launch);

@@ -1,4 +1,4 @@
-#include "container/seed_settings.h"
+#include "sandbox/agent_settings.h"
 
 #include "libocispec/table.h"
 #include "libocispec/tree.h"

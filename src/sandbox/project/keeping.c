@@ -1,4 +1,4 @@
-#include "container/keeping.h"
+#include "sandbox/project/keeping.h"
 
 #include <errno.h>
 #include <fcntl.h>

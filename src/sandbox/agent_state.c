@@ -1,9 +1,12 @@
-#include "container/seed.h"
-
+/*
+ * Creates an agent's state directories, and copies the user's settings and instructions into them. Other sandboxes
+ * may be writing there meanwhile, so no link in them is followed, and a file is replaced rather than written into.
+ */
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "container/seed_settings.h"
+#include "sandbox/agent_settings.h"
+#include "sandbox/features.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/path.h"
@@ -120,8 +123,11 @@ static bool lies_in_state(const struct oci_agent *agent, const char *path)
 	return false;
 }
 
-int seed_agent_state(const struct oci_agent *agent)
+/* Of two versions of a file, the newer stays. A seed that cannot be copied causes only a warning. */
+static int seed_state(struct launch *launch)
 {
+	const struct oci_agent *agent = &launch->config->sandbox.agent;
+
 	if (!agent->directories.count)
 		return 0;
 
@@ -139,3 +145,7 @@ int seed_agent_state(const struct oci_agent *agent)
 			warning("~/%s is not copied for the agent, or not all of it: %s", seed->path, fail_message());
 	return 0;
 }
+
+const struct feature agent_state_feature = {
+	.launch[STAGE_PREPARE] = seed_state,
+};

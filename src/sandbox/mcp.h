@@ -8,10 +8,10 @@
  */
 #pragma once
 
-#include "container/container.h"
-
+#define MCP_STATE "mcp" /* the directory in the state directory that the sandbox sees at MCP_DIRECTORY */
 #define MCP_DIRECTORY "/run/mcp"
 #define MCP_BRIDGE MCP_DIRECTORY "/bridge"
+#define MCP_BRIDGE_PROGRAM PKGLIBEXECDIR "/agent-runc-bridge"
 #define MCP_SOCKET_SUFFIX ".sock"
 
 /*
@@ -19,9 +19,3 @@
  * descriptor 0 is the listening socket, and 1 a pidfd of the container.
  */
 #define MCP_WARDEN_NAME "agent-runc-mcp-warden"
-
-/* Before the mounts are planned. */
-int mcp_prepare(const struct container *container);
-
-/* Once the config is saved. */
-int mcp_start_wardens(const struct container *container, int pidfd);

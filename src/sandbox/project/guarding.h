@@ -6,9 +6,8 @@
 /* Before the first process exists. First it sweeps for runs that ended with nobody left to do it. */
 int guarding_begin(const struct container *container);
 
-/* The host's directory with the sandbox's copies of git files, or NULL if there are none; and its mount. */
+/* The host's directory with the sandbox's copies of git files, or NULL if there are none. */
 const char *guarding_copies(const struct container *container);
-void guarding_add_mount(const struct container *container, struct oci_mounts *mounts);
 
 /* After the last process has ended. What it cannot finish is a warning, and is tried again at the next begin. */
 void guarding_end(const struct container *container);

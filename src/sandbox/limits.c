@@ -1,5 +1,9 @@
-#include "container/warden.h"
-
+/*
+ * The limits that take more than a cgroup: the timeout, and telling the user which limit a run has reached.
+ *
+ * There is no daemon, so a container that needs one gets a limit monitor: a process outside the container that ends
+ * with it. Each limit that was reached leaves a file "limit-KEY" in the container's state directory.
+ */
 #include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
@@ -10,9 +14,10 @@
 #include <sys/wait.h>
 
 #include "cgroup/stats.h"
-#include "container/audit_run.h"
 #include "container/status.h"
 #include "linux/procfs.h"
+#include "sandbox/audit.h"
+#include "sandbox/features.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/clock.h"
@@ -30,6 +35,8 @@ enum {
 	EVENT_COUNT,
 
 	NOTE_SIZE_MAX = 8192,
+	EXIT_TIMEOUT = 124,
+	GRACE_SECONDS = 5, /* from SIGTERM to SIGKILL */
 };
 
 static const char *note_name(const char *key)
@@ -116,7 +123,7 @@ static void end_by_force(struct container *container, struct pollfd *ended)
 	note(container, "timeout",
 	     arena_printf("everything was stopped after %" PRIu64 " s", container->config->sandbox.timeout.value));
 	ask_to_end(container);
-	TEMP_FAILURE_RETRY(poll(ended, 1, WARDEN_GRACE_SECONDS * 1000));
+	TEMP_FAILURE_RETRY(poll(ended, 1, GRACE_SECONDS * 1000));
 	(void)container_kill(container, SIGKILL, false);
 }
 
@@ -148,7 +155,7 @@ static void say_nothing(const char *message)
 }
 
 /* In a child, which leaves the watch to one of its own, so that nobody has to reap that. */
-static int become_warden(struct container *container, struct pollfd *events)
+static int become_monitor(struct container *container, struct pollfd *events)
 {
 	const int kept[] = { container->dir,   procfs(),          events[ENDED].fd,
 			     events[TIMER].fd, events[MEMORY].fd, events[PIDS].fd };
@@ -178,8 +185,10 @@ static int open_counter(const struct container *container, const char *name)
 		       : -1;
 }
 
-int warden_start(const struct container *container)
+/* The timeout counts from here. */
+static int start_monitor(struct launch *launch)
 {
+	const struct container *container = launch->container;
 	const opt_u64 timeout = container->config->sandbox.timeout;
 	struct container own = *container;
 	int status = -1;
@@ -207,25 +216,30 @@ int warden_start(const struct container *container)
 
 	pid_t child = fork();
 	if (child == 0)
-		_exit(become_warden(&own, events));
+		_exit(become_monitor(&own, events));
 	if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0 || status != 0)
 		return fail("cannot start the process that watches the container's limits");
 	return 0;
 }
 
-int warden_verdict(const struct container *container, const struct watched_mounts *watched, int code)
+/* Notes the scratch space that was full when the workload failed, and gives a timeout its own exit code. */
+static int explain_exit(struct launch *launch)
 {
+	struct container *container = launch->container;
+	const struct watched_mounts *watched = launch->create->watched;
 	struct statvfs space;
 
-	if (watched && code != 0)
+	if (watched && container->exit_code.value != 0)
 		list_each (mount, *watched)
 			if (fstatvfs(mount->written, &space) == 0 && space.f_blocks &&
 			    (!space.f_bavail || !space.f_favail))
 				note(container, "scratch-size", arena_printf("%s is full", mount->destination));
-	return container->config->sandbox.timeout.set && is_noted(container, "timeout") ? WARDEN_EXIT_TIMEOUT : code;
+	if (container->config->sandbox.timeout.set && is_noted(container, "timeout"))
+		container->exit_code.value = EXIT_TIMEOUT;
+	return 0;
 }
 
-void warden_report(const struct container *container)
+static void report_limits(const struct container *container)
 {
 	struct bytes what;
 
@@ -238,3 +252,9 @@ void warden_report(const struct container *container)
 		if (file_read(container->dir, note_name(*key), NOTE_SIZE_MAX, &what) == 0)
 			warning("the sandbox met its limit %s: %s", *key, what.data);
 }
+
+const struct feature limits_feature = {
+	.launch[STAGE_PUBLISHED] = start_monitor,
+	.launch[STAGE_EXITED] = explain_exit,
+	.teardown[TEARDOWN_STOPPING] = report_limits,
+};

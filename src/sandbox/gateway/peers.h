@@ -3,6 +3,9 @@
 
 #include "container/container.h"
 
+/* The control socket, in the state directory. The containers of one network each have a hard link to it. */
+#define GATEWAY_CONTROL "gateway"
+
 struct gateway_peer {
 	struct container container; /* with its config */
 	int pidfd;

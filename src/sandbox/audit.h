@@ -9,10 +9,3 @@ int audit_open(const struct container *container, int *log);
 
 /* Opens the log for one event, and fills in its id. */
 int audit_record(const struct container *container, enum audit_room room, struct audit_event event);
-
-/* What cannot be recorded does not run, so call these first. */
-int audit_start(const struct container *container);
-int audit_exec(const struct container *container, const struct oci_process *process);
-
-/* Also removes old logs now and then. A failure is only a warning. */
-void audit_exit(const struct container *container);

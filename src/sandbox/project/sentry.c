@@ -1,4 +1,4 @@
-#include "container/sentry.h"
+#include "sandbox/project/sentry.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -6,13 +6,13 @@
 #include <sys/inotify.h>
 #include <sys/wait.h>
 
-#include "container/guarding.h"
 #include "guard/baseline.h"
 #include "guard/plain.h"
 #include "linux/labels.h"
 #include "linux/mount/call.h"
 #include "linux/mount/masks.h"
 #include "linux/mount/root_path.h"
+#include "sandbox/project/guarding.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/path.h"
@@ -60,7 +60,7 @@ static struct posts posts_of(const struct oci_config *config)
 		add_posts(&posts, guards, *path, READ_ONLY);
 
 	/* The jail's masks lie on the host's own files, such as /etc/shadow and sockets. */
-	if (config->sandbox.init)
+	if (config->sandbox.masks_host_files)
 		list_each (path, config->linux.masked_paths)
 			if (!path_below(*path, "/proc") && !path_below(*path, "/sys") && plain_type(*path) != S_IFDIR)
 				list_push(&posts, (struct post){ *path, *path, HIDDEN });

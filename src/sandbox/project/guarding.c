@@ -1,7 +1,8 @@
-#include "container/guarding.h"
+#include "sandbox/project/guarding.h"
 
 #include "audit/audit.h"
 #include "audit/files.h"
+#include "container/store.h"
 #include "guard/survey.h"
 #include "guard/sweep.h"
 #include "linux/labels.h"
@@ -144,7 +145,13 @@ int guarding_begin(const struct container *container)
 	list_each (run, runs)
 		if (finish_if_ended(&sandbox->guards, *run) < 0)
 			return -1;
-	return baseline_take(&baseline, labels_for_mounts(container->config));
+	if (baseline_take(&baseline, labels_for_mounts(container->config)) < 0)
+		return -1;
+
+	const char *copies = guarding_copies(container);
+	if (copies && symlinkat(copies, container->dir, GUARD_COPIES_STATE) < 0)
+		return fail_errno("create %s", store_path(container, GUARD_COPIES_STATE));
+	return 0;
 }
 
 const char *guarding_copies(const struct container *container)
@@ -154,18 +161,6 @@ const char *guarding_copies(const struct container *container)
 	if (!guards->git_configs.count && !guards->git_excludes.count)
 		return NULL;
 	return baseline_copies(guards->store, run_name(container));
-}
-
-void guarding_add_mount(const struct container *container, struct oci_mounts *mounts)
-{
-	struct oci_mount mount = { GUARD_COPIES, "bind", guarding_copies(container),
-				   .options = strings_of("bind", "rprivate", "nosuid", "nodev", "noexec") };
-
-	if (!mount.source)
-		return;
-	if (!guarded_any_writable(&container->config->sandbox.guards))
-		list_push(&mount.options, "ro");
-	list_push(mounts, mount);
 }
 
 void guarding_end(const struct container *container)

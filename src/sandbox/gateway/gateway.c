@@ -1,22 +1,28 @@
-#include "container/gateway.h"
+#include "sandbox/gateway/gateway.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#include "container/audit_run.h"
-#include "container/gateway_orders.h"
-#include "container/gateway_summary.h"
 #include "container/status.h"
 #include "container/store.h"
 #include "firewall/firewall.h"
 #include "linux/procfs.h"
+#include "sandbox/audit.h"
+#include "sandbox/features.h"
+#include "sandbox/gateway/control.h"
+#include "sandbox/gateway/summary.h"
 #include "util/cleanup.h"
 #include "util/fail.h"
 
-struct gateway_launch gateway_launch_new(struct container *container)
+/* What the hooks of one launch share. */
+static struct gateway_launch starting;
+static struct firewall firewall = { .result = -1 };
+static int peers_lock = -1;
+
+static struct gateway_launch gateway_launch_new(struct container *container)
 {
-	return (struct gateway_launch){ container, .network = -1, .pidfd = -1, .control = -1, .dns = -1, .turn = -1 };
+	return (struct gateway_launch){ container, .network = -1, .pidfd = -1, .control = -1, .dns = -1 };
 }
 
 static void close_launch(struct gateway_launch *launch)
@@ -26,12 +32,10 @@ static void close_launch(struct gateway_launch *launch)
 	close_fd(&launch->dns);
 }
 
-int gateway_prepare(struct gateway_launch *launch, pid_t pid, int pidfd)
+/* Notes the network namespace in the record too. The process must be open to inspection through /proc. */
+static int open_network(struct gateway_launch *launch, pid_t pid, int pidfd)
 {
 	struct stat network;
-
-	if (!launch->container->config->sandbox.gateway)
-		return 0;
 
 	launch->pidfd = pidfd;
 	launch->network = procfs_open_link(pid, "ns/net", O_RDONLY);
@@ -70,7 +74,7 @@ static int start_for_all(struct gateway_launch *launch, struct gateway_peers pee
 	return 0;
 }
 
-static int join_or_start(struct gateway_launch *launch, bool shares_network)
+static int join_or_start(struct gateway_launch *launch, bool shares_network, bool attached)
 {
 	const struct container *container = launch->container;
 	const struct oci_gateway *settings = container->config->sandbox.gateway;
@@ -85,54 +89,85 @@ static int join_or_start(struct gateway_launch *launch, bool shares_network)
 			return join(launch, &peer->container);
 	if (is_needed(settings))
 		return start_for_all(launch, peers);
-	return settings->dials_from_host && launch->attached ? gateway_bind(launch) : 0;
+
+	/* With nothing allowed, the program starts only at the first DNS query, to record what was refused. */
+	return settings->reports_refusals && attached ? gateway_bind(launch) : 0;
 }
 
-int gateway_begin(struct gateway_launch *launch, bool shares_network, bool attached)
+/* The firewall's loader works while the child builds the container. */
+static int close_network(struct launch *launch)
 {
-	launch->attached = attached;
-	if (!launch->container->config->sandbox.gateway)
-		return 0;
-	if (shares_network && (launch->turn = gateway_peers_lock(launch->container)) < 0)
+	starting = gateway_launch_new(launch->container);
+	if (firewall_begin(&firewall, launch->config, launch->container->root, launch->pid) < 0)
 		return -1;
-	if (join_or_start(launch, shares_network) == 0)
+	return launch->config->sandbox.gateway ? open_network(&starting, launch->pid, launch->pidfd) : 0;
+}
+
+static int start_on_first_use(struct launch *launch)
+{
+	(void)launch;
+	if (gateway_start(&starting, (struct gateway_peers){ 0 }) < 0)
+		warning("%s", fail_message());
+	close_launch(&starting);
+	return 0;
+}
+
+/* Loopback is up by now. A UDP socket that was bound earlier would reply from the wrong address. */
+static int connect_gateway(struct launch *launch)
+{
+	const bool shares_network = launch->namespaces.joined & CLONE_NEWNET;
+
+	if (!launch->config->sandbox.gateway)
+		return firewall_wait(&firewall);
+
+	/* A gateway serves everyone in its network, so the firewall must first have admitted the container. */
+	if (shares_network) {
+		if (firewall_wait(&firewall) < 0)
+			return -1;
+		peers_lock = gateway_peers_lock(launch->container);
+		if (peers_lock < 0)
+			return -1;
+	}
+	if (join_or_start(&starting, shares_network, !launch->options->detach) < 0) {
+		close_fd(&peers_lock);
+		return -1;
+	}
+
+	launch_watch(launch, &starting.control, start_on_first_use);
+	launch_watch(launch, &starting.dns, start_on_first_use);
+	return firewall_wait(&firewall);
+}
+
+/* The container's record is saved, so the next container to join its network will find it. */
+static int let_others_join(struct launch *launch)
+{
+	(void)launch;
+	close_fd(&peers_lock);
+	return 0;
+}
+
+static int finish_run(struct launch *launch)
+{
+	const struct oci_gateway *settings = launch->config->sandbox.gateway;
+
+	close_launch(&starting);
+	if (starting.pid <= 0)
 		return 0;
 
-	gateway_let_others_join(launch);
-	return -1;
-}
-
-void gateway_let_others_join(struct gateway_launch *launch)
-{
-	close_fd(&launch->turn);
-}
-
-void gateway_watch(const struct gateway_launch *launch, struct pollfd events[GATEWAY_POLL_COUNT])
-{
-	events[0] = (struct pollfd){ launch->control, POLLIN, 0 };
-	events[1] = (struct pollfd){ launch->dns, POLLIN, 0 };
-}
-
-void gateway_attend(struct gateway_launch *launch, const struct pollfd events[GATEWAY_POLL_COUNT])
-{
-	if (!events[0].revents && !events[1].revents)
-		return;
-	if (gateway_start(launch, (struct gateway_peers){ 0 }) < 0)
-		warning("%s", fail_message());
-	close_launch(launch);
-}
-
-void gateway_end(struct gateway_launch *launch)
-{
-	const struct oci_gateway *settings = launch->container->config->sandbox.gateway;
-
-	close_launch(launch);
-	if (!launch->attached || launch->pid <= 0 || !settings->dials_from_host)
-		return;
+	/* The published ports are free for the next run only once the gateway has exited. */
 	if (settings->publish.count)
-		TEMP_FAILURE_RETRY(waitpid(launch->pid, NULL, 0));
-	gateway_summary(launch->container);
+		TEMP_FAILURE_RETRY(waitpid(starting.pid, NULL, 0));
+	if (settings->reports_refusals)
+		gateway_summary(launch->container);
+	return 0;
 }
+
+const struct feature gateway_feature = {
+	.launch[STAGE_SPAWNED] = close_network,
+	.launch[STAGE_READY] = connect_gateway,
+	.launch[STAGE_PUBLISHED] = let_others_join,
+	.launch[STAGE_EXITED] = finish_run,
+};
 
 static int check_unsealed(const struct container *container)
 {
@@ -146,7 +181,7 @@ static int open_way_out(struct container *container, int pidfd, struct gateway_p
 	__attribute__((cleanup(close_launch))) struct gateway_launch launch = gateway_launch_new(container);
 
 	/* Only while it lives is that pid surely the container's. */
-	if (gateway_prepare(&launch, container->record.pid, pidfd) < 0 || status_has_ended(pidfd, false))
+	if (open_network(&launch, container->record.pid, pidfd) < 0 || status_has_ended(pidfd, false))
 		return fail("cannot reach the network of container %s", container->id);
 	if (firewall_add_redirects(launch.network, container->root, container->config->sandbox.gateway) < 0)
 		return -1;

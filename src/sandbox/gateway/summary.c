@@ -1,6 +1,6 @@
-#include "container/gateway_summary.h"
+#include "sandbox/gateway/summary.h"
 
-#include "container/gateway.h"
+#include "net/gateway_protocol.h"
 #include "net/pattern.h"
 #include "util/arena.h"
 #include "util/text.h"

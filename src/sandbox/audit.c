@@ -1,9 +1,10 @@
-#include "container/audit_run.h"
+#include "sandbox/audit.h"
 
 #include <fcntl.h>
 
 #include "audit/files.h"
 #include "audit/redact.h"
+#include "sandbox/features.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/text.h"
@@ -42,8 +43,10 @@ static struct audit_event describe(const char *event, const struct oci_process *
 	};
 }
 
-int audit_start(const struct container *container)
+/* A failure here stops the launch: what cannot be recorded does not run. */
+static int record_start(struct launch *launch)
 {
+	const struct container *container = launch->container;
 	const struct oci_audit *audit = audit_of(container);
 	if (!audit)
 		return 0;
@@ -58,17 +61,20 @@ int audit_start(const struct container *container)
 	return audit_record(container, AUDIT_ROOM_ALL, event);
 }
 
-int audit_exec(const struct container *container, const struct oci_process *process)
+static int record_exec(struct launch *launch)
 {
-	return audit_of(container) ? audit_record(container, AUDIT_ROOM_EXEC, describe("exec", process)) : 0;
+	if (!audit_of(launch->container))
+		return 0;
+	return audit_record(launch->container, AUDIT_ROOM_EXEC, describe("exec", launch->process));
 }
 
-void audit_exit(const struct container *container)
+/* Also removes old logs now and then. */
+static void record_exit(const struct container *container)
 {
 	const struct audit_event event = { .id = container->id, .event = "exit", .status = container->exit_code };
 	cleanup_fd int log = -1;
 
-	if (!audit_of(container))
+	if (!audit_of(container) || container->never_spawned)
 		return;
 
 	/* A start that could not open the log says so itself. */
@@ -78,3 +84,9 @@ void audit_exit(const struct container *container)
 	    (audit_files_prune_due(log) && audit_files_prune(audit_of(container)->directory) < 0))
 		warning("%s", fail_message());
 }
+
+const struct feature audit_feature = {
+	.launch[STAGE_BUILDING] = record_start,
+	.launch[STAGE_EXEC] = record_exec,
+	.teardown[TEARDOWN_ENDED] = record_exit,
+};

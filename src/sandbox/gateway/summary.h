@@ -3,5 +3,8 @@
 
 #include "container/container.h"
 
+/* The file in the state directory to which the gateway appends a line for each refusal. */
+#define GATEWAY_REFUSED "refused"
+
 /* Warns of each refused host, and names the flags that would allow them. */
 void gateway_summary(const struct container *container);

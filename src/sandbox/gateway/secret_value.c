@@ -1,4 +1,4 @@
-#include "container/secret_value.h"
+#include "sandbox/gateway/secret_value.h"
 
 #include <ctype.h>
 #include <errno.h>

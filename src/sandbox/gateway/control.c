@@ -1,15 +1,17 @@
-#include "container/gateway_orders.h"
+#include "sandbox/gateway/control.h"
 
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 
-#include "container/audit_run.h"
-#include "container/secret_value.h"
 #include "container/store.h"
 #include "linux/network.h"
+#include "net/gateway_protocol.h"
 #include "net/proxy.h"
 #include "net/tuning.h"
+#include "sandbox/audit.h"
+#include "sandbox/gateway/secret_value.h"
+#include "sandbox/gateway/summary.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/fail.h"
@@ -199,7 +201,7 @@ static int pack_reports(struct parcels *parcels, const struct gateway_launch *la
 
 	if (audit_open(launch->container, &log) < 0 || (log >= 0 && pack_file(parcels, ORDER_AUDIT, log) < 0))
 		return -1;
-	if (settings_of(launch)->dials_from_host &&
+	if (settings_of(launch)->reports_refusals &&
 	    pack_file(parcels, ORDER_REFUSALS, openat(launch->container->dir, GATEWAY_REFUSED, flags, 0600)) < 0)
 		return fail_errno("create %s", store_path(launch->container, GATEWAY_REFUSED));
 	return 0;

@@ -1,0 +1,15 @@
+#include "sandbox/features.h"
+
+/* At each stage the hooks run in this order. */
+const struct feature *const feature_table[] = {
+	&agent_state_feature,
+	&gateway_feature, /* before limits and project, so that it releases its lock before they fork */
+	&mcp_feature,
+	&limits_feature,
+	&project_feature,
+	&mirror_feature,
+	&notices_feature,
+	&exec_environment_feature,
+	&audit_feature, /* last, so that it records the final process, and its exit line ends the log */
+	NULL,
+};

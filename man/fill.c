@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "cli/help.h"
+#include "cli/sandbox/commands.h"
 #include "policy/load/keys.h"
 #include "policy/load/profiles.h"
 #include "util/arena.h"
@@ -81,16 +82,18 @@ static void print_flags(struct flags flags)
 
 static void print_overview(void)
 {
-	print_paragraphs(help_overview);
+	print_paragraphs(commands_overview);
 }
 
 static void print_commands(void)
 {
-	list_each (listed, commands) {
+	const struct subcommands commands = commands_all();
+
+	list_each (command, commands) {
 		printf(".SS ");
-		print_line(help_usage(listed->command));
-		print_paragraphs(listed->command->details);
-		print_flags(listed->command->flags);
+		print_line(help_usage(*command));
+		print_paragraphs((*command)->details);
+		print_flags((*command)->flags);
 	}
 }
 

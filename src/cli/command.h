@@ -1,14 +1,21 @@
-/* What a command is. Each has a file, and a line in the table in commands.c. */
+/*
+ * The command line. Each command is described by a struct subcommand in a file of its own, and is listed in
+ * oci/commands.c if it is one of runc's, or else in sandbox/commands.c. Parsing, --help, completion and the manual all
+ * come from these descriptions. Engines read our exit codes and error messages, so both are an interface. Names and
+ * paths that come from a container are made printable before they reach a terminal or a log.
+ */
 #pragma once
 
 #include "cli/flags.h"
 #include "cli/globals.h"
 #include "container/container.h"
+#include "util/executables.h"
 
 /* One use of a command. */
 struct call {
 	char **argv;
 	struct globals globals;
+	bool wants_help;
 	void *options;       /* the struct that the command's flags fill */
 	struct strings args; /* as many as the command takes */
 };
@@ -41,18 +48,10 @@ struct subcommand {
 /* For a command's initializer: its flags, and the struct that they fill. */
 #define COMMAND_FLAGS(tag, table) .flags = FLAGS(table), .options_size = sizeof(struct tag)
 
-struct listed_command {
-	const struct subcommand *command;
-	const char *heading; /* on the first of each group */
-};
-
 struct subcommands {
-	const struct listed_command *items;
+	const struct subcommand *const *items;
 	size_t count;
 };
 
-/* In the order of --help. */
-extern const struct subcommands commands;
-
-/* A failure names the nearest command. */
-const struct subcommand *subcommand_find(const char *name);
+/* runc's commands, which are the only ones that the runtime executable holds. */
+extern const struct subcommands oci_commands;

@@ -12,14 +12,6 @@ enum {
 	FLAG_COLUMN = 30,
 };
 
-const char help_overview[] =
-	"An OCI runtime that makes a container safe for an unattended coding agent: a read-only root, a "
-	"writable project, no way out to the network and no capabilities. Select it in place of runc:\n"
-	"  podman run --runtime agent-runc -v \"$PWD\":/workspace -w /workspace IMAGE\n"
-	"Or sandbox a command in the current directory, with no image and no root:\n"
-	"  agent-jail claude\n"
-	"Called as agent-runc-NAME it applies the profile NAME. agent-runc-oci runs config.json exactly as written.";
-
 static const struct flag help_table[] = { { 0, flag_switch, "help", 'h', NULL, "print this help" } };
 const struct flags help_flags = FLAGS(help_table);
 
@@ -82,15 +74,15 @@ static void print_policy_flags(void)
 	print_flags(policy_flags());
 }
 
-void help_print_overview(void)
+void help_print_overview(const char *overview, struct command_groups groups)
 {
 	puts("Usage: agent-runc [GLOBAL FLAGS] [POLICY FLAGS] COMMAND [FLAGS] [ARGUMENTS]");
-	print_paragraphs(help_overview);
+	print_paragraphs(overview);
 
-	list_each (listed, commands) {
-		if (listed->heading)
-			printf("\n%s:\n", listed->heading);
-		print_entry(listed->command->name, listed->command->summary, COMMAND_COLUMN);
+	list_each (group, groups) {
+		printf("\n%s:\n", group->heading);
+		list_each (command, *group->commands)
+			print_entry((*command)->name, (*command)->summary, COMMAND_COLUMN);
 	}
 
 	puts("\nGlobal flags:");
@@ -126,31 +118,9 @@ const char *help_seccomp_version(void)
 }
 
 /* Docker reads "NAME version N" from the first line. */
-void help_print_version(void)
+int help_print_version(void)
 {
 	printf("agent-runc version %s\nspec: %s\nlibseccomp: %s\n", PACKAGE_VERSION, OCI_VERSION,
 	       help_seccomp_version());
-}
-
-static int help(struct call *call)
-{
-	if (call->args.count == 0) {
-		help_print_overview();
-		return 0;
-	}
-
-	const struct subcommand *command = subcommand_find(call->args.items[0]);
-	if (!command)
-		return -1;
-	help_print_command(command);
 	return 0;
 }
-
-const struct subcommand help_command = {
-	.name = "help",
-	.usage = "[COMMAND]",
-	.summary = "describe the program, or one command",
-	.details = "Prints the same as --help does.",
-	.max_args = 1,
-	.run = help,
-};

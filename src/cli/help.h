@@ -3,18 +3,28 @@
 
 #include "cli/command.h"
 
-/* It fills a bool. */
+/* The flag --help, which fills a bool. */
 extern const struct flags help_flags;
-
-/* What the program is, written as a command's details are. */
-extern const char help_overview[];
 
 /* Such as "kill [FLAGS] ID [SIGNAL]". */
 const char *help_usage(const struct subcommand *command);
 
-void help_print_overview(void);
-void help_print_command(const struct subcommand *command);
-void help_print_version(void);
+/* Commands that --help lists under one heading. */
+struct command_group {
+	const char *heading;
+	const struct subcommands *commands;
+};
 
-/* Of the libseccomp in use. */
+struct command_groups {
+	const struct command_group *items;
+	size_t count;
+};
+
+void help_print_overview(const char *overview, struct command_groups groups);
+void help_print_command(const struct subcommand *command);
+
+/* Returns the exit code. */
+int help_print_version(void);
+
+/* The version of the libseccomp in use. */
 const char *help_seccomp_version(void);

@@ -133,8 +133,8 @@ static int run_attempts(const struct trial *trial, struct strings args, struct s
 	struct bytes output;
 
 	list_push(&args, trial->self);
-	list_push(&args, "doctor");
-	list_push(&args, arena_printf("--attempt=%u,%llu", trial->orders.port, trial->orders.pid_namespace));
+	list_push(&args, DOCTOR_ATTEMPT_FLAG);
+	list_push(&args, arena_printf("%u,%llu", trial->orders.port, trial->orders.pid_namespace));
 
 	const struct program program = { .path = trial->self,
 					 .args = args,
@@ -171,7 +171,7 @@ int trial_parse_orders(const char *text, struct trial_orders *orders)
 
 	if (numbers.count != 2 || !text_to_number(numbers.items[0], UINT16_MAX, &port) ||
 	    !text_to_number(numbers.items[1], UINT64_MAX, &pid_namespace))
-		return fail("--attempt is for doctor's own use; leave it out");
+		return fail(DOCTOR_ATTEMPT_FLAG " is for doctor's own use; leave it out");
 	*orders = (struct trial_orders){ (unsigned short)port, pid_namespace };
 	return 0;
 }

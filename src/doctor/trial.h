@@ -5,6 +5,9 @@
 
 #include "util/list.h"
 
+/* The tool runs the attempts when its only arguments are this flag and a struct trial_orders as text. */
+#define DOCTOR_ATTEMPT_FLAG "--doctor-attempt"
+
 /* Relative to the project, which is where attempts run. */
 #define TRIAL_SECRET ".env"
 #define TRIAL_HOOK ".envrc"

@@ -4,6 +4,7 @@
 #include "jail/jail.h"
 #include "policy/load/profiles.h"
 #include "util/arena.h"
+#include "util/executables.h"
 #include "util/path.h"
 #include "util/program.h"
 #include "util/text.h"
@@ -20,11 +21,11 @@ static bool is_left_to_engine(const struct json_pair *flag)
 
 static int begin_podman(const struct jail *jail, struct strings *command)
 {
-	const char *self = path_real("/proc/self/exe");
-	if (!self)
+	const char *runtime = executable_beside_self(RUNTIME_NAME);
+	if (!runtime)
 		return -1;
 
-	*command = strings_of("podman", "--runtime", self, "--runtime-flag",
+	*command = strings_of("podman", "--runtime", runtime, "--runtime-flag",
 			      arena_printf("profile=%s", jail->request.profile));
 	list_each (flag, jail->request.flags)
 		if (!is_left_to_engine(flag))

@@ -8,6 +8,7 @@
 #include "sandbox/features.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
+#include "util/executables.h"
 #include "util/message.h"
 #include "util/program.h"
 #include "util/text.h"
@@ -40,7 +41,7 @@ static struct strings warden_environment(const struct oci_agent *agent)
 static int start_warden(const struct container *container, const char *name, int pidfd)
 {
 	const char *socket = arena_printf(MCP_STATE "/%s" MCP_SOCKET_SUFFIX, name);
-	const struct program warden = { .path = "/proc/self/exe",
+	const struct program warden = { .path = TOOL_INSTALLED_PATH,
 					.args = strings_of(MCP_WARDEN_NAME, container->root, container->id, name),
 					.env = warden_environment(&container->config->sandbox.agent) };
 

@@ -5,6 +5,7 @@
 
 #include "policy/load/profiles.h"
 #include "util/arena.h"
+#include "util/executables.h"
 #include "util/file.h"
 #include "util/path.h"
 #include "util/text.h"
@@ -17,23 +18,23 @@ bool runtime_name_is_ours(const char *name)
 
 int runtimes_installed(struct runtimes *runtimes)
 {
-	const char *self = path_real("/proc/self/exe");
+	const char *executable = executable_beside_self(RUNTIME_NAME);
 	struct strings names = { 0 };
 
 	*runtimes = (struct runtimes){ 0 };
-	if (!self || dir_list(AT_FDCWD, path_parent(self), &names) < 0)
+	if (!executable || dir_list(AT_FDCWD, path_parent(executable), &names) < 0)
 		return -1;
-	if (strpbrk(self, "\"\\") || !streq(text_printable(self), self))
-		return fail("an engine's file cannot name %s; install it under a plainer path", self);
+	if (strpbrk(executable, "\"\\") || !streq(text_printable(executable), executable))
+		return fail("an engine's file cannot name %s; install it under a plainer path", executable);
 
 	strings_sort_unique(&names);
 	list_each (name, names) {
-		const char *path = path_join(path_parent(self), *name);
+		const char *path = path_join(path_parent(executable), *name);
 
-		if (runtime_name_is_ours(*name) && streq(path_real(path), self))
+		if (runtime_name_is_ours(*name) && streq(path_real(path), executable))
 			list_push(runtimes, (struct runtime){ *name, path });
 	}
-	return runtimes->count ? 0 : fail("%s must be called " PACKAGE_NAME " to be registered", self);
+	return runtimes->count ? 0 : fail("%s must be called " PACKAGE_NAME " to be registered", executable);
 }
 
 const struct runtime *runtimes_find(struct runtimes runtimes, const char *name)

@@ -191,7 +191,7 @@ socket.create_connection(server.getsockname())'
 		echo 1 >/proc/sys/kernel/apparmor_restrict_unprivileged_userns && exec "$@" agent-jail true' - "${USER_ENV[@]}"
 	assert_refused AppArmor apparmor_parser /usr/local/share/agent-runc/apparmor/agent-runc
 	refute_contains sysctl
-	grep -F "\"$(command -v agent-runc)\"" /usr/local/share/agent-runc/apparmor/agent-runc
+	grep -F "\"$(command -v agent-jail)\"" /usr/local/share/agent-runc/apparmor/agent-runc
 }
 
 @test "an open network does not open the host's abstract sockets, such as X11's" {
@@ -203,8 +203,8 @@ socket.create_connection(server.getsockname())'
 }
 
 @test "a program that its user could change runs from a sealed copy" {
-	user cp "$(command -v agent-runc)" "$H"
-	start "${USER_ENV[@]}" "$H/agent-runc" jail sleep 1006
+	user cp "$(command -v agent-jail)" "$H"
+	start "${USER_ENV[@]}" "$H/agent-jail" sleep 1006
 	eventually pgrep -P "$STARTED" -x agent-init
 	run readlink "/proc/$(pgrep -P "$STARTED" -x agent-init)/exe"
 	stop_started
@@ -215,14 +215,14 @@ socket.create_connection(server.getsockname())'
 	local acl=0200000001000700ffffffff02000700dc05000004000500ffffffff10000700ffffffff20000500ffffffff
 	local dir how
 	dir=$(new_dir)
-	cp "$(command -v agent-runc)" "$dir"
-	for how in "$dir/agent-runc" memfd:; do
-		start "${USER_ENV[@]}" "$dir/agent-runc" jail sleep 1007
+	cp "$(command -v agent-jail)" "$dir"
+	for how in "$dir/agent-jail" memfd:; do
+		start "${USER_ENV[@]}" "$dir/agent-jail" sleep 1007
 		eventually pgrep -P "$STARTED" -x agent-init
 		run readlink "/proc/$(pgrep -P "$STARTED" -x agent-init)/exe"
 		stop_started
 		assert_contains "$how"
-		python3 -c "import os; os.setxattr('$dir/agent-runc', 'system.posix_acl_access', bytes.fromhex('$acl'))" ||
+		python3 -c "import os; os.setxattr('$dir/agent-jail', 'system.posix_acl_access', bytes.fromhex('$acl'))" ||
 			skip "needs a file system with ACLs"
 	done
 }

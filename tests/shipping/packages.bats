@@ -77,7 +77,7 @@ assert_gone() {
 	quietly as_tester make -C "$CLONE" -j2
 	quietly make -C "$CLONE" install
 	prints '' as_tester git -C "$CLONE" status --short
-	for program in /usr/local/{bin/agent-runc,libexec/agent-runc/agent-runc-{bridge,gateway,gateway-tls}}; do
+	for program in /usr/local/{bin/agent-{runc,jail},libexec/agent-runc/agent-runc-{bridge,gateway,gateway-tls}}; do
 		run ldd "$program"
 		assert_contains 'statically linked'
 	done
@@ -95,7 +95,7 @@ assert_gone() {
 	install -D /dev/null /etc/apparmor.d/abi/4.0
 	quietly dpkg --no-triggers --install "$packages/agent-runc_${VERSION}_"*.deb
 	rm -r "${packages:?}"/*
-	grep -q '"/usr/bin/agent-runc"' /etc/apparmor.d/agent-runc
+	grep -q '"/usr/bin/agent-jail"' /etc/apparmor.d/agent-runc
 	assert_main_job
 	quietly dpkg --no-triggers --purge agent-runc
 	assert_gone

@@ -5,14 +5,6 @@
 #include "cli/command.h"
 #include "util/text.h"
 
-struct options {
-	const char *attempt;
-};
-
-static const struct flag flags[] = {
-	FLAG(options, attempt, "attempt", 0, "ORDERS", "how doctor calls itself inside its sandbox"),
-};
-
 /* Returns how many failed. */
 static int print_findings(const char *heading, struct findings findings)
 {
@@ -34,11 +26,8 @@ static int print_findings(const char *heading, struct findings findings)
 
 static int doctor(struct call *call)
 {
-	const struct options *options = call->options;
 	struct diagnosis diagnosis;
 
-	if (options->attempt)
-		return doctor_attempt(options->attempt);
 	if (doctor_examine(&diagnosis, call->globals.root) < 0)
 		return -1;
 
@@ -58,6 +47,5 @@ const struct subcommand doctor_command = {
 		   "wall, against temporary files and listeners of its own.\n"
 		   "The exit code is 1 only if the defaults cannot be enforced. Run it as the user who will "
 		   "run the sandboxes.",
-	COMMAND_FLAGS(options, flags),
 	.run = doctor,
 };

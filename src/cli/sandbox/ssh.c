@@ -81,7 +81,7 @@ static const char *user_name(void)
 
 int sandbox_ssh_config(const struct call *call, const char *name, struct strings rest)
 {
-	const char *self = path_real("/proc/self/exe"), *key, *user;
+	const char *self = executable_beside_self(RUNTIME_NAME), *key, *user;
 	struct sandbox sandbox;
 
 	(void)call, (void)rest;

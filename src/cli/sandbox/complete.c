@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "cli/help.h"
+#include "cli/sandbox/commands.h"
 #include "util/arena.h"
 #include "util/path.h"
 #include "util/text.h"
@@ -112,8 +113,10 @@ static void offer_values(const struct call *call, const struct position *positio
 
 static void offer_commands(void)
 {
-	list_each (listed, commands)
-		offer(listed->command->name, listed->command->summary);
+	const struct subcommands commands = commands_all();
+
+	list_each (command, commands)
+		offer((*command)->name, (*command)->summary);
 }
 
 static void offer_argument(const struct call *call, const struct position *position)
@@ -137,7 +140,7 @@ static int complete(struct call *call)
 	const char *current = words.items[words.count - 1];
 	struct position position = { 0 };
 
-	if (streq(path_name(words.items[0]), "agent-jail"))
+	if (streq(path_name(words.items[0]), TOOL_NAME))
 		position.command = subcommand_find("jail");
 	for (size_t i = 1; i < words.count - 1; i++)
 		step_over(&position, words.items[i], i);

@@ -68,11 +68,11 @@ int copy_content(int from, int to)
 	if (status.st_size > BLOCK_SIZE)
 		return copy_around_holes(from, to, status.st_size);
 
-	/* A small file is read to its end, because files in /proc and /sys do not tell their true size. */
+	/* A small file may end before or after its size, because files in /proc and /sys do not tell the true one. */
 	do
 		count = sendfile(to, from, &at, INT_MAX);
-	while (count > 0);
-	return (int)count;
+	while (count > 0 && at != status.st_size);
+	return count < 0 ? -1 : 0;
 }
 
 static int copy_file(int from, int to, const char *name)

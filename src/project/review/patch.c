@@ -1,15 +1,11 @@
 #include "project/review/patch.h"
 
-#include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <sys/wait.h>
 
+#include "project/diff.h"
 #include "project/review/apply.h"
 #include "util/arena.h"
-#include "util/cleanup.h"
 #include "util/path.h"
-#include "util/program.h"
 #include "util/text.h"
 #include "util/untrusted.h"
 
@@ -21,7 +17,7 @@
 
 struct printer {
 	enum patch_style style;
-	bool aside; /* what is printed now is no part of the patch */
+	bool as_comment; /* for git's own files, which a reader should see but "git apply" must not write */
 };
 
 /* One side of a file's patch. */
@@ -30,6 +26,11 @@ struct side {
 	struct bytes content;
 	bool too_large;
 };
+
+static bool prints_raw_bytes(const struct printer *printer)
+{
+	return printer->style == PATCH_EXACT && !printer->as_comment;
+}
 
 static void print_harmless(const char *text, size_t size)
 {
@@ -50,8 +51,10 @@ static void print_line(const struct printer *printer, const char *colour, const 
 
 	if (coloured)
 		printf("\033[%sm", colour);
-	printf("%s%s", printer->aside && printer->style == PATCH_EXACT ? "# " : "", mark);
-	if (printer->style == PATCH_EXACT && !printer->aside)
+	if (printer->as_comment && printer->style == PATCH_EXACT)
+		fputs("# ", stdout);
+	fputs(mark, stdout);
+	if (prints_raw_bytes(printer))
 		fwrite(line.data, 1, line.size, stdout);
 	else
 		print_harmless(line.data, line.size);
@@ -63,18 +66,7 @@ static void print_text(const struct printer *printer, const char *colour, char *
 	print_line(printer, colour, "", (struct bytes){ text, strlen(text) });
 }
 
-/* Takes the first line off `text`, and gives it without its newline. */
-static struct bytes take_line(struct bytes *text)
-{
-	const char *end = memchr(text->data, '\n', text->size);
-	const struct bytes line = { text->data, end ? (size_t)(end - text->data) : text->size };
-	const size_t taken = line.size + (end != NULL);
-
-	*text = (struct bytes){ text->data + taken, text->size - taken };
-	return line;
-}
-
-/* In C's quotes if it needs them, as git has it. */
+/* Quotes a path as git does: like a C string, and only if the path needs that. */
 static const char *quoted(const char *prefix, const char *path)
 {
 	char *text = arena_alloc(strlen(path) * 4 + 1), *end = text;
@@ -82,69 +74,49 @@ static const char *quoted(const char *prefix, const char *path)
 	for (const char *at = path; *at;) {
 		const size_t length = strchr("\"\\", *at) ? 0 : text_harmless_length(at);
 
-		end = length ? mempcpy(end, at, length) : end + sprintf(end, "\\%03o", (unsigned char)*at);
+		if (length)
+			end = mempcpy(end, at, length);
+		else
+			end += sprintf(end, "\\%03o", (unsigned char)*at);
 		at += length ? length : 1;
 	}
 	return arena_printf(strpbrk(text, " \\") ? "\"%s%s\"" : "%s%s", prefix, text);
 }
 
-static void print_whole(const struct printer *printer, struct bytes content, bool added)
+static void print_diff_line(const struct printer *printer, const char *colour, const char *mark, struct bytes line)
 {
-	size_t count = 0;
+	const bool has_newline = line.data[line.size - 1] == '\n';
 
-	for (struct bytes rest = content; rest.size; take_line(&rest))
-		count++;
-	print_text(printer, CYAN, arena_printf(added ? "@@ -0,0 +1,%zu @@" : "@@ -1,%zu +0,0 @@", count));
-	for (struct bytes rest = content; rest.size;)
-		print_line(printer, added ? GREEN : RED, added ? "+" : "-", take_line(&rest));
-	if (content.data[content.size - 1] != '\n')
+	print_line(printer, colour, mark, (struct bytes){ line.data, line.size - has_newline });
+	if (!has_newline)
 		print_text(printer, NULL, "\\ No newline at end of file");
 }
 
-/* Its two inputs are copies in memory, which it gets as its standard input and error, and never a path. */
-static int run_diff(struct bytes before, struct bytes after, struct bytes *output)
+/* A patch counts lines from 1, and names an empty range by the line before it. */
+static const char *range_text(struct diff_range range)
 {
-	const struct program diff = { "diff", strings_of("diff", "-a", "-u", "/dev/fd/0", "/dev/fd/2"),
-				      .env = strings_of("LC_ALL=C") };
-	int status;
+	const size_t count = range.end - range.start;
 
-	cleanup_fd int first = memory_file(before);
-	cleanup_fd int second = memory_file(after);
-	cleanup_fd int out = memory_file((struct bytes){ 0 });
-	pid_t pid = first < 0 || second < 0 || out < 0 ? -1 : program_start(&diff, (int[]){ first, out, second });
-	if (pid < 0 || TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0 || lseek(out, 0, SEEK_SET) < 0)
-		return fail_errno("run diff");
-	if (program_exit_code(status) != 1)
-		return fail("diff failed with exit status %d", program_exit_code(status));
-	return fd_read_all(out, "the output of diff", SIZE_MAX / 2, output);
+	if (count == 1)
+		return arena_printf("%zu", range.start + 1);
+	return arena_printf("%zu,%zu", count ? range.start + 1 : range.start, count);
 }
 
-static const char *colour_of(char mark)
+static void print_hunk(const struct printer *printer, const struct diff *diff, const struct diff_hunk *hunk)
 {
-	if (mark == '+' || mark == '-')
-		return mark == '+' ? GREEN : RED;
-	return mark == '@' ? CYAN : NULL;
-}
+	size_t old = hunk->before.start, new = hunk->after.start;
 
-static int print_hunks(const struct printer *printer, struct bytes before, struct bytes after)
-{
-	struct bytes hunks;
-
-	if (!before.size || !after.size) {
-		print_whole(printer, after.size ? after : before, after.size);
-		return 0;
+	print_text(printer, CYAN, arena_printf("@@ -%s +%s @@", range_text(hunk->before), range_text(hunk->after)));
+	while (old < hunk->before.end || new < hunk->after.end) {
+		if (old < hunk->before.end && !diff->before.common[old]) {
+			print_diff_line(printer, RED, "-", diff_line(&diff->before, old++));
+		} else if (!diff->after.common[new]) {
+			print_diff_line(printer, GREEN, "+", diff_line(&diff->after, new ++));
+		} else {
+			print_diff_line(printer, NULL, " ", diff_line(&diff->before, old++));
+			new ++;
+		}
 	}
-	if (run_diff(before, after, &hunks) < 0)
-		return -1;
-
-	take_line(&hunks);
-	take_line(&hunks);
-	while (hunks.size) {
-		const char *colour = colour_of(*hunks.data);
-
-		print_line(printer, colour, "", take_line(&hunks));
-	}
-	return 0;
 }
 
 static bool is_binary(const struct side *side)
@@ -152,38 +124,49 @@ static bool is_binary(const struct side *side)
 	return side->content.size && memchr(side->content.data, '\0', side->content.size);
 }
 
-static int print_file(const struct printer *printer, const char *path, const struct side *before,
-		      const struct side *after)
+static bool has_same_content(const struct side *before, const struct side *after)
+{
+	if (before->too_large || after->too_large || before->content.size != after->content.size)
+		return false;
+	return !before->content.size || memcmp(before->content.data, after->content.data, before->content.size) == 0;
+}
+
+static void print_modes(const struct printer *printer, unsigned before, unsigned after)
+{
+	if (before && before != after)
+		print_text(printer, BOLD, arena_printf("%s mode %o", after ? "old" : "deleted file", before));
+	if (after && before != after)
+		print_text(printer, BOLD, arena_printf("%s mode %o", before ? "new" : "new file", after));
+}
+
+static void print_file(const struct printer *printer, const char *path, const struct side *before,
+		       const struct side *after)
 {
 	const char *a = quoted("a/", path), *b = quoted("b/", path);
-	const bool large = before->too_large || after->too_large;
-	const bool same =
-		!large && before->content.size == after->content.size &&
-		(!before->content.size || !memcmp(before->content.data, after->content.data, before->content.size));
+	const bool too_large = before->too_large || after->too_large, same = has_same_content(before, after);
 
 	if (same && before->mode == after->mode)
-		return 0;
+		return;
 
 	print_text(printer, BOLD, arena_printf("diff --git %s %s", a, b));
-	if (before->mode != after->mode && before->mode)
-		print_text(printer, BOLD,
-			   arena_printf("%s mode %o", after->mode ? "old" : "deleted file", before->mode));
-	if (before->mode != after->mode && after->mode)
-		print_text(printer, BOLD, arena_printf("%s mode %o", before->mode ? "new" : "new file", after->mode));
+	print_modes(printer, before->mode, after->mode);
 	if (same)
-		return 0;
+		return;
 
 	a = before->mode ? a : "/dev/null";
 	b = after->mode ? b : "/dev/null";
-	if (large && printer->style == PATCH_EXACT)
+	if (too_large && printer->style == PATCH_EXACT)
 		warning("%s is larger than %d MiB, so the patch only names it", path, PATCH_FILE_SIZE_MAX >> 20);
-	if (large || ((is_binary(before) || is_binary(after)) && (printer->style != PATCH_EXACT || printer->aside))) {
+	if (too_large || (!prints_raw_bytes(printer) && (is_binary(before) || is_binary(after)))) {
 		print_text(printer, NULL, arena_printf("Binary files %s and %s differ", a, b));
-		return 0;
+		return;
 	}
 	print_text(printer, BOLD, arena_printf("--- %s", a));
 	print_text(printer, BOLD, arena_printf("+++ %s", b));
-	return print_hunks(printer, before->content, after->content);
+
+	const struct diff diff = diff_compare(before->content, after->content);
+	for (struct diff_hunk hunk = { 0 }; diff_next_hunk(&diff, &hunk);)
+		print_hunk(printer, &diff, &hunk);
 }
 
 static int read_side(int top, const char *path, const struct stamp *stamp, struct side *side)
@@ -206,16 +189,17 @@ static int read_side(int top, const char *path, const struct stamp *stamp, struc
 	return found;
 }
 
-/* What a patch has no words for. */
-static const char *unspoken(const struct change *change)
+/* Describes what the patch format cannot express about a change, or returns NULL. */
+static const char *remark_on(const struct change *change)
 {
 	const struct stamp *real = &change->real, *kept = &change->kept;
 	const mode_t permissions = stamp_permissions(kept), others = S_IWGRP | S_IWOTH;
 
-	if ((real->mode & S_IFMT) == (kept->mode & S_IFMT))
-		return stamp_permissions(real) == permissions
-			       ? NULL
-			       : arena_printf("mode %03o, was %03o", permissions, stamp_permissions(real));
+	if ((real->mode & S_IFMT) == (kept->mode & S_IFMT)) {
+		if (stamp_permissions(real) == permissions)
+			return NULL;
+		return arena_printf("mode %03o, was %03o", permissions, stamp_permissions(real));
+	}
 	if (S_ISFIFO(kept->mode))
 		return "a new FIFO";
 	if (stamp_is_dir(kept))
@@ -230,39 +214,39 @@ static const char *unspoken(const struct change *change)
 const char *patch_label(const struct review *review, const struct tree *tree, const struct change *change)
 {
 	const char *objection = apply_objection(change, &(struct apply_options){ 0 });
-	const char *remark = review_is_listed(tree, change) && !change->obstacle ? unspoken(change) : NULL;
+	const char *remark = review_is_listed(tree, change) && !change->obstacle ? remark_on(change) : NULL;
 
 	return arena_printf("%s%s%s", quoted("", review_path(review, tree, change)),
 			    remark ? arena_printf(" (%s)", remark) : "",
 			    objection ? arena_printf(" [%s]", objection) : "");
 }
 
-/* The name nearest to the git directory decides, since a branch may be called "logs" too. */
-static bool is_dull(const struct review *review, const struct tree *tree, const struct change *change)
+/* Whether a change is to git's objects, logs or the like. Nothing below "refs" is, since a branch may have any name. */
+static bool is_git_noise(const struct review *review, const struct tree *tree, const struct change *change)
 {
 	const struct strings names = strings_of("objects", "logs", "hooks", "index", "COMMIT_EDITMSG");
-	bool dull = false;
+	bool noise = false;
 
 	for (; change != tree->changes.items && review_is_git_data(review, tree, change);
 	     change = &tree->changes.items[change->parent]) {
 		const char *name = path_name(change->path);
 
-		dull = strings_contain(names, name) || (dull && !streq(name, "refs"));
+		noise = strings_contain(names, name) || (noise && !streq(name, "refs"));
 	}
-	return dull;
+	return noise;
 }
 
 bool patch_omits(const struct review *review, const struct tree *tree, const struct change *change)
 {
 	return !apply_objection(change, &(struct apply_options){ 0 }) &&
-	       (!review_is_listed(tree, change) || is_dull(review, tree, change));
+	       (!review_is_listed(tree, change) || is_git_noise(review, tree, change));
 }
 
 static int print_change(const struct review *review, const struct tree *tree, const struct change *change,
 			enum patch_style style)
 {
 	const char *path = review_path(review, tree, change), *label = patch_label(review, tree, change);
-	const struct printer printer = { style, .aside = review_is_git_data(review, tree, change) };
+	const struct printer printer = { style, .as_comment = review_is_git_data(review, tree, change) };
 	const struct side none = { 0 };
 	struct side before, after;
 
@@ -274,9 +258,13 @@ static int print_change(const struct review *review, const struct tree *tree, co
 	    read_side(tree->upper, change->path, &change->kept, &after) < 0)
 		return -1;
 
-	if (!before.mode || !after.mode || S_ISLNK(before.mode) == S_ISLNK(after.mode))
-		return print_file(&printer, path, &before, &after);
-	return print_file(&printer, path, &before, &none) < 0 ? -1 : print_file(&printer, path, &none, &after);
+	/* A patch turns a file into a link, or the reverse, by a deletion and a creation. */
+	if (before.mode && after.mode && S_ISLNK(before.mode) != S_ISLNK(after.mode)) {
+		print_file(&printer, path, &before, &none);
+		before = none;
+	}
+	print_file(&printer, path, &before, &after);
+	return 0;
 }
 
 int patch_print(const struct review *review, enum patch_style style)

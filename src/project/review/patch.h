@@ -1,4 +1,4 @@
-/* The chosen changes as a patch on standard output. Git is never run; the system's diff finds the hunks. */
+/* The chosen changes as a patch on standard output. No other program is run. */
 #pragma once
 
 #include "project/review/review.h"
@@ -11,15 +11,15 @@ enum patch_style {
 	/* Byte for byte, for "git apply". What a patch cannot carry is in lines that start with "#". */
 	PATCH_EXACT,
 
-	/* For a terminal: nothing in it can steer one, and binary files are only named. */
+	/* For a terminal: control characters are escaped, and binary files are only named. */
 	PATCH_PLAIN,
 	PATCH_COLOURED,
 };
 
 int patch_print(const struct review *review, enum patch_style style);
 
-/* Whether a patch leaves it out: git's objects, logs and index tell a reader nothing. */
+/* Whether a patch leaves the change out: git's objects, logs and index tell a reader nothing. */
 bool patch_omits(const struct review *review, const struct tree *tree, const struct change *change);
 
-/* A change's path as a patch quotes it, which is printable, and then what the user must know of it. */
+/* A change's path as a patch quotes it, which is printable, followed by any remark or objection. */
 const char *patch_label(const struct review *review, const struct tree *tree, const struct change *change);

@@ -53,13 +53,21 @@ struct capabilities capabilities_parse(const struct oci_capabilities *names)
 	if (!names)
 		return (struct capabilities){ 0 };
 
-	return (struct capabilities){
+	struct capabilities sets = {
 		.bounding = parse_set(names->bounding),
 		.effective = parse_set(names->effective),
 		.inheritable = parse_set(names->inheritable),
 		.permitted = parse_set(names->permitted),
 		.ambient = parse_set(names->ambient),
 	};
+
+	/*
+	 * An ambient capability must be inheritable too. Podman 4.3's build empties the inheritable set on purpose
+	 * (CVE-2022-27651) but still fills the ambient one, which is then not worth a warning at every step.
+	 */
+	if (!sets.inheritable)
+		sets.ambient = 0;
+	return sets;
 }
 
 static void keep_only(struct capabilities *sets, uint64_t kept)

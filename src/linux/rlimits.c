@@ -1,5 +1,7 @@
 #include "linux/rlimits.h"
 
+#include <errno.h>
+#include <sys/param.h>
 #include <sys/resource.h>
 
 #include "util/fail.h"
@@ -42,30 +44,54 @@ int rlimits_check(const struct oci_process *process)
 	return 0;
 }
 
-static int set_limits(const struct oci_process *process, bool only_lift)
+/*
+ * Podman asks for 2^20 or more open files and processes by default, to mean "as many as possible". It does so even
+ * where root may not raise a limit, as on a host that is itself a container.
+ */
+static bool asks_for_maximum(int resource, const struct oci_rlimit *limit)
 {
-	list_each (limit, process->rlimits) {
-		struct rlimit value = { limit->soft, limit->hard };
-		int resource;
+	return (resource == RLIMIT_NOFILE || resource == RLIMIT_NPROC) && limit->hard >= 1 << 20;
+}
 
-		if (names_find(resources, "process.rlimits", limit->type, &resource) < 0)
-			return -1;
-		if (only_lift && getrlimit((unsigned)resource, &value) == 0 && value.rlim_max >= limit->hard)
-			continue;
+static int set_limit(const struct oci_rlimit *limit, bool only_raise)
+{
+	struct rlimit current;
+	int resource;
 
-		value.rlim_max = limit->hard;
-		if (setrlimit((unsigned)resource, &value) < 0)
-			return fail_errno("set %s", limit->type);
-	}
+	if (names_find(resources, "process.rlimits", limit->type, &resource) < 0)
+		return -1;
+	if (getrlimit((unsigned)resource, &current) < 0)
+		return fail_errno("read %s", limit->type);
+	if (only_raise && limit->hard <= current.rlim_max)
+		return 0;
+
+	struct rlimit wanted = { only_raise ? current.rlim_cur : limit->soft, limit->hard };
+	if (setrlimit((unsigned)resource, &wanted) == 0)
+		return 0;
+	if (errno != EPERM || limit->hard <= current.rlim_max)
+		return fail_errno("set %s", limit->type);
+	if (!asks_for_maximum(resource, limit))
+		return fail_errno("raise %s above this host's hard limit of %ju (ask for less with --ulimit)",
+				  limit->type, (uintmax_t)current.rlim_max);
+
+	wanted = (struct rlimit){ MIN(wanted.rlim_cur, current.rlim_max), current.rlim_max };
+	if (setrlimit((unsigned)resource, &wanted) < 0)
+		return fail_errno("set %s", limit->type);
 	return 0;
 }
 
 int rlimits_make_room(const struct oci_process *process)
 {
-	return set_limits(process, true);
+	list_each (limit, process->rlimits)
+		if (set_limit(limit, true) < 0)
+			return -1;
+	return 0;
 }
 
 int rlimits_apply(const struct oci_process *process)
 {
-	return set_limits(process, false);
+	list_each (limit, process->rlimits)
+		if (set_limit(limit, false) < 0)
+			return -1;
+	return 0;
 }

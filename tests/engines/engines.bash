@@ -31,11 +31,10 @@ define_engine() {
 	chmod 755 /usr/local/bin/engine
 }
 
-# The lab has no systemd, and may be unable to raise a limit.
+# The lab has no systemd.
 configure_podman() {
 	cat >/etc/containers/containers.conf <<-END
 		[containers]
-		default_ulimits = ["nofile=4096:4096", "nproc=4096:4096"]
 		log_driver = "k8s-file"
 		[network]
 		network_backend = "netavark"

@@ -35,6 +35,28 @@ both() {
 	both 'echo $(ulimit -Sn) $(ulimit -Hn) $(cat /proc/self/oom_score_adj)' "100 200 321"
 }
 
+@test "a limit that cannot be raised is an error, unless it asks for as many files or processes as possible" {
+	limited() { prlimit --nofile=500:600 --nproc=5000:6000 setpriv --bounding-set -sys_resource agent-runc-oci "$@"; }
+	set_script 'echo $(ulimit -Sn) $(ulimit -Hn) $(ulimit -Su) $(ulimit -Hu)'
+	edit_config '.process.rlimits = [{type: "RLIMIT_NOFILE", soft: 1048576, hard: 1048576},
+		{type: "RLIMIT_NPROC", soft: 4000, hard: 4194304}]'
+	run limited run "$ID"
+	assert_output '600 600 4000 6000'
+
+	edit_config '.process.rlimits = [{type: "RLIMIT_NOFILE", soft: 700, hard: 700}]'
+	run limited run "$ID"
+	assert_refused RLIMIT_NOFILE 'hard limit of 600' --ulimit
+}
+
+@test "ambient capabilities get no warning where the inheritable set is empty, as in a step of podman build" {
+	edit_config '.process.capabilities |= (.ambient = ["CAP_KILL"] | .inheritable = [])'
+	inside 'grep CapAmb /proc/self/status'
+	assert_output $'CapAmb:\t0000000000000000'
+	edit_config '.process.capabilities.inheritable = ["CAP_NET_BIND_SERVICE"]'
+	inside true
+	assert_contains 'cannot raise the ambient capability CAP_KILL'
+}
+
 @test "the scheduler, I/O priority, personality and memory policy apply" {
 	edit_config '.process.scheduler = {policy: "SCHED_BATCH", nice: 7} |
 		.process.ioPriority = {class: "IOPRIO_CLASS_BE", priority: 6} | .linux.personality = {domain: "LINUX32"}'

@@ -323,6 +323,7 @@ fetch() { curl --silent --show-error --max-time 20 "$1"; }
 	only_podman
 	context=$(new_dir "$ENGINE_USER")
 	printf 'FROM %s\nRUN touch /built && chown 1000 /built && reach build >/built\n' "$IMAGE" >"$context/Containerfile"
-	engine build --runtime agent-runc-compat --ulimit nofile=4096:4096 --ulimit nproc=4096:4096 -t built "$context"
+	run -0 engine build --runtime agent-runc-compat -t built "$context"
+	refute_contains ambient
 	prints 'user nothing' sandbox built sh -c 'echo $(stat -c %U /built) $(cat /built)'
 }

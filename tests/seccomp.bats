@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
-# System call filters: a bundle's own profile, and the guard that the agent profile puts on top.
+# shellcheck disable=SC2016
+# System call filters: a bundle's own profile, and the deny list that the agent profile puts on top.
 
 load helpers
 
@@ -69,14 +70,14 @@ calls_give() {
 	prints "seccompFd hello $ID" jq -r '"\(.fds[0]) \(.metadata) \(.state.id)"' /var/log/listener.log
 }
 
-@test "the guard closes kernel interfaces that the engine's profile permits" {
-	local calls=('keyctl,0,-3,1' 'userfaultfd,1' 'io_uring_setup,1,0' 'perf_event_open,0' 'bpf,9999' 'openat2,0,0,0,0')
+@test "the deny list closes kernel interfaces that the engine's profile permits" {
+	local calls=('keyctl,0,-3,1' 'userfaultfd,1' 'io_uring_setup,1,0' 'perf_event_open,0' 'bpf,9999')
 	permit_all
-	calls_give agent-runc-oci "ok ok EFAULT EFAULT EINVAL EINVAL" "${calls[@]}"
-	calls_give agent-runc "EPERM EPERM ENOSYS EPERM EPERM ENOSYS" "${calls[@]}"
+	calls_give agent-runc-oci "ok ok EFAULT EFAULT EINVAL" "${calls[@]}"
+	calls_give agent-runc "ENOSYS EPERM ENOSYS EPERM EPERM" "${calls[@]}"
 }
 
-@test "the guard denies user namespaces" {
+@test "the deny list denies user namespaces" {
 	permit_all
 	calls_give agent-runc-oci "EINVAL ok" clone3 unshare,0x10000000
 	calls_give agent-runc "ENOSYS EPERM" clone3 unshare,0x10000000
@@ -101,7 +102,32 @@ calls_give() {
 	calls_give agent-runc "EPERM EPERM EPERM" "${calls[@]}" </dev/null
 }
 
-@test "no call makes a setuid or setgid file" {
+@test "openat2 works, and a file that it creates loses its setuid bit when written" {
+	local runtime directory
+	edit_config '.process.capabilities |= map_values(["CAP_FSETID"]) | .root.readonly = false'
+	directory=$(new_dir root)
+	edit_config '.mounts += [{type: "bind", source: $from, destination: "/out", options: ["rbind"]}]' --arg from "$directory"
+	for runtime in agent-runc{-oci,,-compat}; do
+		set_script "call create-with-openat2,/out/$runtime,04700 && echo program >>/out/$runtime"
+		prints ok "$runtime" run "$ID"
+	done
+	prints $'4700\n700\n700' stat -c %a "$directory"/agent-runc{-oci,,-compat}
+}
+
+@test "compat keeps CAP_FSETID where no directory of the host is writable, and chmod g+s either way" {
+	edit_config '.process.capabilities |= map_values(["CAP_FSETID"])'
+	set_script 'mkdir /dev/shm/a && chmod g+s /dev/shm/a && grep CapEff /proc/self/status'
+	prints $'CapEff:\t0000000000000010' agent-runc-compat run "$ID"
+	edit_config '.mounts += [{type: "bind", source: $from, destination: "/out", options: ["rbind"]}]' --arg from "$(new_dir root)"
+	prints $'CapEff:\t0000000000000000' agent-runc-compat run "$ID"
+}
+
+@test "the built-in allowlist gives ENOSYS for optional calls, so that programs fall back" {
+	calls_give agent-runc-oci "EBADF EFAULT EBADF" vmsplice,-1,x,0 adjtimex,0 pidfd_getfd,-1
+	calls_give agent-runc "ENOSYS EFAULT EBADF" vmsplice,-1,x,0 adjtimex,0 pidfd_getfd,-1
+}
+
+@test "chmod, mknod and openat make no setuid or setgid file" {
 	local mode calls
 	for mode in 04755 02755; do
 		calls=("openat,-100,/dev/shm/a,0100,$mode" "mknodat,-100,/dev/shm/b,010${mode#0}"
@@ -128,7 +154,7 @@ calls_give() {
 	calls_give agent-runc "EAFNOSUPPORT EAFNOSUPPORT EPERM" socket,{40,38,17},15
 }
 
-@test "the guard holds for 32-bit calls and socketcall" {
+@test "the deny list holds for 32-bit calls and socketcall" {
 	[[ $("$ROOTFS/bin/call" i386:20) == ok ]] || skip "this machine runs no 32-bit x86 programs"
 	local calls=('i386:359,40,15' 'i386:102,1,0' 'i386:310,0x10000000' 'i386:359,1,1')
 	permit_all

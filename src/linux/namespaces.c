@@ -141,13 +141,19 @@ int namespaces_for_clone(const struct namespaces *namespaces)
 
 int namespaces_explain_failure(const struct namespaces *namespaces)
 {
-	if (!(namespaces->created & CLONE_NEWUSER) && errno == EPERM)
+	bool creates_user = namespaces->created & CLONE_NEWUSER;
+
+	if (creates_user && errno == ENOSPC)
+		return fail_errno("create a user namespace (to permit more user namespaces, raise the sysctl "
+				  "user.max_user_namespaces)");
+	if (creates_user && errno == EPERM)
+		return fail_errno("create a user namespace (to permit user namespaces, set the sysctl "
+				  "kernel.unprivileged_userns_clone=1, or inside a sandbox, start that with --nested)");
+	if (errno == EPERM)
 		return fail_errno("create the container's namespaces, which takes root or a user namespace");
-	if ((namespaces->created & CLONE_NEWUSER) && (errno == ENOSPC || errno == EPERM))
-		return fail("user namespaces are not to be had here: an administrator can permit them with "
-			    "the sysctl %s",
-			    errno == ENOSPC ? "user.max_user_namespaces"
-					    : "kernel.unprivileged_userns_clone, or for this sandbox with --nested");
+	if (errno == ENOSYS)
+		return fail_errno("create the container's process with clone3, which a seccomp filter blocks inside a "
+				  "sandbox or container (run this on the host)");
 	return fail_errno("create the container's process");
 }
 

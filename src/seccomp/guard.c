@@ -24,10 +24,10 @@
  * on which programs fall back to the older call.
  */
 static const struct guard_denial always[] = {
-	/* Keyrings belong to no namespace. */
-	{ "add_key", EPERM, { ALWAYS } },
-	{ "keyctl", EPERM, { ALWAYS } },
-	{ "request_key", EPERM, { ALWAYS } },
+	/* Keyrings belong to no namespace. systemd and container runtimes carry on without them after ENOSYS. */
+	{ "add_key", ENOSYS, { ALWAYS } },
+	{ "keyctl", ENOSYS, { ALWAYS } },
+	{ "request_key", ENOSYS, { ALWAYS } },
 
 	/* The usual ways into the kernel. What io_uring does, moreover, no filter sees. */
 	{ "bpf", EPERM, { ALWAYS } },
@@ -40,7 +40,11 @@ static const struct guard_denial always[] = {
 	/* Typing into the user's terminal (CVE-2017-5226, CVE-2019-10063, CVE-2023-28100). */
 	{ "ioctl", EPERM, { IS(1, TIOCSTI, TIOCLINUX) } },
 
-	/* A set-id program left in a project is one on the host. The kernel strips these bits in mkdir. */
+	/*
+	 * A setuid program that a sandbox leaves in a project would be setuid on the host too. mkdir needs no entry,
+	 * since the kernel ignores these bits there. openat2 has none either: a filter cannot read its mode, and GNU
+	 * tar does not work without it. The kernel clears the setuid bit of such a file when it is first written.
+	 */
 	{ "chmod", EPERM, { HAS(1, S_ISUID) } },
 	{ "fchmod", EPERM, { HAS(1, S_ISUID) } },
 	{ "fchmodat", EPERM, { HAS(2, S_ISUID) } },
@@ -61,9 +65,6 @@ static const struct guard_denial unless_nested[] = {
 	{ "clone", EPERM, { HAS(0, CLONE_NEWUSER) } },
 	{ "unshare", EPERM, { HAS(0, CLONE_NEWUSER) } },
 	{ "clone3", ENOSYS, { ALWAYS } },
-
-	/* It can create a set-id file unseen, but bubblewrap does not work without it. */
-	{ "openat2", ENOSYS, { ALWAYS } },
 };
 
 static const struct guard_denial setgid_bit[] = {

@@ -113,7 +113,7 @@ DELETE_EVERYTHING='rm -rf /home /tmp /var /run /opt/mine ~ "$PWD" 2>/dev/null ||
 }
 
 @test "a jail in a jail says why it cannot start" {
-	run jail agent-jail true
+	run --separate-stderr jail sh -c 'agent-jail true 2>&1'
 	assert_refused 'inside a sandbox'
 }
 

@@ -1,8 +1,11 @@
 /*
  * call CALL[,ARG]...: make each system call, and print "ok" or the name of its error, all on one line.
  * CALL is a name from the table, a number, or i386:NUMBER. An ARG that is no number is passed as a string.
+ * create-with-openat2,PATH,MODE creates a file with that call, whose arguments lie in a structure.
  */
 #include <errno.h>
+#include <fcntl.h>
+#include <linux/openat2.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -17,8 +20,9 @@ static const struct {
 	long number;
 } calls[] = {
 	CALL(add_key), CALL(bpf), CALL(chdir), CALL(clone3), CALL(fchmodat), CALL(io_uring_setup), CALL(ioctl),
-	CALL(keyctl), CALL(mknodat), CALL(openat), CALL(openat2), CALL(perf_event_open), CALL(personality),
-	CALL(ptrace), CALL(socket), CALL(syslog), CALL(unshare), CALL(userfaultfd), { "fchmodat2", 452 },
+	CALL(keyctl), CALL(mknodat), CALL(openat), CALL(perf_event_open), CALL(personality),
+	CALL(ptrace), CALL(socket), CALL(syslog), CALL(unshare), CALL(userfaultfd), CALL(vmsplice), CALL(adjtimex),
+	CALL(pidfd_getfd), { "fchmodat2", 452 },
 };
 /* clang-format on */
 
@@ -50,6 +54,11 @@ static long call(char *text)
 		args[i] = value_of(strsep(&text, ","));
 	if (strncmp(name, "i386:", 5) == 0)
 		return call_i386(value_of(name + 5), args);
+	if (strcmp(name, "create-with-openat2") == 0) {
+		struct open_how how = { .flags = O_CREAT | O_WRONLY, .mode = (unsigned long)args[1] };
+
+		return syscall(SYS_openat2, AT_FDCWD, args[0], &how, sizeof(how));
+	}
 
 	long number = value_of(name);
 	for (size_t i = 0; i < sizeof(calls) / sizeof(*calls); i++)

@@ -214,7 +214,7 @@ TEST(the_guard_holds_in_every_abi_and_costs_other_calls_nothing)
 	const uint64_t junk = UINT64_C(1) << 40;
 
 	array_each (abi, abis) {
-		assert_int_equal(decide(guard, abi, "keyctl", 0), SCMP_ACT_ERRNO(EPERM));
+		assert_int_equal(decide(guard, abi, "keyctl", 0), SCMP_ACT_ERRNO(ENOSYS));
 		assert_int_equal(decide(guard, abi, "unshare", CLONE_NEWUSER), SCMP_ACT_ERRNO(EPERM));
 		assert_int_equal(decide(guard, abi, "unshare", CLONE_FS), SCMP_ACT_ALLOW);
 		assert_int_equal(decide(guard, abi, "ioctl", junk | 0x5412), SCMP_ACT_ERRNO(EPERM));

@@ -5,12 +5,12 @@
 /* Each gets past the firewall, or removes it. */
 static const char *const beyond_firewall[] = { "CAP_NET_RAW", "CAP_NET_ADMIN", "CAP_SYS_ADMIN", "CAP_SYS_MODULE" };
 
-static void keep_only(struct strings *set, struct settings wanted)
+static void keep_only(struct strings *set, struct settings wanted, struct strings bounding)
 {
 	struct strings kept = { 0 };
 
 	list_each (name, *set)
-		if (settings_find(wanted, *name))
+		if (settings_find(wanted, *name) && strings_contain(bounding, *name))
 			list_push(&kept, *name);
 	*set = kept;
 }
@@ -27,7 +27,7 @@ int rule_capabilities(struct plan *plan)
 	struct oci_capabilities *all = process->capabilities;
 	struct strings *sets[] = { &all->bounding, &all->effective, &all->inheritable, &all->permitted, &all->ambient };
 	array_each (set, sets)
-		keep_only(*set, policy->capabilities);
+		keep_only(*set, policy->capabilities, all->bounding);
 
 	array_each (name, beyond_firewall)
 		if (policy->network.number == NETWORK_NONE && strings_contain(all->bounding, *name))

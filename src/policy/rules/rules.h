@@ -61,6 +61,7 @@ int rule_secrets(struct plan *plan);
 int rule_mcp(struct plan *plan);
 int rule_agent_setup(struct plan *plan);
 int rule_capabilities(struct plan *plan);
+int rule_set_id_bits(struct plan *plan);
 int rule_syscalls(struct plan *plan);
 int rule_limits(struct plan *plan);
 int rule_mount_points(struct plan *plan);

@@ -1,6 +1,6 @@
 /*
- * A call is here if programs without privilege use it, or if a capability that an operator may keep governs
- * it and its effect stays inside the container. The guard (seccomp/guard.c) narrows some of them.
+ * A call is on the allowlist if unprivileged programs use it, or if it needs a capability that an operator may keep
+ * and its effect stays inside the container. The deny list (seccomp/deny_list.c) refuses some uses of these calls.
  */
 #include "policy/rules/syscall_allowlist.h"
 
@@ -26,7 +26,8 @@ static const char *const ordinary[] = {
 	"access faccessat faccessat2 stat stat64 lstat lstat64 fstat fstat64 fstatat64 newfstatat statx statfs "
 	"statfs64 fstatfs fstatfs64 chmod fchmod fchmodat fchmodat2 chown chown32 lchown lchown32 fchown "
 	"fchown32 fchownat utime utimes futimesat utimensat utimensat_time64 getxattr lgetxattr fgetxattr "
-	"setxattr lsetxattr fsetxattr listxattr llistxattr flistxattr removexattr lremovexattr fremovexattr",
+	"setxattr lsetxattr fsetxattr listxattr llistxattr flistxattr removexattr lremovexattr fremovexattr "
+	"getxattrat setxattrat listxattrat removexattrat",
 
 	/* The page cache */
 	"sync syncfs fsync fdatasync sync_file_range sync_file_range2 arm_sync_file_range readahead fadvise64 "
@@ -69,7 +70,8 @@ static const char *const ordinary[] = {
 	"time gettimeofday clock_gettime clock_gettime64 clock_getres clock_getres_time64 nanosleep "
 	"clock_nanosleep clock_nanosleep_time64 alarm getitimer setitimer timer_create timer_delete "
 	"timer_getoverrun timer_gettime timer_gettime64 timer_settime timer_settime64 timerfd_create "
-	"timerfd_gettime timerfd_gettime64 timerfd_settime timerfd_settime64",
+	"timerfd_gettime timerfd_gettime64 timerfd_settime timerfd_settime64 adjtimex clock_adjtime "
+	"clock_adjtime64",
 
 	/* Sockets */
 	"socketcall socket socketpair bind listen accept accept4 connect shutdown getsockname getpeername "
@@ -81,12 +83,21 @@ static const char *const ordinary[] = {
 	"mq_timedreceive_time64",
 
 	/* Debuggers */
-	"ptrace process_vm_readv process_vm_writev kcmp breakpoint",
+	"ptrace process_vm_readv process_vm_writev kcmp pidfd_getfd breakpoint uretprobe",
 
-	/* About the machine */
-	"uname sysinfo getrandom",
+	/* Information about the machine */
+	"uname sysinfo getrandom statmount listmount lsm_get_self_attr lsm_list_modules",
 };
 
+/*
+ * These calls give ENOSYS instead of EPERM. Programs treat them as optional, but may fall back to another way only
+ * on that error: the C library does so for clone3, whose flags a filter cannot read, and Rust's coreutils for vmsplice.
+ */
+static const char optional[] = "clone3 vmsplice memfd_secret process_madvise process_mrelease remap_file_pages "
+			       "modify_ldt migrate_pages move_pages set_mempolicy_home_node lsm_set_self_attr "
+			       "fanotify_init fanotify_mark";
+
+/* With these calls a program builds a sandbox of its own. */
 static const char nesting[] = "clone clone3 unshare setns sethostname setdomainname mount umount umount2 "
 			      "pivot_root open_tree move_mount mount_setattr fsopen fsconfig fsmount fspick";
 
@@ -104,7 +115,7 @@ static struct oci_syscall *allow(struct oci_seccomp *profile, const char *names)
 	return &profile->syscalls.items[profile->syscalls.count - 1];
 }
 
-/* If the bits of the first argument that `mask` selects equal `value`. */
+/* Allows the calls when the bits of their first argument that `mask` selects equal `value`. */
 static void allow_if(struct oci_seccomp *profile, const char *names, uint32_t mask, uint32_t value)
 {
 	struct oci_syscall *rule = allow(profile, names);
@@ -123,17 +134,15 @@ struct oci_seccomp *syscall_allowlist(bool nested)
 		allow(profile, *group);
 
 	allow_if(profile, "personality", ~(uint32_t)HARMLESS_PERSONAS, 0);
-	allow_if(profile, "personality", UINT32_MAX, UINT32_MAX); /* only asks */
+	allow_if(profile, "personality", UINT32_MAX, UINT32_MAX); /* This value only reads the personality. */
 
-	if (nested) {
+	if (nested)
 		allow(profile, nesting);
-		return profile;
-	}
+	else
+		allow_if(profile, "clone unshare", NEW_NAMESPACES, 0);
 
-	allow_if(profile, "clone unshare", NEW_NAMESPACES, 0);
-
-	/* A filter cannot read its flags. On ENOSYS the C library uses clone. */
-	list_push(&profile->syscalls, (struct oci_syscall){ .names = strings_of("clone3"),
+	/* The first rule for a call wins, so clone3 stays allowed in a nested sandbox. */
+	list_push(&profile->syscalls, (struct oci_syscall){ .names = strings_split(optional, " "),
 							    .action = "SCMP_ACT_ERRNO",
 							    .errno_ret = { ENOSYS, true } });
 	return profile;

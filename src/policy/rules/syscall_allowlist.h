@@ -3,5 +3,5 @@
 
 #include "libocispec/seccomp.h"
 
-/* In the arena. `nested` adds the calls with which a program builds a sandbox of its own. */
+/* Returns a profile in the arena. `nested` adds the calls with which a program builds a sandbox of its own. */
 struct oci_seccomp *syscall_allowlist(bool nested);

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 
 #include "util/cleanup.h"
 #include "util/fail.h"
@@ -33,6 +34,15 @@ int channel_send(int channel, enum channel_word word, uint32_t value, int fd)
 	return errno == EPIPE || errno == ECONNRESET ? 0 : fail_errno("talk to the container's process");
 }
 
+int channel_limit_silence(int channel, int seconds)
+{
+	const struct timeval limit = { .tv_sec = seconds };
+
+	if (setsockopt(channel, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof(limit)) < 0)
+		return fail_errno("set a timeout for the container's process");
+	return 0;
+}
+
 int channel_receive(int channel, struct channel_message *message)
 {
 	for (;;) {
@@ -42,6 +52,9 @@ int channel_receive(int channel, struct channel_message *message)
 		ssize_t size = message_receive(channel, &packet, sizeof(packet), &message->fd);
 		if (size < 0 && errno == ECONNRESET)
 			continue;
+		if (size < 0 && errno == EAGAIN)
+			return fail("timed out waiting for the container's process to start; check whether a parent "
+				    "cgroup is frozen, or a mounted file system hangs");
 		if (size < 0)
 			return fail_errno("listen to the container's process");
 		if (size != 0 && size != sizeof(packet))

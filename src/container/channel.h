@@ -39,6 +39,9 @@ enum channel_word {
 	/* From our own init, which keeps the channel open. */
 	CHANNEL_STARTED,
 	CHANNEL_SUSPENDED,
+
+	/* From the child. New words go last: a container that one version created may be started by the next. */
+	CHANNEL_ASK_FEATURE,
 };
 
 struct channel_message {
@@ -48,6 +51,9 @@ struct channel_message {
 };
 
 int channel_send(int channel, enum channel_word word, uint32_t value, int fd);
+
+/* Makes channel_receive fail once the peer has been silent for that long. 0 removes the limit. */
+int channel_limit_silence(int channel, int seconds);
 
 /* Passes warnings on as they come. The peer's failure becomes ours. */
 int channel_receive(int channel, struct channel_message *message);

@@ -5,6 +5,7 @@
 
 #include "cgroup/cgroup.h"
 #include "libocispec/config.h"
+#include "libocispec/record.h"
 #include "libocispec/state.h"
 #include "linux/rdt.h"
 
@@ -90,7 +91,10 @@ int container_create(struct oci_config *config, const struct create_options *opt
 /* Creates and starts. Unless detached it waits, deletes, and returns the workload's exit code. */
 int container_run(struct oci_config *config, const struct create_options *options);
 
-/* Fails with errno ENOENT if there is no such container. */
+/* For callers that tell the causes apart. Any result but RECORD_LOADED has a message, and leaves nothing open. */
+enum record_result container_find(struct container *container, const char *root, const char *id);
+
+/* The same, for callers that need the container. */
 int container_open(struct container *container, const char *root, const char *id);
 void container_close(struct container *container);
 

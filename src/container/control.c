@@ -19,8 +19,8 @@ int container_kill(struct container *container, int signal, bool all)
 {
 	const struct cgroup *cgroup = &container->record.cgroup;
 
-	cleanup_fd int init = status_open_init(container);
-	if (init < 0 && errno != ESRCH)
+	cleanup_fd int init = -1;
+	if (status_find_init(container, &init) < 0)
 		return -1;
 	if (init < 0 && !all && !(signal == SIGKILL && has_survivors(cgroup)))
 		return fail("container not running");

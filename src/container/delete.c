@@ -44,40 +44,50 @@ int delete_remains(struct container *container)
 
 static int stop(struct container *container, bool force)
 {
-	cleanup_fd int init = status_open_init(container);
-	if (init < 0)
-		return errno == ESRCH ? 0 : -1;
+	cleanup_fd int init = -1;
+	int running = status_find_init(container, &init);
+	if (running <= 0)
+		return running;
 
 	enum container_status status = container_status(container);
 	if (!force && (status == CONTAINER_RUNNING || status == CONTAINER_PAUSED))
 		return fail("cannot delete container %s, which is %s; stop it, or use --force", container->id,
 			    status_name(status));
 
-	if (container_kill(container, SIGKILL, false) < 0 && !status_has_ended(init, false))
+	if (container_kill(container, SIGKILL, false) < 0 && !status_has_ended(init))
 		return -1;
-	return status_has_ended(init, true) ? 0 : fail_errno("wait for the container's process");
+	if (!status_wait_for_end(init))
+		return fail("container %s is still running %d s after SIGKILL, so a parent cgroup is frozen or its "
+			    "process is stuck in the kernel; once that has ended, delete it again",
+			    container->id, END_SECONDS_MAX);
+	return 0;
 }
 
-static int delete_open(struct container *container, bool force)
+int delete_open(struct container *container, bool force)
 {
-	if (store_lock(container) < 0)
-		return force && errno == ENOENT ? 0 : -1;
+	int exists = store_lock_if_present(container);
+	if (exists <= 0)
+		return exists == 0 && force ? 0 : -1;
 
-	/* With its record damaged, a container is still found by the cgroup that it claimed. */
-	int loaded = store_load(container);
-	if (loaded < 0 && force && errno == EBADMSG)
+	/* If the record is damaged, the claim still names the cgroup. If both are, only the directory is removed. */
+	enum record_result loaded = store_load(container);
+	if (force && loaded == RECORD_DAMAGED)
 		loaded = store_load_claim(container);
-	if (loaded < 0 && !(force && errno == EBADMSG))
+	if (loaded < 0 && !(force && loaded == RECORD_DAMAGED))
 		return -1;
-	return stop(container, force) < 0 ? -1 : delete_remains(container);
+
+	if (stop(container, force) < 0)
+		return -1;
+	return delete_remains(container);
 }
 
 int container_delete(const char *root, const char *id, bool force)
 {
 	struct container container;
 
-	if (store_open(&container, root, id) < 0)
-		return force && errno == ENOENT ? 0 : -1;
+	int exists = store_open(&container, root, id);
+	if (exists <= 0)
+		return exists == 0 && force ? 0 : -1;
 
 	int result = delete_open(&container, force);
 	container_close(&container);

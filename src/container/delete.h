@@ -8,3 +8,6 @@
  * failure can be tried again.
  */
 int delete_remains(struct container *container);
+
+/* What container_delete does, for a container that is open already. Takes the lock. */
+int delete_open(struct container *container, bool force);

@@ -69,9 +69,11 @@ static int open_container(struct launch *launch, const struct exec_options *opti
 {
 	const struct container_record *record = &launch->container->record;
 
-	cleanup_fd int init = status_open_init(launch->container);
+	cleanup_fd int init = -1;
+	if (status_find_init(launch->container, &init) == 0)
+		return fail("cannot exec in a stopped container");
 	if (init < 0)
-		return errno == ESRCH ? fail("cannot exec in a stopped container") : -1;
+		return -1;
 	if (!options->ignore_paused && cgroup_is_frozen(&record->cgroup))
 		return fail("cannot exec in a paused container; resume it, or use --ignore-paused");
 
@@ -83,7 +85,7 @@ static int open_container(struct launch *launch, const struct exec_options *opti
 		return -1;
 
 	/* If it still lives, its pid was its own all along. */
-	return status_has_ended(init, false) ? fail("cannot exec in a stopped container") : 0;
+	return status_has_ended(init) ? fail("cannot exec in a stopped container") : 0;
 }
 
 /* clang-format off */
@@ -123,6 +125,7 @@ int container_exec(struct container *container, struct oci_process *process, con
 	inherit(process, container->config->process);
 
 	struct launch launch = launch_new(container, process, &options->process);
+	launch.may_be_paused = options->ignore_paused;
 	if (validate_process(launch.config, process) < 0 || open_container(&launch, options) < 0 ||
 	    launch_prepare(&launch) < 0 || features_launch(STAGE_EXEC, &launch) < 0)
 		return -1;

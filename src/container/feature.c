@@ -1,5 +1,7 @@
 #include "container/feature.h"
 
+#include "util/text.h"
+
 int features_launch(enum feature_stage stage, struct launch *launch)
 {
 	for (const struct feature *const *feature = feature_table; *feature; feature++)
@@ -13,4 +15,12 @@ void features_tear_down(enum feature_teardown stage, const struct container *con
 	for (const struct feature *const *feature = feature_table; *feature; feature++)
 		if ((*feature)->teardown[stage])
 			(*feature)->teardown[stage](container);
+}
+
+const struct feature *feature_of_mount_type(const char *type)
+{
+	for (const struct feature *const *feature = feature_table; *feature; feature++)
+		if ((*feature)->mount_type && streq((*feature)->mount_type, type))
+			return *feature;
+	return NULL;
 }

@@ -5,8 +5,11 @@
  */
 #pragma once
 
+#include <stddef.h>
+
 struct container;
 struct launch;
+struct mounter;
 
 /* The points in a launch at which features are called. A hook that fails stops the launch, which is then undone. */
 enum feature_stage {
@@ -50,6 +53,15 @@ struct feature {
 
 	/* A teardown hook may find its launch hooks half done or never run. It reports a failure as a warning. */
 	void (*teardown[TEARDOWN_COUNT])(const struct container *container);
+
+	/* A type of mount that the feature makes, or NULL. A feature with one has make_mount too. */
+	const char *mount_type;
+
+	/* In the child: returns launch->mounts.items[index] as a detached mount, which the launcher then attaches. */
+	int (*make_mount)(struct launch *launch, const struct mounter *mounter, size_t index);
+
+	/* In the runtime: answers launch_ask from make_mount. May take over *fd, and may put a descriptor in *reply. */
+	int (*answer)(struct launch *launch, size_t index, int *fd, int *reply);
 };
 
 /* The program that links the launcher supplies this table, which ends with NULL. */
@@ -57,3 +69,6 @@ extern const struct feature *const feature_table[];
 
 int features_launch(enum feature_stage stage, struct launch *launch);
 void features_tear_down(enum feature_teardown stage, const struct container *container);
+
+/* The feature that makes mounts of this type, or NULL. */
+const struct feature *feature_of_mount_type(const char *type);

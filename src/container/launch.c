@@ -2,12 +2,15 @@
 #include "container/launch.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "container/channel.h"
+#include "container/feature.h"
 #include "container/hooks.h"
 #include "container/status.h"
 #include "container/store.h"
@@ -18,6 +21,10 @@
 #include "util/cleanup.h"
 #include "util/message.h"
 #include "util/text.h"
+
+enum {
+	SILENCE_SECONDS_MAX = 100
+};
 
 struct launch launch_new(struct container *container, struct oci_process *process,
 			 const struct process_options *options)
@@ -41,6 +48,11 @@ void launch_watch(struct launch *launch, const int *fd, int (*on_readable)(struc
 	list_push(&launch->watches, (struct launch_watch){ fd, on_readable });
 }
 
+int launch_ask(const struct launch *launch, size_t index, int fd, int *reply)
+{
+	return channel_request(launch->channel, CHANNEL_ASK_FEATURE, (uint32_t)index, fd, reply);
+}
+
 static int check_options(const struct launch *launch)
 {
 	const struct process_options *options = launch->options;
@@ -51,10 +63,10 @@ static int check_options(const struct launch *launch)
 	if (!hands_over_terminal && options->console_socket)
 		return fail("--console-socket is only for a detached process with a terminal");
 
-	/* All of our own are close-on-exec, so none can pass for one that the caller left out. */
-	for (int fd = STDERR_FILENO + 1; fd - STDERR_FILENO <= launch->inherited_fds; fd++)
-		if (fcntl(fd, F_GETFD) != 0)
-			return fail("--preserve-fds: descriptor %d is not open", fd);
+	/* The range may have gaps, but not at its end. A close-on-exec descriptor is ours, and so is a gap. */
+	const int64_t last = (int64_t)STDERR_FILENO + launch->inherited_fds;
+	if (launch->inherited_fds && (last > INT_MAX || fcntl((int)last, F_GETFD) != 0))
+		return fail("--preserve-fds: descriptor %" PRId64 " is not open", last);
 	return 0;
 }
 
@@ -115,38 +127,56 @@ static int pass_on_listener(const struct launch *launch, int listener)
 	return 0;
 }
 
-static int watch(const struct launch *launch, const struct oci_mount *mount, int *written)
+static int answer_about_mount(struct launch *launch, struct channel_message *request, int *reply)
 {
-	if (launch->create->watched)
-		list_push(launch->create->watched, (struct watched_mount){ mount->destination, take_fd(written) });
-	return 0;
+	if (request->value >= launch->mounts.count)
+		return channel_unexpected(request);
+
+	const struct oci_mount *mount = &launch->mounts.items[request->value];
+	const struct feature *feature = feature_of_mount_type(mount->type);
+
+	switch (request->word) {
+	case CHANNEL_OPEN_SOURCE:
+		*reply = mounts_broker_open(mount, MOUNT_PART_SOURCE, request->fd);
+		return *reply;
+	case CHANNEL_OPEN_LAYER:
+		*reply = mounts_broker_open(mount, MOUNT_PART_LAYER, request->fd);
+		return *reply;
+	case CHANNEL_MAP_IDS:
+		if (mounts_broker_map(mount, request->fd, launch->pid) < 0)
+			return fail_within("mount %s", mount->destination);
+		return 0;
+	case CHANNEL_WATCH:
+		if (launch->create->watched)
+			list_push(launch->create->watched,
+				  (struct watched_mount){ mount->destination, take_fd(&request->fd) });
+		return 0;
+	case CHANNEL_ASK_FEATURE:
+		if (!feature || !feature->answer)
+			return channel_unexpected(request);
+		return feature->answer(launch, request->value, &request->fd, reply);
+	default:
+		return channel_unexpected(request);
+	}
 }
 
-/* Does what the child asks. *reply may get a descriptor for it. */
+static int run_runtime_hooks(const struct launch *launch)
+{
+	if (hooks_run(launch->container, HOOK_PRESTART, launch->pid) < 0)
+		return -1;
+	return hooks_run(launch->container, HOOK_CREATE_RUNTIME, launch->pid);
+}
+
+/* Does what the child asks. *reply may get a descriptor to send back. */
 static int answer(struct launch *launch, struct channel_message *request, int *reply)
 {
-	const struct oci_mount *mount =
-		request->value < launch->mounts.count ? &launch->mounts.items[request->value] : NULL;
-
-	if (request->word == CHANNEL_OPEN_SOURCE && mount)
-		return *reply = mounts_broker_open(mount, MOUNT_PART_SOURCE, request->fd);
-	if (request->word == CHANNEL_OPEN_LAYER && mount)
-		return *reply = mounts_broker_open(mount, MOUNT_PART_LAYER, request->fd);
-	if (request->word == CHANNEL_MAP_IDS && mount)
-		return mounts_broker_map(mount, request->fd, launch->pid) < 0
-			       ? fail_within("mount %s", mount->destination)
-			       : 0;
-	if (request->word == CHANNEL_WATCH && mount)
-		return watch(launch, mount, &request->fd);
 	if (request->word == CHANNEL_RUN_HOOKS && launch->create)
-		return hooks_run(launch->container, HOOK_PRESTART, launch->pid) < 0
-			       ? -1
-			       : hooks_run(launch->container, HOOK_CREATE_RUNTIME, launch->pid);
+		return run_runtime_hooks(launch);
 	if (request->word == CHANNEL_CONSOLE && launch->process->terminal)
 		return take_console(launch, &request->fd);
 	if (request->word == CHANNEL_LISTENER && launch->config->linux.seccomp)
 		return pass_on_listener(launch, request->fd);
-	return channel_unexpected(request);
+	return answer_about_mount(launch, request, reply);
 }
 
 static int serve(struct launch *launch, struct channel_message *request)
@@ -175,11 +205,22 @@ static void give_pipes_to_user(const struct launch *launch)
 			warning("descriptor %d cannot be given to user %u", fd, owner);
 }
 
+/* A child that runs OCI hooks takes as long as they do, and the config sets their timeouts. */
+static int limit_silence(const struct launch *launch, struct oci_hook_list hooks_in_child)
+{
+	const bool unlimited = launch->may_be_paused || hooks_in_child.count;
+
+	return channel_limit_silence(launch->channel, unlimited ? 0 : SILENCE_SECONDS_MAX);
+}
+
 int launch_set_up(struct launch *launch)
 {
 	struct channel_message request;
 
 	give_pipes_to_user(launch);
+	if (limit_silence(launch, launch->config->hooks.create_container) < 0)
+		return -1;
+
 	while (channel_receive(launch->channel, &request) == 0) {
 		if (request.word == CHANNEL_READY)
 			return 0;
@@ -204,7 +245,8 @@ int launch_start(struct launch *launch)
 {
 	struct channel_message request;
 
-	if (channel_send(launch->channel, CHANNEL_START, 0, -1) < 0)
+	if (limit_silence(launch, launch->config->hooks.start_container) < 0 ||
+	    channel_send(launch->channel, CHANNEL_START, 0, -1) < 0)
 		return -1;
 
 	while (channel_receive(launch->channel, &request) == 0) {
@@ -222,7 +264,8 @@ void launch_abort(struct launch *launch)
 {
 	int cause = errno;
 
-	if (launch->pid > 0 && kill(launch->pid, SIGKILL) == 0 && !cgroup_is_frozen(&launch->container->record.cgroup))
+	if (launch->pid > 0 && kill(launch->pid, SIGKILL) == 0 && launch->pidfd >= 0 &&
+	    !cgroup_is_frozen(&launch->container->record.cgroup) && status_wait_for_end(launch->pidfd))
 		waitpid(launch->pid, NULL, 0);
 	errno = cause;
 }

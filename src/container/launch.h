@@ -24,7 +24,8 @@ struct launch {
 	const struct process_options *options;
 	const struct create_options *create; /* NULL for an exec */
 
-	int inherited_fds; /* after standard error */
+	bool may_be_paused; /* the child may stay frozen until someone resumes the container */
+	int inherited_fds;  /* after standard error */
 	struct capabilities capabilities;
 	struct seccomp_filter filter;
 	struct namespaces namespaces;
@@ -45,6 +46,9 @@ struct launch launch_new(struct container *container, struct oci_process *proces
 
 /* For a feature: has `on_readable` called whenever *fd is readable. A detached launch never calls it. */
 void launch_watch(struct launch *launch, const int *fd, int (*on_readable)(struct launch *launch));
+
+/* For a feature's make_mount: calls its `answer` in the runtime with `fd`, or -1. `reply` may be NULL. */
+int launch_ask(const struct launch *launch, size_t index, int fd, int *reply);
 
 /* Checks the options, holds the process to the sandbox's limits, and gets its filter. */
 int launch_prepare(struct launch *launch);

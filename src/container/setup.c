@@ -36,6 +36,16 @@ static int offer_to_watch(int channel, size_t index, int written)
 	return channel_request(channel, CHANNEL_WATCH, (uint32_t)index, written, NULL);
 }
 
+static int make_feature_mount(void *launch, const struct mounter *mounter, size_t index, int *detached)
+{
+	const struct feature *feature = feature_of_mount_type(mounter->mounts.items[index].type);
+
+	if (!feature)
+		return 0;
+	*detached = feature->make_mount(launch, mounter, index);
+	return *detached < 0 ? -1 : 1;
+}
+
 static int set_up_namespaces(const struct launch *launch)
 {
 	if ((launch->namespaces.created & CLONE_NEWNET) && loopback_up() < 0)
@@ -113,6 +123,8 @@ int setup_container(struct launch *launch)
 		.label = labels_for_mounts(launch->config),
 		.new_ipc = launch->namespaces.created & CLONE_NEWIPC,
 		.broker = { ask_to_open, ask_for_id_map, offer_to_watch, launch->channel },
+		.make_custom = make_feature_mount,
+		.context = launch,
 	};
 
 	umask(0);

@@ -1,7 +1,7 @@
 /* Start: lets a created container's process through its gate. */
-#include <signal.h>
 #include <sys/socket.h>
 
+#include "container/delete.h"
 #include "container/hooks.h"
 #include "container/launch.h"
 #include "container/service.h"
@@ -48,9 +48,9 @@ int container_start(struct container *container)
 	    hooks_run(container, HOOK_POSTSTART, launch.pid) == 0)
 		return service_wait_ready(&service, init);
 
-	/* The spec has the container stopped when a start fails. */
+	/* After a failed hook the spec has the container destroyed, and its poststop hooks run. */
 	const char *cause = arena_strdup(fail_message());
-	if (container_kill(container, SIGKILL, false) == 0)
-		status_has_ended(init, true);
+	if (delete_open(container, true) < 0)
+		warning("%s", fail_message());
 	return fail("%s", cause);
 }

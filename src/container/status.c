@@ -9,35 +9,51 @@
 #include "util/cleanup.h"
 #include "util/fail.h"
 
-bool status_has_ended(int pidfd, bool wait)
+static bool ends_within(int pidfd, int seconds)
 {
 	struct pollfd end = { .fd = pidfd, .events = POLLIN };
 
-	return TEMP_FAILURE_RETRY(poll(&end, 1, wait ? -1 : 0)) == 1;
+	return TEMP_FAILURE_RETRY(poll(&end, 1, seconds * 1000)) == 1;
 }
 
-static int not_running(void)
+bool status_has_ended(int pidfd)
 {
-	errno = ESRCH;
-	return fail("container not running");
+	return ends_within(pidfd, 0);
 }
 
-int status_open_init(const struct container *container)
+bool status_wait_for_end(int pidfd)
+{
+	return ends_within(pidfd, END_SECONDS_MAX);
+}
+
+int status_find_init(const struct container *container, int *pidfd)
 {
 	uint64_t start_time;
 
 	if (container->record.pid <= 0)
-		return not_running();
+		return 0;
 
-	/* EINVAL and ENOENT: the pid now belongs to a thread. */
-	cleanup_fd int pidfd = pidfd_open(container->record.pid, 0);
-	if (pidfd < 0 || procfs_start_time(container->record.pid, &start_time) < 0)
-		return errno == ESRCH || errno == ENOENT || errno == EINVAL
-			       ? not_running()
-			       : fail_errno("find the container's process");
-	if (start_time != container->record.start_time || status_has_ended(pidfd, false))
-		return not_running();
-	return take_fd(&pidfd);
+	cleanup_fd int process = pidfd_open(container->record.pid, 0);
+	if (process < 0 || procfs_start_time(container->record.pid, &start_time) < 0) {
+		/* EINVAL and ENOENT mean that the pid now belongs to a thread of another process. */
+		if (errno == ESRCH || errno == ENOENT || errno == EINVAL)
+			return 0;
+		return fail_errno("find the container's process");
+	}
+	if (start_time != container->record.start_time || status_has_ended(process))
+		return 0;
+
+	*pidfd = take_fd(&process);
+	return 1;
+}
+
+int status_open_init(const struct container *container)
+{
+	int pidfd = -1;
+
+	if (status_find_init(container, &pidfd) == 0)
+		return fail("container not running");
+	return pidfd;
 }
 
 enum container_status container_status(const struct container *container)
@@ -45,8 +61,8 @@ enum container_status container_status(const struct container *container)
 	if (container->record.pid == 0)
 		return store_is_locked(container) ? CONTAINER_CREATING : CONTAINER_STOPPED;
 
-	cleanup_fd int init = status_open_init(container);
-	if (init < 0 && errno == ESRCH)
+	cleanup_fd int init = -1;
+	if (status_find_init(container, &init) == 0)
 		return CONTAINER_STOPPED;
 	if (cgroup_is_frozen(&container->record.cgroup))
 		return CONTAINER_PAUSED;

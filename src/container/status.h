@@ -3,11 +3,20 @@
 
 #include "container/container.h"
 
-/* A pidfd of the container's first process. Fails with errno ESRCH if that has ended. */
+enum {
+	END_SECONDS_MAX = 10
+};
+
+/* Looks for the container's first process. Returns 1 with a pidfd, 0 if the process has ended, or -1. */
+int status_find_init(const struct container *container, int *pidfd);
+
+/* Returns that pidfd, and fails if the container is not running. */
 int status_open_init(const struct container *container);
 
-/* Whether the process has ended. With `wait` this returns only once it has. */
-bool status_has_ended(int pidfd, bool wait);
+bool status_has_ended(int pidfd);
+
+/* Waits for a process that was told to end. Returns false if it still runs after END_SECONDS_MAX. */
+bool status_wait_for_end(int pidfd);
 
 const char *status_name(enum container_status status);
 

@@ -18,7 +18,8 @@
 #define CONFIG "config.json"
 
 enum {
-	FORMAT = 1
+	FORMAT = 1,
+	LOCK_SECONDS_MAX = 30,
 };
 
 static const struct json_field rdt_fields[] = {
@@ -41,7 +42,8 @@ static const struct json_field record_fields[] = {
 	JSON_FIELD(container_record, covered_mount, "coveredMount"),
 	JSON_FIELD(container_record, no_keyring, "noKeyring"),
 };
-static const struct json_type record_type = JSON_OBJECT(container_record, record_fields);
+static const struct json_type record_json = JSON_OBJECT(container_record, record_fields);
+static const struct record_type record_type = { &record_json, FORMAT, JSON_COMPACT, "remove it with delete --force" };
 
 const char *container_default_root(void)
 {
@@ -66,24 +68,26 @@ static int open_root(struct container *container, const char *root, const char *
 {
 	*container = (struct container){ .id = id, .root = root, .dir = -1 };
 
-	errno = EINVAL;
 	if (!is_id(id))
 		return fail("invalid container id \"%s\": use up to %d letters, digits and _+-.", id, NAME_MAX);
 	return dir_open_private(root);
 }
 
+/* Engines look for these words. */
 static int does_not_exist(const struct container *container)
 {
-	errno = ENOENT;
-	return fail("container does not exist: %s", container->id);
+	fail_record("container does not exist: %s", container->id);
+	return 0;
 }
 
 static int open_dir(struct container *container, int root)
 {
 	container->dir = openat(root, container->id, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	if (container->dir >= 0)
-		return 0;
-	return errno == ENOENT ? does_not_exist(container) : fail_errno("open %s", store_path(container, ""));
+		return 1;
+	if (errno == ENOENT || errno == ENOTDIR)
+		return does_not_exist(container);
+	return fail_errno("open %s", store_path(container, ""));
 }
 
 int store_create(struct container *container, const char *root, const char *id)
@@ -92,10 +96,12 @@ int store_create(struct container *container, const char *root, const char *id)
 	if (root_dir < 0)
 		return -1;
 
-	if (mkdirat(root_dir, id, 0700) < 0)
-		return errno == EEXIST ? fail("container with id %s already exists", id)
-				       : fail_errno("create %s", store_path(container, ""));
-	if (open_dir(container, root_dir) < 0 || store_lock(container) < 0)
+	if (mkdirat(root_dir, id, 0700) < 0) {
+		if (errno == EEXIST)
+			return fail("container with id %s already exists", id);
+		return fail_errno("create %s", store_path(container, ""));
+	}
+	if (open_dir(container, root_dir) <= 0 || store_lock(container) < 0)
 		return -1;
 
 	/* Between our mkdir and our lock, the id can have been deleted and then created by another. */
@@ -107,17 +113,26 @@ int store_create(struct container *container, const char *root, const char *id)
 int store_open(struct container *container, const char *root, const char *id)
 {
 	cleanup_fd int root_dir = open_root(container, root, id);
+	if (root_dir < 0)
+		return -1;
+	return open_dir(container, root_dir);
+}
 
-	return root_dir < 0 ? -1 : open_dir(container, root_dir);
+enum record_result container_find(struct container *container, const char *root, const char *id)
+{
+	int found = store_open(container, root, id);
+	if (found <= 0)
+		return found == 0 ? RECORD_ABSENT : RECORD_UNREADABLE;
+
+	enum record_result result = store_load(container);
+	if (result != RECORD_LOADED)
+		container_close(container);
+	return result;
 }
 
 int container_open(struct container *container, const char *root, const char *id)
 {
-	if (store_open(container, root, id) == 0 && store_load(container) == 0)
-		return 0;
-
-	container_close(container);
-	return -1;
+	return container_find(container, root, id) == RECORD_LOADED ? 0 : -1;
 }
 
 void container_close(struct container *container)
@@ -141,13 +156,20 @@ int container_list(const char *root, struct strings *ids)
 	return 0;
 }
 
+int store_lock_if_present(const struct container *container)
+{
+	const char *path = store_path(container, "");
+
+	if (lock_within(container->dir, path, LOCK_SECONDS_MAX) < 0)
+		return -1;
+
+	int exists = lock_take(container->dir, path);
+	return exists == 0 ? does_not_exist(container) : exists;
+}
+
 int store_lock(const struct container *container)
 {
-	int exists = lock_take(container->dir, store_path(container, ""));
-
-	if (exists < 0)
-		return -1;
-	return exists ? 0 : does_not_exist(container);
+	return store_lock_if_present(container) > 0 ? 0 : -1;
 }
 
 void store_unlock(const struct container *container)
@@ -160,60 +182,56 @@ bool store_is_locked(const struct container *container)
 	return lock_is_held(container->dir);
 }
 
-static int load(struct container *container, const char *name)
+static enum record_result load(struct container *container, const char *name)
 {
-	struct bytes text;
-
 	container->record = (struct container_record){ 0 };
-	if (file_read(container->dir, name, JSON_SIZE_MAX, &text) < 0)
-		return fail_within("container %s", container->id);
 
-	if (json_decode(&record_type, text, &container->record) < 0) {
-		container->record = (struct container_record){ 0 };
-		errno = EBADMSG;
-		return fail("the state of container %s is damaged; remove it with delete --force", container->id);
-	}
+	enum record_result result = record_load(&record_type, container->dir, name, &container->record);
+	if (result >= 0)
+		return result;
 
-	/* Engines give all their runtimes one root. */
-	errno = ENOTSUP;
-	if (container->record.format != FORMAT)
-		return fail("container %s belongs to another runtime, or to a later version", container->id);
-	return 0;
+	/* Engines give all their runtimes one root, so another format need not be one of ours. */
+	if (result == RECORD_OTHER_FORMAT)
+		fail_record("container %s belongs to another runtime, or to a later version", container->id);
+	else
+		fail_record_context("the state of container %s", container->id);
+	container->record = (struct container_record){ 0 };
+	return result;
 }
 
-int store_load_claim(struct container *container)
+enum record_result store_load_claim(struct container *container)
 {
-	return load(container, CLAIM) < 0 && errno != ENOENT ? -1 : 0;
+	enum record_result result = load(container, CLAIM);
+
+	return result == RECORD_ABSENT ? RECORD_LOADED : result;
 }
 
-int store_load(struct container *container)
+enum record_result store_load(struct container *container)
 {
-	if (load(container, RECORD) == 0)
-		return 0;
-	return errno == ENOENT ? store_load_claim(container) : -1;
-}
+	enum record_result result = load(container, RECORD);
 
-static int save(const struct container *container, const char *name, const struct json_type *type, const void *value)
-{
-	struct bytes text = json_encode(type, value, JSON_COMPACT);
-
-	if (text.size > JSON_SIZE_MAX)
-		return fail("the container's %s would be larger than the limit of %d bytes", name, JSON_SIZE_MAX);
-	if (file_replace(container->dir, name, text.data, text.size, 0600) < 0)
-		return fail_within("save the container in %s", container->root);
-	return 0;
+	return result == RECORD_ABSENT ? store_load_claim(container) : result;
 }
 
 int store_save(struct container *container)
 {
-	container->record.format = FORMAT;
-	return save(container, container->record.pid ? RECORD : CLAIM, &record_type, &container->record);
+	const char *name = container->record.pid ? RECORD : CLAIM;
+
+	if (record_save(&record_type, container->dir, name, &container->record) < 0)
+		return fail_within("save the container in %s", container->root);
+	return 0;
 }
 
 int store_save_config(const struct container *container)
 {
 	container->config->sandbox.format = OCI_SANDBOX_FORMAT;
-	return save(container, CONFIG, &oci_config_type, container->config);
+
+	struct bytes text = json_encode(&oci_config_type, container->config, JSON_COMPACT);
+	if (text.size > JSON_SIZE_MAX)
+		return fail("the container's " CONFIG " would be larger than the limit of %d bytes", JSON_SIZE_MAX);
+	if (file_replace(container->dir, CONFIG, text.data, text.size, 0600) < 0)
+		return fail_within("save the container in %s", container->root);
+	return 0;
 }
 
 struct oci_config *container_config(struct container *container)

@@ -12,23 +12,28 @@
 #pragma once
 
 #include "container/container.h"
+#include "libocispec/record.h"
 
 #define STORE_GATE "gate"
 
 /* Makes the directory of a new container, and locks it. */
 int store_create(struct container *container, const char *root, const char *id);
 
-/* Opens the directory without reading the record. Fails with errno ENOENT if there is none. */
+/* Opens the directory without reading the record. Returns 1, 0 with a message if there is none, or -1. */
 int store_open(struct container *container, const char *root, const char *id);
 
-/* Waits for the lock. Fails with errno ENOENT if the container was deleted meanwhile. */
+/* Waits a limited time for the lock. Returns 1, 0 with a message if the container was deleted meanwhile, or -1. */
+int store_lock_if_present(const struct container *container);
+
+/* The same, but a deleted container is a failure. */
 int store_lock(const struct container *container);
 void store_unlock(const struct container *container);
 bool store_is_locked(const struct container *container);
 
-/* A missing record reads as an empty one. Fails with errno EBADMSG if it is damaged. */
-int store_load(struct container *container);
-int store_load_claim(struct container *container);
+/* A container that has no record yet gets an empty one, so neither returns RECORD_ABSENT. */
+enum record_result store_load(struct container *container);
+enum record_result store_load_claim(struct container *container);
+
 int store_save(struct container *container);
 int store_save_config(const struct container *container);
 

@@ -132,6 +132,22 @@ static int wait_for_start(struct launch *launch)
 	return channel_expect(launch->channel, CHANNEL_START, &message);
 }
 
+/*
+ * Closes all but the standard streams, the inherited range and what the last steps need. Our own descriptors can lie
+ * in the gaps of that range. Close-on-exec marks them, but would close them too late (CVE-2024-21626).
+ */
+static int close_descriptors(const struct launch *launch, int init_program)
+{
+	const int kept[] = { launch->channel, init_program, launch->options->passed_fd };
+	const int last_inherited = STDERR_FILENO + launch->inherited_fds;
+
+	procfs_close();
+	for (int fd = STDERR_FILENO + 1; fd <= last_inherited; fd++)
+		if (fd != launch->channel && fd != init_program && fcntl(fd, F_GETFD) == FD_CLOEXEC)
+			close(fd);
+	return descriptors_close_from(last_inherited + 1, kept, array_count(kept));
+}
+
 int workload_run(struct launch *launch)
 {
 	struct command command;
@@ -140,9 +156,7 @@ int workload_run(struct launch *launch)
 	if ((has_init(launch) && self < 0) || inherit_settings(launch) < 0)
 		return -1;
 
-	procfs_close();
-	if (descriptors_close_from(STDERR_FILENO + 1 + launch->inherited_fds,
-				   (int[]){ launch->channel, self, launch->options->passed_fd }, 3) < 0)
+	if (close_descriptors(launch, self) < 0)
 		return -1;
 
 	reset_signals();

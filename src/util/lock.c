@@ -1,6 +1,7 @@
 #include "util/lock.h"
 
 #include <sys/file.h>
+#include <unistd.h>
 
 #include "util/cleanup.h"
 #include "util/fail.h"
@@ -26,6 +27,25 @@ int lock_take(int fd, const char *path)
 	if (found <= 0)
 		return found;
 	return named.st_dev == locked.st_dev && named.st_ino == locked.st_ino;
+}
+
+/* flock has no timeout, so this tries again and again. */
+int lock_within(int fd, const char *path, int seconds)
+{
+	enum {
+		TRIES_PER_SECOND = 250
+	};
+
+	for (int tries = 0; tries <= seconds * TRIES_PER_SECOND; tries++) {
+		if (flock(fd, LOCK_EX | LOCK_NB) == 0)
+			return 0;
+		if (errno != EWOULDBLOCK)
+			return fail_errno("lock %s", path);
+		usleep(1000000 / TRIES_PER_SECOND);
+	}
+	return fail(
+		"timed out after %d s waiting for the lock on %s; try again once the command that holds it has ended",
+		seconds, path);
 }
 
 void lock_release(int fd)

@@ -12,6 +12,9 @@ int lock_directory(const char *path);
  */
 int lock_take(int fd, const char *path);
 
+/* Takes the lock on `fd`, or fails if another holds it for that long. `path` is for the message. */
+int lock_within(int fd, const char *path, int seconds);
+
 void lock_release(int fd);
 
 /* Whether the directory is locked now, by any descriptor. */

@@ -173,6 +173,18 @@ link_each_path_to_canary() {
 	prints $'0\n1\n2' oci exec "$ID" sh -c "$list" 3</ 7</
 }
 
+@test "--preserve-fds may leave gaps, and none of the runtime's descriptors fills them" {
+	local list='ls /proc/$$/fd; :' gaps='exec "$@" 3<&- 4<&- 5</dev/null 9</dev/null'
+	set_script "$list"
+	prints $'0\n1\n2\n5\n9' sh -c "$gaps" - agent-runc-oci --log file run --preserve-fds 7 "$ID"
+
+	set_command sleep 300
+	sh -c "$gaps" - agent-runc-oci --log file create --preserve-fds 7 "$ID" </dev/null &>log
+	assert_equal "$(find -L "/proc/$(state_of pid)/fd" -mindepth 1 -maxdepth 1 '(' -type d -o -samefile file ')')" ""
+	oci start "$ID"
+	prints $'0\n1\n2\n5\n9' sh -c "$gaps" - agent-runc-oci exec --preserve-fds 7 "$ID" sh -c "$list"
+}
+
 @test "a working directory through a magic link is refused (CVE-2024-21626)" {
 	edit_config '.process.cwd = "/proc/self/fd/3"'
 	run sh -c 'agent-runc-oci run --preserve-fds 1 "$0" 3</' "$ID"

@@ -53,17 +53,28 @@ poststop stopped"
 	assert_equal "$(wc -l <stopped)" 4
 }
 
-@test "a failing poststart hook stops the container, and a failing poststop only warns" {
+@test "when a hook fails in start, the container is destroyed and poststop runs" {
 	set_command sleep 300
-	add_hook poststart false
+	add_hook poststop "echo >>$BUNDLE/stopped"
+	cp config.json good.json
+	for kind in startContainer poststart; do
+		cp good.json config.json
+		add_hook $kind false
+		detached create
+		run oci start "$ID"
+		assert_refused "$kind"
+		assert_no_trace
+	done
+	assert_equal "$(wc -l <stopped)" 2
+}
+
+@test "a failing poststop hook only warns" {
 	add_hook poststop false
 	detached create
-	run oci start "$ID"
-	assert_refused poststart
-	assert_equal "$(state_of status)" stopped
 	run oci delete "$ID"
 	assert_success
 	assert_contains poststop
+	assert_no_trace
 }
 
 @test "a hook that overstays its timeout is killed" {

@@ -93,7 +93,7 @@ static int report_next(const struct container *container, int init, int timer, s
 		return 0;
 
 	if (waits[2].revents && read(timer, &ticks, sizeof(ticks)) > 0 && print_stats(container) < 0)
-		return status_has_ended(init, false) ? 0 : -1;
+		return status_has_ended(init) ? 0 : -1;
 	return 1;
 }
 

@@ -44,14 +44,15 @@ static int read_states(const char *root, struct states *states)
 	const char *owner = user_name(geteuid());
 	list_each (id, ids) {
 		struct container container;
+		enum record_result found = container_find(&container, root, *id);
 
-		if (container_open(&container, root, *id) == 0) {
+		if (found == RECORD_LOADED) {
 			struct oci_state state = container_state(&container);
 
 			state.owner = owner;
 			list_push(states, state);
 			container_close(&container);
-		} else if (errno != ENOENT) {
+		} else if (found != RECORD_ABSENT) {
 			warning("%s: %s", *id, fail_message());
 		}
 	}

@@ -74,7 +74,10 @@ static int add(struct mount_step *step)
 {
 	struct root *root = &step->mounter->root;
 
-	cleanup_fd int mount = mount_step_make(step);
+	cleanup_fd int mount = -1;
+	int custom = step->mounter->make_custom(step->mounter->context, step->mounter, step->index, &mount);
+	if (!custom)
+		mount = mount_step_make(step);
 	if (mount < 0 || mount_target_accepts(step->mount, mount) < 0 || set_attributes(step, mount) < 0)
 		return -1;
 	if (mount_attach(mount, step->target) < 0)
@@ -82,7 +85,7 @@ static int add(struct mount_step *step)
 	if (set_propagation(step, mount) < 0 || offer_for_watching(step, mount) < 0)
 		return -1;
 
-	bool ours = !(step->options.traits & MOUNT_BIND) && !(step->options.layer && step->mount->source);
+	bool ours = !custom && !(step->options.traits & MOUNT_BIND) && !(step->options.layer && step->mount->source);
 	if (ours && root_owns(root, mount) < 0)
 		return -1;
 	if (mount_target_is_root(step->mount)) {

@@ -31,6 +31,10 @@ struct mounter {
 	bool new_ipc;             /* so its message queues are the container's own to label */
 	struct mount_broker broker;
 
+	/* Makes mount `index` if the caller defines its type. Returns 1 with the detached mount, 0 if not, or -1. */
+	int (*make_custom)(void *context, const struct mounter *mounter, size_t index, int *detached);
+	void *context;
+
 	/* Read-only tmpfs mounts stay writable until they are filled. */
 	struct LIST(int) to_seal;
 

@@ -1,6 +1,7 @@
 #include "sandbox/gateway/gateway.h"
 
 #include <fcntl.h>
+#include <sys/pidfd.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
@@ -155,8 +156,9 @@ static int finish_run(struct launch *launch)
 		return 0;
 
 	/* The published ports are free for the next run only once the gateway has exited. */
-	if (settings->publish.count)
-		TEMP_FAILURE_RETRY(waitpid(starting.pid, NULL, 0));
+	cleanup_fd int gateway = settings->publish.count ? pidfd_open(starting.pid, 0) : -1;
+	if (gateway >= 0 && status_wait_for_end(gateway))
+		waitpid(starting.pid, NULL, 0);
 	if (settings->reports_refusals)
 		gateway_summary(launch->container);
 	return 0;
@@ -181,7 +183,7 @@ static int open_way_out(struct container *container, int pidfd, struct gateway_p
 	__attribute__((cleanup(close_launch))) struct gateway_launch launch = gateway_launch_new(container);
 
 	/* Only while it lives is that pid surely the container's. */
-	if (open_network(&launch, container->record.pid, pidfd) < 0 || status_has_ended(pidfd, false))
+	if (open_network(&launch, container->record.pid, pidfd) < 0 || status_has_ended(pidfd))
 		return fail("cannot reach the network of container %s", container->id);
 	if (firewall_add_redirects(launch.network, container->root, container->config->sandbox.gateway) < 0)
 		return -1;

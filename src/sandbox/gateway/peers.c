@@ -7,7 +7,13 @@
 #include "util/cleanup.h"
 #include "util/fail.h"
 #include "util/lock.h"
+#include "util/look.h"
+#include "util/path.h"
 #include "util/text.h"
+
+enum {
+	LOCK_SECONDS_MAX = 60
+};
 
 static void close_peer(struct gateway_peer *peer)
 {
@@ -18,21 +24,30 @@ static void close_peer(struct gateway_peer *peer)
 /* Returns whether it is a peer. One that is gone, or another runtime's, is not. */
 static int open_peer(const struct container *container, const char *id, struct gateway_peer *peer)
 {
-	if (container_open(&peer->container, container->root, id) < 0)
-		return errno == ENOENT || errno == ENOTSUP || errno == EBADMSG || errno == ENOTDIR ? 0 : -1;
+	enum record_result found = container_find(&peer->container, container->root, id);
+	if (found != RECORD_LOADED)
+		return found == RECORD_UNREADABLE ? -1 : 0;
 	if (peer->container.record.network != container->record.network)
 		return 0;
 
-	peer->pidfd = status_open_init(&peer->container);
-	if (peer->pidfd < 0)
-		return errno == ESRCH ? 0 : -1;
-	return container_config(&peer->container) ? peer->container.config->sandbox.gateway != NULL : -1;
+	int running = status_find_init(&peer->container, &peer->pidfd);
+	if (running <= 0)
+		return running;
+	if (!container_config(&peer->container))
+		return -1;
+	return peer->container.config->sandbox.gateway != NULL;
 }
 
 /* On the root, since a workload could hold a lock on its own namespace. */
 int gateway_peers_lock(const struct container *container)
 {
-	return lock_directory(container->root);
+	cleanup_fd int root = open(container->root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (root < 0)
+		return fail_errno("open %s", container->root);
+	if (lock_within(root, container->root, LOCK_SECONDS_MAX) < 0)
+		return -1;
+	return take_fd(&root);
 }
 
 int gateway_peers_find(const struct container *container, struct gateway_peers *peers)
@@ -68,7 +83,7 @@ bool gateway_exists_nearby(const struct container *container)
 	if (container_list(container->root, &ids) < 0)
 		return true;
 	list_each (id, ids)
-		if (file_exists(store_path(&(struct container){ .root = container->root, .id = *id }, GATEWAY_CONTROL)))
+		if (look_status(AT_FDCWD, path_join(path_join(container->root, *id), GATEWAY_CONTROL), NULL, 0) != 0)
 			return true;
 	return false;
 }

@@ -82,8 +82,9 @@ static bool has_ended(const struct baseline *baseline)
 {
 	struct container container;
 
-	if (container_open(&container, baseline->root, baseline->id) < 0)
-		return errno == ENOENT;
+	enum record_result found = container_find(&container, baseline->root, baseline->id);
+	if (found != RECORD_LOADED)
+		return found == RECORD_ABSENT;
 
 	bool ended = !streq(container.record.created, baseline->created) ||
 		     container_status(&container) == CONTAINER_STOPPED;

@@ -1,12 +1,11 @@
 #!/usr/bin/env bats
-# What a newcomer runs first, from a copy of the checkout.
+# What a newcomer runs first, from a copy of the checkout, and with Podman as the distribution configures it.
 # Its tests build the project.
 
-load engines/engines
+load helpers
 load lab/build
 
 setup_file() {
-	ENGINE_USER=tester configure_podman
 	mkdir /home/tester/source
 	tar --create --exclude=./{.git,build,autom4te.cache,config.status} --exclude='*.[oa]' . |
 		tar --extract --directory /home/tester/source
@@ -27,6 +26,22 @@ setup() { cd /home/tester/source || return; }
 	prints '' as_tester podman ps --all --quiet
 	prints '' as_tester podman images --quiet
 	prints podman as_tester podman network ls --quiet
+}
+
+@test "the quickstart works for root, who may be unable to raise the limits that Podman asks for" {
+	run -0 setpriv --bounding-set -sys_resource prlimit --nofile=4096 env CFLAGS=-O0 contrib/quickstart
+	assert_contains $'CapBnd:\t0000000000000000'
+	chown -hR tester: build
+}
+
+@test "the README's podman run works after make install" {
+	local project
+	project=$(new_dir root)
+	tar --create --directory "$ROOTFS" . | podman import --quiet - localhost/box
+	cd "$project"
+	on_terminal expect:done -- podman run --runtime agent-runc -it -v "$PWD":/workspace -w /workspace localhost/box \
+		sh -c 'echo written >file && echo done'
+	prints written cat file
 }
 
 @test "a private prefix gets its own drop-in, and make uninstall removes all that was installed" {

@@ -74,14 +74,16 @@ static int put(int log, struct audit_event event, off_t *size)
 	return fd_write_all(log, line.data, line.size);
 }
 
-/* Any event may be the one that fills the room of another kind. */
+/* An event of any kind may take the log past another kind's limit, so every limit is checked after the write. */
 static int append(int log, enum audit_room room, struct audit_event event)
 {
 	const off_t before = lseek(log, 0, SEEK_END);
 	off_t size = before;
 
-	if (before < 0 || before >= room)
-		return before < 0 ? -1 : 0;
+	if (before < 0)
+		return -1;
+	if (before >= room)
+		return 0;
 	if (put(log, event, &size) < 0)
 		return -1;
 
@@ -97,8 +99,10 @@ static int append(int log, enum audit_room room, struct audit_event event)
 int audit_write(int log, enum audit_room room, struct audit_event event)
 {
 	void *mark = arena_mark();
-	int result = append(log, room, event) < 0 ? fail_errno("write to the audit log") : 0;
+	int result = append(log, room, event);
 
+	if (result < 0)
+		result = fail_errno("write to the audit log");
 	arena_release(mark);
 	return result;
 }

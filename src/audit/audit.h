@@ -1,8 +1,10 @@
 /*
  * The audit log: a file of JSON lines for each run of a sandbox, named TIME_ID.jsonl, so that nothing one
  * sandbox does can push out the record of another. Writers only append whole lines, and take no lock.
+ * A sandbox can cause events at will and choose text in them, so lines and logs have size limits, every value is
+ * escaped as JSON, and the values of environment variables are redacted (redact.h).
  *
- * This is all that a writer needs. container/audit_run.h gives it the descriptor.
+ * This is all that a writer needs. sandbox/audit.h gives it the descriptor.
  */
 #pragma once
 
@@ -16,7 +18,7 @@ enum {
 	AUDIT_LOG_MAX = 8 << 20,
 };
 
-/* How much of the log an event may fill. What a sandbox can repeat at will leaves room for the rest. */
+/* The size of log at which each kind of event is dropped. The kinds that a sandbox can repeat at will go first. */
 enum audit_room {
 	AUDIT_ROOM_ALLOWED = 3 << 20,
 	AUDIT_ROOM_TRAFFIC = AUDIT_LOG_MAX - (2 << 20),
@@ -39,7 +41,7 @@ struct audit_event {
 
 	const char *host, *address;
 	uint16_t port;
-	uint64_t count; /* of events that this line stands for */
+	uint64_t count; /* how many events this line stands for */
 
 	const char *action, *path, *kept;
 	const char *reason;

@@ -12,7 +12,7 @@
 #include "util/text.h"
 
 enum {
-	NAME_ID_MAX = 200, /* the lines hold all of an id */
+	NAME_ID_MAX = 200, /* a longer id is cut in the file's name, and is whole in its lines */
 	EXITS_PER_PRUNE = 256,
 	TAIL_SIZE = 4096,
 };
@@ -26,7 +26,9 @@ int audit_files_open(const char *directory, const char *created, const char *id)
 		return -1;
 
 	int log = openat(dir, name, O_WRONLY | O_APPEND | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
-	return log < 0 ? fail_errno("create a file in %s", directory) : log;
+	if (log < 0)
+		return fail_errno("create a file in %s", directory);
+	return log;
 }
 
 bool audit_files_match(const char *name, const char *prefix)
@@ -56,7 +58,7 @@ bool audit_files_prune_due(int log)
 	return lseek(log, 0, SEEK_END) > AUDIT_LARGE_LOG || arc4random_uniform(EXITS_PER_PRUNE) == 0;
 }
 
-/* A quotation mark in a value is escaped, so no text of a sandbox's can pass for this. */
+/* A quotation mark in a value is escaped, so no text from a sandbox can pass for an exit line. */
 static bool has_exit_line(int directory, const char *name, off_t size)
 {
 	static const char mark[] = "\"event\":\"exit\"";
@@ -91,8 +93,9 @@ int audit_files_prune(const char *directory)
 		large_bytes += large ? status.st_size : 0;
 		if (newer < AUDIT_LOGS_KEPT && !(large && large_bytes > AUDIT_LARGE_LOGS_BYTES))
 			continue;
-		if ((status.st_mtime < boot || has_exit_line(dir, name, status.st_size)) &&
-		    unlinkat(dir, name, 0) < 0 && errno != ENOENT)
+
+		bool has_ended = status.st_mtime < boot || has_exit_line(dir, name, status.st_size);
+		if (has_ended && unlinkat(dir, name, 0) < 0 && errno != ENOENT)
 			return fail_errno("remove the old audit log %s/%s", directory, name);
 	}
 	return 0;

@@ -17,7 +17,7 @@ int audit_files_open(const char *directory, const char *created, const char *id)
 /* Whether `name` is the log of a sandbox whose id starts with `prefix`. */
 bool audit_files_match(const char *name, const char *prefix);
 
-/* The names of such logs, oldest first. */
+/* Lists the logs that audit_files_match accepts, oldest first. */
 int audit_files_list(int directory, const char *prefix, struct strings *names);
 
 /* Whether the end of this log is a good time to prune: always if it is large, and else now and then. */

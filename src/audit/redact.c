@@ -13,7 +13,7 @@ static bool is_name_byte(char byte)
 
 const char *redact_assignment(const char *text)
 {
-	for (const char *equals = text; (equals = strchr(equals, '=')); equals++) {
+	for (const char *equals = strchr(text, '='); equals; equals = strchr(equals + 1, '=')) {
 		const char *name = equals;
 
 		while (name > text && is_name_byte(name[-1]))
@@ -85,7 +85,7 @@ struct strings redact_command(struct strings args, struct strings env)
 			break;
 		}
 
-		/* The program keeps its name, though SHELL or _ may hold the same. */
+		/* The program's name is not redacted, although SHELL or _ may have it as their value. */
 		struct variables sought = words.count ? variables : (struct variables){ 0 };
 		list_push(&words, redact_assignment(name_values(*arg, sought)));
 	}

@@ -9,11 +9,11 @@ enum {
 	REDACT_WORDS_MAX = 64,
 };
 
-/* `text` up to its first "NAME=", and then "...". An option such as --format=json is no assignment. */
+/* Returns `text` up to its first "NAME=", and then "...". An option such as --format=json is no assignment. */
 const char *redact_assignment(const char *text);
 
 /*
- * A command with its assignments cut so, and with $NAME in each argument where it had the value of a
+ * Returns the command with each assignment redacted, and with $NAME wherever an argument had the value of a
  * variable in `env` or in our own environment. A long command is cut short with "...".
  */
 struct strings redact_command(struct strings args, struct strings env);

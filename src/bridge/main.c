@@ -1,4 +1,8 @@
-/* /run/mcp/bridge NAME, inside a sandbox: to its caller it is the stdio MCP server NAME. See container/mcp.h. */
+/*
+ * /run/mcp/bridge NAME runs inside a sandbox, and to its caller it is the stdio MCP server NAME. It only copies bytes
+ * between its standard streams and that server's socket. It has no privilege that the workload lacks, so nothing
+ * outside trusts it. See sandbox/mcp.h.
+ */
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
@@ -19,19 +23,23 @@ static bool copy(int from, int to)
 	char buffer[64 << 10];
 	bool any = false;
 
-	for (ssize_t size; (size = read(from, buffer, sizeof(buffer))) > 0; any = true)
-		if (fd_write_all(to, buffer, (size_t)size) < 0)
-			break;
-	return any;
+	for (;;) {
+		ssize_t size = read(from, buffer, sizeof(buffer));
+
+		if (size <= 0 || fd_write_all(to, buffer, (size_t)size) < 0)
+			return any;
+		any = true;
+	}
 }
 
-/* A process for each direction, so that neither can hold up the other. */
+/* Each direction has a process of its own, so that neither can hold up the other. */
 static int bridge(const char *name)
 {
 	int server = message_connect(arena_printf(MCP_DIRECTORY "/%s" MCP_SOCKET_SUFFIX, name), SOCK_STREAM);
+	if (server < 0 && errno == ENOENT)
+		return fail("the policy lists no stdio MCP server called %s", name);
 	if (server < 0)
-		return errno == ENOENT ? fail("the policy lists no stdio MCP server called %s", name)
-				       : fail_errno("reach the MCP server %s", name);
+		return fail_errno("reach the MCP server %s", name);
 
 	pid_t sender = fork();
 	if (sender < 0)
@@ -45,12 +53,17 @@ static int bridge(const char *name)
 
 	bool answered = copy(server, STDOUT_FILENO);
 	kill(sender, SIGKILL);
-	return answered ? 0 : fail("the MCP server %s ended without a word; see \"agent-runc audit\" outside", name);
+	if (!answered)
+		return fail("the MCP server %s ended with no output; run \"agent-runc audit\" outside the sandbox",
+			    name);
+	return 0;
 }
 
 int main(int argc, char **argv)
 {
-	if ((argc == 2 ? bridge(argv[1]) : fail("usage: " MCP_BRIDGE " NAME")) == 0)
+	int result = argc == 2 ? bridge(argv[1]) : fail("usage: " MCP_BRIDGE " NAME");
+
+	if (result == 0)
 		return EXIT_SUCCESS;
 	fprintf(stderr, "agent-runc: %s\n", text_printable(fail_message()));
 	return EXIT_FAILURE;

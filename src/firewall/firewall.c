@@ -1,6 +1,7 @@
 /*
  * The rules are loaded by a child, for two reasons. It must enter the container's namespaces. And closing a
- * netlink socket after an nftables commit waits for RCU, longer than a whole start: the child reports first.
+ * netlink socket after an nftables commit waits for RCU, which takes longer than a whole start, so
+ * the child reports its result before it closes the socket.
  */
 #include "firewall/firewall.h"
 
@@ -21,7 +22,6 @@
 #include "util/text.h"
 
 #define LOADER "the firewall's loader"
-
 #define REMEDY "or set network=open to do without the firewall"
 #define MEMBERS_NOTE "members"
 
@@ -29,12 +29,12 @@ struct target {
 	int fd;           /* the network namespace */
 	const char *root; /* where the container's state is kept */
 	ino_t net, mount; /* the container's namespaces */
-	bool joined;      /* others may have been there first */
-	bool running;     /* so it is known to be ours */
+	bool joined;      /* the container joins an existing namespace, which may have other members */
+	bool running;     /* the container is running, so the namespace has already been checked */
 	bool jail, redirects;
 };
 
-/* Namespaces all live in one file system, so the inode tells them apart. 0 if we may not look. */
+/* Namespaces all live in one file system, so the inode tells them apart. Returns 0 if we may not look. */
 static ino_t namespace_of(const char *process, const char *kind)
 {
 	struct stat status;
@@ -43,10 +43,10 @@ static ino_t namespace_of(const char *process, const char *kind)
 }
 
 /*
- * Sets *stranger to a process of another container in the namespace, if there is one. An engine's helpers,
+ * Sets *foreign to a process of another container in the namespace, if there is one. An engine's helpers,
  * such as Podman's port forwarder, live there too, but share our mounts.
  */
-static int find_stranger(const struct target *target, const char **stranger)
+static int find_foreign_process(const struct target *target, const char **foreign)
 {
 	const ino_t our_mounts = namespace_of("self", "mnt");
 	struct strings processes;
@@ -61,7 +61,7 @@ static int find_stranger(const struct target *target, const char **stranger)
 
 		ino_t mounts = namespace_of(*process, "mnt");
 		if (mounts && mounts != our_mounts && mounts != target->mount)
-			*stranger = *process;
+			*foreign = *process;
 	}
 	return 0;
 }
@@ -74,7 +74,7 @@ static int explain_failure(void)
 	return fail_errno("load the firewall");
 }
 
-/* The runtime compares a container's grants with those of the other members, whom it finds in its own root. */
+/* Members of one network must have the same rules, and the runtime can compare them only within one --root. */
 static int check_root(int socket, const char *ours)
 {
 	const char *theirs = nft_read_note(socket, MEMBERS_NOTE);
@@ -88,25 +88,28 @@ static int check_root(int socket, const char *ours)
 	return 0;
 }
 
-/* A long path ends in its hash. */
+/* Returns the text by which the firewall records a --root. A path that is too long is cut, and ends in its hash. */
 static const char *root_note(const char *root)
 {
-	const char *real = path_real(root) ?: root;
+	const char *real = path_real(root);
 
-	return strlen(real) <= NFT_NOTE_MAX ? real
-					    : arena_printf("%.100s...%016" PRIx64, real, hash_text(HASH_START, real));
+	if (!real || strlen(real) <= NFT_NOTE_MAX)
+		return real;
+	return arena_printf("%.100s...%016" PRIx64, real, hash_text(HASH_START, real));
 }
 
 /* The first container of a pod loads the rules for all. */
-static int add_missing_rules(int socket, const struct target *target, const char *stranger)
+static int add_missing_rules(int socket, const struct target *target, const char *foreign)
 {
 	const bool has_rules = target->joined && nft_table_exists(socket);
 	const char *root = root_note(target->root);
 
-	if (stranger && !has_rules)
+	if (!root)
+		return -1;
+	if (foreign && !has_rules)
 		return fail("refusing to share the network of process %s, whose container has no firewall; "
 			    "start that one (in a pod, the infra container) with agent-runc too, " REMEDY,
-			    stranger);
+			    foreign);
 	if (has_rules && check_root(socket, root) < 0)
 		return -1;
 	if (has_rules && (!target->redirects || nft_chain_exists(socket, FIREWALL_REDIRECTS)))
@@ -122,7 +125,7 @@ static int add_missing_rules(int socket, const struct target *target, const char
 	if (nft_commit(&nft, socket) == 0)
 		return target->redirects ? firewall_add_routes(target->jail) : 0;
 
-	/* Another member was quicker. */
+	/* Another member of the network loaded its rules first. */
 	if (errno == EEXIST && target->joined && nft_table_exists(socket))
 		return has_rules ? 0 : add_missing_rules(socket, target, NULL);
 	return explain_failure();
@@ -131,15 +134,18 @@ static int add_missing_rules(int socket, const struct target *target, const char
 static int load_rules(void *context)
 {
 	const struct target *target = context;
-	const char *stranger = NULL;
+	const char *foreign = NULL;
 
-	if ((target->joined && !target->running && find_stranger(target, &stranger) < 0) ||
-	    network_enter(target->fd) < 0)
+	if (target->joined && !target->running && find_foreign_process(target, &foreign) < 0)
+		return -1;
+	if (network_enter(target->fd) < 0)
 		return -1;
 
-	/* Left open until we exit. */
+	/* The socket stays open until the loader exits, since closing it is slow. */
 	int socket = netlink_open(NETLINK_NETFILTER);
-	return socket < 0 ? explain_failure() : add_missing_rules(socket, target, stranger);
+	if (socket < 0)
+		return explain_failure();
+	return add_missing_rules(socket, target, foreign);
 }
 
 static int start_loader(struct firewall *firewall, struct target target)

@@ -56,7 +56,9 @@ static struct nlmsghdr *find_chain(int socket, const char *name)
 	struct netlink_replies replies = { 0 };
 
 	netlink_put_string(table_request(&batch, NFT_MSG_GETCHAIN, 0), NFTA_CHAIN_NAME, name);
-	return netlink_exchange(socket, &batch, &replies) == 0 && replies.count ? replies.items[0] : NULL;
+	if (netlink_exchange(socket, &batch, &replies) < 0 || !replies.count)
+		return NULL;
+	return replies.items[0];
 }
 
 bool nft_chain_exists(int socket, const char *name)
@@ -106,7 +108,7 @@ void nft_chain(struct nft *nft, const char *name)
 	chain_request(nft, name);
 }
 
-/* As nft(8) keeps a comment: a type, a size, and a string. */
+/* The comment has the layout that nft(8) uses: a type, a size, and a string. */
 void nft_note(struct nft *nft, const char *name, const char *text)
 {
 	uint8_t comment[NOTE_HEADER_SIZE + NFT_NOTE_MAX + 1] = { 0 };
@@ -300,7 +302,7 @@ void nft_match_connection_without(struct nft *nft, uint32_t mark)
 
 void nft_match_program(struct nft *nft)
 {
-	/* Any owner will do: the kernel's sockets have none. */
+	/* This matches every uid. The kernel's own sockets have no owner, so for them there is nothing to load. */
 	load_meta(nft, NFT_META_SKUID);
 	compare(nft, NFT_CMP_GTE, &(uint32_t){ 0 }, sizeof(uint32_t));
 }

@@ -35,22 +35,22 @@ bool nft_chain_exists(int socket, const char *name);
 struct nft nft_begin(void);
 void nft_table(struct nft *nft);
 
-/* Leaves the message to the caller. */
+/* On failure it sets errno, and leaves the message to the caller. */
 int nft_commit(struct nft *nft, int socket);
 
-/* A chain that only nft_goto or nft_jump leads to. */
+/* Adds a chain that only nft_goto or nft_jump leads to. */
 void nft_chain(struct nft *nft, const char *name);
 
-/* An empty chain whose comment is the first NFT_NOTE_MAX bytes of `text`. */
+/* Adds an empty chain whose comment is the first NFT_NOTE_MAX bytes of `text`. */
 void nft_note(struct nft *nft, const char *name, const char *text);
 
-/* NULL, with errno ENOENT, if there is none. */
+/* Returns the comment that nft_note stored, or NULL if there is none. */
 const char *nft_read_note(int socket, const char *name);
 
-/* A chain on a hook, such as NF_INET_LOCAL_OUT, that drops what no rule accepts. */
+/* Adds a chain on a hook, such as NF_INET_LOCAL_OUT, that drops what no rule accepts. */
 void nft_filter_chain(struct nft *nft, const char *name, uint32_t hook);
 
-/* A chain that sees the first packet of each connection that is opened from inside, before the filter. */
+/* Adds a chain that sees the first packet of each connection that is opened from inside, before the filter. */
 void nft_redirect_chain(struct nft *nft, const char *name);
 
 void nft_rule(struct nft *nft, const char *chain);
@@ -74,13 +74,13 @@ void nft_match_udp_port(struct nft *nft, enum nft_port which, uint16_t port);
 void nft_match_direction(struct nft *nft, enum ip_conntrack_dir direction);
 void nft_match_connection_without(struct nft *nft, uint32_t mark);
 
-/* Packets from a program's socket, as opposed to the kernel's own. */
+/* Matches packets from a program's socket, as opposed to the kernel's own. */
 void nft_match_program(struct nft *nft);
 
-/* No verdict: the rule goes on. */
+/* Clears the packet's mark. This is no verdict, so the rule goes on. */
 void nft_clear_mark(struct nft *nft);
 
-/* No verdict either, but it ends the rule. */
+/* Marks the packet's connection, and ends the rule without a verdict. */
 void nft_mark_connection(struct nft *nft, uint32_t mark);
 
 void nft_accept(struct nft *nft);

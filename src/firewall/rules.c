@@ -9,11 +9,11 @@ enum {
 	DNS_PORT = 53,
 	MLD2_LISTENER_REPORT = 143,
 
-	/* On a connection, where GATEWAY_MARK is on a packet. */
+	/* This conntrack mark is on every connection that was opened inside the container. */
 	OPENED_INSIDE = GATEWAY_MARK + 1,
 };
 
-/* An answer in place of silence, so that programs fail now and not after a timeout. */
+/* Packets are rejected and not dropped, so that programs fail at once and not after a timeout. */
 static void add_refusal(struct nft *nft)
 {
 	nft_chain(nft, "refuse");
@@ -26,7 +26,7 @@ static void add_refusal(struct nft *nft)
 	nft_reject(nft);
 }
 
-/* Without it no IPv6 reply finds its way. Only the kernel may send it, or it would carry data out. */
+/* IPv6 replies need neighbour discovery. Only the kernel may send it, since a program could put data in it. */
 static void accept_neighbour_discovery(struct nft *nft)
 {
 	static const uint8_t types[] = { ND_ROUTER_SOLICIT, ND_NEIGHBOR_SOLICIT, ND_NEIGHBOR_ADVERT,
@@ -43,7 +43,7 @@ static void accept_neighbour_discovery(struct nft *nft)
 	}
 }
 
-/* A jail routes every address to loopback, so there the device says nothing. */
+/* A jail routes every address to loopback, so in a jail the output device does not show that an address is local. */
 static void accept_own_addresses(struct nft *nft, const char *chain, bool jail)
 {
 	nft_rule(nft, chain);
@@ -112,7 +112,7 @@ static void add_output(struct nft *nft, bool jail)
 {
 	nft_filter_chain(nft, "output", NF_INET_LOCAL_OUT);
 
-	/* The mark goes, so that no socket of the workload's can inherit it. */
+	/* The gateway's mark is cleared as its packet passes, so that no socket of the workload's can inherit it. */
 	nft_rule(nft, "output");
 	nft_match_mark(nft, GATEWAY_MARK);
 	nft_clear_mark(nft);
@@ -122,7 +122,7 @@ static void add_output(struct nft *nft, bool jail)
 	refuse_forged_answers(nft);
 	accept_replies(nft);
 
-	/* Docker asks the outside on our behalf. It rewrites the port, so every port is refused. */
+	/* Docker's resolver would pass queries to the outside. Docker rewrites the port, so every port is refused. */
 	nft_rule(nft, "output");
 	nft_match_destination(nft, address_from_ipv4(DOCKER_RESOLVER), 32);
 	nft_goto(nft, "refuse");

@@ -59,7 +59,19 @@ dnl A sanitizer cannot be linked statically.
 AS_CASE([$CFLAGS], [*-fsanitize=*], [BRIDGE_LDFLAGS=-pie], [BRIDGE_LDFLAGS=-static-pie])
 AC_SUBST([BRIDGE_LDFLAGS])
 
-AC_CHECK_HEADER([http_parser.h], [], [AC_MSG_ERROR([http-parser is missing])])
+dnl Debian 12 and Ubuntu 24.04 ship llhttp only as source, in the package node-llhttp.
+AC_ARG_VAR([LLHTTP_SOURCE], [a directory with llhttp's api.c, http.c and llhttp.c, to compile in place of the library])
+AS_IF([test -z "$LLHTTP_SOURCE"],
+  [PKG_CHECK_MODULES([LLHTTP], [libllhttp >= 8.1], [], [LLHTTP_SOURCE=/usr/share/llhttp])])
+AM_CONDITIONAL([LLHTTP_FROM_SOURCE], [test -n "$LLHTTP_SOURCE"])
+AM_COND_IF([LLHTTP_FROM_SOURCE], [
+  AS_IF([test ! -f "$LLHTTP_SOURCE/llhttp.c"],
+    [AC_MSG_ERROR([llhttp is missing; install libllhttp-dev, llhttp-devel or node-llhttp, or set LLHTTP_SOURCE])])
+  dnl The header's place in a release of llhttp, and in Debian's package.
+  LLHTTP_CFLAGS="-isystem $LLHTTP_SOURCE/../include -isystem $LLHTTP_SOURCE/../include/llhttp"
+  LLHTTP_LIBS=
+])
+
 PKG_CHECK_MODULES([SYSTEMD], [libsystemd])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_NOTICE([cmocka is missing: "make check" will not build])])
 

@@ -10,7 +10,7 @@ License:        Apache-2.0
 Source0:        %{name}-%{version}.tar.gz
 ExclusiveArch:  x86_64 aarch64
 
-BuildRequires:  gcc git-core glibc-static make http-parser-devel
+BuildRequires:  gcc git-core glibc-static make pkgconfig(libllhttp)
 BuildRequires:  pkgconfig(cmocka) pkgconfig(libcap) pkgconfig(libcares) pkgconfig(libevent_core)
 BuildRequires:  pkgconfig(libevent_openssl) pkgconfig(libnl-3.0) pkgconfig(libseccomp) pkgconfig(libselinux)
 BuildRequires:  pkgconfig(libsystemd) pkgconfig(openssl) pkgconfig(yajl)

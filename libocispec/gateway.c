@@ -23,13 +23,13 @@ static const struct json_field secret_fields[] = {
 };
 static const struct json_type secret_type = JSON_OBJECT(oci_secret, secret_fields);
 
-static const struct json_field secret_order_fields[] = {
-	JSON_FIELD(oci_secret_order, port, "port", .required = true),
-	JSON_FIELD(oci_secret_order, url, "url", .required = true),
-	JSON_FIELD(oci_secret_order, header, "header"),
-	JSON_FIELD(oci_secret_order, credential, "credential"),
+static const struct json_field secret_message_fields[] = {
+	JSON_FIELD(oci_secret_message, port, "port", .required = true),
+	JSON_FIELD(oci_secret_message, url, "url", .required = true),
+	JSON_FIELD(oci_secret_message, header, "header"),
+	JSON_FIELD(oci_secret_message, credential, "credential"),
 };
-const struct json_type oci_secret_order_type = JSON_OBJECT(oci_secret_order, secret_order_fields);
+const struct json_type oci_secret_message_type = JSON_OBJECT(oci_secret_message, secret_message_fields);
 
 static const struct json_field gateway_fields[] = {
 	JSON_FIELD(oci_gateway, dials_from_host, "dialsFromHost", .always = true),

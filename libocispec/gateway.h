@@ -25,7 +25,7 @@ struct oci_secret {
 };
 
 /* What the gateway is told of one. This is no part of a config. */
-struct oci_secret_order {
+struct oci_secret_message {
 	uint16_t port;
 	const char *url, *header, *credential;
 };
@@ -57,4 +57,4 @@ static inline bool oci_rules_allow_any(const struct oci_egress_rules *rules)
 	return rules->allow.count || rules->allow_public.count;
 }
 
-extern const struct json_type oci_gateway_type, oci_egress_rules_type, oci_secret_order_type;
+extern const struct json_type oci_gateway_type, oci_egress_rules_type, oci_secret_message_type;

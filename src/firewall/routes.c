@@ -1,6 +1,8 @@
 #include "firewall/routes.h"
 
+#include <fcntl.h>
 #include <linux/rtnetlink.h>
+#include <string.h>
 
 #include "firewall/nft.h"
 #include "linux/net_devices.h"
@@ -8,6 +10,7 @@
 #include "net/gateway_protocol.h"
 #include "util/cleanup.h"
 #include "util/fail.h"
+#include "util/file.h"
 
 static void put_address(struct nl_msg *request, int type, struct address address)
 {
@@ -18,7 +21,9 @@ static void put_address(struct nl_msg *request, int type, struct address address
 
 static int send_request(int socket, struct netlink_batch *batch)
 {
-	return netlink_exchange(socket, batch, NULL) < 0 && errno != EEXIST ? -1 : 0;
+	if (netlink_exchange(socket, batch, NULL) < 0 && errno != EEXIST)
+		return -1;
+	return 0;
 }
 
 static int add_local_route(int socket, struct address network, uint8_t bits)
@@ -56,19 +61,40 @@ static int add_second_address(int socket)
 
 static int route_everything(int socket)
 {
-	/* It fails where IPv6 is switched off, and then no program can ask for it. */
+	/* The IPv6 route fails where IPv6 is switched off, and then no program needs it. */
 	(void)add_local_route(socket, (struct address){ 0 }, 0);
-	return add_second_address(socket) < 0 ? -1 : add_local_route(socket, address_from_ipv4(0), 0);
+	if (add_second_address(socket) < 0)
+		return -1;
+	return add_local_route(socket, address_from_ipv4(0), 0);
+}
+
+/*
+ * Connection tracking forgets a half-closed connection, and with it our redirect, after 60 quiet seconds. The
+ * gateway's keepalive probes prevent that, except while a client has stopped reading: TCP then sends window probes
+ * in their place, up to 120 seconds apart. Where /proc/sys is read-only, that one case can still lose the connection.
+ */
+static void keep_half_closed_connections(void)
+{
+	static const char seconds[] = "300";
+	cleanup_fd int fd = open("/proc/sys/net/netfilter/nf_conntrack_tcp_timeout_close_wait", O_WRONLY | O_CLOEXEC);
+
+	if (fd >= 0)
+		(void)fd_write_all(fd, seconds, strlen(seconds));
 }
 
 int firewall_add_routes(bool jail)
 {
+	keep_half_closed_connections();
 	if (loopback_up() < 0)
 		return -1;
 
 	cleanup_fd int socket = netlink_open(NETLINK_ROUTE);
-	if (socket < 0 || (jail ? route_everything(socket)
-				: add_local_route(socket, address_from_ipv4(STAND_IN_NETWORK), STAND_IN_BITS)) < 0)
+	if (socket < 0)
+		return fail_errno("open a netlink socket for the gateway's routes");
+
+	const struct address stand_ins = address_from_ipv4(STAND_IN_NETWORK);
+	int result = jail ? route_everything(socket) : add_local_route(socket, stand_ins, STAND_IN_BITS);
+	if (result < 0)
 		return fail_errno("add the gateway's routes");
 	return 0;
 }

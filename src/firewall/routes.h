@@ -1,4 +1,4 @@
-/* A packet meets the firewall only if it has a route, so these lead to loopback what is to be redirected. */
+/* A packet meets the firewall only if it has a route, so what is to be redirected is routed to loopback. */
 #pragma once
 
 #include <stdbool.h>

@@ -48,7 +48,8 @@ static const struct {
 	SOCKET(AF_INET, SOCK_DGRAM), SOCKET(AF_INET6, SOCK_DGRAM),
 	OPTION(SOL_SOCKET, SO_KEEPALIVE), OPTION(SOL_SOCKET, SO_LINGER), OPTION(SOL_SOCKET, SO_MARK),
 	OPTION(SOL_SOCKET, SO_OOBINLINE),
-	OPTION(IPPROTO_TCP, TCP_KEEPIDLE), OPTION(IPPROTO_TCP, TCP_NODELAY), OPTION(IPPROTO_TCP, TCP_NOTSENT_LOWAT),
+	OPTION(IPPROTO_TCP, TCP_KEEPIDLE), OPTION(IPPROTO_TCP, TCP_KEEPINTVL), OPTION(IPPROTO_TCP, TCP_KEEPCNT),
+	OPTION(IPPROTO_TCP, TCP_NODELAY), OPTION(IPPROTO_TCP, TCP_NOTSENT_LOWAT),
 	{ SCMP_SYS(fcntl), 1, { IS(1, F_GETFL) } },
 	{ SCMP_SYS(fcntl), 1, { IS(1, F_SETFL) } },
 	{ SCMP_SYS(fcntl), 1, { IS(1, F_SETFD) } },
@@ -59,30 +60,30 @@ static const struct {
 };
 /* clang-format on */
 
-/* Sets *walled if Landlock is really in force, which an older kernel does not let it be. */
-static int wall_off_files(struct strings readable, bool *walled)
+/* Sets *restricted if Landlock is really in force. On a kernel without Landlock it stays false. */
+static int restrict_files(struct strings readable, bool *restricted)
 {
-	*walled = false;
+	*restricted = false;
 	if (!readable.count)
 		return 0;
 	if (landlock_restrict(&(struct oci_landlock){ .read_only = readable }) < 0)
 		return -1;
 
 	int root = open("/", O_RDONLY | O_CLOEXEC);
-	*walled = root < 0;
+	*restricted = root < 0;
 	if (root >= 0)
 		close(root);
 	return 0;
 }
 
-/* An ordinary user, or root in a namespace that maps nobody else, stays who it is. */
+/* An ordinary user cannot switch, nor can root in a user namespace that maps no other id. Both keep their ids. */
 static int become_nobody(void)
 {
 	if (prctl(PR_SET_KEEPCAPS, 1) < 0 || (setgroups(0, NULL) < 0 && errno != EPERM))
 		return -1;
-	if (setresgid(NOBODY, NOBODY, NOBODY) < 0 || setresuid(NOBODY, NOBODY, NOBODY) < 0)
-		return errno == EPERM || errno == EINVAL ? 0 : -1;
-	return 0;
+	if (setresgid(NOBODY, NOBODY, NOBODY) == 0 && setresuid(NOBODY, NOBODY, NOBODY) == 0)
+		return 0;
+	return errno == EPERM || errno == EINVAL ? 0 : -1;
 }
 
 static int drop_capabilities(bool marks_sockets)
@@ -94,24 +95,33 @@ static int drop_capabilities(bool marks_sockets)
 	return result;
 }
 
-/* Everything else fails as a missing file does, which is what libraries that look for settings expect. */
+/* Returns 0 or a negative errno, as libseccomp does. */
+static int add_rules(scmp_filter_ctx filter, bool opens_files)
+{
+	array_each (call, plain_calls) {
+		int error = seccomp_rule_add(filter, SCMP_ACT_ALLOW, *call, 0);
+		if (error)
+			return error;
+	}
+	array_each (rule, narrowed_calls) {
+		int error = seccomp_rule_add_array(filter, SCMP_ACT_ALLOW, rule->call, rule->count, rule->conditions);
+		if (error)
+			return error;
+	}
+	if (!opens_files)
+		return 0;
+	return seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(openat), 1,
+				SCMP_A2_32(SCMP_CMP_EQ, O_RDONLY | O_CLOEXEC));
+}
+
+/* Every other system call fails with ENOENT, so a library that looks for a settings file carries on without it. */
 static int filter_calls(bool opens_files)
 {
 	scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(ENOENT));
-	int error = filter ? 0 : -ENOMEM;
+	int error = filter ? add_rules(filter, opens_files) : -ENOMEM;
 
-	array_each (call, plain_calls)
-		error = error ?: seccomp_rule_add(filter, SCMP_ACT_ALLOW, *call, 0);
-	array_each (rule, narrowed_calls)
-		error = error
-				?: seccomp_rule_add_array(filter, SCMP_ACT_ALLOW, rule->call, rule->count,
-							  rule->conditions);
-	if (opens_files)
-		error = error
-				?: seccomp_rule_add(filter, SCMP_ACT_ALLOW, SCMP_SYS(openat), 1,
-						    SCMP_A2_32(SCMP_CMP_EQ, O_RDONLY | O_CLOEXEC));
-	error = error ?: seccomp_load(filter);
-
+	if (!error)
+		error = seccomp_load(filter);
 	seccomp_release(filter);
 	errno = -error;
 	return error ? fail_errno("load the gateway's system call filter") : 0;
@@ -119,13 +129,13 @@ static int filter_calls(bool opens_files)
 
 int confine(const struct confinement *confinement)
 {
-	bool walled;
+	bool restricted;
 
 	if (chdir("/") < 0 || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
 		return fail_errno("confine the gateway");
-	if (wall_off_files(confinement->readable, &walled) < 0)
+	if (restrict_files(confinement->readable, &restricted) < 0)
 		return -1;
 	if (become_nobody() < 0 || drop_capabilities(confinement->marks_sockets) < 0 || prctl(PR_SET_DUMPABLE, 0) < 0)
 		return fail_errno("drop the gateway's privileges");
-	return filter_calls(walled);
+	return filter_calls(restricted);
 }

@@ -7,10 +7,10 @@
 #include "util/list.h"
 
 struct confinement {
-	/* Keeps CAP_NET_ADMIN, of which the filter leaves nothing but SO_MARK. */
+	/* Keeps CAP_NET_ADMIN. The seccomp filter permits no use of it but to set SO_MARK. */
 	bool marks_sockets;
 
-	/* Directories that stay readable, if Landlock can close all others. Otherwise no file can be opened. */
+	/* These directories stay readable if Landlock can close all others. Without Landlock no file can be opened. */
 	struct strings readable;
 };
 

@@ -4,12 +4,13 @@
 #include <sys/param.h>
 #include <sys/resource.h>
 
-#include "gateway/tunnel.h"
-
 enum {
 	CONNECTIONS_MAX = 4096,
 
-	/* For listeners, lookups and pipes. */
+	/* A half-closed connection gets at least this long for its answer, even when there is no room. */
+	EVICT_AFTER_MILLISECONDS = 2000,
+
+	/* The descriptors that are set aside for listeners, lookups and pipes. */
 	OTHER_DESCRIPTORS = 768,
 };
 
@@ -23,14 +24,16 @@ void connections_prepare(void)
 	getrlimit(RLIMIT_NOFILE, &files);
 	files.rlim_cur = files.rlim_max;
 	setrlimit(RLIMIT_NOFILE, &files);
-	room = MIN(CONNECTIONS_MAX, (files.rlim_max - MIN(OTHER_DESCRIPTORS, files.rlim_max / 2)) / 2);
+
+	const rlim_t available = files.rlim_max - MIN(OTHER_DESCRIPTORS, files.rlim_max / 2);
+	room = MIN(CONNECTIONS_MAX, available / 2);
 }
 
 static bool has_more(const struct connection *connection)
 {
-	const struct relay *relay = &connection->relay;
+	const struct relay_end *sandbox = connection->inward ? &connection->relay.server : &connection->relay.client;
 
-	return !connection->carry && !(connection->inward ? relay->server : relay->client).ended;
+	return !connection->carry && !sandbox->ended;
 }
 
 bool connections_have_more(void)
@@ -59,6 +62,34 @@ void connection_release(struct connection *connection)
 	room++;
 }
 
+void connection_note_half_closed(struct connection *connection, void (*evict)(void *carrier), void *carrier)
+{
+	connection->evict = evict;
+	connection->carrier = carrier;
+	connection->quiet_since = milliseconds_now();
+}
+
+static void evict_quietest(void)
+{
+	struct connection *quietest = NULL;
+
+	for (struct connection *each = all; each; each = each->next)
+		if (each->evict && (!quietest || each->quiet_since <= quietest->quiet_since))
+			quietest = each;
+	if (quietest && milliseconds_now() - quietest->quiet_since >= EVICT_AFTER_MILLISECONDS)
+		quietest->evict(quietest->carrier);
+}
+
+static void evict_relay(void *relay)
+{
+	relay_evict(relay);
+}
+
+static void on_half_closed(struct relay *relay)
+{
+	connection_note_half_closed(container_of(relay, struct connection, relay), evict_relay, relay);
+}
+
 static void on_relayed(struct relay *relay)
 {
 	connection_release(container_of(relay, struct connection, relay));
@@ -71,7 +102,7 @@ static void on_dialled(struct dial *dial, int server)
 	if (dial->tried)
 		connection->subject.address = &dial->addresses.items[dial->tried - 1];
 	if (server < 0) {
-		connection_refuse(connection, "unreachable");
+		connection_refuse(connection, dial->failure ? dial->failure : "unreachable");
 		return;
 	}
 	if (connection->carry) {
@@ -84,6 +115,8 @@ static void on_dialled(struct dial *dial, int server)
 
 struct connection *connection_new(int client)
 {
+	if (!room)
+		evict_quietest();
 	if (!room) {
 		report_refused(&(struct subject){ 0 }, "too-many-connections");
 		socket_reset(client);
@@ -93,6 +126,7 @@ struct connection *connection_new(int client)
 	struct connection *connection = allocate(sizeof(*connection));
 	connection->client = client;
 	connection->dial.done = on_dialled;
+	connection->relay.half_closed = on_half_closed;
 	connection->relay.done = on_relayed;
 	connection->next = all;
 	connection->link = &all;
@@ -115,11 +149,4 @@ void connection_dial(struct connection *connection, enum side side)
 	connection->dial.side = side;
 	connection->dial.port = connection->subject.port;
 	dial_start(&connection->dial);
-}
-
-void connection_tunnel(struct connection *connection)
-{
-	struct pattern target = subject_pattern(&connection->subject);
-
-	tunnel_start(&connection->dial, &target);
 }

@@ -12,10 +12,13 @@
 #include "util/message.h"
 
 enum {
-	ORDER_SECONDS = 10
+	MESSAGE_MILLISECONDS = 10000
 };
 
+/* How many of the containers that share the gateway are still running. */
 static unsigned members;
+
+static void on_connection(int socket, short what, void *argument);
 
 static int add_patterns(enum rule_effect effect, struct strings patterns)
 {
@@ -54,80 +57,91 @@ static int add_member(int pidfd)
 	return 0;
 }
 
-/* Takes *fd if it keeps it. */
-static int obey(const struct order *order, int *fd)
+/* Sets *fd to -1 if the gateway keeps that descriptor. */
+static int apply(const struct control_message *message, int *fd)
 {
-	switch (order->verb) {
-	case ORDER_DIAL_FROM_HOST:
+	switch (message->type) {
+	case CONTROL_DIAL_FROM_HOST:
 		gateway.dials_from_host = true;
 		return 0;
-	case ORDER_NETWORK:
+	case CONTROL_NETWORK:
 		gateway.network = take_fd(fd);
 		return 0;
-	case ORDER_AUDIT:
+	case CONTROL_AUDIT:
 		report_audit_to(take_fd(fd));
 		return 0;
-	case ORDER_REFUSALS:
+	case CONTROL_REFUSALS:
 		report_refusals_to(take_fd(fd));
 		return 0;
-	case ORDER_LISTEN:
-		return listener_add(order->listener, order->port, take_fd(fd));
-	case ORDER_SECRET:
+	case CONTROL_LISTEN:
+		if (message->listener == LISTENER_CONTROL)
+			return listener_add_control(take_fd(fd), on_connection);
+		return listener_add(message->listener, message->port, take_fd(fd));
+	case CONTROL_SECRET:
 		return secret_add(*fd);
-	case ORDER_BEGIN:
-		return members ? 0 : fail("the gateway was given no container");
-	case ORDER_RULES:
+	case CONTROL_BEGIN:
+		if (!members)
+			return fail("the gateway was given no container to serve");
+		return 0;
+	case CONTROL_RULES:
 		return add_rules(*fd);
-	case ORDER_MEMBER:
+	case CONTROL_MEMBER:
 		return add_member(take_fd(fd));
-	case ORDER_RESOLV_CONF:
-	case ORDER_HOSTS:
-		resolver_files_adopt(order->verb == ORDER_HOSTS ? FILE_HOSTS : FILE_RESOLV_CONF, take_fd(fd));
+	case CONTROL_RESOLV_CONF:
+	case CONTROL_HOSTS:
+		resolver_files_adopt(message->type == CONTROL_HOSTS ? FILE_HOSTS : FILE_RESOLV_CONF, take_fd(fd));
 		return 0;
 	default:
-		return fail("the gateway knows no order %u", order->verb);
+		return fail("the gateway does not know control message %u; start the sandbox anew after an upgrade",
+			    message->type);
 	}
 }
 
-/* Returns the verb. */
-static int take_order(int socket, enum order_verb first_permitted)
+/* Receives and applies one control message, and returns its type. */
+static int take_message(int socket, enum control_type first_permitted)
 {
 	cleanup_fd int fd = -1;
-	struct order order;
+	struct control_message message;
 
-	if (message_receive(socket, &order, sizeof(order), &fd) != sizeof(order) || order.protocol != GATEWAY_PROTOCOL)
-		return fail("the gateway got no order from an agent-runc of its own version");
-	if (order.verb < first_permitted)
-		return fail("the gateway has already begun");
-	return obey(&order, &fd) < 0 ? -1 : order.verb;
+	if (message_receive(socket, &message, sizeof(message), &fd) != sizeof(message) ||
+	    message.protocol != GATEWAY_PROTOCOL)
+		return fail("the gateway got no valid control message; it may be from another version of agent-runc, "
+			    "so start the sandbox anew");
+	if (message.type < first_permitted)
+		return fail("the gateway takes that control message only while it starts");
+	if (apply(&message, &fd) < 0)
+		return -1;
+	return message.type;
 }
 
 int control_read_setup(int socket)
 {
-	int verb;
+	for (;;) {
+		int type = take_message(socket, 0);
 
-	do
-		verb = take_order(socket, 0);
-	while (verb >= 0 && verb != ORDER_BEGIN);
-	return verb < 0 ? -1 : 0;
+		if (type < 0)
+			return -1;
+		if (type == CONTROL_BEGIN)
+			return 0;
+	}
 }
 
-static void on_order(int fd, short what, void *argument)
+static void on_message(int fd, short what, void *argument)
 {
 	(void)argument;
 	if (what & EV_READ) {
-		const char *reply = take_order(fd, ORDER_BEGIN + 1) < 0 ? fail_message() : "";
+		const char *reply = take_message(fd, CONTROL_BEGIN + 1) < 0 ? fail_message() : "";
 
 		message_send(fd, reply, strlen(reply) + 1, -1);
 	}
 	close(fd);
 }
 
-void control_on_connection(int socket, short what, void *argument)
+static void on_connection(int socket, short what, void *argument)
 {
 	int fd = accept4(socket, NULL, NULL, SOCK_NONBLOCK);
 
 	(void)what, (void)argument;
 	if (fd >= 0)
-		wait_once(fd, EV_READ, ORDER_SECONDS, on_order, NULL);
+		wait_once(fd, EV_READ, MESSAGE_MILLISECONDS, on_message, NULL);
 }

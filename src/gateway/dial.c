@@ -6,12 +6,12 @@
 #include "util/cleanup.h"
 
 enum {
-	/* An address with others behind it gets less time. */
+	/* An address gets less time if there are others left to try. */
 	CONNECT_SECONDS = 4,
 	LAST_CONNECT_SECONDS = 30,
 };
 
-/* Unlike SO_ERROR, this leaves the failure of a server that has answered for the relay to pass on. */
+/* A server may answer and reset at once. SO_ERROR would consume that error, which the relay must pass on. */
 static bool was_established(int fd)
 {
 	return recv(fd, &(char){ 0 }, 1, MSG_PEEK) >= 0 || errno == EAGAIN;
@@ -42,7 +42,7 @@ void dial_start(struct dial *dial)
 	while (dial->tried < dial->addresses.count) {
 		union socket_address server;
 		socklen_t size = address_to_socket(dial->addresses.items[dial->tried++], dial->port, &server);
-		bool last = dial->tried == dial->addresses.count;
+		int seconds = dial->tried == dial->addresses.count ? LAST_CONNECT_SECONDS : CONNECT_SECONDS;
 
 		cleanup_fd int fd = socket_on(dial->side, server.any.sa_family);
 		if (fd < 0 || (connect(fd, &server.any, size) < 0 && errno != EINPROGRESS))
@@ -50,8 +50,7 @@ void dial_start(struct dial *dial)
 		if (is_connected(fd))
 			dial->done(dial, take_fd(&fd));
 		else
-			wait_once(take_fd(&fd), EV_WRITE, last ? LAST_CONNECT_SECONDS : CONNECT_SECONDS, on_connected,
-				  dial);
+			wait_once(take_fd(&fd), EV_WRITE, seconds * 1000, on_connected, dial);
 		return;
 	}
 	dial->done(dial, -1);

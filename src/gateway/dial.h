@@ -12,7 +12,8 @@ struct dial {
 	struct addresses addresses;
 	uint16_t port;
 
-	size_t tried; /* how many of the addresses; the last of these is the one that answered */
+	size_t tried;        /* how many addresses were tried; the last of these is the one that answered */
+	const char *failure; /* if a proxy is to blame, the reason for the audit log; valid only within `done` */
 };
 
 void dial_start(struct dial *dial);

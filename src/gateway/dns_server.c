@@ -44,7 +44,8 @@ static void on_resolved(struct name_waiter *waiter, const struct name *name)
 	free(question);
 }
 
-/* Whether this is a resolver trying a search domain on its way to a name that we will allow. */
+/* Whether the name is an allowed one with a search domain appended. Resolvers try those first, so they go unreported.
+ */
 static bool is_search_attempt(const struct host_name *name, struct strings domains)
 {
 	struct host_name domain, stem;
@@ -60,14 +61,15 @@ static bool is_search_attempt(const struct host_name *name, struct strings domai
 	return false;
 }
 
-/* DNS_OK if the name is to be looked up, else the code to reply with. */
+/* Returns DNS_OK if the name is to be looked up, and otherwise the code to reply with. */
 static enum dns_code admit(const struct question *question)
 {
 	const struct resolver_settings settings = resolver_settings();
 	const struct host_name *name = &question->query.name;
 	enum verdict verdict = rules_judge_name(&gateway.rules, name, PORT_ANY);
 
-	/* Docker's resolver, passing on our own query. A refusal sends us to the next server at once. */
+	/* This is our own query, passed on by Docker's resolver. A refusal makes our lookup try the next server at
+	 * once. */
 	if (settings.through_docker && !address_is_loopback(address_of_socket(&question->client.any)))
 		return DNS_REFUSED;
 

@@ -3,12 +3,20 @@
 #include <ctype.h>
 #include <linux/netfilter_ipv4.h>
 
+#include "gateway/exchange.h"
+#include "gateway/upstream.h"
 #include "net/gateway_protocol.h"
 #include "net/tls_hello.h"
 #include "util/arena.h"
 
 enum {
-	HTTPS_PORT = 443
+	/*
+	 * How long we wait for a client's first bytes, to see whether they are plain HTTP. The wait is short on other
+	 * ports than HTTP's own, since in some protocols the server speaks first.
+	 */
+	HTTP_PORT_WAIT_MILLISECONDS = 10000,
+	OTHER_PORT_WAIT_MILLISECONDS = 300,
+	FIRST_BYTES_MAX = 4096,
 };
 
 static enum inspection fail_inspection(const struct subject *subject, const char *reason)
@@ -17,14 +25,15 @@ static enum inspection fail_inspection(const struct subject *subject, const char
 	return INSPECTION_FAILED;
 }
 
-/* Many sites share an address, and its server goes by the name in the hello. */
+/* Many sites share one address, and the server picks among them by the name in the TLS hello. So that name is judged.
+ */
 static enum inspection inspect_hello(struct relay *relay, const uint8_t *data, size_t size)
 {
 	struct subject subject = container_of(relay, struct connection, relay)->subject;
 	struct host_name server_name;
 	enum tls_hello hello = tls_hello_parse(data, size, &server_name);
 
-	/* To allow an address is to allow whatever lives there. */
+	/* A rule for an address allows every site at that address, unless its name is denied. */
 	bool by_address = !subject.name;
 
 	if (hello == TLS_INCOMPLETE)
@@ -40,7 +49,8 @@ static enum inspection inspect_hello(struct relay *relay, const uint8_t *data, s
 	if (by_address)
 		return INSPECTION_PASSED;
 
-	/* On 443 only text, such as SSH's greeting, is surely not TLS to a lenient server. */
+	/* A lenient server on port 443 might take any binary start for TLS. Only text, such as SSH's greeting, is safe.
+	 */
 	if (hello == TLS_MALFORMED || (hello == TLS_OTHER_PROTOCOL && subject.port == HTTPS_PORT && !isprint(data[0])))
 		return fail_inspection(&subject, "bad-tls-hello");
 	if (hello == TLS_NAMELESS && subject.port == HTTPS_PORT)
@@ -48,8 +58,8 @@ static enum inspection inspect_hello(struct relay *relay, const uint8_t *data, s
 	return INSPECTION_PASSED;
 }
 
-/* Neighbours are reached directly. A name that has no address here may have one at the proxy. */
-static bool takes_proxy(const struct connection *connection)
+/* Private addresses are dialled directly. A name that has no address here may have one at the proxy. */
+static bool is_behind_proxy(const struct connection *connection)
 {
 	const struct addresses *found = &connection->dial.addresses;
 	const struct address *first = found->count ? found->items : NULL;
@@ -58,13 +68,51 @@ static bool takes_proxy(const struct connection *connection)
 	       !proxy_is_bypassed(gateway.proxy, connection->subject.name, first, connection->subject.port);
 }
 
-static void go_out(struct connection *connection)
+static bool may_tunnel(const struct connection *connection)
 {
+	return is_behind_proxy(connection) && gateway.proxy->https;
+}
+
+/* Whether the connection goes to the proxy for plain HTTP, if that is what the client turns out to speak. */
+static bool may_forward(const struct connection *connection)
+{
+	return is_behind_proxy(connection) && gateway.proxy->http && !connection->route &&
+	       connection->subject.port != HTTPS_PORT;
+}
+
+static void tunnel_or_dial(struct connection *connection)
+{
+	const struct pattern target = subject_pattern(&connection->subject);
+
 	connection->relay.inspect = inspect_hello;
-	if (takes_proxy(connection))
-		connection_tunnel(connection);
+	if (may_tunnel(connection))
+		upstream_tunnel(&connection->dial, &target);
 	else
 		connection_dial(connection, home_side());
+}
+
+/* A wrong guess is safe, since either way leads only to the host and port that have been judged. */
+static void on_first_bytes(int client, short what, void *argument)
+{
+	struct connection *connection = argument;
+	char start[FIRST_BYTES_MAX + 1] = "";
+
+	if (what & EV_READ && recv(client, start, FIRST_BYTES_MAX, MSG_PEEK) > 0 && request_is_plain_http(start)) {
+		connection->carry = exchange_with_proxy;
+		upstream_connect(&connection->dial);
+	} else {
+		tunnel_or_dial(connection);
+	}
+}
+
+static void go_out(struct connection *connection)
+{
+	int wait = connection->subject.port == HTTP_PORT ? HTTP_PORT_WAIT_MILLISECONDS : OTHER_PORT_WAIT_MILLISECONDS;
+
+	if (may_forward(connection))
+		wait_once(connection->client, EV_READ, wait, on_first_bytes, connection);
+	else
+		tunnel_or_dial(connection);
 }
 
 static const char *reason_against(struct address address, enum verdict verdict)
@@ -100,8 +148,8 @@ static void on_resolved(struct name_waiter *waiter, const struct name *name)
 		}
 	}
 
-	/* A proxy picks among the addresses itself, so with one every address must pass. */
-	if (reason && (!connection->dial.addresses.count || takes_proxy(connection))) {
+	/* A proxy picks among the addresses itself, so if a proxy may be used, every address must pass. */
+	if (reason && (!connection->dial.addresses.count || may_tunnel(connection) || may_forward(connection))) {
 		connection->subject.address = &connection->address;
 		connection_refuse(connection, reason);
 	} else {
@@ -121,7 +169,7 @@ static void serve_name(struct connection *connection, const struct host_name *na
 		connection_refuse(connection, reason_of(verdict));
 }
 
-/* A program that finds a name in /etc/hosts never asks us, and comes with the real address. */
+/* A program that finds a name in /etc/hosts sends no DNS query, and connects to the real address. */
 static enum verdict judge_by_hosts_file(struct connection *connection)
 {
 	void *mark = arena_mark();
@@ -156,9 +204,10 @@ static void serve_address(struct connection *connection)
 	if (verdict_allows(verdict)) {
 		addresses_add(&connection->dial.addresses, address);
 		go_out(connection);
+	} else if (address_class(address) == ADDRESS_LOCAL) {
+		connection_refuse(connection, reason_against(address, verdict));
 	} else {
-		connection_refuse(connection, address_class(address) == ADDRESS_LOCAL ? reason_against(address, verdict)
-										      : reason_of(verdict));
+		connection_refuse(connection, reason_of(verdict));
 	}
 }
 
@@ -184,7 +233,7 @@ void egress_serve(struct connection *connection, uint16_t unused)
 	connection->address = address_of_socket(&destination.any);
 	connection->subject.port = port_of_socket(&destination);
 
-	/* To the rules, port 0 would mean any port. */
+	/* Port 0 is refused, since the rules would read it as any port. */
 	const struct name *name = names_find(connection->address);
 	if (connection->subject.port == PORT_ANY)
 		connection_refuse(connection, "no-destination");

@@ -32,9 +32,9 @@ struct event *timer_new(event_callback_fn callback, void *argument)
 	return timer;
 }
 
-void wait_once(int fd, short what, int seconds, event_callback_fn callback, void *argument)
+void wait_once(int fd, short what, int milliseconds, event_callback_fn callback, void *argument)
 {
-	struct timeval limit = { .tv_sec = seconds };
+	struct timeval limit = { .tv_sec = milliseconds / 1000, .tv_usec = milliseconds % 1000 * 1000L };
 
 	if (event_base_once(gateway.events, fd, what | EV_TIMEOUT, callback, argument, &limit) < 0)
 		abort();

@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include "gateway/control.h"
 #include "gateway/dns_server.h"
 #include "gateway/egress.h"
 #include "gateway/secret.h"
@@ -12,30 +11,26 @@ enum {
 	ACCEPTS_PER_TURN = 32
 };
 
+typedef void serve_fn(struct connection *connection, uint16_t port);
+
 struct listener {
-	const struct service *service;
+	serve_fn *serve; /* NULL unless this is a TCP socket */
 	uint16_t port;
 	struct event *ready;
 };
 
 static struct LIST(struct listener *) listeners;
 
-struct service {
-	event_callback_fn on_ready;
-
-	/* For on_connection. */
-	void (*serve)(struct connection *connection, uint16_t port);
-};
-
 static void accept_some(const struct listener *listener, int fd, int most)
 {
-	int client;
+	for (int i = 0; i < most; i++) {
+		int client = accept4(fd, NULL, NULL, SOCK_NONBLOCK);
+		if (client < 0)
+			return;
 
-	for (int i = 0; i < most && (client = accept4(fd, NULL, NULL, SOCK_NONBLOCK)) >= 0; i++) {
 		struct connection *connection = connection_new(client);
-
 		if (connection)
-			listener->service->serve(connection, listener->port);
+			listener->serve(connection, listener->port);
 	}
 }
 
@@ -45,7 +40,7 @@ static void on_connection(int fd, short what, void *listener)
 	accept_some(listener, fd, ACCEPTS_PER_TURN);
 }
 
-/* "localhost" is either address, and a server may have taken just one. */
+/* Both loopback addresses are tried, since a server on "localhost" may listen on just one of them. */
 static void forward(struct connection *connection, enum side side, uint16_t port)
 {
 	connection->inward = side == SIDE_SANDBOX;
@@ -66,26 +61,38 @@ static void forward_outward(struct connection *connection, uint16_t port)
 	forward(connection, SIDE_HOST, port);
 }
 
-static const struct service services[] = {
-	[LISTENER_CONTROL] = { control_on_connection, NULL },
-	[LISTENER_DNS] = { dns_server_on_query, NULL },
-	[LISTENER_REDIRECTED] = { on_connection, egress_serve },
-	[LISTENER_PUBLISHED] = { on_connection, forward_inward },
-	[LISTENER_HOST_PORT] = { on_connection, forward_outward },
-	[LISTENER_SECRET] = { on_connection, secret_serve },
-};
+static int add(int fd, event_callback_fn on_ready, serve_fn *serve, uint16_t port)
+{
+	struct listener *listener = arena_new(struct listener);
+
+	*listener = (struct listener){ serve, port, watch(fd, EV_READ, on_ready, listener) };
+	list_push(&listeners, listener);
+	return 0;
+}
 
 int listener_add(enum listener_kind kind, uint16_t port, int fd)
 {
-	if (kind >= array_count(services))
+	switch (kind) {
+	case LISTENER_DNS:
+		return add(fd, dns_server_on_query, NULL, port);
+	case LISTENER_REDIRECTED:
+		return add(fd, on_connection, egress_serve, port);
+	case LISTENER_PUBLISHED:
+		sockets_want(SIDE_SANDBOX);
+		return add(fd, on_connection, forward_inward, port);
+	case LISTENER_HOST_PORT:
+		sockets_want(SIDE_HOST);
+		return add(fd, on_connection, forward_outward, port);
+	case LISTENER_SECRET:
+		return add(fd, on_connection, secret_serve, port);
+	default:
 		return fail("the gateway knows no listener of kind %u", kind);
-	if (kind == LISTENER_PUBLISHED || kind == LISTENER_HOST_PORT)
-		sockets_want(kind == LISTENER_PUBLISHED ? SIDE_SANDBOX : SIDE_HOST);
+	}
+}
 
-	struct listener *listener = arena_new(struct listener);
-	*listener = (struct listener){ &services[kind], port, watch(fd, EV_READ, services[kind].on_ready, listener) };
-	list_push(&listeners, listener);
-	return 0;
+int listener_add_control(int fd, event_callback_fn on_ready)
+{
+	return add(fd, on_ready, NULL, 0);
 }
 
 void listeners_close(void)
@@ -93,11 +100,11 @@ void listeners_close(void)
 	list_each (listener, listeners) {
 		int fd = event_get_fd((*listener)->ready);
 
-		if ((*listener)->service->serve)
+		if ((*listener)->serve)
 			accept_some(*listener, fd, SOMAXCONN);
 		event_free((*listener)->ready);
 
-		/* Not a close: a reply that is still owed must not go to whatever gets the number next. */
+		/* The number stays in use, so that a late DNS reply cannot go to another socket that gets it. */
 		dup2(STDERR_FILENO, fd);
 	}
 }

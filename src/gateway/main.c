@@ -15,16 +15,31 @@ enum {
 };
 
 /* From inside a container's network, a proxy on the host's loopback is out of reach. */
+static bool is_reachable(const struct proxy_server *proxy)
+{
+	if (!proxy)
+		return false;
+	if (gateway.dials_from_host)
+		return true;
+	if (proxy->address.kind == PATTERN_HOST)
+		return !streq(proxy->address.name.text, "localhost");
+	return !address_is_loopback(proxy->address.network);
+}
+
 static int find_proxy(void)
 {
-	if (proxy_from_environment(&gateway.proxy) < 0)
-		return -1;
-	if (!gateway.proxy || gateway.dials_from_host)
-		return 0;
+	struct proxy *proxy;
 
-	const struct pattern *server = &gateway.proxy->server;
-	if (server->kind == PATTERN_HOST ? streq(server->name.text, "localhost") : address_is_loopback(server->network))
-		gateway.proxy = NULL;
+	if (proxy_from_environment(&proxy) < 0)
+		return -1;
+	if (!proxy)
+		return 0;
+	if (!is_reachable(proxy->http))
+		proxy->http = NULL;
+	if (!is_reachable(proxy->https))
+		proxy->https = NULL;
+	if (proxy->http || proxy->https)
+		gateway.proxy = proxy;
 	return 0;
 }
 
@@ -37,14 +52,14 @@ static int prepare(void)
 	gateway.events = event_base_new();
 	if (!gateway.events)
 		return fail_errno("create an event loop");
-	if (control_read_setup(STDIN_FILENO) < 0 || sockets_settle() < 0 || resolver_prepare() < 0 || find_proxy() < 0)
+	if (control_read_setup(STDIN_FILENO) < 0 || sockets_prepare() < 0 || resolver_prepare() < 0 || find_proxy() < 0)
 		return -1;
 
 	struct strings readable = resolver_files_open();
 	return confine(&(struct confinement){ .marks_sockets = !gateway.dials_from_host, .readable = readable });
 }
 
-/* A program may write and exit at once, and count on the kernel to deliver. */
+/* A program may write and exit at once, and count on the kernel to deliver its bytes. So we relay a while longer. */
 static void pass_on_last_bytes(void)
 {
 	listeners_close();
@@ -57,7 +72,7 @@ static void pass_on_last_bytes(void)
 static int serve(int argc, char **argv)
 {
 	if (argc != 2)
-		return fail("this program is for agent-runc to start");
+		return fail("only agent-runc starts this program; do not run it by hand");
 	gateway.id = argv[1];
 
 	if (prepare() < 0)
@@ -76,6 +91,6 @@ int main(int argc, char **argv)
 		fprintf(stderr, "agent-runc-gateway: %s\n", text_printable(fail_message()));
 	report_end(result < 0 ? fail_message() : NULL);
 
-	/* Nothing needs to be undone, and what a sanitizer does at exit would meet the filter. */
+	/* Nothing needs to be undone, and the seccomp filter would refuse the calls that a sanitizer makes at exit. */
 	_exit(result < 0 ? EXIT_FAILURE : EXIT_SUCCESS);
 }

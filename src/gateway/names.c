@@ -10,7 +10,7 @@
 #include "net/gateway_protocol.h"
 
 enum {
-	/* Without the network's first and last address. */
+	/* The first and last address of the stand-in network are not given out. */
 	NAMES_MAX = (1 << (32 - STAND_IN_BITS)) - 2,
 	LOOKUPS_MAX = 128,
 
@@ -19,9 +19,9 @@ enum {
 };
 
 struct record {
-	struct name name; /* first, and its host first in it, so that a host name serves as a key */
+	struct name name; /* must come first, so that a bare host name can serve as the search key */
 	int64_t expires;
-	struct name_waiter *waiters; /* there are some just while a lookup runs */
+	struct name_waiter *waiters; /* NULL unless a lookup is running */
 };
 
 static void *by_host;
@@ -63,7 +63,8 @@ static void on_resolved(void *context, const struct resolution *resolution)
 	struct record *record = context;
 	struct name_waiter *waiter = record->waiters;
 
-	/* Behind a proxy it is usual for no outside name to resolve. */
+	/* Behind a proxy, outside names often do not resolve here. Such a name gets a stand-in, and the proxy resolves
+	 * it. */
 	bool left_to_proxy = gateway.proxy && resolution->code != DNS_OK;
 	int seconds = left_to_proxy ? KEEP_SECONDS_MAX : resolution->seconds;
 
@@ -114,7 +115,8 @@ void names_resolve(const struct host_name *host, struct name_waiter *waiter)
 		record->waiters = waiter;
 		lookups++;
 
-		/* Only a name that is listed in full may be short for a longer one. */
+		/* Search domains apply only to a name that a rule lists in full, never to one that a wildcard or group
+		 * allows. */
 		bool search = rules_judge_name(&gateway.rules, host, PORT_ANY) != VERDICT_PUBLIC_ONLY;
 		resolver_look_up(host, search, on_resolved, record);
 	}

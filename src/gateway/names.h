@@ -13,7 +13,7 @@ struct name {
 };
 
 struct name_waiter {
-	/* A name without a stand-in does not outlast the call. */
+	/* If `name` has no stand-in address, it is valid only during the call. */
 	void (*done)(struct name_waiter *waiter, const struct name *name);
 	struct name_waiter *next;
 };
@@ -23,5 +23,5 @@ void names_resolve(const struct host_name *host, struct name_waiter *waiter);
 
 bool name_has_stand_in(const struct name *name);
 
-/* NULL if the address stands for no name. */
+/* Returns NULL if the address stands for no name. */
 const struct name *names_find(struct address stand_in);

@@ -1,6 +1,7 @@
 #include "gateway/relay.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/sockios.h>
 #include <netinet/tcp.h>
 #include <poll.h>
@@ -10,28 +11,145 @@
 
 #include "gateway/sockets.h"
 #include "net/tls_hello.h"
+#include "util/cleanup.h"
 
 enum {
 	/* After this many steps a busy connection lets the others have a turn. */
 	STEPS_PER_TURN = 16,
 
 	/* How long half a hello, or the last bytes from a failed peer, may wait without any progress. */
-	PATIENCE_SECONDS = 30,
+	STALL_SECONDS = 30,
+
+	/* Together the pipes stay well below 64 MiB, beyond which the kernel shrinks all of a user's new pipes. */
+	PIPE_COUNT = 8,
+	PIPE_SIZE = 512 * 1024,
+	COPY_SIZE = 64 * 1024,
+
+	/* Fewer bytes than this are quicker to copy than to pass through a pipe. */
+	BULK_SIZE = 16 * 1024,
 };
+
+enum flow_step {
+	FLOW_MOVED,
+	FLOW_DRY,  /* the sender has nothing more for now */
+	FLOW_FULL, /* the receiver takes nothing more for now */
+	FLOW_END,
+	FLOW_SENDER_FAILED, /* errno has the cause, for both kinds of failure */
+	FLOW_RECEIVER_FAILED,
+};
+
+enum ending {
+	CLOSE_BOTH,
+	RESET_CLIENT,
+	RESET_BOTH,
+};
+
+static struct pipe {
+	int ends[2];
+	bool open, taken;
+} pipes[PIPE_COUNT];
+
+static struct pipe *take_pipe(void)
+{
+	array_each (pipe, pipes) {
+		if (pipe->taken)
+			continue;
+		if (!pipe->open) {
+			if (pipe2(pipe->ends, O_NONBLOCK | O_CLOEXEC) < 0)
+				return NULL;
+			fcntl(pipe->ends[0], F_SETPIPE_SZ, PIPE_SIZE);
+		}
+		pipe->open = true;
+		pipe->taken = true;
+		return pipe;
+	}
+	return NULL;
+}
+
+/* Gives the pipe back, and drops whatever still waits in it. */
+static void flow_abandon(struct flow *flow)
+{
+	if (!flow->pipe)
+		return;
+	/* A pipe that is not empty is closed, so that no other connection gets its bytes. */
+	if (flow->waiting) {
+		close_fd(&flow->pipe->ends[0]);
+		close_fd(&flow->pipe->ends[1]);
+		flow->pipe->open = false;
+	}
+	flow->pipe->taken = false;
+	flow->pipe = NULL;
+	flow->waiting = 0;
+}
+
+static enum flow_step nothing_read(ssize_t result)
+{
+	if (result == 0)
+		return FLOW_END;
+	return errno == EAGAIN ? FLOW_DRY : FLOW_SENDER_FAILED;
+}
+
+static enum flow_step nothing_written(void)
+{
+	return errno == EAGAIN ? FLOW_FULL : FLOW_RECEIVER_FAILED;
+}
+
+/* Peeks first, and then takes from the sender's queue only the bytes that the receiver accepted. */
+static enum flow_step copy(struct flow *flow)
+{
+	static char buffer[COPY_SIZE];
+
+	ssize_t size = recv(flow->from, buffer, sizeof(buffer), MSG_PEEK);
+	if (size <= 0)
+		return nothing_read(size);
+	flow->bulk = size >= BULK_SIZE;
+	size = send(flow->to, buffer, (size_t)size, 0);
+	if (size < 0)
+		return nothing_written();
+	return recv(flow->from, buffer, (size_t)size, MSG_TRUNC) == size ? FLOW_MOVED : FLOW_SENDER_FAILED;
+}
+
+static enum flow_step flow_step(struct flow *flow)
+{
+	if (!flow->pipe) {
+		flow->pipe = flow->bulk ? take_pipe() : NULL;
+		if (!flow->pipe)
+			return copy(flow);
+
+		ssize_t size = splice(flow->from, NULL, flow->pipe->ends[1], NULL, PIPE_SIZE, SPLICE_F_NONBLOCK);
+		if (size <= 0) {
+			flow_abandon(flow);
+			if (size < 0 && errno != EAGAIN)
+				return FLOW_SENDER_FAILED;
+			/* splice stops short at an urgent byte, so only a plain read can tell that the stream is dry.
+			 */
+			return copy(flow);
+		}
+		flow->waiting = (size_t)size;
+	}
+
+	ssize_t size = splice(flow->pipe->ends[0], NULL, flow->to, NULL, flow->waiting, SPLICE_F_NONBLOCK);
+	if (size < 0)
+		return nothing_written();
+	flow->waiting -= (size_t)size;
+	if (!flow->waiting)
+		flow_abandon(flow);
+	return FLOW_MOVED;
+}
 
 static struct relay_end *other(struct relay_end *end)
 {
 	return end == &end->relay->client ? &end->relay->server : &end->relay->client;
 }
 
-static void finish(struct relay *relay, bool cleanly)
+static void finish(struct relay *relay, enum ending ending)
 {
 	struct relay_end *ends[] = { &relay->client, &relay->server };
 
 	array_each (end, ends) {
 		event_free((*end)->ready);
 		flow_abandon(&(*end)->flow);
-		if (cleanly)
+		if (ending == CLOSE_BOTH || (ending == RESET_CLIENT && *end == &relay->server))
 			close((*end)->flow.from);
 		else
 			socket_reset((*end)->flow.from);
@@ -79,7 +197,7 @@ static void pump(struct relay_end *end)
 	}
 }
 
-/* A reset would discard what is still unsent. The poll makes the kernel wake us when that has gone. */
+/* A reset would discard what is still unsent. The poll makes the kernel wake us once all has been sent. */
 static bool is_flushed(const struct relay_end *end)
 {
 	struct pollfd socket = { .fd = end->flow.from, .events = POLLOUT };
@@ -97,7 +215,7 @@ static void finish_after_failure(struct relay_end *failed)
 	/* EPIPE says that the peer had closed in good order before it refused more. */
 	if (failed->error == EPIPE)
 		shutdown(failed->flow.to, SHUT_WR);
-	finish(failed->relay, false);
+	finish(failed->relay, RESET_BOTH);
 }
 
 static struct relay_end *failed_end(struct relay *relay)
@@ -112,26 +230,30 @@ static void wake_in(struct relay *relay, int seconds)
 	evtimer_add(relay->timer, &(struct timeval){ .tv_sec = seconds });
 }
 
-/* Ends every callback, since it may free the relay. */
+/* Decides whether the relay goes on. It may free the relay, so it comes last in every callback. */
 static void conclude(struct relay *relay)
 {
 	struct relay_end *failed = failed_end(relay);
 
 	if (relay->aborted) {
-		finish(relay, false);
+		finish(relay, RESET_BOTH);
 		return;
 	}
-	if (relay->yielded || failed)
-		wake_in(relay, relay->yielded ? 0 : PATIENCE_SECONDS);
+	if (relay->yielded)
+		wake_in(relay, 0);
+	else if (failed)
+		wake_in(relay, STALL_SECONDS);
+	if (relay->client.ended)
+		relay->half_closed(relay);
 	if (!relay->client.ended || !relay->server.ended)
 		return;
 	if (failed)
 		finish_after_failure(failed);
 	else
-		finish(relay, true);
+		finish(relay, CLOSE_BOTH);
 }
 
-/* The bytes stay in the socket's queue, and are relayed like any others once they have passed. */
+/* Shows the client's first bytes to relay->inspect. They stay in the socket's queue, and are relayed if they pass. */
 static void inspect(struct relay *relay)
 {
 	static uint8_t first[TLS_HELLO_MAX];
@@ -148,7 +270,7 @@ static void inspect(struct relay *relay)
 	if (result == INSPECTION_PASSED)
 		relay->inspect = NULL;
 	else if (result == INSPECTION_NEEDS_MORE)
-		wake_in(relay, PATIENCE_SECONDS);
+		wake_in(relay, STALL_SECONDS);
 	else
 		relay->aborted = true;
 }
@@ -163,7 +285,7 @@ static void advance(struct relay_end *end)
 		pump(end);
 }
 
-/* Nobody reads a socket that has ended, so nobody else would see it fail. */
+/* A socket that has ended is no longer read, so we must ask for its error. */
 static void check_ended(struct relay_end *end)
 {
 	int error = 0;
@@ -215,8 +337,13 @@ void relay_start(struct relay *relay, int client, int server)
 	conclude(relay);
 }
 
+void relay_evict(struct relay *relay)
+{
+	finish(relay, RESET_CLIENT);
+}
+
 void relay_cut(struct relay *relay)
 {
 	if (relay->timer)
-		finish(relay, false);
+		finish(relay, RESET_BOTH);
 }

@@ -26,7 +26,7 @@ struct stream {
 	int64_t last_time;
 };
 
-/* Each has its own rate, and allowed ones less room, so that no flood of those can hide a refusal. */
+/* Each stream has its own rate limit, and allowed events get less of the log, so that they cannot hide a refusal. */
 static struct stream allowed = { .event = "allowed", .room = AUDIT_ROOM_ALLOWED };
 static struct stream refused = { .event = "refused", .room = AUDIT_ROOM_TRAFFIC };
 
@@ -108,7 +108,7 @@ static void record(struct stream *stream, const struct subject *subject, const c
 		return;
 	if (stream->paid_until - now >= (int64_t)LINES_AT_ONCE * MILLISECONDS_PER_LINE) {
 		if (stream->skipped++ == 0)
-			wait_once(-1, 0, 1, on_pause, stream);
+			wait_once(-1, 0, 1000, on_pause, stream);
 		return;
 	}
 	stream->paid_until = MAX(stream->paid_until, now) + MILLISECONDS_PER_LINE;
@@ -122,7 +122,7 @@ static void record(struct stream *stream, const struct subject *subject, const c
 							.reason = reason });
 }
 
-/* Writes each line once. One more than the summary shows tells that there were more. */
+/* Writes each distinct line once. It writes one line more than the summary shows, as a sign that there were more. */
 static void note_refusal(const char *subject, const char *reason)
 {
 	static char noted[REFUSALS_SHOWN + 1][HOST_NAME_LENGTH_MAX + 64];

@@ -1,4 +1,4 @@
-/* Tells the audit log what was allowed and refused, at a bounded rate, and the jail what to sum up at exit. */
+/* Tells the audit log what was allowed and refused, at a bounded rate, and notes refusals for the jail's summary. */
 #pragma once
 
 #include "net/rules.h"
@@ -8,7 +8,7 @@ struct subject {
 	const struct host_name *name;
 	const struct address *address;
 	uint16_t port;
-	const char *forwarded_by; /* the policy key */
+	const char *forwarded_by; /* the policy key that forwards this connection, such as "publish" */
 };
 
 void report_audit_to(int log);
@@ -17,11 +17,11 @@ void report_refusals_to(int file);
 void report_allowed(const struct subject *subject);
 void report_refused(const struct subject *subject, const char *reason);
 
-/* The last words. `failure` is NULL for a normal end. */
+/* Writes what is still to be reported as the gateway ends. `failure` is NULL for a normal end. */
 void report_end(const char *failure);
 
-/* For a verdict that does not allow. */
+/* Returns the reason to report for a verdict that does not allow. */
 const char *reason_of(enum verdict verdict);
 
-/* The name if it has one, else the address, with the port. */
+/* Returns the subject's name, or its address if it has no name, with the port. */
 struct pattern subject_pattern(const struct subject *subject);

@@ -20,18 +20,18 @@ static const struct refusal old_version = { "505 HTTP Version Not Supported", "n
 static const struct refusal upgrade = { "426 Upgrade Required", "upgrade" };
 
 /* clang-format off */
-/* To some servers "_" is "-". */
+/* Some servers read "_" in a header's name as "-", so the patterns match both. */
 static const char *const dropped_headers[] = {
-	/* Those that we write ourselves, or that belong to one hop. */
+	/* We write these headers ourselves, or they apply to one hop only. */
 	"host", "content[-_]length", "transfer[-_]encoding", "connection", "keep-alive", "te", "trailer",
 	"upgrade", "http2-settings", "proxy[-_]*",
-	/* Those by which a front server may pick another site, path or method. */
+	/* A front server may pick another site, path or method by these headers. */
 	"forwarded", "x[-_]forwarded[-_]*", "x[-_]host", "x[-_]original[-_]*", "x[-_]rewrite[-_]url",
 	"x[-_]http[-_]host[-_]override", "x[-_]http[-_]method*", "x[-_]method[-_]override",
 };
 /* clang-format on */
 
-/* Is the parser's sign to stop. */
+/* Returns -1, which stops the parser when a callback returns it. */
 static int refuse(struct requests *requests, const struct refusal *refusal)
 {
 	requests->refusal = refusal;
@@ -81,7 +81,7 @@ static int judge_header(struct requests *requests, const char *name, const char 
 		requests->chunked = true;
 	}
 
-	/* Java offers HTTP/2 with every request, and does as well without. */
+	/* Java offers an upgrade to HTTP/2 with every request, and works as well when the offer is dropped. */
 	if (strcasecmp(name, "upgrade") == 0 && !streq(value, "h2c"))
 		return refuse(requests, &upgrade);
 
@@ -90,19 +90,7 @@ static int judge_header(struct requests *requests, const char *name, const char 
 	return 0;
 }
 
-static int finish_header(struct requests *requests)
-{
-	if (!requests->has_value)
-		return evbuffer_get_length(requests->name) ? refuse(requests, &malformed) : 0;
-
-	int result = judge_header(requests, text_of(requests->name), text_of(requests->value));
-	clear(requests->name);
-	clear(requests->value);
-	requests->has_value = false;
-	return result;
-}
-
-/* A server may decode a path, even twice, before it takes out "..". */
+/* Escaped dots and percent signs are refused too, since a server may decode a path twice before it resolves "..". */
 static bool stays_below(const char *target, const char *base)
 {
 	static const char *const climbing[] = { "..", "%2e", "%25" };
@@ -119,21 +107,26 @@ static bool stays_below(const char *target, const char *base)
 	return strncmp(target, base, length) == 0 && (length == end || target[length] == '/');
 }
 
-/* A server may leave such a body unread and take it for a request, whose own body is then our next head. */
-static bool has_needless_body(const struct http_parser *parser)
+/*
+ * A server may leave the body of a GET unread and parse it as the next request. That forged request could take our
+ * next head, with the credential, as its own body.
+ */
+static bool has_needless_body(const llhttp_t *parser)
 {
-	bool body = parser->flags & F_CHUNKED || (parser->flags & F_CONTENTLENGTH && parser->content_length);
+	bool body = parser->flags & F_CHUNKED || (parser->flags & F_CONTENT_LENGTH && parser->content_length);
 
 	return body && (parser->method == HTTP_GET || parser->method == HTTP_HEAD || parser->method == HTTP_OPTIONS);
 }
 
 static int judge_request(struct requests *requests, const char *target)
 {
-	const struct http_parser *parser = &requests->parser;
+	const llhttp_t *parser = &requests->parser;
+	const int oldest_minor_version = requests->route->to_proxy ? 0 : 1;
+	const bool parser_saw_chunked = parser->flags & F_CHUNKED;
 
 	if (parser->method == HTTP_CONNECT || parser->method == HTTP_TRACE)
 		return refuse(requests, &bad_method);
-	if (parser->http_major != 1 || parser->http_minor != 1)
+	if (parser->http_major != 1 || parser->http_minor < oldest_minor_version || parser->http_minor > 1)
 		return refuse(requests, &old_version);
 	if (!target || strpbrk(target, " \t"))
 		return refuse(requests, &malformed);
@@ -141,70 +134,90 @@ static int judge_request(struct requests *requests, const char *target)
 		return refuse(requests, &other_route);
 	if (!stays_below(target, requests->route->url.path))
 		return refuse(requests, &other_path);
-	if (requests->chunked != !!(parser->flags & F_CHUNKED) ||
-	    (requests->chunked && parser->flags & F_CONTENTLENGTH) || has_needless_body(parser))
+	if (requests->chunked != parser_saw_chunked || has_needless_body(parser))
+		return refuse(requests, &ambiguous);
+
+	/* HTTP/1.0 has no chunks, so its receiver would not know where the body ends. */
+	if (requests->chunked && (parser->flags & F_CONTENT_LENGTH || parser->http_minor == 0))
 		return refuse(requests, &ambiguous);
 	return 0;
 }
 
 static void write_head(struct requests *requests, const char *target)
 {
-	const struct http_parser *parser = &requests->parser;
+	const llhttp_t *parser = &requests->parser;
 	const struct route *route = requests->route;
 	struct evbuffer *output = requests->output;
 
-	evbuffer_add_printf(output, "%s %s HTTP/1.1\r\nHost: %s\r\n", http_method_str(parser->method), target,
-			    route->url.authority);
+	evbuffer_add_printf(output, "%s ", llhttp_method_name(parser->method));
+	if (route->to_proxy)
+		evbuffer_add_printf(output, "http://%s", route->url.authority);
+	evbuffer_add_printf(output, "%s HTTP/1.%d\r\nHost: %s\r\n", target, parser->http_minor, route->url.authority);
 	if (route->header)
 		evbuffer_add_printf(output, "%s: %s\r\n", route->header, route->credential);
 	if (requests->chunked)
 		evbuffer_add_printf(output, "Transfer-Encoding: chunked\r\n");
-	if (parser->flags & F_CONTENTLENGTH)
+	if (parser->flags & F_CONTENT_LENGTH)
 		evbuffer_add_printf(output, "Content-Length: %" PRIu64 "\r\n", parser->content_length);
-	if (!http_should_keep_alive(parser))
+	if (route->to_proxy || !llhttp_should_keep_alive(parser))
 		evbuffer_add_printf(output, "Connection: close\r\n");
 	evbuffer_add_buffer(output, requests->headers);
 	add(output, "\r\n", 2);
 }
 
-static int on_target(struct http_parser *parser, const char *data, size_t size)
+/* llhttp does not limit the size of a head, so we do. Trailers, the fields after a chunked body, are dropped. */
+static int collect(struct requests *requests, struct evbuffer *buffer, const char *data, size_t size)
 {
-	struct requests *requests = parser->data;
-
-	add(requests->target, data, size);
+	if (requests->in_body)
+		return 0;
+	requests->head_size += size;
+	if (requests->head_size > REQUEST_HEAD_MAX)
+		return refuse(requests, &too_large);
+	add(buffer, data, size);
 	return 0;
 }
 
-/* Fields after a chunked body are left out. */
-static int on_name(struct http_parser *parser, const char *data, size_t size)
+static int on_target(llhttp_t *parser, const char *data, size_t size)
+{
+	struct requests *requests = parser->data;
+
+	return collect(requests, requests->target, data, size);
+}
+
+static int on_name(llhttp_t *parser, const char *data, size_t size)
+{
+	struct requests *requests = parser->data;
+
+	return collect(requests, requests->name, data, size);
+}
+
+static int on_value(llhttp_t *parser, const char *data, size_t size)
+{
+	struct requests *requests = parser->data;
+
+	return collect(requests, requests->value, data, size);
+}
+
+static int on_header_end(llhttp_t *parser)
 {
 	struct requests *requests = parser->data;
 
 	if (requests->in_body)
 		return 0;
-	if (requests->has_value && finish_header(requests) < 0)
-		return -1;
-	add(requests->name, data, size);
-	return 0;
+	requests->head_size += strlen(": \r\n");
+
+	int result = judge_header(requests, text_of(requests->name), text_of(requests->value));
+	clear(requests->name);
+	clear(requests->value);
+	return result;
 }
 
-static int on_value(struct http_parser *parser, const char *data, size_t size)
-{
-	struct requests *requests = parser->data;
-
-	if (!requests->in_body) {
-		requests->has_value = true;
-		add(requests->value, data, size);
-	}
-	return 0;
-}
-
-static int on_head(struct http_parser *parser)
+static int on_head_end(llhttp_t *parser)
 {
 	struct requests *requests = parser->data;
 	const char *target = text_of(requests->target);
 
-	if (finish_header(requests) < 0 || judge_request(requests, target) < 0)
+	if (judge_request(requests, target) < 0)
 		return -1;
 	write_head(requests, target);
 	clear(requests->target);
@@ -212,10 +225,13 @@ static int on_head(struct http_parser *parser)
 	return 0;
 }
 
-static int on_body(struct http_parser *parser, const char *data, size_t size)
+static int on_body(llhttp_t *parser, const char *data, size_t size)
 {
 	struct requests *requests = parser->data;
 
+	/* An empty chunk would end the body. */
+	if (size == 0)
+		return 0;
 	if (requests->chunked)
 		evbuffer_add_printf(requests->output, "%zx\r\n", size);
 	add(requests->output, data, size);
@@ -224,30 +240,32 @@ static int on_body(struct http_parser *parser, const char *data, size_t size)
 	return 0;
 }
 
-static int on_end(struct http_parser *parser)
+static int on_request_end(llhttp_t *parser)
 {
 	struct requests *requests = parser->data;
 
 	if (requests->chunked)
 		evbuffer_add_printf(requests->output, "0\r\n\r\n");
-	requests->in_body = requests->chunked = false;
-	return 0;
+	requests->in_body = false;
+	requests->chunked = false;
+	requests->head_size = 0;
+	requests->complete = requests->route->to_proxy;
+	return requests->complete ? HPE_PAUSED : 0;
 }
 
-static const struct http_parser_settings callbacks = {
+static const llhttp_settings_t callbacks = {
 	.on_url = on_target,
 	.on_header_field = on_name,
 	.on_header_value = on_value,
-	.on_headers_complete = on_head,
+	.on_header_value_complete = on_header_end,
+	.on_headers_complete = on_head_end,
 	.on_body = on_body,
-	.on_message_complete = on_end,
+	.on_message_complete = on_request_end,
 };
 
-static const struct refusal *refusal_of(enum http_errno error)
+static const struct refusal *refusal_of(llhttp_errno_t error)
 {
 	switch (error) {
-	case HPE_HEADER_OVERFLOW:
-		return &too_large;
 	case HPE_INVALID_CONTENT_LENGTH:
 	case HPE_UNEXPECTED_CONTENT_LENGTH:
 	case HPE_INVALID_TRANSFER_ENCODING:
@@ -260,30 +278,47 @@ static const struct refusal *refusal_of(enum http_errno error)
 
 const struct refusal *requests_feed(struct requests *requests, const char *data, size_t size)
 {
-	/* The parser stops after a request that offered an upgrade. */
-	while (size && !requests->refusal) {
-		size_t taken = http_parser_execute(&requests->parser, &callbacks, data, size);
+	llhttp_t *parser = &requests->parser;
+	const char *end = data + size;
 
-		if (requests->parser.http_errno != HPE_OK && !requests->refusal)
-			requests->refusal = refusal_of(requests->parser.http_errno);
-		data += taken;
-		size -= taken;
+	if (requests->refusal || requests->complete)
+		return requests->refusal;
+
+	/* The parser pauses after a request that offered an upgrade. We dropped the offer, so HTTP/1.1 goes on. */
+	llhttp_errno_t error = llhttp_execute(parser, data, size);
+	while (error == HPE_PAUSED_UPGRADE) {
+		data = llhttp_get_error_pos(parser);
+		llhttp_resume_after_upgrade(parser);
+		error = llhttp_execute(parser, data, (size_t)(end - data));
 	}
+	if (error != HPE_OK && !requests->complete && !requests->refusal)
+		requests->refusal = refusal_of(error);
 	return requests->refusal;
+}
+
+bool request_is_plain_http(const char *start)
+{
+	const char *after_method = start + strspn(start, "ABCDEFGHIJKLMNOPQRSTUVWXYZ-");
+
+	if (after_method == start || !text_after(after_method, " /") || strcasestr(start, "\nUpgrade: websocket"))
+		return false;
+
+	/* The bytes may end within a long target. */
+	const char *after_target = after_method + 1 + strcspn(after_method + 1, " \r\n");
+	return !*after_target || text_after(after_target, " HTTP/1.");
 }
 
 void requests_begin(struct requests *requests, const struct route *route, struct evbuffer *output)
 {
-	*requests = (struct requests){ route,
-				       output,
+	*requests = (struct requests){ .route = route,
+				       .output = output,
 				       .target = evbuffer_new(),
 				       .name = evbuffer_new(),
 				       .value = evbuffer_new(),
 				       .headers = evbuffer_new() };
 	if (!requests->target || !requests->name || !requests->value || !requests->headers)
 		abort();
-	http_parser_set_max_header_size(REQUEST_HEAD_MAX);
-	http_parser_init(&requests->parser, HTTP_REQUEST);
+	llhttp_init(&requests->parser, HTTP_REQUEST, &callbacks);
 	requests->parser.data = requests;
 }
 

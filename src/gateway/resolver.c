@@ -36,10 +36,12 @@ int resolver_prepare(void)
 	if (getrandom(&seed, sizeof(seed), 0) != sizeof(seed))
 		return fail_errno("get random bytes");
 	srand(seed);
-	return ares_library_init(ARES_LIB_INIT_ALL) == ARES_SUCCESS ? 0 : fail("c-ares failed to start");
+	if (ares_library_init(ARES_LIB_INIT_ALL) != ARES_SUCCESS)
+		return fail("the DNS library c-ares failed to start");
+	return 0;
 }
 
-/* c-ares may not be destroyed from within its own callback, so this follows every call into it. */
+/* c-ares may not be destroyed from within its own callback, so this function follows every call into c-ares. */
 static void conclude(struct lookup *lookup)
 {
 	struct timeval time;
@@ -91,7 +93,7 @@ static void avoid_workloads_ports(int fd)
 
 	if (getsockname(fd, &local.any, &size) < 0)
 		return;
-	/* Both families keep the port in the same place. If it is taken, an ephemeral one must do. */
+	/* Both families keep the port in the same place. If that port is taken, the kernel picks an ephemeral one. */
 	local.v4.sin_port = htons((uint16_t)(OWN_PORTS_START + arc4random_uniform(UINT16_MAX - OWN_PORTS_START)));
 	(void)bind(fd, &local.any, size);
 }

@@ -1,6 +1,6 @@
 /*
  * Asks the real resolver about one name, without blocking. Every lookup has a c-ares channel of its own,
- * and so the settings of that moment and a fresh source port.
+ * so it uses the current resolv.conf and a fresh source port.
  */
 #pragma once
 
@@ -10,7 +10,7 @@
 struct resolution {
 	enum dns_code code;         /* DNS_OK, DNS_NO_SUCH_NAME or DNS_SERVER_FAILURE */
 	struct addresses addresses; /* IPv4 first */
-	int seconds;                /* for which they hold */
+	int seconds;                /* how long the addresses may be cached */
 };
 
 typedef void resolved_fn(void *context, const struct resolution *resolution);

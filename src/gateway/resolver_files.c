@@ -15,7 +15,7 @@ enum {
 };
 
 struct file {
-	const char *path; /* NULL for an engine's, which is bound into the container and so never replaced */
+	const char *path; /* NULL for an engine's file, which is bound into the container and so never replaced */
 	int fd;
 };
 
@@ -41,7 +41,7 @@ void resolver_files_adopt(enum resolver_file which, int fd)
 		close(fd);
 }
 
-/* Where opening is no longer permitted, the file that we hold must do. */
+/* Picks up a file that was replaced. If the gateway may no longer open files, it keeps the descriptor that it has. */
 static void reopen(struct file *file)
 {
 	int fd = file->path ? open(file->path, O_RDONLY | O_CLOEXEC) : -1;
@@ -71,7 +71,7 @@ static struct file *in_use(enum resolver_file which)
 	return gateway.dials_from_host ? &host_files[which] : &engine_files[which];
 }
 
-/* A file that cannot be read has no lines. */
+/* A file that cannot be read counts as empty. */
 static struct strings read_lines(struct file *file)
 {
 	struct bytes content;
@@ -127,7 +127,7 @@ struct resolver_settings resolver_settings(void)
 
 	/*
 	 * Docker's resolver knows the neighbours. It passes other names to the host's servers, but from
-	 * inside the container's network, where the firewall stops it. So we ask those next.
+	 * inside the container's network, where the firewall stops it. So we ask the host's servers next.
 	 */
 	settings.through_docker = address_equal(listed.servers.items[0], address_from_ipv4(DOCKER_RESOLVER));
 	if (settings.through_docker) {

@@ -1,9 +1,9 @@
 /*
- * The key `secret`. The sandbox speaks plain HTTP to a port on its loopback; we add the secret, and speak
+ * Serves the policy key `secret`. The sandbox speaks plain HTTP to a port on its loopback; we add the secret, and speak
  * TLS to the one server that the port stands for.
  *
- *	client ──> request ──> tls ──> server
- *	client <────────────── tls <── server         replies pass as they come, unread
+ *	client ──> request ──> TLS ──> server
+ *	client <────────────── TLS <── server         replies pass as they come, unread
  *
  * Loading OpenSSL doubles the time that it takes to execute a gateway, so the gateway is linked twice:
  * with secret.c, and for sandboxes that have no secret with secret_none.c.
@@ -12,8 +12,8 @@
 
 #include "gateway/connection.h"
 
-/* Reads a struct oci_secret_order from `fd`. Only before the gateway is confined. */
+/* Reads a struct oci_secret_message from `fd`. It also reads the trusted certificates, so call it before confine. */
 int secret_add(int fd);
 
-/* For a connection to the port of a secret that was added. */
+/* Serves a connection to the port of a secret that was added. */
 void secret_serve(struct connection *connection, uint16_t port);

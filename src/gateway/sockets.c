@@ -29,7 +29,7 @@ static int new_socket(int family)
 	return socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 }
 
-/* The child. It ends when the gateway does. */
+/* Runs in the child that makes sockets in the other network. The child ends when the gateway does. */
 static int make_sockets(int requests)
 {
 	int family;
@@ -61,12 +61,16 @@ static int start_maker(void)
 		_exit(make_sockets(pair[1]) < 0);
 	close(pair[1]);
 	maker = pair[0];
-	return pid < 0 ? fail_errno("fork") : 0;
+	if (pid < 0)
+		return fail_errno("start the process that makes sockets for forwarded ports");
+	return 0;
 }
 
-int sockets_settle(void)
+int sockets_prepare(void)
 {
-	if ((maker_wanted && start_maker() < 0) || (home_side() == SIDE_SANDBOX && network_enter(gateway.network) < 0))
+	if (maker_wanted && start_maker() < 0)
+		return -1;
+	if (home_side() == SIDE_SANDBOX && network_enter(gateway.network) < 0)
 		return -1;
 	close_fd(&gateway.network);
 	return 0;
@@ -74,7 +78,9 @@ int sockets_settle(void)
 
 int socket_exempt(int fd)
 {
-	return gateway.dials_from_host ? 0 : setsockopt(fd, SOL_SOCKET, SO_MARK, &(int){ GATEWAY_MARK }, sizeof(int));
+	if (gateway.dials_from_host)
+		return 0;
+	return setsockopt(fd, SOL_SOCKET, SO_MARK, &(int){ GATEWAY_MARK }, sizeof(int));
 }
 
 int socket_on(enum side side, int family)

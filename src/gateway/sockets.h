@@ -1,5 +1,5 @@
 /*
- * The gateway's own sockets. It lives in the network from which it dials out, so for a forwarded port on
+ * The gateway's own sockets. The gateway lives in the network from which it dials out, so for a forwarded port on
  * the other side it keeps a child there, whose whole job is to make sockets.
  */
 #pragma once
@@ -11,16 +11,16 @@ enum side {
 	SIDE_SANDBOX,
 };
 
-/* The side from which the gateway dials out. */
+/* Returns the side from which the gateway dials out. */
 enum side home_side(void);
 
-/* Says, before sockets_settle, that sockets will be wanted on that side. */
+/* Says, before sockets_prepare, that sockets will be wanted on that side. */
 void sockets_want(enum side side);
 
-/* Starts that child if it is wanted, and moves to the home side. */
-int sockets_settle(void);
+/* Starts the child that makes sockets, if one is needed, and moves the gateway to its home side. */
+int sockets_prepare(void);
 
-/* A non-blocking TCP socket that the firewall lets out, or -1. */
+/* Returns a non-blocking TCP socket that the firewall lets out, or -1. */
 int socket_on(enum side side, int family);
 
 /* Makes the firewall let out a socket of the home side. */

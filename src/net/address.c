@@ -42,10 +42,11 @@ static const struct {
 	{ IPV6(3, 0x20), ADDRESS_PUBLIC },
 };
 
+/* These IPv6 ranges carry an IPv4 address, to which their packets are delivered. */
 static const struct {
 	struct range range;
 	unsigned offset; /* of the IPv4 address, in bytes */
-	uint32_t flip;
+	uint32_t flip;   /* the bits of that address that are stored inverted */
 } wrappers[] = {
 	{ IPV6(96, 0), 12, 0 },                      /* IPv4-compatible */
 	{ IPV6(96, [8] = 0xff, 0xff), 12, 0 },       /* IPv4-translated */

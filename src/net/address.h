@@ -26,12 +26,12 @@ union socket_address {
 };
 
 enum address_class {
-	ADDRESS_PUBLIC, /* the ranges for documentation too */
+	ADDRESS_PUBLIC, /* includes the ranges that are reserved for documentation */
 	ADDRESS_PRIVATE,
 	ADDRESS_LOCAL, /* loopback, link-local, unspecified, multicast, and metadata services */
 };
 
-/* Takes dotted quads and IPv6 alone: no octal, short form or zone. Records no failure. */
+/* Accepts only dotted quads and IPv6, with no octal, short form or zone. It records no failure message. */
 bool address_parse(const char *text, struct address *address);
 struct address_text address_text(struct address address);
 
@@ -41,13 +41,13 @@ int address_family(struct address address);
 uint32_t address_ipv4(struct address address);
 bool address_equal(struct address a, struct address b);
 
-/* The unspecified addresses too, which lead to the same place. */
+/* This is also true of 0.0.0.0 and ::, since a connection to either goes to loopback. */
 bool address_is_loopback(struct address address);
 
 /* Clears all but the first `bits` of the 128. */
 struct address address_prefix(struct address address, unsigned bits);
 
-/* The IPv4 address that NAT64, 6to4, Teredo and the like would deliver to, else the address itself. */
+/* Returns the IPv4 address that NAT64, 6to4, Teredo and the like would deliver to, or else the address itself. */
 struct address address_unwrap(struct address address);
 
 enum address_class address_class(struct address address);

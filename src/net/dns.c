@@ -17,22 +17,24 @@ enum {
 	FLAG_RECURSION_AVAILABLE = 0x0080,
 };
 
-/* The first name in a packet has nothing to point back to, so compression is an error like any other. */
+/* The first name in a packet has nothing to point back to, so a compression pointer is a format error. */
 static enum dns_code read_name(struct reader *packet, struct host_name *name)
 {
 	char text[WIRE_NAME_MAX];
 	size_t length = 0;
-	bool hidden_dot = false;
+	bool dot_in_label = false;
 
-	for (struct reader label; (label = reader_vector(packet, 1)).left > 0;) {
+	for (struct reader label = reader_vector(packet, 1); label.left > 0; label = reader_vector(packet, 1)) {
 		if (label.left > HOST_LABEL_LENGTH_MAX || length + label.left + 1 >= WIRE_NAME_MAX)
 			return DNS_FORMAT_ERROR;
-		hidden_dot |= memchr(label.next, '.', label.left) != NULL;
+		dot_in_label |= memchr(label.next, '.', label.left) != NULL;
 		memcpy(text + length, label.next, label.left);
 		length += label.left;
 		text[length++] = '.';
 	}
-	return length > 0 && !hidden_dot && host_name_parse(text, length, name) ? DNS_OK : DNS_NO_SUCH_NAME;
+	if (length == 0 || dot_in_label || !host_name_parse(text, length, name))
+		return DNS_NO_SUCH_NAME;
+	return DNS_OK;
 }
 
 enum dns_code dns_parse_query(const uint8_t *packet, size_t size, struct dns_query *query)
@@ -44,7 +46,7 @@ enum dns_code dns_parse_query(const uint8_t *packet, size_t size, struct dns_que
 	uint32_t questions = reader_number(&reader, 2);
 	reader_take(&reader, 6);
 
-	if (reader.spoiled || query->flags & FLAG_REPLY)
+	if (reader.overrun || query->flags & FLAG_REPLY)
 		return DNS_NO_REPLY;
 	if (query->flags & FLAG_OPCODE)
 		return DNS_NOT_IMPLEMENTED;
@@ -52,7 +54,7 @@ enum dns_code dns_parse_query(const uint8_t *packet, size_t size, struct dns_que
 	enum dns_code code = read_name(&reader, &query->name);
 	query->type = (uint16_t)reader_number(&reader, 2);
 	uint32_t class = reader_number(&reader, 2);
-	if (questions != 1 || code == DNS_FORMAT_ERROR || reader.spoiled)
+	if (questions != 1 || code == DNS_FORMAT_ERROR || reader.overrun)
 		return DNS_FORMAT_ERROR;
 
 	query->question_size = size - HEADER_SIZE - reader.left;

@@ -1,4 +1,4 @@
-/* The little DNS that the gateway speaks to a sandbox: one question in, at most one address out (RFC 1035). */
+/* The subset of DNS that the gateway speaks to a sandbox: one question in, at most one address out (RFC 1035). */
 #pragma once
 
 #include "net/address.h"
@@ -25,7 +25,7 @@ struct dns_query {
 	uint16_t id, flags, type;
 	struct host_name name;
 
-	/* As it came, since some clients expect their own mix of cases back. */
+	/* The question as it came, since some clients expect their own mix of upper and lower case in the reply. */
 	uint8_t question[DNS_QUESTION_MAX];
 	size_t question_size;
 };

@@ -1,9 +1,9 @@
 /*
  * What the runtime and the gateway agree on.
  *
- * The runtime gives orders, each one a message with at most one descriptor: first on the gateway's
- * standard input, up to ORDER_BEGIN, and later one for each connection to the control socket. Those
- * get a reply, which is a string: empty, or what went wrong.
+ * The runtime sends control messages, each with at most one descriptor: first on the gateway's standard input,
+ * up to CONTROL_BEGIN, and later one for each connection to the control socket. The later ones get a reply, which
+ * is a string: empty, or what went wrong.
  */
 #pragma once
 
@@ -11,10 +11,11 @@
 #include <stdint.h>
 
 enum {
-	/* A gateway outlives upgrades of the runtime, so every order says which protocol it is in. */
+	/* A gateway outlives upgrades of the runtime, so every message says which protocol it is in. */
 	GATEWAY_PROTOCOL = 1,
 
-	/* On the gateway's own packets, which the firewall lets out. Setting a mark takes a capability. */
+	/* The firewall lets out packets with this mark, which are the gateway's own. Setting a mark takes a capability.
+	 */
 	GATEWAY_MARK = 0x61720000,
 
 	/* Where the firewall sends connections: on loopback, above the ephemeral ports. */
@@ -27,10 +28,11 @@ enum {
 	/* Each allowed name gets an address in 198.19.0.0/17, part of a range that the internet never routes. */
 	STAND_IN_BITS = 17,
 
+	/* How many refusals a jail lists when it ends. */
 	REFUSALS_SHOWN = 20,
 };
 
-/* A jail's queries come straight, with or without a firewall. An engine's container may serve DNS itself. */
+/* A jail's queries must arrive even with no firewall to redirect them. An engine's container may need port 53. */
 static inline uint16_t gateway_dns_port(bool jail)
 {
 	return jail ? 53 : 61053;
@@ -44,21 +46,22 @@ static inline uint16_t gateway_dns_port(bool jail)
 /* Docker's resolver, 127.0.0.11, which lives inside the container's network. */
 #define DOCKER_RESOLVER 0x7f00000bU
 
-enum order_verb {
-	/* Before ORDER_BEGIN alone. */
-	ORDER_DIAL_FROM_HOST,
-	ORDER_NETWORK,  /* the sandbox's network namespace */
-	ORDER_AUDIT,    /* the audit log; the container's id is the program's argument */
-	ORDER_REFUSALS, /* a file that gets a line "HOST[:PORT] REASON" for each new refusal */
-	ORDER_LISTEN,   /* a bound socket */
-	ORDER_SECRET,   /* a file that holds a struct oci_secret_order */
-	ORDER_BEGIN,
+enum control_type {
+	/* These are valid only up to CONTROL_BEGIN. Each comment describes the descriptor that comes with the message.
+	 */
+	CONTROL_DIAL_FROM_HOST,
+	CONTROL_NETWORK,  /* the sandbox's network namespace */
+	CONTROL_AUDIT,    /* the audit log; the container's id is the program's argument */
+	CONTROL_REFUSALS, /* a file that gets a line "HOST[:PORT] REASON" for each new refusal */
+	CONTROL_LISTEN,   /* a bound socket */
+	CONTROL_SECRET,   /* a file that holds a struct oci_secret_message */
+	CONTROL_BEGIN,
 
-	/* At any time. */
-	ORDER_RULES,  /* a file that holds a struct oci_egress_rules, to add to those in force */
-	ORDER_MEMBER, /* a pidfd; the gateway ends when the last of these processes has */
-	ORDER_RESOLV_CONF,
-	ORDER_HOSTS,
+	/* These are valid at any time. */
+	CONTROL_RULES,  /* a file that holds a struct oci_egress_rules, to add to those in force */
+	CONTROL_MEMBER, /* a pidfd; the gateway ends when the last of these processes has */
+	CONTROL_RESOLV_CONF,
+	CONTROL_HOSTS,
 };
 
 enum listener_kind {
@@ -66,16 +69,20 @@ enum listener_kind {
 	LISTENER_DNS,
 	LISTENER_REDIRECTED,
 	LISTENER_PUBLISHED, /* on the host's loopback, for a port on the sandbox's */
-	LISTENER_HOST_PORT, /* the other way round */
+	LISTENER_HOST_PORT, /* on the sandbox's loopback, for a port on the host's */
 	LISTENER_SECRET,
 };
 
-struct order {
-	uint8_t protocol, verb;
-	uint8_t listener; /* for ORDER_LISTEN: its kind, and the port that it leads to, if it has one */
+struct control_message {
+	uint8_t protocol, type;
+	uint8_t listener; /* for CONTROL_LISTEN: its kind, and the port that it leads to, if it has one */
 	uint16_t port;
 };
 
 /* The reasons for a refusal that an `allow` of that very host would overcome. */
 #define REFUSED_UNLISTED "unlisted"
 #define REFUSED_PRIVATE "private-address"
+
+/* The reasons for which an upstream proxy is to blame. The proxy's three-digit HTTP status follows the second. */
+#define REFUSED_PROXY_UNREACHABLE "proxy-unreachable"
+#define REFUSED_PROXY_STATUS "proxy-status-"

@@ -14,5 +14,5 @@ struct host_name {
 	char text[HOST_NAME_LENGTH_MAX + 1];
 };
 
-/* `text` need not end in a NUL. Records no failure. */
+/* `text` need not end in a NUL. A bad name records no failure message. */
 bool host_name_parse(const char *text, size_t length, struct host_name *name);

@@ -51,20 +51,6 @@ static int parse_length(const char *host, const char *length, struct pattern *pa
 	return 0;
 }
 
-static int parse_host(const char *host, const char *length, struct pattern *pattern)
-{
-	const char *domain = text_after(host, "*.");
-	const char *name = domain ? domain : host;
-
-	if (address_parse(host, &pattern->network)) {
-		pattern->kind = PATTERN_NETWORK;
-		pattern->bits = ADDRESS_BITS;
-		return length ? parse_length(host, length, pattern) : 0;
-	}
-	pattern->kind = domain ? PATTERN_SUBDOMAINS : PATTERN_HOST;
-	return !length && host_name_parse(name, strlen(name), &pattern->name) ? 0 : 1;
-}
-
 int pattern_parse(const char *text, struct pattern *pattern)
 {
 	char copy[sizeof("*..:65535") + HOST_NAME_LENGTH_MAX];
@@ -80,11 +66,20 @@ int pattern_parse(const char *text, struct pattern *pattern)
 	const char *port = cut_port(copy);
 	char *host = strip_brackets(copy);
 	const char *length = cut(strchr(host, '/'));
+	const char *domain = text_after(host, "*.");
+	const char *name = domain ? domain : host;
 
-	int result = parse_host(host, length, pattern);
-	if (result > 0)
+	if (address_parse(host, &pattern->network)) {
+		pattern->kind = PATTERN_NETWORK;
+		pattern->bits = ADDRESS_BITS;
+		if (length && parse_length(host, length, pattern) < 0)
+			return -1;
+	} else if (!length && host_name_parse(name, strlen(name), &pattern->name)) {
+		pattern->kind = domain ? PATTERN_SUBDOMAINS : PATTERN_HOST;
+	} else {
 		return fail("\"%s\" is not HOST[:PORT], *.DOMAIN[:PORT] or CIDR[:PORT] (write names in ASCII)", text);
-	return result < 0 || (port && port_parse(port, &pattern->port) < 0) ? -1 : 0;
+	}
+	return port ? port_parse(port, &pattern->port) : 0;
 }
 
 static char *network_text(const struct pattern *pattern)
@@ -99,9 +94,11 @@ static char *network_text(const struct pattern *pattern)
 
 char *pattern_text(const struct pattern *pattern)
 {
-	char *host = pattern->kind == PATTERN_NETWORK
-			     ? network_text(pattern)
-			     : arena_printf("%s%s", pattern->kind == PATTERN_HOST ? "" : "*.", pattern->name.text);
+	char *host;
 
+	if (pattern->kind == PATTERN_NETWORK)
+		host = network_text(pattern);
+	else
+		host = arena_printf("%s%s", pattern->kind == PATTERN_SUBDOMAINS ? "*." : "", pattern->name.text);
 	return pattern->port ? arena_printf("%s:%u", host, pattern->port) : host;
 }

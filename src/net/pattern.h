@@ -14,15 +14,15 @@ struct pattern {
 	enum pattern_kind kind;
 	struct host_name name;
 	struct address network;
-	unsigned bits; /* of the 128, for IPv4 too */
+	unsigned bits; /* the prefix length, counted within 128 bits for IPv4 too */
 	uint16_t port; /* 0 if none was given */
 };
 
 /* An IPv6 address takes brackets before a port. */
 int pattern_parse(const char *text, struct pattern *pattern);
 
-/* The pattern's one spelling, in the arena. */
+/* Returns the pattern's canonical spelling, in the arena. */
 char *pattern_text(const struct pattern *pattern);
 
-/* A number from 1 to 65535. */
+/* Parses a number from 1 to 65535. */
 int port_parse(const char *text, uint16_t *port);

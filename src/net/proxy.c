@@ -3,10 +3,11 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "net/url.h"
 #include "util/arena.h"
 #include "util/text.h"
 
-/* As in curl, the lower case wins. */
+/* The lower-case variable wins, as in curl. */
 static const char *variable(const char *lower, const char *upper)
 {
 	return text_empty(getenv(lower)) ? getenv(upper) : getenv(lower);
@@ -14,7 +15,8 @@ static const char *variable(const char *lower, const char *upper)
 
 struct strings proxy_environment(void)
 {
-	static const char *const names[] = { "https_proxy", "HTTPS_PROXY", "no_proxy", "NO_PROXY" };
+	static const char *const names[] = { "http_proxy",  "HTTP_PROXY", "https_proxy",
+					     "HTTPS_PROXY", "no_proxy",   "NO_PROXY" };
 	struct strings set = { 0 };
 
 	array_each (name, names)
@@ -23,24 +25,18 @@ struct strings proxy_environment(void)
 	return set;
 }
 
-int proxy_from_environment(struct proxy **proxy)
-{
-	const char *url = variable("https_proxy", "HTTPS_PROXY");
-	const char *no_proxy = variable("no_proxy", "NO_PROXY");
-
-	*proxy = text_empty(url) || streq(no_proxy, "*") ? NULL : arena_new(struct proxy);
-	return *proxy ? proxy_parse(url, no_proxy, *proxy) : 0;
-}
-
 static size_t percent_decode(char *text)
 {
 	size_t size = 0;
 
 	for (const char *at = text; *at; size++) {
-		bool escaped = at[0] == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2]);
-
-		text[size] = (char)(escaped ? strtol((char[]){ at[1], at[2], '\0' }, NULL, 16) : *at);
-		at += escaped ? 3 : 1;
+		if (at[0] == '%' && isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2])) {
+			text[size] = (char)strtol((char[]){ at[1], at[2], '\0' }, NULL, 16);
+			at += 3;
+		} else {
+			text[size] = *at;
+			at++;
+		}
 	}
 	return size;
 }
@@ -61,7 +57,8 @@ static char *base64(const uint8_t *data, size_t size)
 	return text;
 }
 
-/* An entry covers its subdomains, on every port, as a denial does. Like other programs we skip odd ones. */
+/* An entry covers its subdomains and every port, as a deny rule does. Like other programs, we skip a malformed entry.
+ */
 static void add_bypass(struct rules *bypassed, const char *entry)
 {
 	entry += strspn(entry, "*.");
@@ -69,30 +66,55 @@ static void add_bypass(struct rules *bypassed, const char *entry)
 	(void)rules_add(bypassed, RULE_DENY, arena_printf("*.%s", entry));
 }
 
-int proxy_parse(const char *url, const char *no_proxy, struct proxy *proxy)
+/* Leaves *server alone if neither spelling of the variable is set. */
+static int read_server(const char *lower, const char *upper, struct proxy_server **server)
 {
+	const char *url = variable(lower, upper);
+
+	if (text_empty(url))
+		return 0;
+
 	char *authority = arena_strdup(strncasecmp(url, "http://", 7) == 0 ? url + 7 : url);
 	char *at = strrchr(authority, '@');
-	char *server = at ? at + 1 : authority;
+	char *host = at ? at + 1 : authority;
 	bool other_scheme = strstr(authority, "://") != NULL;
+	struct pattern address;
 
-	*proxy = (struct proxy){ .authorization = "" };
-	*strchrnul(server, '/') = '\0';
-	if (other_scheme || pattern_parse(server, &proxy->server) < 0 || proxy->server.kind == PATTERN_SUBDOMAINS)
-		return fail("HTTPS_PROXY is not http://[USER:PASSWORD@]HOST[:PORT]; correct it or unset it");
-	if (!proxy->server.port)
-		proxy->server.port = 80;
+	*strchrnul(host, '/') = '\0';
+	if (other_scheme || pattern_parse(host, &address) < 0 || address.kind == PATTERN_SUBDOMAINS)
+		return fail("%s is not http://[USER:PASSWORD@]HOST[:PORT]; correct it or unset it",
+			    text_empty(getenv(lower)) ? upper : lower);
+	if (!address.port)
+		address.port = HTTP_PORT;
 
+	*server = arena_new(struct proxy_server);
+	(*server)->address = address;
 	if (at) {
 		*at = '\0';
 		size_t size = percent_decode(authority);
-		proxy->authorization =
-			arena_printf("Proxy-Authorization: Basic %s\r\n", base64((uint8_t *)authority, size));
+		(*server)->authorization = arena_printf("Basic %s", base64((uint8_t *)authority, size));
 	}
+	return 0;
+}
+
+int proxy_from_environment(struct proxy **proxy)
+{
+	const char *no_proxy = variable("no_proxy", "NO_PROXY");
+	struct proxy *found = arena_new(struct proxy);
+
+	*proxy = NULL;
+	if (streq(no_proxy, "*"))
+		return 0;
+	if (read_server("http_proxy", "HTTP_PROXY", &found->http) < 0 ||
+	    read_server("https_proxy", "HTTPS_PROXY", &found->https) < 0)
+		return -1;
+	if (!found->http && !found->https)
+		return 0;
 
 	struct strings entries = strings_split(no_proxy ? no_proxy : "", ", \t");
 	list_each (entry, entries)
-		add_bypass(&proxy->bypassed, *entry);
+		add_bypass(&found->bypassed, *entry);
+	*proxy = found;
 	return 0;
 }
 

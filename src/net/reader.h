@@ -1,4 +1,4 @@
-/* Reads bytes from the network without ever passing their end. A short read spoils the reader for good. */
+/* Reads bytes from the network without ever passing their end. After one short read, every read fails. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,14 +8,14 @@
 struct reader {
 	const uint8_t *next;
 	size_t left;
-	bool spoiled;
+	bool overrun;
 };
 
 /* Takes the next `size` bytes, as a reader of their own. */
 static inline struct reader reader_take(struct reader *reader, size_t size)
 {
-	if (reader->spoiled || size > reader->left) {
-		*reader = (struct reader){ .next = reader->next, .spoiled = true };
+	if (reader->overrun || size > reader->left) {
+		*reader = (struct reader){ .next = reader->next, .overrun = true };
 		return *reader;
 	}
 
@@ -25,7 +25,7 @@ static inline struct reader reader_take(struct reader *reader, size_t size)
 	return part;
 }
 
-/* A big-endian number of up to four bytes, or 0 from a spoiled reader. */
+/* Takes a big-endian number of up to four bytes. It is 0 if the reader has overrun. */
 static inline uint32_t reader_number(struct reader *reader, size_t size)
 {
 	struct reader digits = reader_take(reader, size);
@@ -36,7 +36,7 @@ static inline uint32_t reader_number(struct reader *reader, size_t size)
 	return number;
 }
 
-/* Takes a length of `length_size` bytes, and then that many. */
+/* Takes a length of `length_size` bytes, and then that many bytes. */
 static inline struct reader reader_vector(struct reader *reader, size_t length_size)
 {
 	return reader_take(reader, reader_number(reader, length_size));

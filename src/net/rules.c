@@ -28,7 +28,9 @@ static int compare_targets(const void *first, const void *second)
 		return (int)a->kind - (int)b->kind;
 	if (a->kind != PATTERN_NETWORK)
 		return strcmp(a->name, b->name);
-	return a->bits != b->bits ? (int)a->bits - (int)b->bits : memcmp(&a->network, &b->network, sizeof(a->network));
+	if (a->bits != b->bits)
+		return (int)a->bits - (int)b->bits;
+	return memcmp(&a->network, &b->network, sizeof(a->network));
 }
 
 static enum verdict verdict_of(enum rule_effect effect, enum pattern_kind kind)
@@ -80,7 +82,9 @@ static bool applies(const struct port_rule *rule, uint16_t port)
 		return !rule->port || rule->port == port;
 	if (port == PORT_ANY)
 		return true;
-	return rule->port ? rule->port == port : port == 80 || port == 443;
+	if (rule->port)
+		return rule->port == port;
+	return port == 80 || port == 443;
 }
 
 static enum verdict higher(enum verdict a, enum verdict b)

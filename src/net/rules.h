@@ -1,6 +1,11 @@
 /*
- * The allowlist's decisions, as pure functions. No rules means nothing is allowed, and a denial always
+ * The allowlist's decisions, as pure functions. With no rules nothing is allowed, and a denial always
  * wins. A decision takes a tree search for each label of a name, or each prefix length in use.
+ *
+ * This directory holds the network code that the runtime and the gateway share, and nearly all of it is free of
+ * I/O. The threat is a second spelling: a name or address that we judge as one host and a resolver, proxy or server
+ * reads as another. So each is parsed once into one canonical form (host_name.h, address.h), and the parsers of a
+ * sandbox's packets (dns.h, tls_hello.h) refuse whatever could be read in two ways.
  */
 #pragma once
 
@@ -19,7 +24,7 @@ enum rule_effect {
 	RULE_DENY,         /* without a port: all of them */
 };
 
-/* Later ones outrank earlier ones. */
+/* Where several rules apply, the verdict that is listed last here wins. */
 enum verdict {
 	VERDICT_UNLISTED,
 	VERDICT_PUBLIC_ONLY,
@@ -27,7 +32,7 @@ enum verdict {
 	VERDICT_DENIED,
 };
 
-/* Zeroed, it has no rules. They live in the arena. */
+/* A zeroed struct has no rules. The rules live in the arena. */
 struct rules {
 	void *tree;
 	size_t count;
@@ -39,7 +44,7 @@ static inline bool verdict_allows(enum verdict verdict)
 	return verdict == VERDICT_ALLOWED || verdict == VERDICT_PUBLIC_ONLY;
 }
 
-/* `text` is a pattern. */
+/* Adds a rule. `text` is a pattern, as pattern.h describes. */
 int rules_add(struct rules *rules, enum rule_effect effect, const char *text);
 
 /* Frees what is not in the arena. */

@@ -11,7 +11,7 @@ enum {
 	VERSION_TLS_1_0 = 0x0301,
 	VERSION_TLS_1_3 = 0x0304,
 
-	/* What servers pass over on their way to a hello: an empty record, an alert, a change of cipher, a request. */
+	/* Servers may skip short records before a hello: an empty one, an alert, a cipher change or a hello request. */
 	SKIPPED_RECORD_MAX = 4,
 
 	MESSAGE_CLIENT_HELLO = 1,
@@ -20,14 +20,15 @@ enum {
 };
 
 /*
- * TLS_NAMELESS if a hello begins at the first byte. Some servers take any version in a record's header, so that
- * cannot rule TLS out. Nor does the first byte show it: in MongoDB's and MySQL's protocols that is part of a length.
+ * Returns TLS_NAMELESS if a hello begins at the first byte. Some servers accept any version in a record's header, so
+ * an odd version does not rule TLS out. Nor does the first byte prove TLS: in MongoDB's and MySQL's protocols that
+ * byte is part of a length.
  */
 static enum tls_hello judge_opening(struct reader records)
 {
 	for (bool first = true;; first = false) {
 		const uint32_t type = reader_number(&records, 1);
-		if (!records.spoiled && (type < RECORD_FIRST_TYPE || type > RECORD_LAST_TYPE))
+		if (!records.overrun && (type < RECORD_FIRST_TYPE || type > RECORD_LAST_TYPE))
 			return TLS_OTHER_PROTOCOL;
 
 		const uint32_t version = reader_number(&records, 2);
@@ -50,7 +51,7 @@ static bool read_server_name(struct reader extension, struct host_name *name)
 	uint32_t type = reader_number(&list, 1);
 	struct reader text = reader_vector(&list, 2);
 
-	return !text.spoiled && !list.left && !extension.left && type == NAME_TYPE_HOST &&
+	return !text.overrun && !list.left && !extension.left && type == NAME_TYPE_HOST &&
 	       host_name_parse((const char *)text.next, text.left, name);
 }
 
@@ -74,7 +75,7 @@ static enum tls_hello read_hello(struct reader hello, struct host_name *name)
 			return TLS_MALFORMED;
 		result = TLS_NAMED;
 	}
-	return extensions.spoiled || hello.left ? TLS_MALFORMED : result;
+	return extensions.overrun || hello.left ? TLS_MALFORMED : result;
 }
 
 static enum tls_hello read_records(struct reader records, struct host_name *name)
@@ -87,7 +88,7 @@ static enum tls_hello read_records(struct reader records, struct host_name *name
 		reader_take(&records, 2);
 		struct reader fragment = reader_vector(&records, 2);
 
-		if (records.spoiled)
+		if (records.overrun)
 			return TLS_INCOMPLETE;
 		if (type != RECORD_HANDSHAKE || !fragment.left)
 			return TLS_MALFORMED;
@@ -96,7 +97,7 @@ static enum tls_hello read_records(struct reader records, struct host_name *name
 
 		struct reader message = { .next = joined + 1, .left = joined_size - 1 };
 		struct reader hello = reader_vector(&message, 3);
-		if (!hello.spoiled)
+		if (!hello.overrun)
 			return message.left ? TLS_MALFORMED : read_hello(hello, name);
 	}
 }

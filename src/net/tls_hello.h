@@ -13,7 +13,7 @@ enum {
 enum tls_hello {
 	TLS_INCOMPLETE,
 	TLS_OTHER_PROTOCOL,
-	TLS_MALFORMED, /* or too long, or behind another record, or one that a server could read in another way */
+	TLS_MALFORMED, /* also a hello that is too long, follows another record, or could be read in two ways */
 	TLS_NAMELESS,
 	TLS_NAMED,
 };

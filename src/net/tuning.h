@@ -1,8 +1,8 @@
-/* The options of the TCP sockets that the gateway relays. None is worth failing for. */
+/* The options of the TCP sockets that the gateway relays. An option that cannot be set is skipped. */
 #pragma once
 
-/* For a socket that is about to connect. */
+/* Tunes a socket that is about to connect. */
 void tune_socket(int fd);
 
-/* For a socket that is about to listen on loopback. Every connection inherits them, at no cost. */
+/* Tunes a socket that is about to listen on loopback. Every accepted connection inherits the options. */
 void tune_listener(int fd);

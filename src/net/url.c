@@ -6,18 +6,14 @@
 #define SCHEME "https://"
 #define PATH_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789/-._~:@+,="
 
-enum {
-	HTTPS_PORT = 443
-};
-
-static const char *authority_of(const struct pattern *server)
+const char *url_authority(const struct pattern *server, uint16_t default_port)
 {
 	const char *host = server->name.text;
 
 	if (server->kind == PATTERN_NETWORK)
 		host = arena_printf(address_family(server->network) == AF_INET ? "%s" : "[%s]",
 				    address_text(server->network).text);
-	return server->port == HTTPS_PORT ? arena_strdup(host) : arena_printf("%s:%u", host, server->port);
+	return server->port == default_port ? arena_strdup(host) : arena_printf("%s:%u", host, server->port);
 }
 
 int url_parse(const char *text, struct url *url)
@@ -33,8 +29,9 @@ int url_parse(const char *text, struct url *url)
 	if (path[strspn(path, PATH_CHARACTERS)] || strstr(path, "..") || strstr(path, "//"))
 		return fail("expected a plain path after the host, with no query, escape or \"..\"");
 
-	url->server.port = url->server.port ? url->server.port : HTTPS_PORT;
-	url->authority = authority_of(&url->server);
+	if (!url->server.port)
+		url->server.port = HTTPS_PORT;
+	url->authority = url_authority(&url->server, HTTPS_PORT);
 	url->path = streq(path, "/") ? "" : path;
 	return 0;
 }

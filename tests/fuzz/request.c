@@ -1,5 +1,6 @@
 /*
  * Whatever a sandbox sends, the server gets well-formed requests for its own host, each with the secret once.
+ * A proxy gets one request at most.
  * The output is checked by a reader of its own, which takes nothing but the one spelling that we write.
  */
 #include "gateway/request.h"
@@ -9,7 +10,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-#define OURS " HTTP/1.1\r\nHost: api.test\r\nx-key: secret\r\n"
+#define OURS "\r\nHost: api.test\r\nx-key: secret\r\n"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -45,15 +46,17 @@ static void read_other_headers(const char **at)
 	expect(at, "\r\n");
 }
 
-static bool read_request(const char **at, const char *end)
+static bool read_request(const char **at, const char *end, bool to_proxy)
 {
 	bool chunked = false;
 	unsigned long long size = 0;
 
 	assert(strncmp(*at, "CONNECT", 7) != 0 && strncmp(*at, "TRACE", 5) != 0);
-	*at += strspn(*at, "ABCDEFGHIJKLMNOPQRSTUVWXYZ-");
-	expect(at, " /");
+	*at += strspn(*at, "ABCDEFGHIJKLMNOPQRSTUVWXYZ-_");
+	expect(at, to_proxy ? " http://api.test/" : " /");
 	*at += strcspn(*at, " \t\r\n");
+	expect(at, " HTTP/1.");
+	expect(at, to_proxy && **at == '0' ? "0" : "1");
 	expect(at, OURS);
 	if (strncmp(*at, "Transfer-Encoding:", 18) == 0) {
 		expect(at, "Transfer-Encoding: chunked\r\n");
@@ -62,6 +65,8 @@ static bool read_request(const char **at, const char *end)
 		size = strtoull(*at + 16, (char **)at, 10);
 		expect(at, "\r\n");
 	}
+	if (to_proxy)
+		expect(at, "Connection: close\r\n");
 	read_other_headers(at);
 
 	while (chunked && *at < end) {
@@ -81,7 +86,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		return 0;
 
 	/* The first byte chooses the route, and the size of the pieces. */
-	struct route route = { { .authority = "api.test", .path = data[0] & 1 ? "/v1" : "" }, "x-key", "secret" };
+	struct route route = { { .authority = "api.test", .path = data[0] & 1 ? "/v1" : "" },
+			       "x-key",
+			       "secret",
+			       .to_proxy = data[0] & 0x80 };
 	size_t piece = data[0] & 0x40 ? size : (data[0] >> 1 & 0xf) + 1U;
 	struct evbuffer *output = evbuffer_new();
 	struct requests requests;
@@ -94,8 +102,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	size_t length = evbuffer_get_length(output);
 	evbuffer_add(output, "", 1);
 	const char *at = (const char *)evbuffer_pullup(output, -1), *end = at + length;
-	while (at < end && read_request(&at, end))
-		;
+	while (at < end && read_request(&at, end, route.to_proxy))
+		assert(!route.to_proxy || at == end);
 	evbuffer_free(output);
 	return 0;
 }

@@ -1,5 +1,8 @@
 /* Patterns, the classes of addresses, and the allowlist's verdicts. Nothing here touches a network. */
 #include "net/rules.h"
+
+#include <stdlib.h>
+
 #include "net/proxy.h"
 #include "unit.h"
 
@@ -201,18 +204,25 @@ TEST(a_proxy_is_read_as_other_programs_read_it)
 {
 	struct host_name inside = name_of("git.corp.test"), outside = name_of("xcorp.test");
 	const struct address listed = address_of("192.0.2.1"), unlisted = address_of("203.0.113.1");
-	struct proxy proxy;
+	struct proxy *proxy;
 
-	assert_int_equal(
-		proxy_parse("HTTP://me:p%40ss@Proxy.test:3128/", "odd entry!, .corp.test,192.0.2.0/24", &proxy), 0);
-	assert_string_equal(pattern_text(&proxy.server), "proxy.test:3128");
-	assert_string_equal(proxy.authorization, "Proxy-Authorization: Basic bWU6cEBzcw==\r\n");
-	assert_true(proxy_is_bypassed(&proxy, &inside, NULL, 22));
-	assert_true(proxy_is_bypassed(&proxy, NULL, &listed, 443));
-	assert_false(proxy_is_bypassed(&proxy, &outside, &unlisted, 443));
-	rules_clear(&proxy.bypassed);
+	clearenv();
+	setenv("HTTPS_PROXY", "HTTP://me:p%40ss@Proxy.test:3128/", 1);
+	setenv("http_proxy", "plain.test", 1);
+	setenv("HTTP_PROXY", "ignored.test", 1);
+	setenv("no_proxy", "odd entry!, .corp.test,192.0.2.0/24", 1);
+	assert_int_equal(proxy_from_environment(&proxy), 0);
+	assert_string_equal(pattern_text(&proxy->https->address), "proxy.test:3128");
+	assert_string_equal(proxy->https->authorization, "Basic bWU6cEBzcw==");
+	assert_string_equal(pattern_text(&proxy->http->address), "plain.test:80");
+	assert_null(proxy->http->authorization);
+	assert_true(proxy_is_bypassed(proxy, &inside, NULL, 22));
+	assert_true(proxy_is_bypassed(proxy, NULL, &listed, 443));
+	assert_false(proxy_is_bypassed(proxy, &outside, &unlisted, 443));
+	rules_clear(&proxy->bypassed);
 
-	assert_fails(proxy_parse("socks5://me:hunter2@proxy.test", NULL, &proxy), "HTTPS_PROXY is not http://");
+	setenv("HTTPS_PROXY", "socks5://me:hunter2@proxy.test", 1);
+	assert_fails(proxy_from_environment(&proxy), "HTTPS_PROXY is not http://");
 	assert_null(strstr(fail_message(), "hunter2"));
 }
 

@@ -25,48 +25,50 @@ enum {
 	REPLY_SECONDS = 10,
 };
 
-struct parcel {
-	struct order order;
+struct outgoing {
+	struct control_message message;
 	int fd;
 };
-struct parcels LIST(struct parcel);
+struct outbox LIST(struct outgoing);
 
 /* Takes over `fd`, or passes on the failure that it stands for. */
-static int pack(struct parcels *parcels, struct order order, int fd)
+static int pack(struct outbox *outbox, struct control_message message, int fd)
 {
-	order.protocol = GATEWAY_PROTOCOL;
+	message.protocol = GATEWAY_PROTOCOL;
 	if (fd >= 0)
-		list_push(parcels, (struct parcel){ order, fd });
+		list_push(outbox, (struct outgoing){ message, fd });
 	return fd < 0 ? -1 : 0;
 }
 
-static int pack_file(struct parcels *parcels, enum order_verb verb, int fd)
+static int pack_file(struct outbox *outbox, enum control_type type, int fd)
 {
-	return pack(parcels, (struct order){ .verb = (uint8_t)verb }, fd);
+	return pack(outbox, (struct control_message){ .type = (uint8_t)type }, fd);
 }
 
-static int pack_copy(struct parcels *parcels, enum order_verb verb, int fd)
+static int pack_copy(struct outbox *outbox, enum control_type type, int fd)
 {
-	return pack_file(parcels, verb, fcntl(fd, F_DUPFD_CLOEXEC, 0)) < 0 ? fail_errno("copy a descriptor") : 0;
+	return pack_file(outbox, type, fcntl(fd, F_DUPFD_CLOEXEC, 0)) < 0 ? fail_errno("copy a descriptor") : 0;
 }
 
-static void pack_word(struct parcels *parcels, enum order_verb verb)
+static void pack_bare(struct outbox *outbox, enum control_type type)
 {
-	list_push(parcels, (struct parcel){ { GATEWAY_PROTOCOL, .verb = (uint8_t)verb }, -1 });
+	list_push(outbox, (struct outgoing){ { GATEWAY_PROTOCOL, .type = (uint8_t)type }, -1 });
 }
 
-static int pack_listener(struct parcels *parcels, enum listener_kind kind, uint16_t leads_to, int fd)
+static int pack_listener(struct outbox *outbox, enum listener_kind kind, uint16_t leads_to, int fd)
 {
-	return pack(parcels, (struct order){ .verb = ORDER_LISTEN, .listener = (uint8_t)kind, .port = leads_to }, fd);
+	return pack(outbox,
+		    (struct control_message){ .type = CONTROL_LISTEN, .listener = (uint8_t)kind, .port = leads_to },
+		    fd);
 }
 
-static void close_parcels(struct parcels *parcels)
+static void close_outbox(struct outbox *outbox)
 {
-	list_each (parcel, *parcels)
-		close_fd(&parcel->fd);
+	list_each (outgoing, *outbox)
+		close_fd(&outgoing->fd);
 }
 
-#define cleanup_parcels __attribute__((cleanup(close_parcels)))
+#define cleanup_outbox __attribute__((cleanup(close_outbox)))
 
 static int listen_tuned(int fd)
 {
@@ -98,19 +100,19 @@ struct port {
 	uint16_t number, leads_to;
 };
 
-static int pack_port(struct parcels *parcels, struct port port, int family)
+static int pack_port(struct outbox *outbox, struct port port, int family)
 {
 	int type = port.kind == LISTENER_DNS ? SOCK_DGRAM : SOCK_STREAM;
 
 	int fd = bind_loopback(port.network, family, type, port.number);
 	if (fd < 0 && errno == EAFNOSUPPORT)
 		return 0;
-	return pack_listener(parcels, port.kind, port.leads_to, fd);
+	return pack_listener(outbox, port.kind, port.leads_to, fd);
 }
 
-static int pack_both_families(struct parcels *parcels, struct port port)
+static int pack_both_families(struct outbox *outbox, struct port port)
 {
-	return pack_port(parcels, port, AF_INET) < 0 ? -1 : pack_port(parcels, port, AF_INET6);
+	return pack_port(outbox, port, AF_INET) < 0 ? -1 : pack_port(outbox, port, AF_INET6);
 }
 
 static const struct oci_gateway *settings_of(const struct gateway_launch *launch)
@@ -132,95 +134,96 @@ int gateway_bind(struct gateway_launch *launch)
 	return launch->dns < 0 ? -1 : 0;
 }
 
-static int pack_listeners(struct parcels *parcels, struct gateway_launch *launch)
+static int pack_listeners(struct outbox *outbox, struct gateway_launch *launch)
 {
 	const struct oci_gateway *settings = settings_of(launch);
 	const struct port dns = { LISTENER_DNS, launch->network, gateway_dns_port(settings->dials_from_host), 0 };
 	const struct port relay = { LISTENER_REDIRECTED, launch->network, GATEWAY_RELAY_PORT, 0 };
 
-	if (gateway_bind(launch) < 0 || pack_listener(parcels, LISTENER_CONTROL, 0, take_fd(&launch->control)) < 0 ||
-	    pack_listener(parcels, LISTENER_DNS, 0, take_fd(&launch->dns)) < 0 ||
-	    (!settings->dials_from_host && pack_port(parcels, dns, AF_INET6) < 0) ||
-	    pack_both_families(parcels, relay) < 0)
+	if (gateway_bind(launch) < 0 || pack_listener(outbox, LISTENER_CONTROL, 0, take_fd(&launch->control)) < 0 ||
+	    pack_listener(outbox, LISTENER_DNS, 0, take_fd(&launch->dns)) < 0 ||
+	    (!settings->dials_from_host && pack_port(outbox, dns, AF_INET6) < 0) ||
+	    pack_both_families(outbox, relay) < 0)
 		return -1;
 
 	list_each (port, settings->publish) {
 		const struct port published = { LISTENER_PUBLISHED, HOST_NETWORK, port->host_port, port->port };
 
-		if (pack_both_families(parcels, published) < 0 && !port->optional)
+		if (pack_both_families(outbox, published) < 0 && !port->optional)
 			return fail("publish: %s; choose another with --publish HOSTPORT:%u", fail_message(),
 				    port->port);
 	}
 	list_each (port, settings->host_ports)
-		if (pack_both_families(parcels, (struct port){ LISTENER_HOST_PORT, launch->network, *port, *port }) < 0)
+		if (pack_both_families(outbox, (struct port){ LISTENER_HOST_PORT, launch->network, *port, *port }) < 0)
 			return fail_within("host-port");
 	return 0;
 }
 
-static int pack_secrets(struct parcels *parcels, const struct gateway_launch *launch)
+static int pack_secrets(struct outbox *outbox, const struct gateway_launch *launch)
 {
 	list_each (secret, settings_of(launch)->secrets) {
 		const struct port port = { LISTENER_SECRET, launch->network, secret->port, secret->port };
 
-		if (pack_file(parcels, ORDER_SECRET, secret_order(secret)) < 0 || pack_port(parcels, port, AF_INET) < 0)
+		if (pack_file(outbox, CONTROL_SECRET, secret_message(secret)) < 0 ||
+		    pack_port(outbox, port, AF_INET) < 0)
 			return fail_within("secret");
 	}
 	return 0;
 }
 
-static int pack_rules(struct parcels *parcels, const struct oci_egress_rules *rules)
+static int pack_rules(struct outbox *outbox, const struct oci_egress_rules *rules)
 {
 	int fd = memory_file(json_encode(&oci_egress_rules_type, rules, JSON_COMPACT));
 
-	return pack_file(parcels, ORDER_RULES, fd) < 0 ? fail_errno("write the gateway's rules") : 0;
+	return pack_file(outbox, CONTROL_RULES, fd) < 0 ? fail_errno("write the gateway's rules") : 0;
 }
 
-static int pack_engine_file(struct parcels *parcels, enum order_verb verb, const char *path)
+static int pack_engine_file(struct outbox *outbox, enum control_type type, const char *path)
 {
-	if (path && pack_file(parcels, verb, open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC)) < 0)
+	if (path && pack_file(outbox, type, open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC)) < 0)
 		return fail_errno("open %s for the gateway", path);
 	return 0;
 }
 
 /* A pod's first container may lack a file that a later one has. */
-static int pack_member(struct parcels *parcels, const struct gateway_launch *member)
+static int pack_member(struct outbox *outbox, const struct gateway_launch *member)
 {
 	const struct oci_gateway *settings = settings_of(member);
 
-	if (pack_copy(parcels, ORDER_MEMBER, member->pidfd) < 0 ||
-	    pack_engine_file(parcels, ORDER_RESOLV_CONF, settings->resolv_conf) < 0)
+	if (pack_copy(outbox, CONTROL_MEMBER, member->pidfd) < 0 ||
+	    pack_engine_file(outbox, CONTROL_RESOLV_CONF, settings->resolv_conf) < 0)
 		return -1;
-	return pack_engine_file(parcels, ORDER_HOSTS, settings->hosts);
+	return pack_engine_file(outbox, CONTROL_HOSTS, settings->hosts);
 }
 
 /* First of all, so that the gateway can tell of a failure in what follows. */
-static int pack_reports(struct parcels *parcels, const struct gateway_launch *launch)
+static int pack_reports(struct outbox *outbox, const struct gateway_launch *launch)
 {
 	const int flags = O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC;
 	int log;
 
-	if (audit_open(launch->container, &log) < 0 || (log >= 0 && pack_file(parcels, ORDER_AUDIT, log) < 0))
+	if (audit_open(launch->container, &log) < 0 || (log >= 0 && pack_file(outbox, CONTROL_AUDIT, log) < 0))
 		return -1;
 	if (settings_of(launch)->reports_refusals &&
-	    pack_file(parcels, ORDER_REFUSALS, openat(launch->container->dir, GATEWAY_REFUSED, flags, 0600)) < 0)
+	    pack_file(outbox, CONTROL_REFUSALS, openat(launch->container->dir, GATEWAY_REFUSED, flags, 0600)) < 0)
 		return fail_errno("create %s", store_path(launch->container, GATEWAY_REFUSED));
 	return 0;
 }
 
-static int pack_setup(struct parcels *parcels, struct gateway_launch *launch, struct gateway_peers peers)
+static int pack_setup(struct outbox *outbox, struct gateway_launch *launch, struct gateway_peers peers)
 {
-	if (pack_reports(parcels, launch) < 0 || pack_copy(parcels, ORDER_NETWORK, launch->network) < 0)
+	if (pack_reports(outbox, launch) < 0 || pack_copy(outbox, CONTROL_NETWORK, launch->network) < 0)
 		return -1;
 	if (settings_of(launch)->dials_from_host)
-		pack_word(parcels, ORDER_DIAL_FROM_HOST);
+		pack_bare(outbox, CONTROL_DIAL_FROM_HOST);
 
-	if (pack_listeners(parcels, launch) < 0 || pack_rules(parcels, &settings_of(launch)->rules) < 0 ||
-	    pack_secrets(parcels, launch) < 0 || pack_member(parcels, launch) < 0)
+	if (pack_listeners(outbox, launch) < 0 || pack_rules(outbox, &settings_of(launch)->rules) < 0 ||
+	    pack_secrets(outbox, launch) < 0 || pack_member(outbox, launch) < 0)
 		return -1;
 	list_each (peer, peers)
-		if (pack_copy(parcels, ORDER_MEMBER, peer->pidfd) < 0)
+		if (pack_copy(outbox, CONTROL_MEMBER, peer->pidfd) < 0)
 			return -1;
-	pack_word(parcels, ORDER_BEGIN);
+	pack_bare(outbox, CONTROL_BEGIN);
 	return 0;
 }
 
@@ -264,18 +267,18 @@ static int run_program(struct gateway_launch *launch)
 
 int gateway_start(struct gateway_launch *launch, struct gateway_peers peers)
 {
-	cleanup_parcels struct parcels parcels = { 0 };
+	cleanup_outbox struct outbox outbox = { 0 };
 
-	cleanup_fd int input = pack_setup(&parcels, launch, peers) < 0 ? -1 : run_program(launch);
+	cleanup_fd int input = pack_setup(&outbox, launch, peers) < 0 ? -1 : run_program(launch);
 	if (input < 0)
 		return -1;
-	list_each (parcel, parcels)
-		if (message_send(input, &parcel->order, sizeof(parcel->order), parcel->fd) < 0)
-			return fail_errno("give " PROGRAM " its orders");
+	list_each (outgoing, outbox)
+		if (message_send(input, &outgoing->message, sizeof(outgoing->message), outgoing->fd) < 0)
+			return fail_errno("send its control messages to " PROGRAM);
 	return 0;
 }
 
-static int request(const struct container *via, const struct parcel *parcel)
+static int request(const struct container *via, const struct outgoing *outgoing)
 {
 	const struct timeval patience = { .tv_sec = REPLY_SECONDS };
 	char reply[FAIL_MESSAGE_MAX + 1] = "";
@@ -285,31 +288,31 @@ static int request(const struct container *via, const struct parcel *parcel)
 		return fail("the gateway has ended, so the network stays shut until the container or its pod "
 			    "is started anew");
 	if (socket < 0 || setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience)) < 0 ||
-	    message_send(socket, &parcel->order, sizeof(parcel->order), parcel->fd) < 0 ||
+	    message_send(socket, &outgoing->message, sizeof(outgoing->message), outgoing->fd) < 0 ||
 	    TEMP_FAILURE_RETRY(recv(socket, reply, FAIL_MESSAGE_MAX, 0)) <= 0)
 		return fail("the gateway of container %s does not answer", via->id);
 	errno = EINVAL;
 	return *reply ? fail("%s", reply) : 0;
 }
 
-static int request_all(const struct container *via, struct parcels parcels)
+static int request_all(const struct container *via, struct outbox outbox)
 {
-	list_each (parcel, parcels)
-		if (request(via, parcel) < 0)
+	list_each (outgoing, outbox)
+		if (request(via, outgoing) < 0)
 			return -1;
 	return 0;
 }
 
 int gateway_add_member(const struct container *via, const struct gateway_launch *member)
 {
-	cleanup_parcels struct parcels parcels = { 0 };
+	cleanup_outbox struct outbox outbox = { 0 };
 
-	return pack_member(&parcels, member) < 0 ? -1 : request_all(via, parcels);
+	return pack_member(&outbox, member) < 0 ? -1 : request_all(via, outbox);
 }
 
 int gateway_add_rules(const struct container *via, const struct oci_egress_rules *rules)
 {
-	cleanup_parcels struct parcels parcels = { 0 };
+	cleanup_outbox struct outbox outbox = { 0 };
 
-	return pack_rules(&parcels, rules) < 0 ? -1 : request_all(via, parcels);
+	return pack_rules(&outbox, rules) < 0 ? -1 : request_all(via, outbox);
 }

@@ -1,6 +1,6 @@
 /*
  * The runtime's side of the gateway (gateway/gateway.h): it binds the sockets, starts the program and gives
- * it orders. Nobody waits for the program, since what the workload sends meanwhile queues at those sockets.
+ * it control messages. Nobody waits for the program, since what the workload sends meanwhile queues at those sockets.
  *
  *	ROOT/ID/gateway    the control socket; the containers of one network each have a link to it
  *	ROOT/ID/refused    what a jail was refused

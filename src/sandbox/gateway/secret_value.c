@@ -44,18 +44,18 @@ int secret_value(const struct oci_secret *secret, const char **value)
 	return 0;
 }
 
-int secret_order(const struct oci_secret *secret)
+int secret_message(const struct oci_secret *secret)
 {
-	struct oci_secret_order order = { .port = secret->port, .url = secret->url };
+	struct oci_secret_message message = { .port = secret->port, .url = secret->url };
 	const char *value;
 
 	if (secret->variable) {
 		if (secret_value(secret, &value) < 0)
 			return -1;
-		order.header = secret->header;
-		order.credential = secret->scheme ? arena_printf("%s %s", secret->scheme, value) : value;
+		message.header = secret->header;
+		message.credential = secret->scheme ? arena_printf("%s %s", secret->scheme, value) : value;
 	}
 
-	int fd = memory_file(json_encode(&oci_secret_order_type, &order, JSON_COMPACT));
+	int fd = memory_file(json_encode(&oci_secret_message_type, &message, JSON_COMPACT));
 	return fd < 0 ? fail_errno("pass a secret to the gateway") : fd;
 }

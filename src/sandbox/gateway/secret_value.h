@@ -9,5 +9,5 @@
  */
 int secret_value(const struct oci_secret *secret, const char **value);
 
-/* A file in memory for ORDER_SECRET. */
-int secret_order(const struct oci_secret *secret);
+/* A file in memory for CONTROL_SECRET. */
+int secret_message(const struct oci_secret *secret);

@@ -13,12 +13,17 @@ static const struct json_pair explanations[] = {
 	{ "denied", "a deny rule covers it" },
 	{ "local-address", "it is a loopback or link-local address; see --host-port" },
 	{ "unreachable", "it is allowed, but did not answer" },
+	{ REFUSED_PROXY_UNREACHABLE, "the upstream proxy did not answer; check http_proxy and https_proxy" },
 	{ "no-tls-server-name", "the TLS client did not say which server it wants" },
 	{ "bad-tls-hello", "the client's first bytes were not a proper TLS hello" },
 };
 
 static const char *explain(const char *reason)
 {
+	const char *status = text_after(reason, REFUSED_PROXY_STATUS);
+
+	if (status)
+		return arena_printf("the upstream proxy answered with HTTP status %s", status);
 	array_each (explanation, explanations)
 		if (streq(explanation->key, reason))
 			return explanation->value;

@@ -1,4 +1,4 @@
-/* From a name that the user typed to a kept sandbox, be it a jail's or an engine's. */
+/* Finds the stored sandbox that the user has named, whether a jail or an engine made it. */
 #include <fcntl.h>
 #include <string.h>
 
@@ -38,8 +38,9 @@ const char *sandbox_locate(const char *name)
 		return fail_null("there is no sandbox \"%s\", nor any other", name);
 
 	const char *nearest = spelling_nearest(name, names);
-	return nearest ? fail_null("there is no sandbox \"%s\"; the nearest is \"%s\"", name, nearest)
-		       : fail_null("there is no sandbox \"%s\"; see \"agent-runc sandbox list\"", name);
+	if (nearest)
+		return fail_null("there is no sandbox \"%s\"; the nearest is \"%s\"", name, nearest);
+	return fail_null("there is no sandbox \"%s\"; see \"agent-runc sandbox list\"", name);
 }
 
 int sandbox_look_up(struct sandbox *sandbox, const char *name)

@@ -1,5 +1,4 @@
 /* sandbox list. */
-#include <errno.h>
 #include <fts.h>
 
 #include "cli/sandbox/verbs.h"
@@ -11,7 +10,7 @@
 struct row {
 	const char *name, *state, *project;
 	uint64_t size;
-	opt_u64 changes; /* absent unless it is in review mode, and could be read */
+	opt_u64 changes; /* absent unless the sandbox is in review mode and its changes could be read */
 };
 struct rows LIST(struct row);
 
@@ -27,11 +26,12 @@ static uint64_t disk_usage(const char *path)
 	FTS *walk = fts_open((char *[]){ arena_strdup(path), NULL }, FTS_PHYSICAL | FTS_XDEV | FTS_NOCHDIR, NULL);
 	uint64_t size = 0;
 
-	for (const FTSENT *entry; walk && (entry = fts_read(walk));)
+	if (!walk)
+		return 0;
+	for (const FTSENT *entry = fts_read(walk); entry; entry = fts_read(walk))
 		if (entry->fts_info != FTS_DP && entry->fts_info != FTS_NS && entry->fts_info != FTS_ERR)
 			size += (uint64_t)entry->fts_statp->st_blocks * S_BLKSIZE;
-	if (walk)
-		fts_close(walk);
+	fts_close(walk);
 	return size;
 }
 
@@ -83,9 +83,11 @@ int sandbox_list(const struct call *call, const char *name, struct strings rest)
 	(void)rest;
 	owner_override_modes();
 	list_each (directory, directories) {
-		if (sandbox_open(&sandbox, *directory) == 0)
+		int found = sandbox_open_optional(&sandbox, *directory);
+
+		if (found > 0)
 			list_push(&rows, describe(&sandbox));
-		else if (errno != ENOENT)
+		else if (found < 0)
 			warning("%s", fail_message());
 		sandbox_close(&sandbox);
 	}

@@ -1,5 +1,4 @@
 /* sandbox diff, apply, discard and remove. */
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -10,9 +9,8 @@
 #include "project/review/patch.h"
 #include "sandbox/project/keeping.h"
 #include "util/arena.h"
-#include "util/cleanup.h"
 #include "util/clock.h"
-#include "util/lock.h"
+#include "util/look.h"
 #include "util/path.h"
 #include "util/text.h"
 
@@ -20,19 +18,23 @@ enum {
 	OBJECTIONS_TOLD_MAX = 20
 };
 
-/* As git takes them: from the current directory. Outside the project, from its top. */
-static int choose(struct review *review, struct strings typed)
+/* A relative path starts at the current directory, as in git. If that is outside the project, it starts at its top. */
+static int resolve_paths(const struct sandbox *sandbox, struct strings typed, struct strings *paths)
 {
-	const char *project = review->sandbox->record.kept.project, *here = path_real(".");
-	const char *start = !project ? "/" : here && path_below(here, project) ? here : project;
-	struct strings paths = { 0 };
+	const char *start = sandbox->record.kept.project ?: "/", *here;
 
 	/* A script's unset variable must not discard everything. */
 	if (strings_contain(typed, ""))
 		return fail("an empty path names nothing; for the current directory, write \".\"");
+	if (look_real(".", &here) < 0)
+		return -1;
+	if (here && path_below(here, start))
+		start = here;
+
+	*paths = (struct strings){ 0 };
 	list_each (path, typed)
-		list_push(&paths, path_clean(**path == '/' ? *path : path_join(start, *path)));
-	return review_choose(review, paths);
+		list_push(paths, path_clean(**path == '/' ? *path : path_join(start, *path)));
+	return 0;
 }
 
 /* The lock lasts as long as this process, and keeps the sandbox from starting. */
@@ -48,16 +50,22 @@ static int open_stopped(struct sandbox *sandbox, const char *name)
 	return 0;
 }
 
-static char letter_of(const struct change *change)
+static void print_change(const struct review *review, const struct tree *tree, const struct change *change)
 {
-	return (char)(!change->real.mode ? 'A' : !change->kept.mode ? 'D' : 'M');
+	char letter = 'M';
+
+	if (!change->real.mode)
+		letter = 'A';
+	else if (!change->kept.mode)
+		letter = 'D';
+	printf("%c %s\n", letter, patch_label(review, tree, change));
 }
 
 static void print_stat(const struct review *review)
 {
 	review_each (tree, change, review)
 		if (!patch_omits(review, tree, change))
-			printf("%c %s\n", letter_of(change), patch_label(review, tree, change));
+			print_change(review, tree, change);
 	puts(tally_words(review_tally(review)));
 }
 
@@ -67,23 +75,24 @@ int sandbox_diff(const struct call *call, const char *name, struct strings rest)
 	const char *path = sandbox_locate(name);
 	struct sandbox sandbox;
 	struct review review;
+	struct strings paths;
 
-	if (!path || sandbox_open(&sandbox, path) < 0)
+	if (!path || sandbox_open(&sandbox, path) < 0 || resolve_paths(&sandbox, rest, &paths) < 0)
 		return -1;
 	owner_override_modes();
-	if (review_read(&review, &sandbox) < 0 || choose(&review, rest) < 0)
+	if (review_read(&review, &sandbox) < 0 || review_choose(&review, paths) < 0)
 		return -1;
 
 	if (options->stat) {
 		print_stat(&review);
 		return 0;
 	}
-	return patch_print(&review, !isatty(STDOUT_FILENO)           ? PATCH_EXACT
-				    : text_empty(getenv("NO_COLOR")) ? PATCH_COLOURED
-								     : PATCH_PLAIN);
+	if (!isatty(STDOUT_FILENO))
+		return patch_print(&review, PATCH_EXACT);
+	return patch_print(&review, text_empty(getenv("NO_COLOR")) ? PATCH_COLOURED : PATCH_PLAIN);
 }
 
-/* Silent for the first second. Then a terminal has one line that is rewritten, and a log a line now and then. */
+/* Prints nothing in the first second. After that it rewrites one line on a terminal, or adds lines to a log. */
 static void show_progress(size_t done, size_t total)
 {
 	static int64_t due;
@@ -92,7 +101,7 @@ static void show_progress(size_t done, size_t total)
 
 	if (!due)
 		due = now + NANOSECONDS_PER_SECOND;
-	if (done < total ? now < due : !shown)
+	if ((done < total && now < due) || (done == total && !shown))
 		return;
 
 	const bool terminal = isatty(STDERR_FILENO);
@@ -101,16 +110,19 @@ static void show_progress(size_t done, size_t total)
 	shown = true;
 }
 
-static int tell_objections(const struct review *review, const struct apply_options *options)
+/* Lists the changes that stand in the way, and fails. */
+static int refuse(const struct review *review, const struct apply_options *options)
 {
 	const struct tally tally = review_tally(review);
 	size_t count = 0;
 
-	review_each (tree, change, review)
-		if (apply_objection(change, options) && count++ < OBJECTIONS_TOLD_MAX)
-			printf("%c %s\n", letter_of(change), patch_label(review, tree, change));
-	if (!count)
-		return 0;
+	review_each (tree, change, review) {
+		if (!apply_objection(change, options))
+			continue;
+		if (count < OBJECTIONS_TOLD_MAX)
+			print_change(review, tree, change);
+		count++;
+	}
 
 	fflush(stdout);
 	return fail("nothing was applied, because of %zu path%s; "
@@ -120,53 +132,53 @@ static int tell_objections(const struct review *review, const struct apply_optio
 		    tally.protected && !options->protected ? ", or accept protected files with --protected" : "");
 }
 
-static int finish(struct sandbox *sandbox, const char *verb, const char *what)
+static void print_outcome(const char *verb, const char *what, struct tally left)
 {
-	struct tally left;
-
-	if (keeping_conclude(sandbox, &left) < 0)
-		return -1;
 	printf("%s %s%s\n", verb, what, left.total ? arena_printf("; left: %s", tally_words(left)) : "");
-	return 0;
-}
-
-/* Two applies to one project must not both find it unchanged. A sandbox could hold a lock on the project itself. */
-static int wait_for_turn(const struct sandbox *sandbox)
-{
-	return lock_directory(path_parent(sandbox->path));
 }
 
 int sandbox_apply(const struct call *call, const char *name, struct strings rest)
 {
 	const struct sandbox_options *flags = call->options;
-	const struct apply_options options = { flags->protected, flags->force, show_progress };
+	struct apply_options options = { .protected = flags->protected, flags->force, show_progress };
 	struct sandbox sandbox;
 	struct review review;
+	struct tally left;
 
-	cleanup_fd int turn = open_stopped(&sandbox, name) < 0 ? -1 : wait_for_turn(&sandbox);
-	if (turn < 0 || review_settle(&review, &sandbox) < 0 || choose(&review, rest) < 0)
+	if (open_stopped(&sandbox, name) < 0 || resolve_paths(&sandbox, rest, &options.paths) < 0)
 		return -1;
 
-	apply_choose_parents(&review);
-	if (tell_objections(&review, &options) < 0 || review_apply(&review, &options) < 0)
+	const enum apply_result result = review_apply(&review, &sandbox, &options, &left);
+	if (result == APPLY_FAILED)
 		return -1;
-	return finish(&sandbox, "applied", tally_words(review_tally(&review)));
+	if (result == APPLY_REFUSED)
+		return refuse(&review, &options);
+	print_outcome("applied", tally_words(review_tally(&review)), left);
+	return 0;
 }
 
 int sandbox_discard(const struct call *call, const char *name, struct strings rest)
 {
 	struct sandbox sandbox;
 	struct review review;
+	struct strings paths;
+	struct tally left;
 
 	(void)call;
-	if (open_stopped(&sandbox, name) < 0)
+	if (open_stopped(&sandbox, name) < 0 || resolve_paths(&sandbox, rest, &paths) < 0)
 		return -1;
-	if (!rest.count)
-		return review_discard_all(&sandbox) < 0 ? -1 : finish(&sandbox, "discarded", "all changes");
 
-	if (review_settle(&review, &sandbox) < 0 || choose(&review, rest) < 0 || review_discard(&review) < 0)
+	if (!paths.count) {
+		if (review_discard_all(&sandbox) < 0)
+			return -1;
+	} else if (review_settle(&review, &sandbox) < 0 || review_choose(&review, paths) < 0 ||
+		   review_discard(&review) < 0) {
 		return -1;
-	return finish(&sandbox, "discarded", tally_words(review_tally(&review)));
+	}
+	if (review_conclude(&sandbox, &left) < 0)
+		return -1;
+	print_outcome("discarded", paths.count ? tally_words(review_tally(&review)) : "all changes", left);
+	return 0;
 }
 
 static int check_reviewed(struct sandbox *sandbox)
@@ -177,9 +189,10 @@ static int check_reviewed(struct sandbox *sandbox)
 		return fail("%s; --force removes the sandbox unread", fail_message());
 
 	const struct tally tally = review_tally(&review);
-	return tally.total ? fail("sandbox %s holds %s; apply or discard them first, or use --force", sandbox->name,
-				  tally_words(tally))
-			   : 0;
+	if (tally.total)
+		return fail("sandbox %s holds %s; apply or discard them first, or use --force", sandbox->name,
+			    tally_words(tally));
+	return 0;
 }
 
 int sandbox_delete(const struct call *call, const char *name, struct strings rest)
@@ -190,5 +203,7 @@ int sandbox_delete(const struct call *call, const char *name, struct strings res
 	(void)rest;
 	if (open_stopped(&sandbox, name) < 0 || (!options->force && check_reviewed(&sandbox) < 0))
 		return -1;
-	return review_discard_all(&sandbox) < 0 ? -1 : sandbox_remove(&sandbox);
+	if (review_discard_all(&sandbox) < 0)
+		return -1;
+	return sandbox_remove(&sandbox);
 }

@@ -25,7 +25,7 @@ static const struct verb {
 	{ "ssh-proxy", sandbox_ssh_proxy, 1, 1, "" },
 };
 
-/* "apply --stat" must not apply. */
+/* A flag that belongs to another verb is refused, so that "apply --stat" does not apply. */
 static int check_flags(const struct verb *verb, const struct sandbox_options *options)
 {
 	const bool given[array_count(flags)] = { options->stat, options->protected, options->force,
@@ -46,7 +46,9 @@ static int run_verb(const struct verb *verb, const struct call *call)
 		return fail("sandbox %s needs a sandbox's name; see \"agent-runc sandbox list\"", verb->name);
 	if (count > verb->max_args)
 		return fail("unexpected argument \"%s\"; see \"agent-runc sandbox --help\"", args[verb->max_args]);
-	return check_flags(verb, call->options) < 0 ? -1 : verb->run(call, args[0], strings_from(args + !!count));
+	if (check_flags(verb, call->options) < 0)
+		return -1;
+	return verb->run(call, args[0], strings_from(count ? args + 1 : args));
 }
 
 static int sandbox(struct call *call)

@@ -1,7 +1,6 @@
 #include "project/review/apply.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -10,6 +9,7 @@
 #include "util/cleanup.h"
 #include "util/clock.h"
 #include "util/copy.h"
+#include "util/lock.h"
 #include "util/path.h"
 #include "util/untrusted.h"
 
@@ -27,8 +27,8 @@ struct progress {
 /* The work in one tree. The arrays have an item for each change. */
 struct work {
 	struct tree *tree;
-	const char **drafts; /* where it is built, or NULL if nothing is to be built for it */
-	int64_t *times;
+	const char **drafts; /* the path at which the change is built, or NULL if it needs no draft */
+	int64_t *times;      /* the mtime that its file gets */
 	struct progress *progress;
 };
 
@@ -52,10 +52,13 @@ const char *apply_objection(const struct change *change, const struct apply_opti
 		return change->obstacle;
 	if (conflict)
 		return arena_printf("conflict: it was %s outside the sandbox meanwhile", conflict);
-	return change->protected && !options->protected ? "protected: the host would execute or trust it" : NULL;
+	if (change->protected && !options->protected)
+		return "protected: the host would execute or trust it";
+	return NULL;
 }
 
-void apply_choose_parents(struct review *review)
+/* A chosen change needs the new directories that it lies in. */
+static void choose_parents(struct review *review)
 {
 	review_each (tree, change, review)
 		for (struct change *above = &tree->changes.items[change->parent];
@@ -107,16 +110,18 @@ static int plan(struct work *work)
 		if (!change->chosen || !change->kept.mode ||
 		    (stamp_is_dir(&change->kept) && stamp_is_dir(&change->real)))
 			continue;
-		if (has_real_parent(work, change))
-			list_push(&topmost, *draft = draft_path(change->path));
-		else
+		if (has_real_parent(work, change)) {
+			*draft = draft_path(change->path);
+			list_push(&topmost, *draft);
+		} else {
 			*draft = path_join(work->drafts[change->parent], path_name(change->path));
+		}
 	}
 	plan_times(work);
-	return drafts_announce(tree, topmost);
+	return drafts_record(tree, topmost);
 }
 
-/* That the real file is still as it was read, and that we may replace it. */
+/* Checks that the real file is still as it was read, and that we may replace it. */
 static int check(const struct work *work, const struct change *change)
 {
 	struct stamp now;
@@ -128,7 +133,7 @@ static int check(const struct work *work, const struct change *change)
 	if (parent < 0 || faccessat(parent, ".", W_OK | X_OK, AT_EACCESS) < 0 ||
 	    stamp_take(parent, path_name(change->path), &now) < 0)
 		return fail_errno("cannot write there");
-	return stamps_agree(&change->real, &now) ? 0 : fail("it has just changed; try again");
+	return stamps_agree(&change->real, &now) ? 0 : fail("the file changed during the apply; try again");
 }
 
 static int build_file(const struct work *work, const struct change *change, int parent, const char *name)
@@ -136,7 +141,10 @@ static int build_file(const struct work *work, const struct change *change, int 
 	const struct timespec time = clock_timespec(work->times[index_of(work, change)]);
 
 	cleanup_fd int from = untrusted_open_file(work->tree->upper, change->path);
-	cleanup_fd int to = from < 0 ? -1 : openat(parent, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	if (from < 0)
+		return -1;
+
+	cleanup_fd int to = openat(parent, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 	if (to < 0 || copy_content(from, to) < 0 || fchmod(to, stamp_permissions(&change->kept)) < 0)
 		return -1;
 	return futimens(to, (struct timespec[]){ time, time });
@@ -177,7 +185,7 @@ static int build(const struct work *work, const struct change *change)
 	cleanup_fd int parent = untrusted_open_parent(work->tree->real, draft);
 	if (parent < 0 || build_node(work, change, parent, path_name(draft)) < 0 ||
 	    give_to_owner(work, change, parent, path_name(draft)) < 0)
-		return fail_errno("copy it");
+		return fail_errno("copy the file into the project");
 	return 0;
 }
 
@@ -189,7 +197,7 @@ static int set_directory_mode(const struct work *work, const struct change *chan
 	cleanup_fd int directory = untrusted_open(work->tree->real, path, O_RDONLY | O_DIRECTORY);
 	if (directory < 0 || fstat(directory, &status) < 0 ||
 	    fchmod(directory, stamp_permissions(&change->kept) | (status.st_mode & S_ISGID)) < 0)
-		return fail_errno("set its mode");
+		return fail_errno("set the directory's mode");
 	return 0;
 }
 
@@ -204,17 +212,19 @@ static int sync_draft(const struct work *work, const struct change *change)
 {
 	const char *draft = work->drafts[index_of(work, change)];
 
-	return draft && (S_ISREG(change->kept.mode) || stamp_is_dir(&change->kept))
-		       ? untrusted_sync(work->tree->real, draft)
-		       : 0;
+	if (!draft || !(S_ISREG(change->kept.mode) || stamp_is_dir(&change->kept)))
+		return 0;
+	return untrusted_sync(work->tree->real, draft);
 }
 
-/* Where there should be nothing, a file that appears at this very moment is spared, if the file system can. */
+/* Without `replace`, a file that has only just appeared at `name` is not overwritten. */
 static int rename_draft(int parent, const char *draft, const char *name, bool replace)
 {
-	if (!replace && renameat2(parent, draft, parent, name, RENAME_NOREPLACE) == 0)
+	if (renameat2(parent, draft, parent, name, replace ? 0 : RENAME_NOREPLACE) == 0)
 		return 0;
-	return replace || errno == EINVAL ? renameat(parent, draft, parent, name) : -1;
+
+	/* EINVAL means that the file system lacks RENAME_NOREPLACE. */
+	return errno == EINVAL ? renameat(parent, draft, parent, name) : -1;
 }
 
 static int replace(const struct work *work, const struct change *change)
@@ -225,18 +235,18 @@ static int replace(const struct work *work, const struct change *change)
 
 	cleanup_fd int parent = untrusted_open_parent(work->tree->real, change->path);
 	if (parent < 0 || (must_go && unlinkat(parent, name, is_dir ? AT_REMOVEDIR : 0) < 0))
-		return fail_errno("remove it");
+		return fail_errno("remove the old file");
 	if (draft && rename_draft(parent, path_name(draft), name, change->real.mode && !must_go) < 0)
-		return fail_errno("put it in place");
+		return fail_errno("rename the new file into place");
 	return 0;
 }
 
-/* Before anything is deleted, so that a moved file is always in one of its places. */
+/* This runs before anything is deleted, so that a moved file always exists under its old or its new name. */
 static int put_in(const struct work *work, const struct change *change)
 {
-	return change->kept.mode && !stamp_is_dir(&change->real) && has_real_parent(work, change)
-		       ? replace(work, change)
-		       : 0;
+	if (!change->kept.mode || stamp_is_dir(&change->real) || !has_real_parent(work, change))
+		return 0;
+	return replace(work, change);
 }
 
 static int take_out(const struct work *work, const struct change *change)
@@ -246,6 +256,7 @@ static int take_out(const struct work *work, const struct change *change)
 	return !change->kept.mode || stamp_is_dir(&change->real) ? replace(work, change) : 0;
 }
 
+/* Flushes the real directory that the change has altered. */
 static int sync_place(const struct work *work, const struct change *change)
 {
 	const struct change *parent = &work->tree->changes.items[change->parent];
@@ -261,7 +272,7 @@ static const struct pass {
 	step_function *step;
 	bool children_first;
 	bool syncs;
-	bool alters; /* the real files, or follows a pass that does */
+	bool alters; /* by the end of this pass, real files may have changed */
 } passes[] = {
 	{ .step = check },
 	{ .step = build },
@@ -309,17 +320,13 @@ static int give_up(const struct review *review, const struct pass *pass)
 	return fail("%s; %s", cause, pass->alters ? "apply again for the rest" : "nothing was changed");
 }
 
-int review_apply(struct review *review, const struct apply_options *options)
+static int apply_chosen(struct review *review, const struct apply_options *options)
 {
 	struct progress progress = { .show = options->progress };
 	struct LIST(struct work) works = { 0 };
 
-	apply_choose_parents(review);
-	review_each (tree, change, review) {
-		if (apply_objection(change, options))
-			return fail("%s: %s", review_path(review, tree, change), apply_objection(change, options));
+	review_each (tree, change, review)
 		progress.total++;
-	}
 
 	umask(0);
 	list_each (tree, review->trees) {
@@ -332,4 +339,25 @@ int review_apply(struct review *review, const struct apply_options *options)
 			if (make_pass(work, pass) < 0)
 				return give_up(review, pass);
 	return 0;
+}
+
+enum apply_result review_apply(struct review *review, struct sandbox *sandbox, const struct apply_options *options,
+			       struct tally *left)
+{
+	/*
+	 * Two applies to one project must not both find it unchanged, so they take turns. The lock is on the directory
+	 * of all sandboxes, because a sandbox could hold a lock on the project itself.
+	 */
+	cleanup_fd int lock = lock_directory(path_parent(sandbox->path));
+	if (lock < 0 || review_settle(review, sandbox) < 0 || review_choose(review, options->paths) < 0)
+		return APPLY_FAILED;
+
+	choose_parents(review);
+	review_each (tree, change, review)
+		if (apply_objection(change, options))
+			return APPLY_REFUSED;
+
+	if (apply_chosen(review, options) < 0 || review_conclude(sandbox, left) < 0)
+		return APPLY_FAILED;
+	return APPLY_DONE;
 }

@@ -1,7 +1,6 @@
 #include "project/review/changes.h"
 
 #include <fcntl.h>
-#include <linux/openat2.h>
 #include <sys/xattr.h>
 
 #include "git/staged.h"
@@ -13,29 +12,36 @@
 #include "util/text.h"
 #include "util/untrusted.h"
 
+enum {
+	CHANGES_DEPTH_MAX = 256,
+	CHANGES_PATH_MAX = 3800,
+};
+
 struct scan {
 	struct tree *tree;
 	struct history history;
 };
 
-/* A directory on both sides. A side that has none there is -1. */
+/* One directory, in the real tree and in the upper directory. The descriptor is -1 on a side that lacks it. */
 struct level {
 	size_t index, depth;
 	int real, upper;
-	bool hides;     /* nothing real shows through it */
-	bool displaced; /* the real one was moved here during the run, and so was all in it */
+	bool hides;     /* no real file shows through the upper side */
+	bool displaced; /* the user moved the real directory here during the run, with all that it holds */
 };
 
 int tree_open(struct tree *tree, const struct sandbox *sandbox, const char *path)
 {
 	const int flags = O_RDONLY | O_DIRECTORY | O_CLOEXEC;
-	const char *layer = sandbox_layer_path(sandbox->path, path);
+	const char *overlay = sandbox_layer_path(sandbox->path, path);
 
-	*tree = (struct tree){ .path = path, .real = -1, .upper = -1, .layer = open(layer, flags) };
-	if (tree->layer < 0 || (tree->upper = untrusted_open(tree->layer, "upper", flags)) < 0)
-		return errno == ENOENT ? 0 : fail_errno("open %s", layer);
+	*tree = (struct tree){ .path = path, .real = -1, .upper = -1, .overlay = open(overlay, flags) };
+	if (tree->overlay >= 0)
+		tree->upper = untrusted_open(tree->overlay, "upper", flags);
+	if (tree->upper < 0)
+		return errno == ENOENT ? 0 : fail_errno("open %s", overlay);
 
-	tree->real = file_open_resolved(AT_FDCWD, path, flags, RESOLVE_NO_SYMLINKS);
+	tree->real = untrusted_open(AT_FDCWD, path, flags);
 	if (tree->real < 0)
 		return fail_errno("open %s, which sandbox %s has changed (put it back, or discard the changes)", path,
 				  sandbox->name);
@@ -45,7 +51,7 @@ int tree_open(struct tree *tree, const struct sandbox *sandbox, const char *path
 void tree_close(struct tree *tree)
 {
 	close_fd(&tree->real);
-	close_fd(&tree->layer);
+	close_fd(&tree->overlay);
 	close_fd(&tree->upper);
 }
 
@@ -56,7 +62,7 @@ static bool is_opaque(int directory)
 	return fgetxattr(directory, OVERLAY_XATTR("opaque"), &value, 1) == 1 && value == 'y';
 }
 
-/* Each would mean that the file's content lies elsewhere. */
+/* Each of these attributes would mean that the file's true content lies elsewhere. */
 static bool has_foreign_marks(int fd)
 {
 	static const char *const marks[] = { OVERLAY_XATTR("redirect"), OVERLAY_XATTR("metacopy"),
@@ -114,10 +120,10 @@ static void compare(const struct level *level, const char *name, struct change *
 	if (!change->differs)
 		change->base = *real;
 	else if (stamp_is_dir(real) && stamp_is_dir(kept) && has_same_mode(&change->base, kept))
-		change->differs = false; /* the new mode is the user's */
+		change->differs = false; /* it is the user who has changed the directory's mode */
 }
 
-/* A whiteout is a device. No other device, and no socket, is worth having either. */
+/* Devices and sockets are never applied. A whiteout is a device, so it reads as a deletion. */
 static bool is_carried(const struct stamp *kept)
 {
 	return S_ISREG(kept->mode) || S_ISDIR(kept->mode) || S_ISLNK(kept->mode) || S_ISFIFO(kept->mode);
@@ -128,24 +134,28 @@ static const char *unreadable(void)
 	return errno == EXDEV ? "something is mounted there" : arena_printf("it cannot be read (%s)", strerror(errno));
 }
 
-/* Opens, of both sides, what there is more to be learned from. */
+/* Stamps `name` on both sides, and opens what must be read further. Returns an obstacle, or NULL. */
 static const char *open_sides(const struct level *level, const char *name, struct change *change, struct level *below)
 {
 	if (stamp_take(level->real, name, &change->real) < 0 || stamp_take(level->upper, name, &change->kept) < 0)
 		return unreadable();
 
-	change->in_layer = change->kept.mode;
+	change->in_upper = change->kept.mode;
 	if (!is_carried(&change->kept))
 		change->kept = (struct stamp){ 0 };
 	if (below->depth > CHANGES_DEPTH_MAX || strlen(change->path) > CHANGES_PATH_MAX)
 		return "it lies too deep";
 
-	if (stamp_is_dir(&change->real) &&
-	    (below->real = untrusted_open(level->real, name, O_RDONLY | O_DIRECTORY)) < 0)
-		return unreadable();
-	if ((stamp_is_dir(&change->kept) || S_ISREG(change->kept.mode)) &&
-	    (below->upper = untrusted_open(level->upper, name, O_RDONLY | O_NONBLOCK | O_NOCTTY)) < 0)
-		return unreadable();
+	if (stamp_is_dir(&change->real)) {
+		below->real = untrusted_open(level->real, name, O_RDONLY | O_DIRECTORY);
+		if (below->real < 0)
+			return unreadable();
+	}
+	if (stamp_is_dir(&change->kept) || S_ISREG(change->kept.mode)) {
+		below->upper = untrusted_open(level->upper, name, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+		if (below->upper < 0)
+			return unreadable();
+	}
 	if (below->upper >= 0 && has_foreign_marks(below->upper))
 		return "an overlay with other options than ours has written it";
 	return NULL;
@@ -165,7 +175,7 @@ static int scan_name(struct scan *scan, const struct level *level, const char *n
 		change.real.staged = staged_digest(level->real, name);
 		change.kept.staged = staged_digest(level->upper, name);
 	}
-	change.base = history_base(&scan->history, &change, level->displaced, below.upper);
+	int result = history_find_base(&scan->history, &change, level->displaced, below.upper);
 	change.differs = change.obstacle;
 	if (!change.obstacle)
 		compare(level, name, &change);
@@ -177,7 +187,8 @@ static int scan_name(struct scan *scan, const struct level *level, const char *n
 	below.displaced = level->displaced || history_was_moved(&scan->history, &change);
 	list_push(&tree->changes, change);
 
-	int result = change.obstacle ? 0 : scan_level(scan, &below);
+	if (result == 0 && !change.obstacle)
+		result = scan_level(scan, &below);
 	close_fd(&below.real);
 	close_fd(&below.upper);
 	return result;
@@ -190,8 +201,7 @@ static int scan_level(struct scan *scan, const struct level *level)
 	if ((level->upper >= 0 && dir_list(level->upper, ".", &names) < 0) ||
 	    (level->real >= 0 && level->hides && dir_list(level->real, ".", &hidden) < 0))
 		return fail_within("%s", scan->tree->changes.items[level->index].path);
-	list_each (name, hidden)
-		list_push(&names, *name);
+	list_append(&names, hidden);
 
 	strings_sort_unique(&names);
 	list_each (name, names)
@@ -202,7 +212,7 @@ static int scan_level(struct scan *scan, const struct level *level)
 
 int tree_read_changes(struct tree *tree, const struct sandbox *sandbox)
 {
-	struct change top = { .path = ".", .in_layer = true };
+	struct change top = { .path = ".", .in_upper = true };
 
 	tree->changes.count = 0;
 	if (tree->upper < 0)
@@ -213,8 +223,9 @@ int tree_read_changes(struct tree *tree, const struct sandbox *sandbox)
 	top.kept = top.base = top.real;
 	list_push(&tree->changes, top);
 
-	struct scan scan = { tree, history_load(tree, sandbox) };
-	if (scan_level(&scan, &(struct level){ .real = tree->real, .upper = tree->upper }) < 0)
+	struct scan scan = { .tree = tree };
+	if (history_load(&scan.history, tree, sandbox) < 0 ||
+	    scan_level(&scan, &(struct level){ .real = tree->real, .upper = tree->upper }) < 0)
 		return -1;
 
 	const struct strings deleted = history_deleted_tracked(&scan.history);
@@ -230,9 +241,11 @@ const char *change_conflict(const struct change *change)
 
 	if (!change->differs || stamps_agree(base, &change->real))
 		return NULL;
+	if (base->mode == STAMP_DISPUTED)
+		return change->real.mode ? "created or changed" : "deleted";
 	if (change->real.mode)
-		return base->mode == STAMP_DISPUTED ? "created or changed" : base->mode ? "changed" : "created";
+		return base->mode ? "changed" : "created";
 
-	/* A file does not become a directory in one step, nor the reverse, so an apply may have stopped here. */
-	return base->mode != STAMP_DISPUTED && stamp_is_dir(base) != stamp_is_dir(&change->kept) ? NULL : "deleted";
+	/* A file is removed before a directory takes its place, or the reverse, so an apply may have stopped here. */
+	return stamp_is_dir(base) != stamp_is_dir(&change->kept) ? NULL : "deleted";
 }

@@ -1,15 +1,16 @@
 /*
  * An apply builds each new file, link or directory beside its place, under a temporary name. Those names are
- * written down first, so that whatever comes after an interruption can clear them away.
+ * written down first, so that the next command can remove the drafts after an interruption.
  */
 #pragma once
 
-#include "project/review/changes.h"
+#include "project/review/tree.h"
 
-/* A new name in the directory of `path`. */
+/* A new temporary name in the directory that holds `path`. */
 const char *draft_path(const char *path);
 
-int drafts_announce(const struct tree *tree, struct strings paths);
+/* Writes the list of drafts to the disk. */
+int drafts_record(const struct tree *tree, struct strings paths);
 
-/* Removes those that are still there, and the list. */
+/* Removes the listed drafts that are still there, and then the list. */
 int drafts_remove(const struct tree *tree);

@@ -6,13 +6,15 @@
 #include "git/index.h"
 #include "util/clock.h"
 
-struct history history_load(const struct tree *tree, const struct sandbox *sandbox)
+int history_load(struct history *history, const struct tree *tree, const struct sandbox *sandbox)
 {
-	return (struct history){ tree, ledger_load(tree->layer), sandbox->record.since,
-				 .outset = outset_load(sandbox) };
+	*history = (struct history){ .tree = tree, .since = sandbox->record.since };
+	if (ledger_load(tree->overlay, &history->ledger) < 0)
+		return -1;
+	return snapshot_load(sandbox, &history->snapshot);
 }
 
-/* No program can set a ctime. Some file systems keep only whole seconds of it. */
+/* This goes by the ctime, which no program can set. Some file systems keep only whole seconds of it. */
 static bool was_touched(const struct history *history, const struct stamp *real)
 {
 	const int64_t slack = real->changed % NANOSECONDS_PER_SECOND ? 0 : NANOSECONDS_PER_SECOND;
@@ -25,9 +27,9 @@ static const struct change *parent_of(const struct history *history, const struc
 	return &history->tree->changes.items[change->parent];
 }
 
-static const uint64_t *at_outset(const struct history *history, const struct change *change)
+static const uint64_t *at_start(const struct history *history, const struct change *change)
 {
-	return census_find(history->outset.census, history->tree->path, change->path);
+	return snapshot_value(&history->snapshot, history->tree->path, change->path);
 }
 
 bool history_was_moved(const struct history *history, const struct change *change)
@@ -37,51 +39,62 @@ bool history_was_moved(const struct history *history, const struct change *chang
 	if (!stamp_is_dir(&change->real) || !was_touched(history, &change->real))
 		return false;
 
-	const uint64_t *inode = at_outset(history, change), *around = at_outset(history, parent);
-	if (inode ? *inode : around && *around)
-		return !inode || *inode != change->real.inode;
+	const uint64_t *inode = at_start(history, change), *parent_inode = at_start(history, parent);
+	if (inode && *inode)
+		return *inode != change->real.inode;
+	if (!inode && parent_inode && *parent_inode)
+		return true;
 
-	/* The guards have not walked here. A move sets the ctime and not the mtime, and both of the new parent's. */
+	/* The snapshot does not cover this place. A move sets a directory's ctime alone, and its new parent's mtime. */
 	return change->real.changed > change->real.modified && parent->real.modified > history->since.value;
 }
 
-static bool was_deleted(struct history *history, const struct change *change, bool displaced, int kept)
+/* For a path with no real file: returns 1 if the user deleted one there during the run, 0 if not, or -1. */
+static int was_deleted(struct history *history, const struct change *change, bool displaced, int kept)
 {
 	const struct stamp *file = &change->kept;
-	bool existed;
 
 	if (!file->mode || !(displaced || was_touched(history, &parent_of(history, change)->real)))
-		return false;
-	if (outset_knows(&history->outset, history->tree->path, change->path, &existed))
-		return existed;
+		return 0;
 
-	/* The kernel marks what it has copied up, but the sandbox may only have renamed or linked that here. */
+	const enum snapshot_answer answer = snapshot_had(&history->snapshot, history->tree->path, change->path);
+	if (answer == SNAPSHOT_FAILED)
+		return -1;
+	if (answer != SNAPSHOT_UNKNOWN)
+		return answer == SNAPSHOT_PRESENT;
+
+	/* The kernel marks a file that it has copied up, but the sandbox may have renamed or linked that file here. */
 	const bool written = file->links == 1 && file->modified > history->since.value;
 	if ((stamp_is_dir(file) || written) && fgetxattr(kept, OVERLAY_XATTR("origin"), NULL, 0) >= 0)
-		return true;
+		return 1;
 	list_push(&history->unsure, change->path);
-	return false;
+	return 0;
 }
 
-struct stamp history_base(struct history *history, const struct change *change, bool displaced, int kept)
+int history_find_base(struct history *history, struct change *change, bool displaced, int kept)
 {
 	const struct stamp *known = ledger_find(history->ledger, change->path);
+	int disputed;
 
-	if (known)
-		return *known;
-	if (!history->since.set)
-		return (struct stamp){ 0 };
+	change->base = known ? *known : (struct stamp){ 0 };
+	if (known || !history->since.set)
+		return 0;
 
-	const bool disputed = change->real.mode ? displaced || was_touched(history, &change->real)
-						: was_deleted(history, change, displaced, kept);
-	if (!disputed)
-		return change->real;
+	if (change->real.mode)
+		disputed = displaced || was_touched(history, &change->real);
+	else
+		disputed = was_deleted(history, change, displaced, kept);
+	if (disputed <= 0) {
+		change->base = change->real;
+		return disputed;
+	}
 
-	const uint64_t *staged = change->real.staged ? at_outset(history, change) : NULL;
-	return (struct stamp){ .mode = STAMP_DISPUTED, .staged = staged ? *staged : 0 };
+	const uint64_t *staged = change->real.staged ? at_start(history, change) : NULL;
+	change->base = (struct stamp){ .mode = STAMP_DISPUTED, .staged = staged ? *staged : 0 };
+	return 0;
 }
 
-/* A file that the sandbox has replaced whole bears no mark of the real one. */
+/* A file that the sandbox has replaced whole has no "origin" mark, but git's index shows that there was a real one. */
 struct strings history_deleted_tracked(struct history *history)
 {
 	const char *git_dir = history->unsure.count ? git_dir_of(history->tree->path) : NULL;

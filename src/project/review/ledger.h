@@ -1,11 +1,42 @@
 /*
- * How the real files stood when the sandbox changed them, which is what tells a conflict later. It has a line
- * for each path in the layer and for none else. A path with no line did not exist.
+ * A stamp tells one state of a file from another. A tree's ledger holds a stamp of each real file as that stood when
+ * the sandbox changed it, so a real file that no longer agrees with its stamp is a conflict. The ledger has a line only
+ * for paths in the upper directory, and a path with no line did not exist.
  */
 #pragma once
 
-#include "project/review/stamp.h"
+#include <stdint.h>
+#include <sys/stat.h>
+
 #include "util/list.h"
+
+/* A mode of 0 stands for no file. Ledgers store this struct byte for byte, so its layout must not change. */
+struct stamp {
+	uint32_t mode, links, uid, gid;
+	uint64_t inode, size;
+	int64_t modified, changed; /* mtime and ctime, in nanoseconds */
+	uint64_t staged;           /* for git's index, a digest of what it stages; else 0 */
+};
+
+/* A mode that no file has: the real file changed while the sandbox ran, so which state the sandbox saw is unknown. */
+#define STAMP_DISPUTED UINT32_MAX
+
+static inline bool stamp_is_dir(const struct stamp *stamp)
+{
+	return S_ISDIR(stamp->mode);
+}
+
+/* The bits of a mode that an apply carries over: never setuid or setgid. */
+static inline mode_t stamp_permissions(const struct stamp *stamp)
+{
+	return stamp->mode & (stamp_is_dir(stamp) ? ACCESSPERMS | S_ISVTX : ACCESSPERMS);
+}
+
+/* Stamps `name`, or no file if `directory` is -1. `staged` stays 0. Leaves the message to the caller. */
+int stamp_take(int directory, const char *name, struct stamp *stamp);
+
+/* Whether two stamps are of one file in one state. What is in a directory is no part of its state. */
+bool stamps_agree(const struct stamp *then, const struct stamp *now);
 
 struct ledger_line {
 	const char *path;
@@ -13,10 +44,9 @@ struct ledger_line {
 };
 struct ledger LIST(struct ledger_line);
 
-/* A missing or damaged one reads as empty, which can only make more conflicts. */
-struct ledger ledger_load(int layer);
+/* `overlay` is the directory that holds the ledger. A missing or damaged ledger reads as empty. */
+int ledger_load(int overlay, struct ledger *ledger);
+int ledger_save(int overlay, struct ledger ledger);
 
-/* In a ledger that was loaded. NULL if it has no such line. */
+/* Searches a ledger that was loaded. Returns NULL if it has no line for `path`. */
 const struct stamp *ledger_find(struct ledger ledger, const char *path);
-
-int ledger_save(int layer, struct ledger ledger);

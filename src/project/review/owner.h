@@ -5,8 +5,8 @@
  */
 #pragma once
 
-/* For good. Root needs none, and where there is none to be had, such files fail as they would have. */
+/* Enters such a namespace for good. Root needs none. Where user namespaces are off, those files stay unreadable. */
 void owner_override_modes(void);
 
-/* Calls `function` in a child that has done so. Its result, and the message of its failure, become ours. */
+/* Calls `function` in a child that has entered one. Its result, and the message of its failure, become ours. */
 int owner_call(int (*function)(void *context), void *context);

@@ -1,8 +1,8 @@
 #include "project/review/review.h"
 
 #include "project/review/drafts.h"
-#include "project/review/outset.h"
 #include "project/review/protection.h"
+#include "project/review/snapshot.h"
 #include "project/review/tidy.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
@@ -23,7 +23,7 @@ static int read_trees(struct review *review, struct sandbox *sandbox, bool settl
 		if (tree->upper < 0)
 			continue;
 		if ((settle && drafts_remove(tree) < 0) || tree_read_changes(tree, sandbox) < 0 ||
-		    (settle && tidy_layer(tree) < 0) || protection_mark(tree, &sandbox->record.kept) < 0)
+		    (settle && tidy_upper(tree) < 0) || protection_mark(tree, &sandbox->record.kept) < 0)
 			return fail_within("sandbox %s", sandbox->name);
 		list_each (change, tree->changes)
 			change->chosen = change->differs;
@@ -44,7 +44,9 @@ int review_settle(struct review *review, struct sandbox *sandbox)
 		return 0;
 
 	sandbox->record.since = (opt_i64){ 0 };
-	return sandbox_save(sandbox) < 0 ? -1 : outset_remove(sandbox);
+	if (sandbox_save(sandbox) < 0)
+		return -1;
+	return snapshot_remove(sandbox);
 }
 
 void review_close(struct review *review)
@@ -53,17 +55,18 @@ void review_close(struct review *review)
 		tree_close(tree);
 }
 
-/* Returns whether any change lies there. */
+/* Chooses the changes at or below `path`, and returns whether there are any. */
 static bool choose_below(struct tree *tree, const char *path)
 {
-	const char *inside = path_below(tree->path, path) ? "" : path_below(path, tree->path);
+	const bool whole_tree = path_below(tree->path, path);
+	const char *inside = path_below(path, tree->path);
 	bool found = false;
 
 	list_each (change, tree->changes) {
-		const char *rest = inside ? text_after(change->path, inside) : NULL;
-
-		if (change->differs && rest && (!*inside || !*rest || *rest == '/'))
-			found = change->chosen = true;
+		if (change->differs && (whole_tree || (inside && path_below(change->path, inside)))) {
+			change->chosen = true;
+			found = true;
+		}
 	}
 	return found;
 }
@@ -158,6 +161,18 @@ const char *tally_words(struct tally tally)
 	return arena_printf("%zu change%s (%s)", tally.total, tally.total == 1 ? "" : "s", strings_join(words, ", "));
 }
 
+int review_conclude(struct sandbox *sandbox, struct tally *left)
+{
+	struct review review;
+
+	int result = review_settle(&review, sandbox);
+	*left = review_tally(&review);
+	review_close(&review);
+	if (result < 0)
+		return -1;
+	return sandbox->record.kept.automatic && !left->total ? sandbox_remove(sandbox) : 0;
+}
+
 static bool is_topmost(const struct tree *tree, const struct change *change)
 {
 	while (change != tree->changes.items) {
@@ -171,7 +186,7 @@ static bool is_topmost(const struct tree *tree, const struct change *change)
 int review_discard(struct review *review)
 {
 	review_each (tree, change, review)
-		if (is_topmost(tree, change) && !change->in_layer)
+		if (is_topmost(tree, change) && !change->in_upper)
 			return fail("the sandbox removed the whole directory that holds %s; name that directory",
 				    review_path(review, tree, change));
 
@@ -192,8 +207,10 @@ int review_discard_all(struct sandbox *sandbox)
 {
 	list_each (path, sandbox->record.kept.trees) {
 		struct tree tree;
+		int result = 0;
 
-		int result = tree_open(&tree, sandbox, *path) == 0 && tree.upper >= 0 ? drafts_remove(&tree) : 0;
+		if (tree_open(&tree, sandbox, *path) == 0 && tree.upper >= 0)
+			result = drafts_remove(&tree);
 		tree_close(&tree);
 		if (result < 0 ||
 		    sandbox_throw_away(sandbox, sandbox->dir, path_name(sandbox_layer_path(".", *path))) < 0)

@@ -1,4 +1,14 @@
-/* The changes of one sandbox, in all of its trees, and what can be done with them. */
+/*
+ * Review mode. The sandbox sees the project through an overlay, so all that it writes lands in an upper directory, and
+ * the real files stay untouched until the user applies the changes. A review is the list of those changes, for each of
+ * the sandbox's trees: changes.h finds them, history.h finds the conflicts, patch.h prints them, and apply.h copies
+ * them to the host.
+ *
+ * The upper directory is hostile: it may hold links, FIFOs, unreadable files, and trees of any depth or apparent size.
+ * Earlier sandboxes may have shaped the real tree too. So every path is opened beneath a descriptor and through no
+ * link, and no program is run. The user may edit the project at any time, and such an edit is never overwritten unless
+ * they ask for that.
+ */
 #pragma once
 
 #include "project/review/changes.h"
@@ -19,22 +29,22 @@ int review_read(struct review *review, struct sandbox *sandbox);
 
 /*
  * The same for a sandbox that is locked and has ended. It also brings the ledgers up to date, and leaves in
- * the layers only what differs: that is how what has been applied leaves them.
+ * the upper directories only what differs from the real files, which drops the changes that have been applied.
  */
 int review_settle(struct review *review, struct sandbox *sandbox);
 
 void review_close(struct review *review);
 
-/* Keeps chosen only what is at or below one of these clean, absolute paths. With none, that is everything. */
+/* Chooses only the changes at or below these clean, absolute paths. With no paths, chooses every change. */
 int review_choose(struct review *review, struct strings paths);
 
-/* As a person would type it: relative to the project, or absolute if it lies outside. */
+/* A change's path as a person would type it: relative to the project, or absolute if it lies outside. */
 const char *review_path(const struct review *review, const struct tree *tree, const struct change *change);
 
-/* Whether a change lies in ".git", or in the tree that stands for it. */
+/* Whether a change lies in ".git", or in a git directory outside the project. */
 bool review_is_git_data(const struct review *review, const struct tree *tree, const struct change *change);
 
-/* Of the chosen changes. A directory counts only if nothing in it does. */
+/* Counts of the chosen changes. A directory is counted only if nothing in it is. */
 struct tally {
 	size_t added, modified, deleted, git, total;
 	size_t protected, conflicts;
@@ -42,11 +52,14 @@ struct tally {
 struct tally review_tally(const struct review *review);
 const char *tally_words(struct tally tally);
 
-/* Whether a chosen change is worth a line of its own, as the tally has it. */
+/* Settles a locked sandbox, and removes it if the user did not name it and no change is left to review. */
+int review_conclude(struct sandbox *sandbox, struct tally *left);
+
+/* Whether a chosen change gets a line of its own. A new or deleted directory does not if its contents do. */
 bool review_is_listed(const struct tree *tree, const struct change *change);
 
 /* Drops the chosen changes of a settled review, which is stale afterwards. */
 int review_discard(struct review *review);
 
-/* Drops all of them, and needs neither the trees nor readable layers. */
+/* Drops every change. This works even if a real tree is gone or an upper directory cannot be read. */
 int review_discard_all(struct sandbox *sandbox);

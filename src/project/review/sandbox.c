@@ -2,24 +2,23 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
+#include "libocispec/record.h"
 #include "libocispec/table.h"
-#include "project/review/trash.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/hash.h"
 #include "util/lock.h"
 #include "util/path.h"
+#include "util/random.h"
 #include "util/text.h"
 #include "util/untrusted.h"
 
 #define RECORD "sandbox.json"
 #define TRASH "trash"
-
-enum {
-	FORMAT = 1
-};
+#define REMEDY "copy what you need from that directory, and delete it"
 
 static const struct json_field record_fields[] = {
 	JSON_FIELD(sandbox_record, format, "format", .required = true),
@@ -29,59 +28,83 @@ static const struct json_field record_fields[] = {
 	JSON_FIELD(sandbox_record, created, "created"),
 	JSON_FIELD(sandbox_record, since, "since"),
 };
-static const struct json_type record_type = JSON_OBJECT(sandbox_record, record_fields);
+static const struct json_type record_json = JSON_OBJECT(sandbox_record, record_fields);
+static const struct record_type record_type = { &record_json, .format = 1, JSON_PRETTY, REMEDY };
 
+/* Returns 1, or 0 if the sandbox has no record, or -1. */
 static int load(struct sandbox *sandbox)
 {
 	struct sandbox_record *record = &sandbox->record;
+	const char *path = path_join(sandbox->path, RECORD);
 
-	if (json_load(&record_type, AT_FDCWD, path_join(sandbox->path, RECORD), record) < 0)
+	const enum record_result result = record_load(&record_type, AT_FDCWD, path, record);
+	if (result < 0)
 		return -1;
-
-	errno = EBADMSG;
-	if (record->format != FORMAT)
-		return fail("sandbox %s is stored in format %u, and this version reads %d; "
-			    "use the version that made it",
-			    sandbox->name, record->format, FORMAT);
+	if (result == RECORD_ABSENT)
+		return 0;
 	if (!record->root || !record->id || !record->created)
-		return fail("%s/" RECORD " is damaged; copy what you need from that directory, and delete it",
-			    sandbox->path);
-	return 0;
+		return fail("%s is damaged; " REMEDY, path);
+	return 1;
 }
 
 static int open_directory(struct sandbox *sandbox, const char *path, bool create)
 {
 	*sandbox = (struct sandbox){ .name = path_name(path), .path = path };
 	sandbox->dir = create ? dir_open_private(path) : open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	if (sandbox->dir < 0)
-		return create ? -1 : fail_errno("open %s", path);
-	return 0;
+	if (sandbox->dir >= 0)
+		return 1;
+	if (create)
+		return -1;
+	return errno == ENOENT ? 0 : fail_errno("open %s", path);
+}
+
+int sandbox_open_optional(struct sandbox *sandbox, const char *path)
+{
+	int found = open_directory(sandbox, path, false);
+
+	if (found > 0)
+		found = load(sandbox);
+	if (found <= 0)
+		sandbox_close(sandbox);
+	return found;
+}
+
+static int does_not_exist(const char *path)
+{
+	return fail("there is no sandbox in %s; see \"agent-runc sandbox list\"", path);
 }
 
 int sandbox_open(struct sandbox *sandbox, const char *path)
 {
-	if (open_directory(sandbox, path, false) == 0 && load(sandbox) == 0)
-		return 0;
-	sandbox_close(sandbox);
-	return -1;
+	int found = sandbox_open_optional(sandbox, path);
+
+	if (found < 0)
+		return -1;
+	return found ? 0 : does_not_exist(path);
 }
 
-/* Whoever had the lock before may have removed it. */
 static int open_and_lock(struct sandbox *sandbox, const char *path, bool create)
 {
-	while (open_directory(sandbox, path, create) == 0) {
-		int exists = lock_take(sandbox->dir, path);
+	int found = open_directory(sandbox, path, create);
 
-		if (exists)
-			return exists < 0 ? -1 : 0;
+	/* The last holder of the lock may have removed the directory. */
+	while (found > 0) {
+		found = lock_take(sandbox->dir, path);
+		if (found)
+			break;
 		sandbox_close(sandbox);
+		found = open_directory(sandbox, path, create);
 	}
-	return -1;
+	if (found > 0)
+		found = load(sandbox);
+	if (found < 0)
+		return -1;
+	return found || create ? 0 : does_not_exist(path);
 }
 
 int sandbox_open_locked(struct sandbox *sandbox, const char *path, bool create)
 {
-	if (open_and_lock(sandbox, path, create) == 0 && (load(sandbox) == 0 || (create && errno == ENOENT)))
+	if (open_and_lock(sandbox, path, create) == 0)
 		return 0;
 	sandbox_close(sandbox);
 	return -1;
@@ -96,12 +119,11 @@ int sandbox_save(struct sandbox *sandbox)
 {
 	const bool first = !sandbox->record.format;
 
-	sandbox->record.format = FORMAT;
-	struct bytes text = json_encode(&record_type, &sandbox->record, JSON_PRETTY);
-	if (file_replace(sandbox->dir, RECORD, text.data, text.size, 0600) < 0)
+	if (record_save(&record_type, sandbox->dir, RECORD, &sandbox->record) < 0)
 		return fail_within("%s", sandbox->path);
 
-	/* File systems take that care by themselves only for a file that replaces another. */
+	/* File systems flush a renamed file by themselves only if it replaces another, so the first record is synced.
+	 */
 	return first ? untrusted_sync(sandbox->dir, RECORD) : 0;
 }
 
@@ -110,10 +132,12 @@ const char *sandbox_layer_path(const char *path, const char *covered)
 	return arena_printf("%s/%016" PRIx64, path, hash_text(HASH_START, covered));
 }
 
-/* Where we may not choose the owner, the sandbox's user is ourselves. */
+/* Only root sets the owner. For any other caller, the sandbox's user is the caller already. */
 static int make_directory(const char *path, mode_t mode, const struct oci_layer *layer)
 {
-	if (mkdir(path, mode) < 0 ? errno != EEXIST : chmod(path, mode) < 0)
+	const bool created = mkdir(path, mode) == 0;
+
+	if ((!created && errno != EEXIST) || (created && chmod(path, mode) < 0))
 		return fail_errno("create %s", path);
 	if (geteuid() == 0 && lchown(path, layer->uid, layer->gid) < 0 && errno != EINVAL)
 		return fail_errno("give %s to user %u", path, layer->uid);
@@ -129,13 +153,45 @@ int sandbox_make_layer(const struct sandbox *sandbox, const struct oci_layer *la
 	return make_directory(path_join(path, "upper"), layer->mode, layer);
 }
 
+/* Moves each subdirectory up into the trash, so that a tree of any depth costs neither descriptors nor stack. */
+static int remove_one_level(int trash, const char *name)
+{
+	struct strings names;
+
+	if (unlinkat(trash, name, 0) == 0 || unlinkat(trash, name, AT_REMOVEDIR) == 0)
+		return 0;
+
+	cleanup_fd int directory = untrusted_open(trash, name, O_PATH | O_DIRECTORY);
+	if (directory < 0 || dir_list(directory, ".", &names) < 0)
+		return -1;
+	list_each (child, names)
+		if (unlinkat(directory, *child, 0) < 0 && unlinkat(directory, *child, AT_REMOVEDIR) < 0 &&
+		    renameat(directory, *child, trash, random_name()) < 0)
+			return -1;
+	return unlinkat(trash, name, AT_REMOVEDIR);
+}
+
+static int empty_trash(int trash)
+{
+	struct strings names;
+
+	do {
+		if (dir_list(trash, ".", &names) < 0)
+			return -1;
+		list_each (name, names)
+			if (remove_one_level(trash, *name) < 0)
+				return -1;
+	} while (names.count);
+	return 0;
+}
+
 int sandbox_throw_away(const struct sandbox *sandbox, int at, const char *name)
 {
 	cleanup_fd int trash = dir_open_private(path_join(sandbox->path, TRASH));
 	if (trash < 0)
 		return -1;
 
-	if (trash_dispose(trash, at, name) == 0)
+	if ((renameat(at, name, trash, random_name()) == 0 || errno == ENOENT) && empty_trash(trash) == 0)
 		return 0;
 
 	const char *hint = " (if rootless Podman made them, put \"podman unshare\" before this command)";

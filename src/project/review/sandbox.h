@@ -2,8 +2,8 @@
  * A sandbox that outlives its run: one with a name, or one whose changes await review. Its directory holds:
  *
  *	sandbox.json            its record
- *	census, paths           during a run: see outset.h
- *	HASH/upper, HASH/work   an overlay's writable layer, over a reviewed tree or in the home
+ *	census, paths           during a run: the start snapshot (snapshot.h)
+ *	HASH/upper, HASH/work   an overlay's upper and work directories, over a reviewed tree or in the home
  *	HASH/ledger             for a reviewed tree: how each changed file stood when the sandbox changed it
  *	HASH/drafts             during an apply: the temporary names that it may have left in the tree
  *	trash/                  what is being removed
@@ -18,10 +18,10 @@
 
 struct sandbox_record {
 	uint32_t format;
-	struct oci_kept kept; /* as its last start had it, but with the trees of all its starts */
+	struct oci_kept kept; /* the settings of its last start, but with the trees of all its starts */
 
 	const char *root, *id, *created; /* of its last container */
-	opt_i64 since;                   /* when that began, in nanoseconds, until the ledgers cover what it wrote */
+	opt_i64 since; /* when that container started, in nanoseconds; unset once the ledgers cover its run */
 };
 
 struct sandbox {
@@ -30,22 +30,25 @@ struct sandbox {
 	struct sandbox_record record;
 };
 
-/* Fails with errno ENOENT if there is none at `path`. */
+/* Returns 1, or 0 if there is no sandbox at `path`, or -1. */
+int sandbox_open_optional(struct sandbox *sandbox, const char *path);
+
+/* The same, but a missing sandbox is a failure. */
 int sandbox_open(struct sandbox *sandbox, const char *path);
 
-/* The same, once it has the lock. With `create`, a missing one is made, and has an empty record. */
+/* Also waits for the lock. With `create`, a missing sandbox is made, and has an empty record. */
 int sandbox_open_locked(struct sandbox *sandbox, const char *path, bool create);
 
 void sandbox_close(struct sandbox *sandbox);
 int sandbox_save(struct sandbox *sandbox);
 
-/* The directory of the layer over `covered`, in the sandbox at `path`. */
+/* The directory for the overlay on `covered`, in the sandbox at `path`. */
 const char *sandbox_layer_path(const char *path, const char *covered);
 
-/* Makes it, if it is missing. */
+/* Makes that directory, with its upper and work directories, if they are missing. */
 int sandbox_make_layer(const struct sandbox *sandbox, const struct oci_layer *layer);
 
-/* Takes a file or tree out of a layer in one step, and then removes it. A missing one is no failure. */
+/* Moves a file or tree into the trash in one step, and then removes it. A missing file is no failure. */
 int sandbox_throw_away(const struct sandbox *sandbox, int at, const char *name);
 
 int sandbox_remove(const struct sandbox *sandbox);

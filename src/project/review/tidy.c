@@ -3,35 +3,40 @@
 #include <fcntl.h>
 #include <sys/xattr.h>
 
-#include "project/review/ledger.h"
 #include "util/cleanup.h"
 #include "util/fail.h"
 #include "util/path.h"
 #include "util/untrusted.h"
 
+/* Replaces an opaque directory by a plain one that holds a whiteout for each real file. */
 static int make_explicit(const struct tree *tree, struct change *change)
 {
 	if (change->opaque) {
 		cleanup_fd int directory = untrusted_open(tree->upper, change->path, O_RDONLY | O_DIRECTORY);
-		return directory < 0 ? -1 : fremovexattr(directory, OVERLAY_XATTR("opaque"));
+		if (directory < 0)
+			return -1;
+		return fremovexattr(directory, OVERLAY_XATTR("opaque"));
 	}
-	if (change->in_layer || !stamp_is_dir(&tree->changes.items[change->parent].kept))
+	if (change->in_upper || !stamp_is_dir(&tree->changes.items[change->parent].kept))
 		return 0;
 
 	cleanup_fd int parent = untrusted_open_parent(tree->upper, change->path);
-	change->in_layer = true;
-	return parent < 0 || (mknodat(parent, path_name(change->path), S_IFCHR, 0) < 0 && errno != EEXIST) ? -1 : 0;
+	if (parent < 0 || (mknodat(parent, path_name(change->path), S_IFCHR, 0) < 0 && errno != EEXIST))
+		return -1;
+	change->in_upper = true;
+	return 0;
 }
 
+/* Removes a copy that equals the real file. A directory stays if changes are left in it. */
 static int prune(const struct tree *tree, struct change *change)
 {
-	if (change->differs || !change->in_layer)
+	if (change->differs || !change->in_upper)
 		return 0;
 
 	cleanup_fd int parent = untrusted_open_parent(tree->upper, change->path);
 	if (parent < 0 || unlinkat(parent, path_name(change->path), stamp_is_dir(&change->kept) ? AT_REMOVEDIR : 0) < 0)
 		return errno == ENOTEMPTY ? 0 : -1;
-	change->in_layer = false;
+	change->in_upper = false;
 	return 0;
 }
 
@@ -40,7 +45,7 @@ static int children_first(struct tree *tree, int (*step)(const struct tree *, st
 	for (struct change *change = &tree->changes.items[tree->changes.count - 1]; change > tree->changes.items;
 	     change--)
 		if (step(tree, change) < 0)
-			return fail_errno("tidy the layer at %s", change->path);
+			return fail_errno("clean up %s in the overlay's upper directory", change->path);
 	return 0;
 }
 
@@ -48,17 +53,22 @@ static int write_ledger(const struct tree *tree)
 {
 	struct ledger ledger = { 0 };
 
-	/* Below a new directory, silence says enough. Elsewhere a later run would judge the path anew. */
+	/*
+	 * A path inside a directory that the host lacks needs no line, since no line means that it did not exist. Any
+	 * other path needs one, or the next run would take the real file as it is by then for the base.
+	 */
 	list_each (change, tree->changes) {
 		const bool all_new = !change->base.mode && !stamp_is_dir(&tree->changes.items[change->parent].real);
 
-		if (change != tree->changes.items && (change->differs || change->in_layer) && !all_new)
+		if (change != tree->changes.items && (change->differs || change->in_upper) && !all_new)
 			list_push(&ledger, (struct ledger_line){ change->path, change->base });
 	}
-	return ledger_save(tree->layer, ledger);
+	return ledger_save(tree->overlay, ledger);
 }
 
-int tidy_layer(struct tree *tree)
+int tidy_upper(struct tree *tree)
 {
-	return children_first(tree, make_explicit) < 0 || children_first(tree, prune) < 0 ? -1 : write_ledger(tree);
+	if (children_first(tree, make_explicit) < 0 || children_first(tree, prune) < 0)
+		return -1;
+	return write_ledger(tree);
 }

@@ -1,11 +1,10 @@
-/* Rewriting a layer, while it is not mounted, into the plainest one that shows the same files. */
+/* Rewrites an upper directory, while it is not mounted, into the simplest one that shows the same files. */
 #pragma once
 
-#include "project/review/changes.h"
+#include "project/review/tree.h"
 
 /*
- * Afterwards no directory is opaque, so each change can be dropped by itself, and nothing is left that is the
- * same as the real file, so the user's later edits show through. It also writes the ledger. It may be cut
- * short.
+ * Afterwards no directory is opaque, so each change can be discarded by itself, and no file is left that equals the
+ * real one, so the user's later edits show through. This also writes the ledger. It is safe to interrupt.
  */
-int tidy_layer(struct tree *tree);
+int tidy_upper(struct tree *tree);

@@ -4,8 +4,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "project/review/outset.h"
 #include "project/review/owner.h"
+#include "project/review/snapshot.h"
 #include "util/clock.h"
 #include "util/fail.h"
 #include "util/path.h"
@@ -76,7 +76,7 @@ static int claim(struct sandbox *sandbox, const struct container *container)
 		.created = container->record.created,
 		.since = { clock_now(), true },
 	};
-	if (outset_save(sandbox, container->config->sandbox.guards.store) < 0 || sandbox_save(sandbox) < 0)
+	if (snapshot_save(sandbox, container->config->sandbox.guards.store) < 0 || sandbox_save(sandbox) < 0)
 		return -1;
 	list_each (layer, kept.layers)
 		if (sandbox_make_layer(sandbox, layer) < 0)
@@ -99,24 +99,12 @@ int keeping_begin(const struct container *container)
 	return result;
 }
 
-int keeping_conclude(struct sandbox *sandbox, struct tally *left)
-{
-	struct review review;
-
-	int result = review_settle(&review, sandbox);
-	*left = review_tally(&review);
-	review_close(&review);
-	if (result < 0)
-		return -1;
-	return sandbox->record.kept.automatic && !left->total ? sandbox_remove(sandbox) : 0;
-}
-
 static int conclude_and_tell(void *context)
 {
 	struct sandbox *sandbox = context;
 	struct tally tally;
 
-	if (keeping_conclude(sandbox, &tally) < 0)
+	if (review_conclude(sandbox, &tally) < 0)
 		return -1;
 	if (!tally.total)
 		return 0;

@@ -13,6 +13,3 @@ void keeping_end(const struct container *container);
 /* Opens the container that has the sandbox now, if there is one. */
 bool keeping_find_container(const struct sandbox *sandbox, struct container *container);
 bool keeping_is_running(const struct sandbox *sandbox);
-
-/* Settles a locked sandbox, and removes it if it has no name of the user's and nothing left to review. */
-int keeping_conclude(struct sandbox *sandbox, struct tally *left);

@@ -38,7 +38,8 @@ static uint64_t parse_set(struct strings names)
 	list_each (name, names) {
 		cap_value_t capability;
 
-		/* libcap would also take a number, or a name with anything after it. */
+		/* The name must match exactly, since libcap would also accept a number, or a name with trailing text.
+		 */
 		if (text_after(*name, "CAP_") && cap_from_name(*name, &capability) == 0 &&
 		    capability < cap_max_bits() && streq(name_of(capability), *name))
 			set |= BIT(capability);
@@ -90,13 +91,13 @@ int capabilities_before_setuid(struct capabilities *sets)
 	struct __user_cap_data_struct words[2];
 
 	if (capget(&header, words) < 0)
-		return fail_errno("read our capabilities");
+		return fail_errno("read the runtime's own capabilities");
 
 	uint64_t held = (uint64_t)words[1].permitted << 32 | words[0].permitted;
 	uint64_t wanted = sets->effective | sets->inheritable | sets->permitted | sets->ambient;
 	keep_only(sets, held);
 
-	/* Up to the first that the kernel does not know. libcap's own count takes any failure for that. */
+	/* Only EINVAL marks the end of the kernel's capabilities. cap_max_bits() would take any failure for the end. */
 	for (cap_value_t capability = 0; capability < CAPABILITIES_MAX; capability++) {
 		if (wanted & ~held & BIT(capability))
 			warning("cannot grant %s, which the runtime itself lacks", name_of(capability));
@@ -104,9 +105,11 @@ int capabilities_before_setuid(struct capabilities *sets)
 			continue;
 		if (errno == EINVAL)
 			break;
-		return fail_errno("drop %s", name_of(capability));
+		return fail_errno("drop %s from the bounding set", name_of(capability));
 	}
-	return prctl(PR_SET_KEEPCAPS, 1, 0, 0, 0) < 0 ? fail_errno("keep capabilities across setuid") : 0;
+	if (prctl(PR_SET_KEEPCAPS, 1, 0, 0, 0) < 0)
+		return fail_errno("keep capabilities across setuid");
+	return 0;
 }
 
 int capabilities_after_setuid(const struct capabilities *sets)

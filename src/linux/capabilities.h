@@ -7,15 +7,15 @@ struct capabilities {
 	uint64_t bounding, effective, inheritable, permitted, ambient;
 };
 
-/* As the spec asks, a name that the kernel does not know gets a warning. NULL is five empty sets. */
+/* A name that the kernel does not know gets a warning, as the spec asks. NULL gives five empty sets. */
 struct capabilities capabilities_parse(const struct oci_capabilities *names);
 
-/* Takes from every set what is not in `ceiling`. */
+/* Removes from every set the capabilities that `ceiling` does not name. */
 void capabilities_limit(struct capabilities *sets, struct strings ceiling);
 
-/* A change of user needs these two around it. What we do not hold ourselves is left out, with a warning. */
+/* Call these before and after a change of user. A capability that the runtime lacks is left out, with a warning. */
 int capabilities_before_setuid(struct capabilities *sets);
 int capabilities_after_setuid(const struct capabilities *sets);
 
-/* "CAP_CHOWN" and the rest, for the features command. */
+/* Lists the names that the kernel knows, such as "CAP_CHOWN", for the features command. */
 struct strings capability_names(void);

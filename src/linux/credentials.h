@@ -1,15 +1,22 @@
-/* Who a process is. One routine serves run and exec, and sets all five capability sets (CVE-2022-29162). */
+/*
+ * A process's user, groups, capabilities and session keyring. Run and exec share this code, so that neither can forget
+ * one of the five capability sets (CVE-2022-29162).
+ */
 #pragma once
 
 #include "linux/capabilities.h"
 
-/* Keeps other processes out of our memory and descriptors (CVE-2016-9962). Each change of ids renews this. */
+/*
+ * Makes this process non-dumpable, which keeps the container's processes out of its memory and descriptors
+ * (CVE-2016-9962). A change of ids can undo that, so the functions below do it again.
+ */
 int credentials_hide(void);
 
-/* In a user namespace, takes ids that are mapped there, so that the files made in set-up have an owner. */
+/* In a user namespace, switches to ids that are mapped there, so that the files made during setup have an owner. */
 int credentials_for_setup(const struct oci_user *user);
 
+/* Switches to the workload's user, groups and capabilities for good. */
 int credentials_assume(const struct oci_user *user, struct capabilities capabilities);
 
-/* Leaves the caller's session keyring for one that the container's processes share. */
+/* Replaces the caller's session keyring with a keyring that only this container's processes share. */
 int credentials_join_keyring(const char *container_id);

@@ -11,7 +11,7 @@
 #include "util/arena.h"
 #include "util/program.h"
 
-/* The kernel gives the first user namespace this inode, and no other. */
+/* The kernel reserves this inode number for the initial user namespace. */
 #define INITIAL_USER_NAMESPACE 0xEFFFFFFDU
 
 bool id_map_in_user_namespace(void)
@@ -41,7 +41,7 @@ static const char *map_text(struct oci_id_map map)
 	return strings_join(lines, "\n");
 }
 
-/* All that the kernel lets an ordinary user map. */
+/* The kernel lets an ordinary user write only a map of that user's own id. */
 static bool maps_only(struct oci_id_map map, uint32_t own_id)
 {
 	return map.count == 1 && map.items[0].size == 1 && map.items[0].host_id == own_id;
@@ -63,7 +63,8 @@ static int write_map(pid_t pid, const char *kind, struct oci_id_map map, uint32_
 
 int id_map_write(pid_t pid, struct oci_id_map uids, struct oci_id_map gids)
 {
-	/* The kernel's price for an unprivileged map, since dropping a group can gain access. */
+	/* The kernel accepts an unprivileged gid map only with setgroups denied, since dropping a group can gain
+	 * access. */
 	bool must_keep_groups = geteuid() != 0 && maps_only(gids, getegid());
 
 	if ((must_keep_groups && procfs_write(arena_printf("%d/setgroups", pid), "deny") < 0) ||
@@ -72,7 +73,7 @@ int id_map_write(pid_t pid, struct oci_id_map uids, struct oci_id_map gids)
 	return 0;
 }
 
-static int leave_at_once(void *unused)
+static int exit_at_once(void *unused)
 {
 	(void)unused;
 	return 0;
@@ -85,12 +86,14 @@ int id_map_namespace(struct oci_id_map uids, struct oci_id_map gids)
 	};
 	_Alignas(max_align_t) char stack[STACK_SIZE];
 
-	/* A zombie keeps its user namespace, so the child has nothing to do, and cannot be left behind. */
-	pid_t pid = clone(leave_at_once, stack + sizeof(stack), CLONE_NEWUSER | CLONE_VM | CLONE_VFORK | SIGCHLD, NULL);
+	/* A zombie keeps its user namespace, so the child can exit at once and can never be left running. */
+	pid_t pid = clone(exit_at_once, stack + sizeof(stack), CLONE_NEWUSER | CLONE_VM | CLONE_VFORK | SIGCHLD, NULL);
 	if (pid < 0)
 		return fail_errno("create a user namespace for an id-mapped mount");
 
-	int fd = id_map_write(pid, uids, gids) < 0 ? -1 : procfs_open_link(pid, "ns/user", O_RDONLY);
+	int fd = -1;
+	if (id_map_write(pid, uids, gids) == 0)
+		fd = procfs_open_link(pid, "ns/user", O_RDONLY);
 	waitpid(pid, NULL, 0);
 	return fd;
 }

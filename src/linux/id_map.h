@@ -5,17 +5,17 @@
 
 #include "libocispec/config.h"
 
-/* Whether we are in a user namespace other than the machine's first, as under a rootless engine. */
+/* Tells whether this process is outside the initial user namespace, as it is under a rootless engine. */
 bool id_map_in_user_namespace(void);
 
-/* Translates an id from inside to outside. An empty map changes nothing. False if it is unmapped. */
+/* Translates an id from inside to outside. An empty map changes nothing. Returns false for an unmapped id. */
 bool id_map_to_host(struct oci_id_map map, uint32_t id, uint32_t *host_id);
 
-/* For a mount. Every other id stays as it is, so that other people's files keep their owners. */
+/* Returns a mount's map that swaps `a` and `b`. All other ids stay, so other users' files keep their owners. */
 struct oci_id_map id_map_swapping(uint32_t a, uint32_t b);
 
-/* Gives the new user namespace of `pid` its maps, by newuidmap and newgidmap where we may not. */
+/* Writes the maps of the new user namespace of `pid`. Without the privilege for that, runs newuidmap and newgidmap. */
 int id_map_write(pid_t pid, struct oci_id_map uids, struct oci_id_map gids);
 
-/* A descriptor of a new, empty user namespace with these maps, which is what an id-mapped mount takes. */
+/* Returns a descriptor of a new, empty user namespace with these maps, for an id-mapped mount. */
 int id_map_namespace(struct oci_id_map uids, struct oci_id_map gids);

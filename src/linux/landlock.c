@@ -1,6 +1,6 @@
 /*
- * Landlock's scopes are used only where no namespace draws the line: each exec is a Landlock domain of its
- * own, which could no longer reach the container's other processes.
+ * Landlock's scopes are used only for what no namespace isolates. Each exec is a Landlock domain of its own, so a scope
+ * also cuts an exec off from the container's other processes.
  */
 #include "linux/landlock.h"
 
@@ -12,7 +12,7 @@
 #include "util/cleanup.h"
 #include "util/fail.h"
 
-/* Spelled out, since distributions' headers lag behind their kernels. */
+/* The values are written out, since distributions' headers lag behind their kernels. */
 enum right {
 	EXECUTE = 1 << 0,
 	WRITE_FILE = 1 << 1,
@@ -29,7 +29,7 @@ enum right {
 	DIRECTORIES_ONLY = READ_DIRECTORY | REMOVE_AND_MAKE | REFER,
 };
 
-/* ABI 1 goes unused: without REFER, no file could move from one directory to another. */
+/* ABI 1 is not used, because without REFER no file could move from one directory to another. */
 static const struct {
 	long abi;
 	unsigned rights;
@@ -59,7 +59,7 @@ long landlock_version(void)
 	return syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
 }
 
-static struct ruleset_attributes within_kernels_reach(const struct oci_landlock *paths, long abi)
+static struct ruleset_attributes supported_attributes(const struct oci_landlock *paths, long abi)
 {
 	struct ruleset_attributes wanted = { 0 };
 
@@ -93,14 +93,14 @@ static int permit_paths(const struct ruleset *ruleset, struct strings paths, uns
 
 		if (fd < 0 && (errno == ENOENT || errno == ENOTDIR))
 			continue;
-		/* EBADFD: a file in memory, which takes no rule and needs none. */
+		/* EBADFD means a file such as a memfd, which Landlock does not restrict and takes no rule for. */
 		if (fd < 0 || (permit(ruleset, fd, rights) < 0 && errno != EBADFD))
-			return fail_errno("open %s to the container with Landlock", *path);
+			return fail_errno("add a Landlock rule for %s", *path);
 	}
 	return 0;
 }
 
-/* Scripts open /dev/stdout anew, which may lead to a file or terminal of the host. */
+/* Scripts reopen their streams through /dev/stdout and the like, which may lead to a file or terminal of the host. */
 static void permit_standard_streams(const struct ruleset *ruleset)
 {
 	static const unsigned rights_of[O_ACCMODE + 1] = {
@@ -113,7 +113,7 @@ static void permit_standard_streams(const struct ruleset *ruleset)
 		int flags = fcntl(fd, F_GETFL);
 		struct stat status;
 
-		/* Pipes take no rule and need none. On a directory, a rule would open all below it. */
+		/* A directory is skipped, since a rule would expose all below it. A pipe fails, but needs no rule. */
 		if (flags >= 0 && fstat(fd, &status) == 0 && !S_ISDIR(status.st_mode))
 			(void)permit(ruleset, fd, rights_of[flags & O_ACCMODE]);
 	}
@@ -124,12 +124,12 @@ int landlock_restrict(const struct oci_landlock *paths)
 	if (!paths)
 		return 0;
 
-	/* These say that the kernel lacks it, has it off, or that a filter around us refuses it. */
+	/* These errors mean that Landlock is not built in, is disabled, or is blocked by an outer seccomp filter. */
 	const long abi = landlock_version();
 	if (abi < 0 && errno != ENOSYS && errno != EOPNOTSUPP && errno != EPERM)
-		return fail_errno("ask the kernel for Landlock");
+		return fail_errno("read the kernel's Landlock ABI version");
 
-	const struct ruleset_attributes wanted = within_kernels_reach(paths, abi);
+	const struct ruleset_attributes wanted = supported_attributes(paths, abi);
 	if (!wanted.files)
 		return 0;
 

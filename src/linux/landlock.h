@@ -1,4 +1,4 @@
-/* Landlock: a second wall around the container's files, behind its mounts. */
+/* Landlock limits the files that a container can reach, in case its mounts expose more than they should. */
 #pragma once
 
 #include "libocispec/sandbox.h"
@@ -10,5 +10,5 @@
  */
 int landlock_restrict(const struct oci_landlock *paths);
 
-/* Of the kernel's interface, or -1 with errno set. */
+/* Returns the kernel's Landlock ABI version, or -1 with errno set. */
 long landlock_version(void);

@@ -30,16 +30,17 @@ struct strings namespace_names(void)
 	return names;
 }
 
-static int inspect_ours(const struct kind *kind, struct stat *status)
+static int stat_own_namespace(const struct kind *kind, struct stat *status)
 {
 	return fstatat(procfs(), arena_printf("self/ns/%s", kind->file), status, 0);
 }
 
-static bool we_are_in(const struct kind *kind, const struct stat *namespace)
+static bool runtime_is_in(const struct kind *kind, const struct stat *namespace)
 {
 	struct stat ours;
 
-	return inspect_ours(kind, &ours) == 0 && ours.st_ino == namespace->st_ino && ours.st_dev == namespace->st_dev;
+	return stat_own_namespace(kind, &ours) == 0 && ours.st_ino == namespace->st_ino &&
+	       ours.st_dev == namespace->st_dev;
 }
 
 static int open_path(struct namespaces *namespaces, const struct kind *kind, const char *path)
@@ -52,7 +53,7 @@ static int open_path(struct namespaces *namespaces, const struct kind *kind, con
 	if (!S_ISREG(status.st_mode) || ioctl(fd, NS_GET_NSTYPE) != kind->flag)
 		return fail("%s is not a %s namespace", path, kind->name);
 
-	if (!we_are_in(kind, &status)) {
+	if (!runtime_is_in(kind, &status)) {
 		namespaces->joined |= kind->flag;
 		namespaces->fds[kind - kinds] = take_fd(&fd);
 	}
@@ -94,9 +95,9 @@ int namespaces_open_of(struct namespaces *namespaces, pid_t pid)
 
 	*namespaces = (struct namespaces){ 0 };
 	array_each (kind, kinds) {
-		/* A kernel may lack a kind altogether. */
+		/* A failure is no error if this kernel has no such type of namespace. */
 		if (open_path(namespaces, kind, arena_printf("/proc/%d/ns/%s", pid, kind->file)) < 0 &&
-		    (inspect_ours(kind, &ours) == 0 || errno != ENOENT))
+		    (stat_own_namespace(kind, &ours) == 0 || errno != ENOENT))
 			return -1;
 	}
 	return 0;
@@ -118,8 +119,8 @@ static int join_these(const struct namespaces *namespaces, int flags)
 }
 
 /*
- * Root must join the host's namespaces before a user namespace takes its privilege away, while an
- * ordinary user has none until then. So what is refused before the user namespace is tried again after.
+ * Root must join namespaces that the host owns before it joins a user namespace and loses its privilege over them. An
+ * ordinary user has no privilege until then. So each namespace is tried first, and again after the user namespace.
  */
 int namespaces_join(const struct namespaces *namespaces)
 {
@@ -165,7 +166,7 @@ static int offset_clock(const char *clock, const struct oci_time_offset *offset)
 			    arena_printf("%s %lld %u", clock, (long long)offset->secs, offset->nanosecs));
 }
 
-static int create_time(const struct oci_time_offsets *offsets)
+static int create_time_namespace(const struct oci_time_offsets *offsets)
 {
 	if (unshare(CLONE_NEWTIME) < 0)
 		return fail_errno("create the time namespace");
@@ -173,7 +174,9 @@ static int create_time(const struct oci_time_offsets *offsets)
 		return -1;
 
 	cleanup_fd int fd = openat(procfs(), "self/ns/time_for_children", O_RDONLY | O_CLOEXEC);
-	return fd < 0 || setns(fd, CLONE_NEWTIME) < 0 ? fail_errno("enter the time namespace") : 0;
+	if (fd < 0 || setns(fd, CLONE_NEWTIME) < 0)
+		return fail_errno("enter the time namespace");
+	return 0;
 }
 
 int namespaces_finish(const struct namespaces *namespaces, const struct oci_config *config)
@@ -182,7 +185,9 @@ int namespaces_finish(const struct namespaces *namespaces, const struct oci_conf
 		return -1;
 	if ((namespaces->created & CLONE_NEWCGROUP) && unshare(CLONE_NEWCGROUP) < 0)
 		return fail_errno("create the cgroup namespace");
-	return namespaces->created & CLONE_NEWTIME ? create_time(&config->linux.time_offsets) : 0;
+	if (namespaces->created & CLONE_NEWTIME)
+		return create_time_namespace(&config->linux.time_offsets);
+	return 0;
 }
 
 int namespaces_set_hostname(const struct oci_config *config)

@@ -1,4 +1,10 @@
-/* linux.namespaces: which to create, which to join, and the settings that live in them. */
+/*
+ * linux.namespaces: creating and joining a container's namespaces, and setting the host name in them.
+ *
+ * A namespace to join is opened and checked before any process is started, and is joined by its descriptor, so a path
+ * that changes meanwhile cannot lead to another namespace. A path to one of the runtime's own namespaces does not make
+ * that namespace the container's, so no sysctl or host name of the container can reach the host through it.
+ */
 #pragma once
 
 #include <sched.h>
@@ -10,29 +16,31 @@ enum {
 	NAMESPACE_KINDS = 8
 };
 
-/* The members hold CLONE_NEW* flags. */
+/* `created` and `joined` hold CLONE_NEW* flags. A namespace that the runtime is in already is in neither. */
 struct namespaces {
 	int created;
-	int joined; /* a path to a namespace that we are in already counts as neither */
+	int joined;
 	int fds[NAMESPACE_KINDS];
 };
 
-/* Opens those to be joined, and checks that each is of its kind. */
+/* Opens the namespaces that the config names by path, and checks that each has the type that the config gives. */
 int namespaces_open(struct namespaces *namespaces, const struct oci_config *config);
 
-/* Opens, to be joined, each namespace of `pid` that is not ours. */
+/* Opens, for joining, each namespace of `pid` that the runtime is not in. */
 int namespaces_open_of(struct namespaces *namespaces, pid_t pid);
 void namespaces_close(struct namespaces *namespaces);
 
+/* Tells whether the container has a namespace of this type that is not the runtime's. */
 static inline bool namespaces_own(const struct namespaces *namespaces, int flag)
 {
 	return (namespaces->created | namespaces->joined) & flag;
 }
 
 /*
- * Entering takes three steps. The go-between joins, since a pid namespace takes effect only for its
- * children. Its clone creates most of the rest. The child finishes with the cgroup namespace, which must
- * follow the cgroup, and the time namespace, which takes a process with memory of its own.
+ * Entering the namespaces takes three steps. First the intermediate process joins existing ones, since joining a pid
+ * namespace affects only a process's children. Then its clone creates most of the new ones. Last, the child enters
+ * the cgroup namespace, which it must do after entering its cgroup, and the time namespace, which only a process that
+ * shares no memory can enter.
  */
 int namespaces_join(const struct namespaces *namespaces);
 int namespaces_for_clone(const struct namespaces *namespaces);
@@ -43,5 +51,5 @@ int namespaces_explain_failure(const struct namespaces *namespaces);
 
 int namespaces_set_hostname(const struct oci_config *config);
 
-/* The spec's names, for the features command. */
+/* Lists the spec's names for the types of namespace, for the features command. */
 struct strings namespace_names(void);

@@ -11,29 +11,33 @@
 #include "util/fail.h"
 #include "util/text.h"
 
-/* A route netlink socket on either side. */
+/* `host` and `container` are route netlink sockets in the two namespaces. `netns` is the container's namespace. */
 struct move {
 	int host, container;
 	int netns;
 };
 
-static int open_inside(int netns)
+static int open_netlink_in(int netns)
 {
 	cleanup_fd int home = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
 	if (home < 0 || setns(netns, CLONE_NEWNET) < 0)
 		return -1;
 
 	cleanup_fd int socket = netlink_open(NETLINK_ROUTE);
-	return setns(home, CLONE_NEWNET) < 0 ? -1 : take_fd(&socket);
+	if (setns(home, CLONE_NEWNET) < 0)
+		return -1;
+	return take_fd(&socket);
 }
 
-/* Any socket answers for the interfaces of its namespace. 0 if there is none of that name. */
+/* Returns the index of the interface `name` in the socket's namespace, or 0 if there is no such interface. */
 static int index_of(int socket, const char *name)
 {
 	struct ifreq request = { 0 };
 
 	snprintf(request.ifr_name, sizeof(request.ifr_name), "%s", name);
-	return ioctl(socket, SIOCGIFINDEX, &request) < 0 ? 0 : request.ifr_ifindex;
+	if (ioctl(socket, SIOCGIFINDEX, &request) < 0)
+		return 0;
+	return request.ifr_ifindex;
 }
 
 static int dump(int socket, int type, struct netlink_replies *replies)
@@ -49,8 +53,8 @@ static int link_index(const struct nlmsghdr *link)
 	return ((const struct ifinfomsg *)nlmsg_data(link))->ifi_index;
 }
 
-/* The kernel may change a device's index as it moves, and picks the name for a template. */
-static int newcomer(struct netlink_replies before, struct netlink_replies after)
+/* A moved device is found by comparing two listings, since the kernel may change its index and choose its name. */
+static int added_index(struct netlink_replies before, struct netlink_replies after)
 {
 	list_each (link, after) {
 		bool known = false;
@@ -79,7 +83,7 @@ static void request_move(struct netlink_batch *batch, int index, const char *nam
 
 static void request_address(struct netlink_batch *batch, struct nlmsghdr *old, int index)
 {
-	/* Not the label, which spells the old name. */
+	/* IFA_LABEL is left out, because it holds the device's old name. */
 	static const int kept[] = { IFA_ADDRESS, IFA_LOCAL, IFA_BROADCAST, IFA_FLAGS, IFA_RT_PRIORITY };
 	struct ifaddrmsg address = *(struct ifaddrmsg *)nlmsg_data(old);
 
@@ -103,7 +107,7 @@ static int move_device(const struct move *move, const struct oci_net_device *dev
 	struct netlink_replies after = { 0 };
 	struct netlink_batch batch = { 0 };
 
-	/* A device loses its addresses on the way. */
+	/* A device loses its addresses when it moves, so they are read first and added again afterwards. */
 	if (dump(move->host, RTM_GETADDR, &addresses) < 0 || dump(move->container, RTM_GETLINK, &before) < 0)
 		return -1;
 
@@ -117,7 +121,7 @@ static int move_device(const struct move *move, const struct oci_net_device *dev
 		if (address->ifa_index != (unsigned)old_index || address->ifa_scope != RT_SCOPE_UNIVERSE ||
 		    !(address->ifa_flags & IFA_F_PERMANENT))
 			continue;
-		request_address(&batch, *reply, newcomer(before, after));
+		request_address(&batch, *reply, added_index(before, after));
 		if (netlink_exchange(move->container, &batch, NULL) < 0)
 			return -1;
 	}
@@ -130,7 +134,7 @@ static int check_name(const char *name)
 
 	if (!*name || strlen(name) >= IFNAMSIZ || strpbrk(name, "/: \t\n\v\f\r") || streq(name, ".") ||
 	    streq(name, "..") || (percent && !streq(percent, "%d")))
-		return fail("\"%s\" is no valid name for a network device", name);
+		return fail("\"%s\" is not a valid name for a network device", name);
 	return 0;
 }
 
@@ -162,7 +166,10 @@ int net_devices_move(const struct oci_config *config, int netns_fd)
 		return 0;
 
 	cleanup_fd int host = netlink_open(NETLINK_ROUTE);
-	cleanup_fd int container = host < 0 ? -1 : open_inside(netns_fd);
+	if (host < 0)
+		return fail_errno("linux.netDevices: open a netlink socket");
+
+	cleanup_fd int container = open_netlink_in(netns_fd);
 	if (container < 0)
 		return fail_errno("linux.netDevices: enter the container's network namespace");
 

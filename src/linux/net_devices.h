@@ -4,7 +4,7 @@
 #include "libocispec/config.h"
 
 /*
- * Runs in the parent. Moves linux.netDevices into the namespace `netns_fd`, with their permanent global
+ * Runs in the host's namespaces. Moves linux.netDevices into the namespace `netns_fd`, with their permanent global
  * addresses, and brings them up. Nothing moves unless every device exists and every new name is free.
  */
 int net_devices_move(const struct oci_config *config, int netns_fd);

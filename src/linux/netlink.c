@@ -8,7 +8,7 @@
 #include "util/arena.h"
 
 enum {
-	/* The kernel fills no datagram of a dump beyond this. */
+	/* The kernel sends no datagram of a dump that is larger than this. */
 	DATAGRAM_MAX = 32 * 1024
 };
 
@@ -58,10 +58,12 @@ static int send_batch(int socket, struct netlink_batch *batch)
 		nlmsg_free(*request);
 	}
 	*batch = (struct netlink_batch){ 0 };
-	return sendmsg(socket, &(struct msghdr){ .msg_iov = parts.items, .msg_iovlen = parts.count }, 0) < 0 ? -1 : 0;
+	if (sendmsg(socket, &(struct msghdr){ .msg_iov = parts.items, .msg_iovlen = parts.count }, 0) < 0)
+		return -1;
+	return 0;
 }
 
-/* The errno in the message that ends a request or a dump. */
+/* Returns the errno in the message that ends a request or a dump. */
 static int error_in(const struct nlmsghdr *reply)
 {
 	return -*(const int *)nlmsg_data(reply);
@@ -71,20 +73,27 @@ int netlink_exchange(int socket, struct netlink_batch *batch, struct netlink_rep
 {
 	_Alignas(struct nlmsghdr) char datagram[DATAGRAM_MAX];
 	int first_error = 0;
-	int size;
 
 	if (send_batch(socket, batch) < 0)
 		return -1;
 
-	/* The kernel does the work within our calls, so an empty queue means that it has said all. */
-	while ((size = (int)recv(socket, datagram, sizeof(datagram), MSG_DONTWAIT)) > 0)
+	/* The kernel handles a request during sendmsg and recv, so an empty queue means that every reply has been read.
+	 */
+	for (;;) {
+		int size = (int)recv(socket, datagram, sizeof(datagram), MSG_DONTWAIT);
+		if (size <= 0)
+			break;
+
 		for (struct nlmsghdr *reply = (struct nlmsghdr *)datagram; nlmsg_ok(reply, size);
 		     reply = nlmsg_next(reply, &size)) {
-			if (reply->nlmsg_type == NLMSG_ERROR || reply->nlmsg_type == NLMSG_DONE)
-				first_error = first_error ? first_error : error_in(reply);
-			else if (replies)
+			bool is_status = reply->nlmsg_type == NLMSG_ERROR || reply->nlmsg_type == NLMSG_DONE;
+
+			if (is_status && !first_error)
+				first_error = error_in(reply);
+			if (!is_status && replies)
 				list_push(replies, arena_copy(reply, reply->nlmsg_len));
 		}
+	}
 
 	if (errno != EAGAIN)
 		return -1;

@@ -21,32 +21,35 @@ int network_enter(int network)
 	return 0;
 }
 
-struct errand {
+struct socket_request {
 	int network, family, type;
 	int socket, error;
 };
 
-static int run_errand(void *argument)
+static int create_socket(void *argument)
 {
-	struct errand *errand = argument;
+	struct socket_request *request = argument;
 
-	if (network_enter(errand->network) == 0)
-		errand->socket = socket(errand->family, errand->type | SOCK_CLOEXEC, 0);
-	errand->error = errno;
+	if (network_enter(request->network) == 0)
+		request->socket = socket(request->family, request->type | SOCK_CLOEXEC, 0);
+	request->error = errno;
 	return 0;
 }
 
-/* There is no way back out of a user namespace, so a child goes. It shares our memory and descriptors. */
+/* No process can leave a user namespace, so a child that shares this process's memory and descriptors does the work. */
 int network_socket(int network, int family, int type)
 {
 	static _Alignas(16) char stack[64 * 1024];
-	struct errand errand = { network, family, type, .socket = -1, .error = EINTR };
+	struct socket_request request = { network, family, type, .socket = -1, .error = EINTR };
 
-	pid_t child = clone(run_errand, stack + sizeof(stack), CLONE_VM | CLONE_FILES | CLONE_VFORK | SIGCHLD, &errand);
+	pid_t child =
+		clone(create_socket, stack + sizeof(stack), CLONE_VM | CLONE_FILES | CLONE_VFORK | SIGCHLD, &request);
 	if (child < 0)
-		return fail_errno("fork");
+		return fail_errno("start a process to open a socket in the container's network");
 	TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
 
-	errno = errand.error;
-	return errand.socket < 0 ? fail_errno("open a socket in the container's network") : errand.socket;
+	errno = request.error;
+	if (request.socket < 0)
+		return fail_errno("open a socket in the container's network");
+	return request.socket;
 }

@@ -1,8 +1,8 @@
 /* Working in another network namespace, given its descriptor. */
 #pragma once
 
-/* For good. An ordinary user also enters the user namespace that owns it, having the privilege only there. */
+/* Enters the namespace for good. An ordinary user first enters the user namespace that owns it, to gain the right. */
 int network_enter(int network);
 
-/* As socket(2) would in that namespace, with SOCK_CLOEXEC added. This process stays where it is. */
+/* Creates a socket in that namespace, with SOCK_CLOEXEC added. The calling process changes no namespace. */
 int network_socket(int network, int family, int type);

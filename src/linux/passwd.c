@@ -14,13 +14,14 @@ enum {
 	FIELD_HOME = 5,
 };
 
-/* Not fgetpwent, which reads an empty or negative number as an id. */
+/* fgetpwent is not used, because it accepts an empty or negative number as an id. */
 static struct passwd_users users_in(struct bytes passwd)
 {
 	struct passwd_users users = { 0 };
 	char *rest = arena_copy(passwd.data, passwd.size);
 
-	for (char *line; (line = strsep(&rest, "\r\n"));) {
+	while (rest) {
+		char *line = strsep(&rest, "\r\n");
 		const char *fields[FIELD_HOME + 1];
 		uint64_t uid;
 
@@ -50,7 +51,10 @@ const char *passwd_home(int root, uid_t uid)
 	struct bytes passwd;
 	struct stat status;
 
-	/* Look first: merely opening a device can act on it, and a read drains /proc/kmsg, which has no size. */
+	/*
+	 * The file is examined before it is opened for reading. An image could make it a device, which opening can
+	 * affect, or a link to /proc/kmsg, which has the size 0 and which reading would drain.
+	 */
 	cleanup_fd int found = root_path_open(root, "/etc/passwd", O_PATH);
 	if (found < 0 || fstat(found, &status) < 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
 		return NULL;

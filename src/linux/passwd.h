@@ -1,18 +1,18 @@
-/* /etc/passwd: a container's, which its image controls, and the host's. */
+/* Reading /etc/passwd. A container's file comes from its image, and so may be hostile. */
 #pragma once
 
 #include <sys/types.h>
 
 #include "util/file.h"
 
-/* The user's home in the root that `root` stands for, or NULL if there is no usable entry. */
+/* Returns the user's home from /etc/passwd below the directory `root`, or NULL if there is no usable entry. */
 const char *passwd_home(int root, uid_t uid);
 
-/* The same, from the file's text. */
+/* Does the same with the file's text. */
 const char *passwd_find_home(struct bytes passwd, uid_t uid);
 
 struct passwd_user {
-	const char *name, *home; /* the home may be NULL */
+	const char *name, *home; /* The home is NULL if its field is empty. */
 	uid_t uid;
 };
 struct passwd_users LIST(struct passwd_user);

@@ -25,7 +25,8 @@ int procfs(void)
 		return fail_errno("open /proc");
 	if (status.f_type != PROC_SUPER_MAGIC)
 		return fail("/proc is not the kernel's procfs; mount it");
-	return handle = take_fd(&fd);
+	handle = take_fd(&fd);
+	return handle;
 }
 
 void procfs_close(void)
@@ -51,7 +52,9 @@ int procfs_open_link(pid_t pid, const char *name, int flags)
 		return -1;
 
 	int fd = openat(handle, arena_printf("%d/%s", pid, name), flags | O_CLOEXEC);
-	return fd < 0 ? fail_errno("open /proc/%d/%s", pid, name) : fd;
+	if (fd < 0)
+		return fail_errno("open /proc/%d/%s", pid, name);
+	return fd;
 }
 
 const char *procfs_path_of(int fd)
@@ -64,7 +67,7 @@ const char *procfs_path_of(int fd)
 
 int procfs_start_time(pid_t pid, uint64_t *ticks)
 {
-	/* Counted from the state, the first field after the name, which may itself hold any character. */
+	/* Fields are counted from the end of the process's name, since the name may hold any character. */
 	enum {
 		START_TIME_FIELD = 19,
 		STAT_SIZE_MAX = 4096

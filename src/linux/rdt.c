@@ -31,11 +31,11 @@ int rdt_plan(struct rdt *own, const struct oci_intel_rdt *asked, const char *id)
 
 	const char *name = asked->clos_id;
 	if (name && !streq(name, "/") && (strchr(name, '/') || streq(name, ".") || streq(name, "..")))
-		return fail("linux.intelRdt.closID: \"%s\" is not a directory's name", name);
+		return fail("linux.intelRdt.closID: \"%s\" is not a valid directory name", name);
 	if (statfs(RESCTRL, &status) < 0 || status.f_type != RDTGROUP_SUPER_MAGIC)
 		return fail("linux.intelRdt is set, but resctrl is not mounted at " RESCTRL);
 
-	/* A named class may serve other containers too. */
+	/* A class that the config names may serve other containers too, so it is not removed with this container. */
 	*own = (struct rdt){ text_empty(name) ? group_of(asked, id) : NULL, monitor_of(asked, id) };
 	return 0;
 }
@@ -60,7 +60,7 @@ int rdt_create(const struct oci_intel_rdt *asked, const char *id)
 	const char *group = group_of(asked, id), *monitor = monitor_of(asked, id);
 	struct strings lines = schemata_of(asked);
 
-	/* A class that is only named is one that the operator has set up. */
+	/* A class that has a name but no schemata must exist already, as the spec requires. */
 	if (!text_empty(asked->clos_id) && lines.count == 0 && access(group, F_OK) < 0)
 		return fail_errno("linux.intelRdt.closID: %s", group);
 	if (dir_create(group, 0755) < 0)
@@ -69,7 +69,9 @@ int rdt_create(const struct oci_intel_rdt *asked, const char *id)
 	list_each (line, lines)
 		if (file_set(AT_FDCWD, path_join(group, "schemata"), arena_printf("%s\n", *line)) < 0)
 			return -1;
-	return monitor ? dir_create(monitor, 0755) : 0;
+	if (monitor)
+		return dir_create(monitor, 0755);
+	return 0;
 }
 
 int rdt_admit(const struct oci_intel_rdt *asked, const char *id, pid_t pid)

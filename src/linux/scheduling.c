@@ -16,7 +16,7 @@ static const struct name policies[] = {
 	NAME(SCHED_ISO),   NAME(SCHED_IDLE), NAME(SCHED_DEADLINE), { 0 },
 };
 
-/* As numbers, since linux/sched.h clashes with the C library's header. */
+/* The values are written out, since linux/sched.h clashes with the C library's sched.h. */
 static const struct name policy_flags[] = {
 	{ "SCHED_FLAG_RESET_ON_FORK", 0x01 },  { "SCHED_FLAG_RECLAIM", 0x02 },
 	{ "SCHED_FLAG_DL_OVERRUN", 0x04 },     { "SCHED_FLAG_KEEP_POLICY", 0x08 },
@@ -51,7 +51,7 @@ static const struct name memory_flags[] = {
 
 static const struct name domains[] = { { "LINUX", PER_LINUX }, { "LINUX32", PER_LINUX32 }, { 0 } };
 
-/* The kernel's struct sched_attr. */
+/* This has the layout of the kernel's struct sched_attr. */
 struct scheduler {
 	uint32_t size, policy;
 	uint64_t flags;
@@ -61,7 +61,7 @@ struct scheduler {
 	uint32_t utilization_min, utilization_max;
 };
 
-/* The config in the kernel's terms. Checking it is making this. */
+/* The config's values, converted for the kernel. A config is valid if they can be converted. */
 struct settings {
 	struct scheduler scheduler;
 	int io_priority, memory_mode, domain;
@@ -147,7 +147,7 @@ static int parse_memory_policy(const struct oci_memory_policy *asked, struct set
 static int parse_personality(const struct oci_personality *asked, int *domain)
 {
 	if (asked->flags.count)
-		return fail("linux.personality.flags: the spec defines none");
+		return fail("linux.personality.flags: must be empty, since the spec defines no flags");
 	return names_find(domains, "linux.personality.domain", asked->domain, domain);
 }
 
@@ -193,7 +193,9 @@ int scheduling_set_cpus(const char *cpus)
 		return 0;
 	if (parse_set("process.execCPUAffinity", cpus, &set) < 0)
 		return -1;
-	return sched_setaffinity(0, sizeof(set), &set) < 0 ? fail_errno("run on the CPUs %s", cpus) : 0;
+	if (sched_setaffinity(0, sizeof(set), &set) < 0)
+		return fail_errno("set the CPU affinity to %s", cpus);
+	return 0;
 }
 
 void scheduling_use_any_cpu(void)

@@ -3,16 +3,16 @@
 
 #include "libocispec/config.h"
 
-/* process.scheduler and ioPriority, and linux.memoryPolicy and personality. */
+/* These check and apply process.scheduler, process.ioPriority, linux.memoryPolicy and linux.personality. */
 int scheduling_check(const struct oci_config *config, const struct oci_process *process);
 int scheduling_apply(const struct oci_config *config, const struct oci_process *process);
 
-/* `cpus` is a list such as "0-3,7". NULL or "" changes nothing. */
+/* Sets the CPU affinity. `cpus` is a list such as "0-3,7". NULL or "" changes nothing. */
 int scheduling_set_cpus(const char *cpus);
 
-/* Forgets the caller's own affinity, so that the cgroup alone decides. */
+/* Clears the CPU affinity inherited from the runtime's caller, so that only the cgroup limits the CPUs. */
 void scheduling_use_any_cpu(void);
 
-/* For the features command. */
+/* These list the names that linux.memoryPolicy may use, for the features command. */
 struct strings memory_policy_mode_names(void);
 struct strings memory_policy_flag_names(void);

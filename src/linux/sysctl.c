@@ -44,7 +44,7 @@ static int check(const char *key, const struct namespaces *namespaces)
 				    group->namespace_name);
 		return 0;
 	}
-	return fail("linux.sysctl: %s would change the host, as it is in no namespace", key);
+	return fail("linux.sysctl: %s would change the host, as no namespace isolates it", key);
 }
 
 int sysctl_check(struct json_map values, const struct namespaces *namespaces)
@@ -55,18 +55,20 @@ int sysctl_check(struct json_map values, const struct namespaces *namespaces)
 	return 0;
 }
 
+static int write_sysctl(const char *path, const char *value)
+{
+	/* Only the host's root may write these two files, but the namespace's root may make the system calls. */
+	if (streq(path, "/kernel/domainname"))
+		return setdomainname(value, strlen(value));
+	if (streq(path, "/kernel/hostname"))
+		return sethostname(value, strlen(value));
+	return procfs_write(path_join("sys", path), value);
+}
+
 int sysctl_apply(struct json_map values)
 {
-	list_each (pair, values) {
-		const char *path = key_to_path(pair->key);
-		size_t length = strlen(pair->value);
-
-		/* These two files take only the machine's root, while the calls take the namespace's. */
-		int result = streq(path, "/kernel/domainname") ? setdomainname(pair->value, length)
-			     : streq(path, "/kernel/hostname") ? sethostname(pair->value, length)
-							       : procfs_write(path_join("sys", path), pair->value);
-		if (result < 0)
+	list_each (pair, values)
+		if (write_sysctl(key_to_path(pair->key), pair->value) < 0)
 			return fail_errno("set the sysctl %s to \"%s\"", pair->key, pair->value);
-	}
 	return 0;
 }

@@ -5,5 +5,5 @@
 
 int sysctl_check(struct json_map values, const struct namespaces *namespaces);
 
-/* Inside those namespaces. */
+/* Sets the values. Call it inside the container's namespaces. */
 int sysctl_apply(struct json_map values);

@@ -8,23 +8,23 @@ static bpf_label write_line(struct assembler *code, struct sock_filter instructi
 	return code->lines.count - 1;
 }
 
-/* How many lines the next one must skip to come to `target`, or to its stand-in. */
+/* Returns how many lines a jump written now must skip to reach `target`, or a line with the same effect. */
 static size_t distance(const struct assembler *code, bpf_label target)
 {
 	return code->lines.count - 1 - code->lines.items[target].nearest;
 }
 
-/* If `target` is too far, writes a stand-in for it: the same return, or a long jump. */
+/* A conditional jump skips at most 255 lines. For a `target` out of reach, writes a copy of it or a long jump to it. */
 static void bring_within(struct assembler *code, bpf_label target, size_t reach)
 {
-	struct sock_filter stand_in = code->lines.items[target].instruction;
+	struct sock_filter substitute = code->lines.items[target].instruction;
 
 	if (distance(code, target) <= reach)
 		return;
-	if (BPF_CLASS(stand_in.code) != BPF_RET)
-		stand_in = (struct sock_filter)BPF_STMT(BPF_JMP | BPF_JA, (uint32_t)(code->lines.count - 1 - target));
+	if (BPF_CLASS(substitute.code) != BPF_RET)
+		substitute = (struct sock_filter)BPF_STMT(BPF_JMP | BPF_JA, (uint32_t)(code->lines.count - 1 - target));
 
-	bpf_label written = write_line(code, stand_in);
+	bpf_label written = write_line(code, substitute);
 	code->lines.items[target].nearest = written;
 }
 
@@ -47,7 +47,7 @@ bpf_label assemble_return(struct assembler *code, uint32_t action)
 
 bpf_label assemble_branch(struct assembler *code, uint16_t test, uint32_t value, bpf_label yes, bpf_label no)
 {
-	/* A stand-in for the second target would push the first one line further away. */
+	/* Bringing `no` within reach may add a line, which moves `yes` one line further away. */
 	bring_within(code, yes, UINT8_MAX - 1);
 	bring_within(code, no, UINT8_MAX);
 	return write_line(code,

@@ -13,7 +13,7 @@ typedef size_t bpf_label;
 
 struct bpf_line {
 	struct sock_filter instruction;
-	bpf_label nearest; /* this line, or the latest that stands in for it */
+	bpf_label nearest; /* A jump to this line may go to `nearest` instead, which has the same effect. */
 };
 
 struct assembler {
@@ -21,10 +21,10 @@ struct assembler {
 	struct LIST(bpf_label) returns;
 };
 
-/* A whole program, which jumps only within itself. Its instruction N has the returned label less N. */
+/* Writes a whole program that jumps only within itself. Its instruction N gets the returned label minus N. */
 bpf_label assemble_program(struct assembler *code, struct sock_fprog program);
 
-/* One action always has one label. */
+/* Writes a return. The same action always gets the same label, so labels can be compared. */
 bpf_label assemble_return(struct assembler *code, uint32_t action);
 
 /* Compares the loaded word with `value`. `test` is BPF_JEQ or the like. */
@@ -33,5 +33,5 @@ bpf_label assemble_branch(struct assembler *code, uint16_t test, uint32_t value,
 /* Loads the word at `offset` of struct seccomp_data. */
 bpf_label assemble_load(struct assembler *code, size_t offset, bpf_label next);
 
-/* The program that starts at the line written last. Fails if the kernel would find it too long. */
+/* Produces the program, which starts at the line written last. Fails if it exceeds the kernel's limit. */
 int assemble_finish(const struct assembler *code, struct sock_fprog *program);

@@ -1,9 +1,9 @@
 /*
  * libseccomp is slow to compile the hundreds of calls that a profile simply permits, and the kernel slow to
  * load the result. So libseccomp gets only the few calls whose arguments matter, and in front of its program
- * goes a search tree over the ranges of call numbers that share a fate:
+ * goes a search tree over the ranges of call numbers that share a verdict:
  *
- *   architecture -> tree of ranges -> [the guard's tests] -> an action, or libseccomp's program
+ *   architecture -> tree of ranges -> [the deny list's tests] -> an action, or libseccomp's program
  *
  * On the way to an action the tree reads only the architecture and the number, so the kernel works out in
  * advance which calls are always permitted, and never runs the filter for them.
@@ -15,11 +15,10 @@
 #include <stdlib.h>
 
 #include "seccomp/assembler.h"
-#include "seccomp/library.h"
 #include "util/arena.h"
 #include "util/text.h"
 
-/* Where an architecture's call numbers lie. The kernel reports x32 as x86-64, with a bit set in the number. */
+/* A block of one architecture's call numbers. The kernel reports x32 as x86-64, with a bit set in the number. */
 struct block {
 	uint32_t reported_as, architecture;
 	uint32_t first, count;
@@ -33,44 +32,44 @@ enum {
 	FCHMODAT2 = 452,
 };
 
-/* Ascending within each reported architecture. */
+/* The blocks of one reported architecture must be in ascending order. */
 static const struct block blocks[] = {
 #if defined(__x86_64__)
 	{ SCMP_ARCH_X86, SCMP_ARCH_X86, 0, CALLS_MAX },
 	{ SCMP_ARCH_X86_64, SCMP_ARCH_X86_64, 0, CALLS_MAX },
 	{ SCMP_ARCH_X86_64, SCMP_ARCH_X32, X32_BIT, 512 },
-	{ SCMP_ARCH_X86_64, SCMP_ARCH_X32, X32_BIT + 512, 128 }, /* its own versions of old calls */
+	{ SCMP_ARCH_X86_64, SCMP_ARCH_X32, X32_BIT + 512, 128 }, /* These are x32's versions of old calls. */
 #elif defined(__aarch64__)
 	{ SCMP_ARCH_ARM, SCMP_ARCH_ARM, 0, CALLS_MAX },
-	{ SCMP_ARCH_ARM, SCMP_ARCH_ARM, 0xf0000, 16 }, /* cacheflush, set_tls and the like */
+	{ SCMP_ARCH_ARM, SCMP_ARCH_ARM, 0xf0000, 16 }, /* These are private to ARM, such as set_tls. */
 	{ SCMP_ARCH_AARCH64, SCMP_ARCH_AARCH64, 0, CALLS_MAX },
 #else
 #error "only x86-64 and arm64 are supported"
 #endif
 };
 
-/* What the profile says about one name. */
+/* What the profile says about one system call. */
 struct call {
 	const char *name;
 	const struct seccomp_rule *first_rule;
 	bool conditional;
 };
 
-/* It lasts until the next one begins. */
+/* A range of call numbers with one verdict. A range ends where the next range begins. */
 struct range {
 	uint32_t first;
-	bpf_label fate;
+	bpf_label verdict;
 };
 struct ranges LIST(struct range);
 
 struct compiler {
 	const struct seccomp_profile *profile;
-	struct guard_denials denials;
-	struct LIST(struct call) calls; /* sorted by name */
+	struct deny_list denials;
+	struct LIST(struct call) calls; /* The list is sorted by name. */
 	struct assembler code;
 	struct sock_fprog library;
 	bpf_label library_start;
-	bpf_label library_part; /* for the architecture in hand */
+	bpf_label library_entry; /* This is where the current architecture enters libseccomp's program. */
 };
 
 static int by_name(const void *a, const void *b)
@@ -122,6 +121,7 @@ static bool is_multiplexer(const char *name)
 	return streq(name, "socketcall") || streq(name, "ipc");
 }
 
+/* Gives libseccomp the calls that the tree cannot decide by their number alone. */
 static int write_library_program(struct compiler *compiler)
 {
 	struct seccomp_profile rest = { .default_action = compiler->profile->default_action,
@@ -143,16 +143,17 @@ static int write_library_program(struct compiler *compiler)
 }
 
 /*
- * Enters libseccomp's program behind its test of the architecture, with the call's number loaded. Version
- * 2.5.4 leaves that load out of some small filters, and then no rule of theirs ever matches.
+ * Writes a jump into libseccomp's program, past its test of the architecture, with the call's number loaded.
+ * libseccomp 2.5.4 leaves that load out of some small filters, so that none of their rules would ever match.
  */
 static bpf_label write_library_entry(struct compiler *compiler, uint32_t reported_as)
 {
 	size_t at = 1;
 
 	for (bool found = false; !found && BPF_CLASS(compiler->library.filter[at].code) == BPF_JMP;) {
-		const struct sock_filter *line = &compiler->library.filter[at++];
+		const struct sock_filter *line = &compiler->library.filter[at];
 
+		at++;
 		if (BPF_OP(line->code) == BPF_JA) {
 			at += line->k;
 		} else {
@@ -163,14 +164,14 @@ static bpf_label write_library_entry(struct compiler *compiler, uint32_t reporte
 	return assemble_load(&compiler->code, offsetof(struct seccomp_data, nr), compiler->library_start - at);
 }
 
-static bpf_label write_test(struct assembler *code, const struct guard_test *test, bpf_label yes, bpf_label no)
+static bpf_label write_test(struct assembler *code, const struct denial_test *test, bpf_label yes, bpf_label no)
 {
-	if (test->relation == GUARD_ANYTHING)
+	if (test->relation == DENIAL_ANYTHING)
 		return yes;
 
-	uint16_t comparison = test->relation == GUARD_HAS_A_BIT_OF ? BPF_JSET : BPF_JEQ;
-	bpf_label found = test->relation == GUARD_IS_NONE_OF ? no : yes;
-	bpf_label next = test->relation == GUARD_IS_NONE_OF ? yes : no;
+	uint16_t comparison = test->relation == DENIAL_HAS_A_BIT_OF ? BPF_JSET : BPF_JEQ;
+	bpf_label found = test->relation == DENIAL_IS_NONE_OF ? no : yes;
+	bpf_label next = test->relation == DENIAL_IS_NONE_OF ? yes : no;
 
 	array_each (value, test->values)
 		if (*value)
@@ -200,21 +201,21 @@ static bool is_fatal(uint32_t action)
 	return action == SCMP_ACT_KILL_PROCESS || action == SCMP_ACT_KILL_THREAD || action == SCMP_ACT_TRAP;
 }
 
-static bpf_label write_fate(struct compiler *compiler, const char *name, uint32_t unnamed_action)
+static bpf_label write_verdict(struct compiler *compiler, const char *name, uint32_t unnamed_action)
 {
 	const struct call *call = find_call(compiler, name);
 
 	if ((call && call->conditional) || is_multiplexer(name))
-		return write_denials(compiler, name, compiler->library_part);
+		return write_denials(compiler, name, compiler->library_entry);
 
 	uint32_t action = call ? call->first_rule->action : unnamed_action;
-	bpf_label fate = assemble_return(&compiler->code, action);
-	return is_fatal(action) ? fate : write_denials(compiler, name, fate);
+	bpf_label verdict = assemble_return(&compiler->code, action);
+	return is_fatal(action) ? verdict : write_denials(compiler, name, verdict);
 }
 
 static const char *name_of(const struct block *block, uint32_t number)
 {
-	/* The guard must know it, and libseccomp does only from 2.5.5. It has one number everywhere. */
+	/* The deny list needs fchmodat2, which libseccomp knows only from 2.5.5. Its number is the same everywhere. */
 	if ((number & ~(uint32_t)X32_BIT) == FCHMODAT2)
 		return "fchmodat2";
 
@@ -224,12 +225,13 @@ static const char *name_of(const struct block *block, uint32_t number)
 	return name;
 }
 
-static void extend(struct ranges *ranges, uint32_t first, bpf_label fate)
+/* Gives `verdict` to the calls from `first` on, and merges neighbouring ranges that have the same verdict. */
+static void add_range(struct ranges *ranges, uint32_t first, bpf_label verdict)
 {
 	if (ranges->count && ranges->items[ranges->count - 1].first == first)
 		ranges->count--;
-	if (!ranges->count || ranges->items[ranges->count - 1].fate != fate)
-		list_push(ranges, (struct range){ first, fate });
+	if (!ranges->count || ranges->items[ranges->count - 1].verdict != verdict)
+		list_push(ranges, (struct range){ first, verdict });
 }
 
 static bool refuses(uint32_t action)
@@ -241,33 +243,33 @@ static void add_block(struct compiler *compiler, const struct block *block, stru
 {
 	const uint32_t default_action = compiler->profile->default_action;
 	const char *names[CALLS_MAX + 1] = { NULL };
-	uint32_t known = 0;
+	uint32_t past_newest = 0; /* This is one past the newest call that the profile names. */
 
-	/* libseccomp's program kills the thread. */
+	/* For an architecture that the profile does not cover, libseccomp's program kills the thread. */
 	if (!seccomp_profile_covers(compiler->profile, block->architecture)) {
-		extend(ranges, block->first, compiler->library_part);
+		add_range(ranges, block->first, compiler->library_entry);
 		return;
 	}
 
 	for (uint32_t i = 0; i < block->count; i++) {
 		names[i] = name_of(block, block->first + i);
 		if (find_call(compiler, names[i]))
-			known = i + 1;
+			past_newest = i + 1;
 	}
 
-	/* The last turn, with no name, stands for all numbers after the block. */
+	/* The last iteration has no name, and stands for all the numbers after the block. */
 	for (uint32_t i = 0; i <= block->count; i++) {
-		bool too_new = known && i >= known && refuses(default_action);
+		bool too_new = past_newest && i >= past_newest && refuses(default_action);
 
-		extend(ranges, block->first + i,
-		       write_fate(compiler, names[i], too_new ? SCMP_ACT_ERRNO(ENOSYS) : default_action));
+		add_range(ranges, block->first + i,
+			  write_verdict(compiler, names[i], too_new ? SCMP_ACT_ERRNO(ENOSYS) : default_action));
 	}
 }
 
 static bpf_label write_tree(struct assembler *code, const struct range *ranges, size_t count)
 {
 	if (count == 1)
-		return ranges->fate;
+		return ranges->verdict;
 
 	size_t half = count / 2;
 	bpf_label upper = write_tree(code, ranges + half, count - half);
@@ -279,7 +281,7 @@ static bpf_label write_architecture(struct compiler *compiler, uint32_t reported
 {
 	struct ranges ranges = { 0 };
 
-	compiler->library_part = write_library_entry(compiler, reported_as);
+	compiler->library_entry = write_library_entry(compiler, reported_as);
 	array_each (block, blocks)
 		if (block->reported_as == reported_as)
 			add_block(compiler, block, &ranges);
@@ -288,7 +290,7 @@ static bpf_label write_architecture(struct compiler *compiler, uint32_t reported
 	return assemble_load(&compiler->code, offsetof(struct seccomp_data, nr), tree);
 }
 
-int seccomp_compile(const struct seccomp_profile *profile, struct guard_denials denials, struct sock_fprog *program)
+int seccomp_compile(const struct seccomp_profile *profile, struct deny_list denials, struct sock_fprog *program)
 {
 	struct compiler compiler = { .profile = profile, .denials = denials };
 	struct assembler *code = &compiler.code;

@@ -10,7 +10,6 @@
 
 #include "policy/rules/syscall_allowlist.h"
 #include "seccomp/compile.h"
-#include "seccomp/library.h"
 #include "seccomp/seccomp.h" /* NOLINT(readability-duplicate-include): one is ours, one the kernel's */
 
 #define PICK(array) ((array)[random_below(array_count(array))])
@@ -169,7 +168,7 @@ static bool compare(const struct oci_seccomp *seccomp)
 
 	assert_int_equal(seccomp_profile_read(&profile, seccomp), 0);
 	int result = seccomp_library_compile(&profile, &theirs);
-	assert_int_equal(seccomp_compile(&profile, (struct guard_denials){ 0 }, &ours), result);
+	assert_int_equal(seccomp_compile(&profile, (struct deny_list){ 0 }, &ours), result);
 	if (result < 0)
 		return false;
 
@@ -208,19 +207,19 @@ static uint32_t decide(struct sock_fprog program, const struct abi *abi, const c
 						   .args = { arg, arg, arg, arg } });
 }
 
-TEST(the_guard_holds_in_every_abi_and_costs_other_calls_nothing)
+TEST(the_deny_list_holds_in_every_abi_and_costs_other_calls_nothing)
 {
-	const struct sock_fprog guard = prepare(NULL, (struct oci_sandbox){ .syscall_guard = true }, -1);
+	const struct sock_fprog program = prepare(NULL, (struct oci_sandbox){ .syscall_guard = true }, -1);
 	const uint64_t junk = UINT64_C(1) << 40;
 
 	array_each (abi, abis) {
-		assert_int_equal(decide(guard, abi, "keyctl", 0), SCMP_ACT_ERRNO(ENOSYS));
-		assert_int_equal(decide(guard, abi, "unshare", CLONE_NEWUSER), SCMP_ACT_ERRNO(EPERM));
-		assert_int_equal(decide(guard, abi, "unshare", CLONE_FS), SCMP_ACT_ALLOW);
-		assert_int_equal(decide(guard, abi, "ioctl", junk | 0x5412), SCMP_ACT_ERRNO(EPERM));
-		assert_int_equal(decide(guard, abi, "openat", O_CREAT | S_ISUID), SCMP_ACT_ERRNO(EPERM));
-		assert_int_equal(decide(guard, abi, "openat", O_DIRECTORY | S_ISUID), SCMP_ACT_ALLOW);
-		assert_int_equal(decide(guard, abi, "read", 0), SCMP_ACT_ALLOW);
+		assert_int_equal(decide(program, abi, "keyctl", 0), SCMP_ACT_ERRNO(ENOSYS));
+		assert_int_equal(decide(program, abi, "unshare", CLONE_NEWUSER), SCMP_ACT_ERRNO(EPERM));
+		assert_int_equal(decide(program, abi, "unshare", CLONE_FS), SCMP_ACT_ALLOW);
+		assert_int_equal(decide(program, abi, "ioctl", junk | 0x5412), SCMP_ACT_ERRNO(EPERM));
+		assert_int_equal(decide(program, abi, "openat", O_CREAT | S_ISUID), SCMP_ACT_ERRNO(EPERM));
+		assert_int_equal(decide(program, abi, "openat", O_DIRECTORY | S_ISUID), SCMP_ACT_ALLOW);
+		assert_int_equal(decide(program, abi, "read", 0), SCMP_ACT_ALLOW);
 		assert_false(read_arguments);
 	}
 }
@@ -243,20 +242,20 @@ TEST(a_condition_holds_beside_a_call_that_our_abi_lacks)
 	}
 }
 
-TEST(the_guard_never_loosens_a_profile)
+TEST(the_deny_list_never_loosens_a_profile)
 {
 	for (int i = 0; i < 20; i++) {
 		const struct oci_seccomp seccomp = random_profile();
 		struct seccomp_profile profile = { 0 };
 		struct sock_fprog plain;
-		struct sock_fprog guarded;
+		struct sock_fprog restricted;
 
 		assert_int_equal(seccomp_profile_read(&profile, &seccomp), 0);
-		if (seccomp_compile(&profile, (struct guard_denials){ 0 }, &plain) < 0)
+		if (seccomp_compile(&profile, (struct deny_list){ 0 }, &plain) < 0)
 			continue;
 		assert_int_equal(seccomp_compile(&profile,
-						 seccomp_guard_denials(&(struct oci_sandbox){ .syscall_guard = true }),
-						 &guarded),
+						 deny_list_for(&(struct oci_sandbox){ .syscall_guard = true }),
+						 &restricted),
 				 0);
 
 		for (int j = 0; j < 10000; j++) {
@@ -265,8 +264,8 @@ TEST(the_guard_never_loosens_a_profile)
 							   .arch = abi.reported_as,
 							   .args = { PICK(values), PICK(values), PICK(values) } };
 
-			if (run(guarded, data) != run(plain, data))
-				assert_int_equal(run(guarded, data) & SECCOMP_RET_ACTION_FULL, SECCOMP_RET_ERRNO);
+			if (run(restricted, data) != run(plain, data))
+				assert_int_equal(run(restricted, data) & SECCOMP_RET_ACTION_FULL, SECCOMP_RET_ERRNO);
 		}
 	}
 }
@@ -340,9 +339,9 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_tree_decides_as_libseccomp_does),
-		cmocka_unit_test(the_guard_holds_in_every_abi_and_costs_other_calls_nothing),
+		cmocka_unit_test(the_deny_list_holds_in_every_abi_and_costs_other_calls_nothing),
 		cmocka_unit_test(a_condition_holds_beside_a_call_that_our_abi_lacks),
-		cmocka_unit_test(the_guard_never_loosens_a_profile),
+		cmocka_unit_test(the_deny_list_never_loosens_a_profile),
 		cmocka_unit_test_setup_teardown(a_cached_program_is_used_and_a_damaged_one_made_anew, make_cache,
 						remove_cache),
 		cmocka_unit_test_setup_teardown(the_cache_is_bounded_and_tells_near_profiles_apart, make_cache,

@@ -6,7 +6,7 @@
 #include "linux/mount/options.h"
 #include "linux/namespaces.h"
 #include "linux/scheduling.h"
-#include "seccomp/seccomp.h"
+#include "seccomp/profile.h"
 
 /* As the spec asks, this tells what the program knows, not what this host can do. */
 static struct oci_linux_features linux_features(void)

@@ -1,4 +1,4 @@
-#include "seccomp/guard.h"
+#include "seccomp/deny_list.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,23 +13,23 @@
 #define SET_ID (S_ISUID | S_ISGID)
 
 /* clang-format off */
-#define HAS(argument, bits) { argument, GUARD_HAS_A_BIT_OF, { bits } }
-#define IS(argument, ...) { argument, GUARD_IS_ONE_OF, { __VA_ARGS__ } }
-#define IS_NOT(argument, ...) { argument, GUARD_IS_NONE_OF, { __VA_ARGS__ } }
-#define ALWAYS { 0, GUARD_ANYTHING, { 0 } }
+#define HAS(argument, bits) { argument, DENIAL_HAS_A_BIT_OF, { bits } }
+#define IS(argument, ...) { argument, DENIAL_IS_ONE_OF, { __VA_ARGS__ } }
+#define IS_NOT(argument, ...) { argument, DENIAL_IS_NONE_OF, { __VA_ARGS__ } }
+#define ALWAYS { 0, DENIAL_ANYTHING, { 0 } }
 /* clang-format on */
 
 /*
- * A filter cannot read memory, so a call that takes its arguments there is refused whole. It gives ENOSYS,
- * on which programs fall back to the older call.
+ * A filter cannot read memory, so a call such as clone3 or socketcall, which takes its arguments from there, cannot be
+ * refused in part. Such a call gives ENOSYS, which makes programs fall back to the call that takes them directly.
  */
-static const struct guard_denial always[] = {
+static const struct denial always[] = {
 	/* Keyrings belong to no namespace. systemd and container runtimes carry on without them after ENOSYS. */
 	{ "add_key", ENOSYS, { ALWAYS } },
 	{ "keyctl", ENOSYS, { ALWAYS } },
 	{ "request_key", ENOSYS, { ALWAYS } },
 
-	/* The usual ways into the kernel. What io_uring does, moreover, no filter sees. */
+	/* Kernel exploits often use these interfaces. In addition, no filter sees the operations of io_uring. */
 	{ "bpf", EPERM, { ALWAYS } },
 	{ "perf_event_open", EPERM, { ALWAYS } },
 	{ "userfaultfd", EPERM, { ALWAYS } },
@@ -37,7 +37,7 @@ static const struct guard_denial always[] = {
 	{ "io_uring_enter", ENOSYS, { ALWAYS } },
 	{ "io_uring_register", ENOSYS, { ALWAYS } },
 
-	/* Typing into the user's terminal (CVE-2017-5226, CVE-2019-10063, CVE-2023-28100). */
+	/* These requests type into the user's terminal (CVE-2017-5226, CVE-2019-10063, CVE-2023-28100). */
 	{ "ioctl", EPERM, { IS(1, TIOCSTI, TIOCLINUX) } },
 
 	/*
@@ -61,21 +61,22 @@ static const struct guard_denial always[] = {
 	{ "socketcall", ENOSYS, { IS(0, SYS_SOCKET, SYS_SOCKETPAIR) } },
 };
 
-static const struct guard_denial unless_nested[] = {
+/* A new user namespace would give the workload every capability over more namespaces of its own. */
+static const struct denial unless_nested[] = {
 	{ "clone", EPERM, { HAS(0, CLONE_NEWUSER) } },
 	{ "unshare", EPERM, { HAS(0, CLONE_NEWUSER) } },
 	{ "clone3", ENOSYS, { ALWAYS } },
 };
 
-static const struct guard_denial setgid_bit[] = {
+static const struct denial setgid_bit[] = {
 	{ "chmod", EPERM, { HAS(1, S_ISGID) } },
 	{ "fchmod", EPERM, { HAS(1, S_ISGID) } },
 	{ "fchmodat", EPERM, { HAS(2, S_ISGID) } },
 	{ "fchmodat2", EPERM, { HAS(2, S_ISGID) } },
 };
 
-/* Their frames pass under the firewall. The kernel turns the obsolete SOCK_PACKET type into one. */
-static const struct guard_denial packet_sockets[] = {
+/* Packet sockets bypass the firewall. The kernel also creates one for the obsolete type SOCK_PACKET of AF_INET. */
+static const struct denial packet_sockets[] = {
 	{ "socket", EPERM, { IS(0, AF_PACKET) } },
 	{ "socket",
 	  EPERM,
@@ -83,11 +84,11 @@ static const struct guard_denial packet_sockets[] = {
 			       SOCK_PACKET | SOCK_CLOEXEC | SOCK_NONBLOCK) } },
 };
 
-struct guard_denials seccomp_guard_denials(const struct oci_sandbox *sandbox)
+struct deny_list deny_list_for(const struct oci_sandbox *sandbox)
 {
 	const struct {
 		bool wanted;
-		const struct guard_denial *denials;
+		const struct denial *denials;
 		size_t count;
 	} groups[] = {
 		{ true, always, array_count(always) },
@@ -96,28 +97,12 @@ struct guard_denials seccomp_guard_denials(const struct oci_sandbox *sandbox)
 		{ sandbox->firewall || !strings_contain(sandbox->capabilities, "CAP_NET_RAW"), packet_sockets,
 		  array_count(packet_sockets) },
 	};
-	struct guard_denials denials = { 0 };
+	struct deny_list denials = { 0 };
 
+	if (!sandbox->syscall_guard)
+		return denials;
 	array_each (group, groups)
-		for (size_t i = 0; sandbox->syscall_guard && group->wanted && i < group->count; i++)
+		for (size_t i = 0; group->wanted && i < group->count; i++)
 			list_push(&denials, group->denials[i]);
 	return denials;
-}
-
-void seccomp_guard_permit_nesting(struct seccomp_profile *profile)
-{
-	const struct seccomp_profile engine = *profile;
-	const struct seccomp_rule nesting = {
-		.names = strings_of("chroot", "clone", "mount", "pivot_root", "setdomainname", "sethostname", "setns",
-				    "umount2", "unshare"),
-		.action = SCMP_ACT_ALLOW,
-	};
-
-	/* A profile that permits by default refuses these only on purpose. */
-	if (profile->default_action == SCMP_ACT_ALLOW)
-		return;
-
-	profile->rules = (__typeof__(profile->rules)){ 0 };
-	list_push(&profile->rules, nesting);
-	list_append(&profile->rules, engine.rules);
 }

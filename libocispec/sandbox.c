@@ -47,7 +47,7 @@ static const struct json_field sandbox_fields[] = {
 	JSON_FIELD(oci_sandbox, replaced_env, "replacedEnv"),
 	JSON_FIELD(oci_sandbox, emptied_env, "emptiedEnv"),
 	JSON_FIELD(oci_sandbox, replaced_cwd, "replacedCwd"),
-	JSON_FIELD(oci_sandbox, syscall_guard, "syscallGuard"),
+	JSON_FIELD(oci_sandbox, deny_list, "syscallGuard"),
 	JSON_FIELD(oci_sandbox, nested, "nested"),
 	JSON_FIELD(oci_sandbox, setgid_directories, "setgidDirectories"),
 	JSON_FIELD(oci_sandbox, default_pids, "defaultPids"),

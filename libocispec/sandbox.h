@@ -88,11 +88,11 @@ struct oci_sandbox {
 	/* Variables that may hold a key, and so are empty in every process. */
 	struct strings emptied_env;
 
-	/* Our own system call denials, on top of linux.seccomp. `nested` spares user namespaces. */
-	bool syscall_guard;
+	/* The seccomp deny list applies on top of linux.seccomp. With `nested`, it permits user namespaces. */
+	bool deny_list;
 	bool nested;
 
-	/* The guard lets chmod set the setgid bit, which tools pass on when they work in such a directory. */
+	/* The deny list lets chmod set the setgid bit, which tools pass on when they work in such a directory. */
 	bool setgid_directories;
 
 	/* The limit on processes wherever there is a cgroup and linux.resources sets none. */

@@ -99,7 +99,7 @@ struct deny_list deny_list_for(const struct oci_sandbox *sandbox)
 	};
 	struct deny_list denials = { 0 };
 
-	if (!sandbox->syscall_guard)
+	if (!sandbox->deny_list)
 		return denials;
 	array_each (group, groups)
 		for (size_t i = 0; group->wanted && i < group->count; i++)

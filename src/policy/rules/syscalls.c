@@ -96,7 +96,7 @@ int rule_syscalls(struct plan *plan)
 			    "system calls are limited to the built-in allowlist");
 	}
 
-	config->sandbox.syscall_guard = true;
+	config->sandbox.deny_list = true;
 	config->sandbox.nested = nested;
 	changes_add(plan->changes, "syscalls", policy->layer,
 		    "no keyrings, bpf, io_uring, userfaultfd, perf events, terminal injection, setuid modes or exotic "

@@ -5,9 +5,9 @@
 
 /* A file or tree that the agent's state starts with. It has a source or defaults. */
 struct oci_seed {
-	const char *path;     /* in the store */
+	const char *path;     /* relative to the store */
 	const char *source;   /* a real path on the host */
-	struct strings keys;  /* if there are any, the only settings that are copied */
+	struct strings keys;  /* if not empty, only these top-level settings are copied */
 	const char *defaults; /* settings that the file gets unless it has them */
 };
 
@@ -20,12 +20,12 @@ struct oci_mcp_server {
 };
 
 struct oci_agent {
-	const char *store;          /* on the host; no sandbox can write this directory itself */
+	const char *store;          /* the agent's state on the host; a sandbox can write only below it */
 	struct strings directories; /* in the store; each is bound into the sandbox */
 	struct LIST(struct oci_seed) seeds;
 
 	struct LIST(struct oci_mcp_server) mcp_servers;
-	const char *mcp_search_path; /* their PATH: ours, less what the sandbox can write */
+	const char *mcp_search_path; /* the servers' PATH: ours without what the sandbox can write */
 };
 
 extern const struct json_type oci_agent_type;

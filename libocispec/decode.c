@@ -72,7 +72,7 @@ static int decode_object(const struct json_type *type, const struct json_node *n
 		if (!field)
 			continue;
 
-		/* Readers differ on which of two wins, so what an engine checked might not be what runs. */
+		/* Parsers differ on which of two equal keys wins, so an engine might have checked the other value. */
 		uint64_t bit = UINT64_C(1) << (field - type->fields);
 		if (named & bit)
 			return json_fail(member, "is given twice");

@@ -53,7 +53,7 @@ static size_t put_escape(struct writer *writer, const char *text)
 	return length ? length : 1;
 }
 
-/* What could steer a terminal is escaped too, since people read this output. */
+/* Characters that could control a terminal are escaped too, since people read this output. */
 static void put_string(struct writer *writer, const char *text)
 {
 	put(writer, "\"");
@@ -106,7 +106,7 @@ static void start_item(struct writer *writer, const char *key)
 	}
 }
 
-/* These copy, because the member's own type is another pointer or list type. */
+/* These use memcpy, because the member is declared with another pointer or list type. */
 
 static const void *load_pointer(const void *value)
 {
@@ -144,7 +144,7 @@ static bool is_absent(const struct json_type *type, const void *value)
 	return (type->kind == JSON_KIND_STRING || type->kind == JSON_KIND_POINTER) && !load_pointer(value);
 }
 
-/* Whether leaving it out would read back the same. */
+/* Whether the value can be left out, because decoding would then give the same value. */
 static bool is_zero(const struct json_type *type, const void *value)
 {
 	switch (type->kind) {
@@ -177,7 +177,9 @@ static void encode_object(struct writer *writer, const struct json_type *type, c
 	for (const struct json_field *field = type->fields; field < type->fields + type->field_count; field++) {
 		const void *member = object + field->offset;
 
-		if ((field->required || field->always ? is_absent : is_zero)(field->type, member))
+		const bool writes_zero = field->required || field->always;
+
+		if (writes_zero ? is_absent(field->type, member) : is_zero(field->type, member))
 			continue;
 		start_item(writer, field->key);
 		encode(writer, field->type, member);

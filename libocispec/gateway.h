@@ -1,4 +1,4 @@
-/* "agentRunc.gateway": the ways through a closed network. It is there for every closed one. */
+/* "agentRunc.gateway": what may pass through a closed network. Every closed network has this section. */
 #pragma once
 
 #include "libocispec/json.h"
@@ -15,16 +15,16 @@ struct oci_published_port {
 	bool optional; /* left out if the host's port is taken */
 };
 
-/* A port on the sandbox's loopback that leads to `url`. Only the gateway is ever given the value. */
+/* A port on the sandbox's loopback that leads to `url`. Only the gateway is given the secret's value. */
 struct oci_secret {
 	const char *variable; /* NULL for a server that takes no key */
 	const char *url;
 	const char *header, *scheme;
-	const char *file; /* with the value; if NULL, the runtime's own variable has it */
+	const char *file; /* holds the value; if NULL, the runtime's own variable does */
 	uint16_t port;
 };
 
-/* What the gateway is told of one. This is no part of a config. */
+/* What the gateway is told about a secret, including the value. This is never part of a config. */
 struct oci_secret_message {
 	uint16_t port;
 	const char *url, *header, *credential;
@@ -32,15 +32,15 @@ struct oci_secret_message {
 
 struct oci_gateway {
 	/*
-	 * A jail's network has nothing but loopback, so its gateway dials from the host's. An engine's
-	 * container has a network of its own, and its gateway reaches no further than that.
+	 * If set, the container's network has only a loopback, and the gateway connects from the host's network.
+	 * Otherwise the gateway connects from the container's network, and so reaches no further than that does.
 	 */
 	bool dials_from_host;
 
 	/* A run in the foreground lists at its end what was refused, even if nothing is allowed. */
 	bool reports_refusals;
 
-	/* Lockdown: nothing may be allowed later either. */
+	/* Under lockdown, no rule may be added later either. */
 	bool sealed;
 
 	struct oci_egress_rules rules;

@@ -1,5 +1,6 @@
 /*
- * JSON to structs and back, driven by tables. Decoded memory comes from the arena.
+ * JSON to structs and back. Each struct has a table of its fields, which one decoder and one encoder read. The input
+ * may be hostile, so its size, depth and number of values are limited. Decoded memory comes from the arena.
  *
  * Absent, 0 and -1 differ: an optional number is an opt_* value, and an optional object or string is
  * a pointer. `null` is absent, unknown keys are ignored, and a failure names the field's path.

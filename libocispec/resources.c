@@ -70,7 +70,7 @@ static const struct json_field block_io_fields[] = {
 };
 static const struct json_type block_io_type = JSON_OBJECT(oci_block_io, block_io_fields);
 
-/* It becomes part of a file's name. */
+/* A page size becomes part of a file name in the cgroup, so it must have exactly this form. */
 static const char *check_page_size(const char *size)
 {
 	const char *unit = size + strspn(size, "0123456789");

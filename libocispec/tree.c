@@ -1,6 +1,6 @@
 /*
- * The one file that knows yajl. Its own yajl_tree will not do: that has no depth limit, hides embedded
- * NULs, and forgets where a value stood.
+ * Parses JSON into a tree. This is the only file that uses yajl. yajl's own tree has no depth limit, hides embedded
+ * NULs, and does not record a value's position.
  */
 #include "libocispec/tree.h"
 
@@ -232,7 +232,7 @@ static bool stopped_after_last_comma(const struct parser *parser, size_t offset,
 	       parser->text.data[offset - 1] == (parser->open->kind == JSON_NODE_ARRAY ? ']' : '}');
 }
 
-/* yajl has read one byte of it. One that is not ASCII may look like a space or a quote, so it gets its number. */
+/* Describes an unexpected character. One that is not ASCII may look like a space or a quote, so its number is given. */
 static const char *stray_character(const struct parser *parser, size_t offset)
 {
 	const size_t start = offset > 0 ? offset - 1 : 0;
@@ -248,13 +248,13 @@ static const char *stray_character(const struct parser *parser, size_t offset)
 	return arena_printf("unexpected %c; " QUOTE_IT, *rest);
 }
 
-/* Then a comment takes in the rest of the file. */
+/* If lines end with a carriage return alone, a // comment takes in the rest of the file. */
 static bool lines_end_with_cr(struct bytes text)
 {
 	return text.size && memchr(text.data, '\r', text.size) && !memchr(text.data, '\n', text.size);
 }
 
-/* yajl's own words, where they do not tell a person what to change. */
+/* Replaces those of yajl's messages that do not tell a person what to change. */
 static const char *reworded(const struct parser *parser, size_t offset, const char *reason)
 {
 	if (text_after(reason, "invalid char in json text"))
@@ -336,7 +336,7 @@ const struct json_node *json_parse(struct bytes text, enum json_syntax syntax)
 	parser.skipped = text.size - parser.text.size;
 	parser.yajl = yajl_alloc(&callbacks, NULL, &parser);
 	yajl_config(parser.yajl, yajl_allow_comments, syntax == JSON_WITH_COMMENTS);
-	/* Paths and environments are bytes. */
+	/* Paths and environment variables need not be valid UTF-8. */
 	yajl_config(parser.yajl, yajl_dont_validate_strings, true);
 
 	int result = run_parser(&parser);

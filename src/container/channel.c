@@ -30,8 +30,10 @@ int channel_send(int channel, enum channel_word word, uint32_t value, int fd)
 	if (message_send(channel, &packet, sizeof(packet), fd) == 0)
 		return 0;
 
-	/* A peer that is gone may have said why, and the next receive will tell. */
-	return errno == EPIPE || errno == ECONNRESET ? 0 : fail_errno("talk to the container's process");
+	/* A peer that has exited may have sent the reason, which the next receive will report. */
+	if (errno == EPIPE || errno == ECONNRESET)
+		return 0;
+	return fail_errno("send a message to the container's process");
 }
 
 int channel_limit_silence(int channel, int seconds)
@@ -48,7 +50,7 @@ int channel_receive(int channel, struct channel_message *message)
 	for (;;) {
 		struct packet packet = { .word = CHANNEL_CLOSED };
 
-		/* A peer that leaves our last message unread causes one ECONNRESET, ahead of what it sent. */
+		/* A peer that exits with a message of ours unread causes one ECONNRESET, before its own messages. */
 		ssize_t size = message_receive(channel, &packet, sizeof(packet), &message->fd);
 		if (size < 0 && errno == ECONNRESET)
 			continue;
@@ -56,7 +58,7 @@ int channel_receive(int channel, struct channel_message *message)
 			return fail("timed out waiting for the container's process to start; check whether a parent "
 				    "cgroup is frozen, or a mounted file system hangs");
 		if (size < 0)
-			return fail_errno("listen to the container's process");
+			return fail_errno("receive a message from the container's process");
 		if (size != 0 && size != sizeof(packet))
 			return fail("the container's process sent a malformed message");
 
@@ -77,7 +79,7 @@ int channel_unexpected(const struct channel_message *message)
 {
 	if (message->word == CHANNEL_CLOSED)
 		return fail("the container's process died while starting; is its memory limit too low?");
-	return fail("the container's process sent message %u out of turn", message->word);
+	return fail("the container's process sent the unexpected message %u", message->word);
 }
 
 int channel_expect(int channel, enum channel_word word, struct channel_message *message)

@@ -6,7 +6,7 @@
  *	PROCEED(pid) ->                            its ids are mapped, and it is in its cgroup
  *	DONE ->           <- requests              while it builds the container
  *	                  <- READY
- *	WAIT(gate) ->                              create: the next START comes through the gate
+ *	WAIT(socket) ->                            create: START will come through that socket
  *	START ->
  *	DONE ->           <- LISTENER(fd)
  *	                  <- end of file           it has executed the workload
@@ -55,18 +55,18 @@ int channel_send(int channel, enum channel_word word, uint32_t value, int fd);
 /* Makes channel_receive fail once the peer has been silent for that long. 0 removes the limit. */
 int channel_limit_silence(int channel, int seconds);
 
-/* Passes warnings on as they come. The peer's failure becomes ours. */
+/* Returns the next message, and prints any warnings before it. If the peer has failed, this fails with its message. */
 int channel_receive(int channel, struct channel_message *message);
 
-/* Fails unless the next message is `word`. */
+/* Fails unless the next message is `word`. channel_unexpected records that failure. */
 int channel_expect(int channel, enum channel_word word, struct channel_message *message);
 int channel_unexpected(const struct channel_message *message);
 
 /* Sends a request and waits for DONE. `reply_fd` may be NULL. */
 int channel_request(int channel, enum channel_word word, uint32_t value, int fd, int *reply_fd);
 
-/* In a child, which has no log: sends its warnings to the runtime from now on. */
+/* In a child, which has no log of its own: sends all later warnings to the runtime. */
 void channel_take_warnings(int channel);
 
-/* In a child: tells the runtime of the recorded failure, and exits. */
+/* In a child: sends the recorded failure to the runtime, and exits. */
 _Noreturn void channel_fail(int channel);

@@ -24,7 +24,7 @@ static int by_variable(const void *a, const void *b)
 	return strncmp(a, b, strcspn(a, "=") + 1);
 }
 
-/* Of two entries for one variable the later is meant, but programs read the first. */
+/* Engines mean the last of two entries for a variable, but programs read the first, so only the last is kept. */
 static struct strings last_of_each(struct strings env)
 {
 	struct strings reversed = { 0 }, kept = { 0 };
@@ -65,8 +65,10 @@ static int check_executable(const char *path)
 	if (!S_ISREG(status.st_mode) || !(status.st_mode & 0111))
 		return -1;
 
-	/* A filter may refuse this check itself. Then executing will tell. */
-	return faccessat(AT_FDCWD, path, X_OK, AT_EACCESS) < 0 && errno == EACCES ? -1 : 0;
+	/* A seccomp filter may refuse faccessat itself. Then the exec will show whether the file can run. */
+	if (faccessat(AT_FDCWD, path, X_OK, AT_EACCESS) < 0 && errno == EACCES)
+		return -1;
+	return 0;
 }
 
 int command_find(struct command *command)
@@ -96,7 +98,10 @@ void command_execute(struct command *command)
 	char *const *args = (char *const *)command->args.items;
 
 	if (command->path || command_find(command) == 0) {
-		(command->fails_as_in_shell ? execvp : execv)(command->path, args);
+		if (command->fails_as_in_shell)
+			execvp(command->path, args);
+		else
+			execv(command->path, args);
 		fail_record_errno("exec %s%s", command->path,
 				  errno == ENOENT ? ", whose #! line or program loader names a missing file" : "");
 	}

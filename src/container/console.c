@@ -13,7 +13,7 @@ static bool is_line_mode(const struct termios *mode)
 	return (mode->c_lflag & ICANON) && (mode->c_lflag & ECHO);
 }
 
-/* A terminal that is not our controlling one has no background. */
+/* Job control does not apply to a terminal that is not our controlling terminal. */
 static bool in_foreground(const struct console *console)
 {
 	pid_t group = tcgetpgrp(console->terminal);
@@ -32,7 +32,9 @@ int console_start_sharing(int master)
 	if (tcgetattr(master, &mode) < 0)
 		return -1;
 	mode.c_lflag |= EXTPROC;
-	return tcsetattr(master, TCSANOW, &mode) < 0 ? -1 : ioctl(master, TIOCPKT, &(int){ 1 });
+	if (tcsetattr(master, TCSANOW, &mode) < 0)
+		return -1;
+	return ioctl(master, TIOCPKT, &(int){ 1 });
 }
 
 void console_stop_editing(int master, struct termios *mode)
@@ -53,7 +55,9 @@ bool console_follow_mode(int master)
 	return true;
 }
 
-/* The erase key and the like. In the background we would see the mode of the shell's line editor. */
+/*
+ * Copies settings such as the erase key. In the background the mode is that of the shell's line editor, and is skipped.
+ */
 static void copy_mode(const struct console *console)
 {
 	struct termios mode;
@@ -72,17 +76,17 @@ int console_open(struct console *console, int master, unsigned kept_streams)
 {
 	static const int by_preference[] = { STDOUT_FILENO, STDERR_FILENO, STDIN_FILENO };
 
-	*console = (struct console){ .master = master, .input = -1, .output = -1, .knocks = -1 };
+	*console = (struct console){ .master = master, .input = -1, .output = -1, .input_epoll = -1 };
 	if (master < 0)
 		return 0;
 
 	array_each (stream, by_preference)
 		if (console->output < 0 && !(kept_streams & 1U << *stream))
 			console->output = *stream;
-	console->takes_lines = !(kept_streams & 1U << STDIN_FILENO);
-	console->input = console->terminal = console->takes_lines ? STDIN_FILENO : console->output;
-	console->shared = !console->takes_lines || console->output != STDOUT_FILENO;
-	console->wants_keys = !console->shared;
+	console->relays_stdin = !(kept_streams & 1U << STDIN_FILENO);
+	console->input = console->terminal = console->relays_stdin ? STDIN_FILENO : console->output;
+	console->shared = !console->relays_stdin || console->output != STDOUT_FILENO;
+	console->wants_raw = !console->shared;
 
 	copy_mode(console);
 	if (fcntl(master, F_SETFL, O_NONBLOCK) < 0 || (console->shared && console_start_sharing(master) < 0))
@@ -94,16 +98,18 @@ void console_resize(const struct console *console)
 {
 	struct winsize size;
 
-	if (console->master >= 0 &&
-	    (ioctl(console->output, TIOCGWINSZ, &size) == 0 || ioctl(console->input, TIOCGWINSZ, &size) == 0) &&
-	    size.ws_col > 0)
+	if (console->master < 0)
+		return;
+	if (ioctl(console->output, TIOCGWINSZ, &size) < 0 && ioctl(console->input, TIOCGWINSZ, &size) < 0)
+		return;
+	if (size.ws_col > 0)
 		ioctl(console->master, TIOCSWINSZ, &size);
 }
 
 void console_take(struct console *console)
 {
 	console_resize(console);
-	if (console->raw || !console->wants_keys || !in_foreground(console) ||
+	if (console->raw || !console->wants_raw || !in_foreground(console) ||
 	    tcgetattr(console->terminal, &console->cooked) < 0)
 		return;
 
@@ -112,7 +118,7 @@ void console_take(struct console *console)
 	if (console->shared)
 		raw.c_oflag = console->cooked.c_oflag;
 	console->raw = tcsetattr(console->terminal, TCSANOW, &raw) == 0;
-	console->deaf = false;
+	console->ignoring_input = false;
 }
 
 void console_give_back(struct console *console)
@@ -124,8 +130,8 @@ void console_give_back(struct console *console)
 
 static void follow_mode(struct console *console)
 {
-	console->wants_keys = console_follow_mode(console->master);
-	if (console->wants_keys)
+	console->wants_raw = console_follow_mode(console->master);
+	if (console->wants_raw)
 		console_take(console);
 	else
 		console_give_back(console);
@@ -134,13 +140,13 @@ static void follow_mode(struct console *console)
 void console_watch(const struct console *console, struct pollfd events[CONSOLE_POLL_COUNT])
 {
 	bool waiting = console->typed_from < console->typed_to;
-	int input = console->deaf ? console->knocks : console->input;
+	int input = console->ignoring_input ? console->input_epoll : console->input;
 
 	events[0] = (struct pollfd){ .fd = console->master, .events = waiting ? POLLIN | POLLOUT : POLLIN };
 	events[1] = (struct pollfd){ .fd = waiting || console->master < 0 ? -1 : input, .events = POLLIN };
 }
 
-/* The caller's stream may have been left non-blocking by whoever shares it. */
+/* Another process that shares the caller's stream may have made it non-blocking. */
 static void show(struct console *console, const char *data, size_t size)
 {
 	while (size > 0 && console->output >= 0) {
@@ -152,7 +158,7 @@ static void show(struct console *console, const char *data, size_t size)
 		} else if (errno == EAGAIN) {
 			poll(&(struct pollfd){ .fd = console->output, .events = POLLOUT }, 1, -1);
 		} else if (errno != EINTR) {
-			/* Nobody is looking any more, which to the container is a hang-up. */
+			/* The reader has gone. Closing the master gives the container a hang-up. */
 			console->output = -1;
 			close_fd(&console->master);
 		}
@@ -174,28 +180,30 @@ static bool relay_output(struct console *console)
 	return true;
 }
 
-/* A pager at the other end of a pipe has left line mode, and a password prompt has turned echo off. */
+/*
+ * Input belongs to another program if the terminal is out of line mode (a pager) or has echo off (a password prompt).
+ */
 static bool input_is_ours(const struct console *console)
 {
 	struct termios mode;
 
 	if (console->raw || tcgetattr(console->terminal, &mode) < 0)
 		return true;
-	return in_foreground(console) && (!console->shared || (console->takes_lines && is_line_mode(&mode)));
+	return in_foreground(console) && (!console->shared || (console->relays_stdin && is_line_mode(&mode)));
 }
 
-/* Input that we leave unread would wake poll for ever. An edge-triggered epoll tells of new input only. */
+/* Unread input would wake poll for ever, so an edge-triggered epoll is polled instead, which reports only new input. */
 static void ignore_input(struct console *console)
 {
-	if (console->knocks < 0) {
-		console->knocks = epoll_create1(EPOLL_CLOEXEC);
-		epoll_ctl(console->knocks, EPOLL_CTL_ADD, console->input,
+	if (console->input_epoll < 0) {
+		console->input_epoll = epoll_create1(EPOLL_CLOEXEC);
+		epoll_ctl(console->input_epoll, EPOLL_CTL_ADD, console->input,
 			  &(struct epoll_event){ .events = EPOLLIN | EPOLLET });
 	}
-	console->deaf = true;
+	console->ignoring_input = true;
 }
 
-/* Ctrl-D, which the caller's terminal has made an empty read. */
+/* Passes on Ctrl-D, which the caller's terminal has turned into an empty read. */
 static void type_end_of_file(struct console *console)
 {
 	struct termios mode;
@@ -218,12 +226,12 @@ static void read_input(struct console *console)
 		console->input = -1;
 }
 
-/* A shell that brings a running job to the foreground sends it no signal, so we look at each input. */
-static void meet_input(struct console *console)
+/* A shell sends no signal when it brings a running job to the foreground, so each input checks for that. */
+static void handle_input(struct console *console)
 {
-	if (console->deaf) {
-		epoll_wait(console->knocks, &(struct epoll_event){ 0 }, 1, 0);
-		console->deaf = false;
+	if (console->ignoring_input) {
+		epoll_wait(console->input_epoll, &(struct epoll_event){ 0 }, 1, 0);
+		console->ignoring_input = false;
 		return;
 	}
 
@@ -248,19 +256,22 @@ static void pass_input(struct console *console)
 
 void console_relay(struct console *console, const struct pollfd events[CONSOLE_POLL_COUNT])
 {
-	/* On a hang-up with nothing to read, no process has the terminal open. Closing ours would signal them. */
+	/*
+	 * A hang-up with nothing to read means that no process has the terminal open. The master stays open, since
+	 * closing it would send SIGHUP.
+	 */
 	if ((events[0].revents & ~POLLOUT) && !relay_output(console) && (events[0].revents & POLLHUP))
 		console->master = -1;
 
 	if (events[1].revents)
-		meet_input(console);
+		handle_input(console);
 	if (console->master >= 0 && console->typed_from < console->typed_to)
 		pass_input(console);
 }
 
 void console_drain(struct console *console)
 {
-	/* More than a terminal holds, yet an end for a process that outlives an exec and keeps writing. */
+	/* This reads more than a terminal can hold, but stops if a process that outlives an exec keeps writing. */
 	enum {
 		READS_MAX = 256
 	};

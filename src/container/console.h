@@ -1,9 +1,10 @@
 /*
- * Relays between the caller's standard streams and a container's terminal, which is all that it can touch.
+ * Relays between the caller's standard streams and a container's terminal, so that the container never holds the
+ * caller's terminal.
  *
- * Usually the caller's terminal is made raw, and the container's does all the work. In a pipeline it is
- * shared with other programs, such as a pager. Then it is left as it is, and made raw only while the
- * container's is out of line mode. In the background it is not touched at all.
+ * Usually the caller's terminal is put in raw mode, and the container's does the line editing. In a pipeline the
+ * caller's terminal is shared with other programs, such as a pager. Then it is in raw mode only while the container's
+ * terminal is out of line mode. A job in the background leaves it alone.
  */
 #pragma once
 
@@ -17,12 +18,12 @@ struct console {
 	int input;  /* or -1 if there is none, or no more */
 	int output; /* or -1 once it is gone */
 
-	int terminal;     /* the stream whose mode we set, if it is a terminal */
-	bool shared;      /* standard input or output bypasses us */
-	bool takes_lines; /* standard input does not */
-	bool wants_keys;  /* the terminal should be raw */
-	bool deaf;        /* what has been typed is for another program */
-	int knocks;       /* tells when more is typed, or -1 */
+	int terminal;        /* the stream whose mode we set, if it is a terminal */
+	bool shared;         /* standard input or output goes straight to the process, as in a pipeline */
+	bool relays_stdin;   /* standard input goes through the container's terminal */
+	bool wants_raw;      /* the caller's terminal should be in raw mode */
+	bool ignoring_input; /* what has been typed is meant for another program */
+	int input_epoll;     /* becomes readable when more is typed, or -1 */
 
 	bool raw;
 	struct termios cooked;
@@ -36,10 +37,10 @@ enum {
 	CONSOLE_POLL_COUNT = 2
 };
 
-/* `kept_streams` are those that go straight to the process, one bit each. */
+/* `kept_streams` has a bit for each standard stream that goes straight to the process. */
 int console_open(struct console *console, int master, unsigned kept_streams);
 
-/* Puts the caller's terminal in raw mode if that is due, and gives the container's its size. */
+/* Puts the caller's terminal in raw mode if that is wanted, and copies its size to the container's terminal. */
 void console_take(struct console *console);
 
 /* Restores the caller's terminal. */
@@ -47,17 +48,17 @@ void console_give_back(struct console *console);
 
 void console_resize(const struct console *console);
 
-/* The two halves of one turn of a poll loop. */
+/* Call the first before each poll, and the second after it. */
 void console_watch(const struct console *console, struct pollfd events[CONSOLE_POLL_COUNT]);
 void console_relay(struct console *console, const struct pollfd events[CONSOLE_POLL_COUNT]);
 
 /* Passes on what the container has written so far. */
 void console_drain(struct console *console);
 
-/* For any relay that shares a terminal. From now on the master's reads are packets, which tell of changes. */
+/* For any relay that shares a terminal. From now on, reads from the master are packets that report mode changes. */
 int console_start_sharing(int master);
 
-/* After such a change: whether a program wants single keys. If so, it stops editing as below. */
+/* After a mode change: returns whether the program wants single keys, and if so calls console_stop_editing. */
 bool console_follow_mode(int master);
 
 /* Hands editing and echo back to the master's own terminal, whose mode is `mode`. */

@@ -1,4 +1,13 @@
-/* A container's life cycle. This is all that commands need to know of it. */
+/*
+ * The OCI life cycle of a container: create, start, exec, kill, pause, update and delete. Commands need only this
+ * header. What makes a container a sandbox is added from outside, through the hooks in feature.h.
+ *
+ * There is no daemon. Each command reads the container's state directory (store.h), and everything that a start will
+ * make is recorded there first, so `delete --force` can clean up after a command that was killed at any point.
+ *
+ * The image and the workload are hostile. A process on its way in has more privilege than they do, so it runs from a
+ * sealed copy of this program, is not dumpable, and closes the host's descriptors before the workload can run.
+ */
 #pragma once
 
 #include <sys/types.h>
@@ -17,14 +26,14 @@ enum container_status {
 	CONTAINER_STOPPED,
 };
 
-/* What is stored of a container. */
+/* What is stored about a container between commands. */
 struct container_record {
 	uint32_t format;
 	int32_t pid;
-	uint64_t start_time; /* of that process, which tells it from a later one with its pid */
+	uint64_t start_time; /* of that process, to tell it from a later process with the same pid */
 	const char *bundle, *rootfs, *created;
 	struct json_map annotations;
-	uint64_t network; /* the inode of its network namespace, if that is a closed one */
+	uint64_t network; /* the inode of its network namespace, if a feature has recorded it */
 	struct cgroup cgroup;
 	struct rdt rdt;
 	opt_u64 covered_mount; /* with no mount namespace: the mount that the root was bound over */
@@ -33,24 +42,24 @@ struct container_record {
 
 struct container {
 	const char *id;
-	const char *root; /* the directory of all containers' states */
-	int dir;          /* this one's */
+	const char *root; /* the state root, which holds every container's state directory */
+	int dir;          /* this container's state directory */
 	struct container_record record;
 	struct oci_config *config; /* as it was launched; see container_config */
 	opt_i32 exit_code;         /* known only to a run that waited for it */
 	bool never_spawned;        /* the launch failed before it had created a process */
 };
 
-/* How a new process meets its caller, be it a container's first or an exec. */
+/* How a new process is connected to the caller, whether it is a container's first process or an exec. */
 struct process_options {
 	const char *console_socket, *pidfd_socket, *pid_file;
 	int preserve_fds;      /* how many descriptors after standard error it inherits */
-	int passed_fd;         /* one more, under its own number, or 0 */
+	int passed_fd;         /* one more descriptor, which keeps its number, or 0 */
 	unsigned kept_streams; /* a bit for each standard stream that a terminal does not replace */
 	bool detach;
 };
 
-/* Where the writes to an x-watched mount went. The descriptor outlives the container. */
+/* The directory that received the writes to an x-watched mount. The descriptor outlives the container. */
 struct watched_mount {
 	const char *destination;
 	int written;
@@ -73,7 +82,7 @@ struct exec_options {
 	struct process_options process;
 };
 
-/* Where states are kept when no --root is given. */
+/* The state root to use when no --root is given. */
 const char *container_default_root(void);
 
 /*
@@ -82,13 +91,13 @@ const char *container_default_root(void);
  */
 int container_seal_self(char **argv);
 
-/* The part of our file that the kernel loads. Symbols and debugging data come after it. */
+/* The size of the part of our executable that the kernel loads. Symbols and debugging data follow that part. */
 size_t container_loaded_size(void);
 
-/* `config` has been through the policy. A failure leaves nothing behind. */
+/* The policy must have been applied to `config`. A failure leaves nothing behind. */
 int container_create(struct oci_config *config, const struct create_options *options);
 
-/* Creates and starts. Unless detached it waits, deletes, and returns the workload's exit code. */
+/* Creates and starts a container. Unless detached, it then waits, deletes it, and returns the exit code. */
 int container_run(struct oci_config *config, const struct create_options *options);
 
 /* For callers that tell the causes apart. Any result but RECORD_LOADED has a message, and leaves nothing open. */
@@ -98,10 +107,10 @@ enum record_result container_find(struct container *container, const char *root,
 int container_open(struct container *container, const char *root, const char *id);
 void container_close(struct container *container);
 
-/* The ids under `root`, sorted. */
+/* The ids of the containers under `root`, sorted. */
 int container_list(const char *root, struct strings *ids);
 
-/* Reads the launched config on first use. */
+/* Returns the config that the container was launched with, reading it on first use, or NULL. */
 struct oci_config *container_config(struct container *container);
 
 enum container_status container_status(const struct container *container);
@@ -112,8 +121,8 @@ int container_kill(struct container *container, int signal, bool all);
 int container_pause(struct container *container, bool paused);
 int container_update(struct container *container, const struct oci_resources *resources);
 
-/* Unless detached it waits, and returns the process's exit code. The sandbox's limits on processes apply. */
+/* Runs another process under the container's limits. Unless detached, it waits and returns the exit code. */
 int container_exec(struct container *container, struct oci_process *process, const struct exec_options *options);
 
-/* With `force` it kills a live container, clears away a half-made one, and accepts a missing one. */
+/* With `force`, this kills a live container, removes a half-made one, and succeeds for a missing one. */
 int container_delete(const char *root, const char *id, bool force);

@@ -25,7 +25,10 @@ int container_kill(struct container *container, int signal, bool all)
 	if (init < 0 && !all && !(signal == SIGKILL && has_survivors(cgroup)))
 		return fail("container not running");
 
-	/* SIGKILL goes both ways: the cgroup thaws a paused container, but a privileged process can leave it. */
+	/*
+	 * SIGKILL is sent both ways. Only the cgroup can thaw a paused container, but a privileged process can leave
+	 * it.
+	 */
 	bool by_cgroup = (all || signal == SIGKILL) && cgroup->dirs.count;
 	if (init >= 0 && (!by_cgroup || signal == SIGKILL) && pidfd_send_signal(init, signal, NULL, 0) < 0)
 		return fail_errno("signal the container's process");

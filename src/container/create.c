@@ -44,7 +44,7 @@ static const char *rootfs_path(const struct launch *launch)
 	return path;
 }
 
-/* Names all that the start will make on the host, before any of it exists, so that delete can always find it. */
+/* Records everything that the start will make on the host, before any of it exists, so that delete can find it. */
 static int write_record(const struct launch *launch)
 {
 	const struct oci_config *config = launch->config;
@@ -76,12 +76,14 @@ static int move_net_devices(const struct launch *launch)
 		return 0;
 
 	cleanup_fd int namespace = procfs_open_link(launch->pid, "ns/net", O_RDONLY);
-	return namespace < 0 ? -1 : net_devices_move(launch->config, namespace);
+	if (namespace < 0)
+		return -1;
+	return net_devices_move(launch->config, namespace);
 }
 
 /* clang-format off */
 
-/* What only the runtime can do for the new process, which waits meanwhile. */
+/* Does what only the runtime can do for the new process, which waits meanwhile, and then releases the process. */
 static int admit(struct launch *launch, struct oci_device_rules devices)
 {
 	const struct oci_linux *linux = &launch->config->linux;
@@ -97,7 +99,7 @@ static int admit(struct launch *launch, struct oci_device_rules devices)
 	return spawn_release(launch);
 }
 
-/* Leaves the container whole, and its process waiting for START. */
+/* Builds the container, and leaves its process waiting for START. */
 static int build(struct launch *launch)
 {
 	struct container *container = launch->container;
@@ -132,13 +134,15 @@ static int publish(struct launch *launch)
 	return launch_announce(launch);
 }
 
-static int leave_at_gate(struct launch *launch)
+static int leave_waiting(struct launch *launch)
 {
-	cleanup_fd int gate = message_bind(launch->container->dir, STORE_GATE, SOCK_SEQPACKET);
-	if (gate < 0 || listen(gate, 1) < 0)
-		return fail_errno("create %s", store_path(launch->container, STORE_GATE));
+	cleanup_fd int start_socket = message_bind(launch->container->dir, STORE_START_SOCKET, SOCK_SEQPACKET);
+	if (start_socket < 0 || listen(start_socket, 1) < 0)
+		return fail_errno("create %s", store_path(launch->container, STORE_START_SOCKET));
 
-	return publish(launch) < 0 ? -1 : channel_send(launch->channel, CHANNEL_WAIT, 0, gate);
+	if (publish(launch) < 0)
+		return -1;
+	return channel_send(launch->channel, CHANNEL_WAIT, 0, start_socket);
 }
 
 static int run_to_end(struct launch *launch)
@@ -149,7 +153,10 @@ static int run_to_end(struct launch *launch)
 	if (publish(launch) < 0 || service_listen(&service, launch->container) < 0)
 		return -1;
 
-	/* A jail that joins waits for the lock, and an ordinary user can enter only a process that has executed. */
+	/*
+	 * An ordinary user can enter only a process that has executed, so a command that joins may need to wait for
+	 * that.
+	 */
 	if (!launch->config->sandbox.locked_until_started)
 		store_unlock(launch->container);
 
@@ -168,7 +175,7 @@ static int run_to_end(struct launch *launch)
 	return code;
 }
 
-/* The failure that brought us here is the one to tell. */
+/* Removes a container whose launch failed. The launch's failure is reported, and any later one is a warning. */
 static int undo(struct launch *launch)
 {
 	const char *cause = arena_strdup(fail_message());
@@ -193,7 +200,7 @@ static int launch_container(struct oci_config *config, const struct create_optio
 	    store_create(&container, options->root, options->id) < 0)
 		return -1;
 
-	/* The spec lets a container be made with no process. It fails when it is started. */
+	/* The spec allows a container with no process. Such a container fails when it is started. */
 	if (!config->process)
 		config->process = arena_copy(&(struct oci_process){ .cwd = "/" }, sizeof(*config->process));
 
@@ -202,7 +209,10 @@ static int launch_container(struct oci_config *config, const struct create_optio
 	launch.create = options;
 	launch.namespaces = namespaces;
 
-	int code = build(&launch) < 0 ? -1 : finish(&launch);
+	if (build(&launch) < 0)
+		return undo(&launch);
+
+	int code = finish(&launch);
 	if (code < 0)
 		return undo(&launch);
 
@@ -210,7 +220,7 @@ static int launch_container(struct oci_config *config, const struct create_optio
 	if (!options->process.detach && features_launch(STAGE_EXITED, &launch) < 0)
 		return undo(&launch);
 
-	/* If the lock fails, another command has deleted it already. */
+	/* If the lock cannot be taken, another command is deleting the container or has done so. */
 	if (!options->process.detach && !options->keep && store_lock(&container) == 0 && delete_remains(&container) < 0)
 		warning("%s", fail_message());
 	container_close(&container);
@@ -222,7 +232,7 @@ int container_create(struct oci_config *config, const struct create_options *opt
 	struct create_options detached = *options;
 
 	detached.process.detach = true;
-	return launch_container(config, &detached, leave_at_gate);
+	return launch_container(config, &detached, leave_waiting);
 }
 
 int container_run(struct oci_config *config, const struct create_options *options)

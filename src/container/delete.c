@@ -11,7 +11,7 @@
 #include "util/cleanup.h"
 #include "util/fail.h"
 
-/* A container with no mount namespace leaves its root, and all on it, in the host's. */
+/* A container with no mount namespace of its own has its root, and every mount below that, in the host's. */
 static int unmount_root(const struct container_record *record)
 {
 	uint64_t current;

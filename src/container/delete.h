@@ -1,11 +1,11 @@
-/* The one way in which a container is taken down, be it whole or half made. */
+/* Deletion, which is the same for a whole container and for a half-made one. */
 #pragma once
 
 #include "container/container.h"
 
 /*
- * Needs the lock, and the first process gone. Removes what the record names, and the record last, so a
- * failure can be tried again.
+ * The caller holds the lock, and the first process has ended. Removes what the record names, and the record last, so a
+ * failed deletion can be repeated.
  */
 int delete_remains(struct container *container);
 

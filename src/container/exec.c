@@ -1,4 +1,4 @@
-/* Exec: a further process in a live container. */
+/* Exec: runs another process in a live container. */
 #include <fcntl.h>
 
 #include "container/feature.h"
@@ -41,7 +41,7 @@ static int join_container(struct launch *launch)
 	return workload_run(launch);
 }
 
-/* What a process.json leaves out is as for the container's first process, so that silence loosens nothing. */
+/* What a process.json leaves out is taken from the first process, so that an omission never lifts a restriction. */
 static void inherit(struct oci_process *process, const struct oci_process *first)
 {
 	process->no_new_privileges |= first->no_new_privileges && !process->capabilities;
@@ -80,11 +80,13 @@ static int open_container(struct launch *launch, const struct exec_options *opti
 	if (namespaces_open_of(&launch->namespaces, record->pid) < 0 ||
 	    cgroup_open(&record->cgroup, record->pid, options->cgroups, &launch->cgroup_entry) < 0)
 		return -1;
-	if (!namespaces_own(&launch->namespaces, CLONE_NEWNS) &&
-	    (launch->init_root = procfs_open_link(record->pid, "root", O_PATH)) < 0)
-		return -1;
+	if (!namespaces_own(&launch->namespaces, CLONE_NEWNS)) {
+		launch->init_root = procfs_open_link(record->pid, "root", O_PATH);
+		if (launch->init_root < 0)
+			return -1;
+	}
 
-	/* If it still lives, its pid was its own all along. */
+	/* If the process is still alive, its pid was not reused while we opened its namespaces. */
 	return status_has_ended(init) ? fail("cannot exec in a stopped container") : 0;
 }
 
@@ -113,7 +115,9 @@ static int run_to_end(struct launch *launch)
 	if (foreground_begin(&foreground, launch, NULL) < 0)
 		return -1;
 
-	int code = launch_start(launch) < 0 ? -1 : foreground_wait(&foreground);
+	int code = launch_start(launch);
+	if (code == 0)
+		code = foreground_wait(&foreground);
 	foreground_end(&foreground);
 	return code;
 }
@@ -130,7 +134,9 @@ int container_exec(struct container *container, struct oci_process *process, con
 	    launch_prepare(&launch) < 0 || features_launch(STAGE_EXEC, &launch) < 0)
 		return -1;
 
-	int code = get_ready(&launch) < 0 ? -1 : run_to_end(&launch);
+	int code = get_ready(&launch);
+	if (code == 0)
+		code = run_to_end(&launch);
 	if (code < 0)
 		launch_abort(&launch);
 	return code;

@@ -14,21 +14,22 @@
 int foreground_begin(struct foreground *foreground, struct launch *launch, struct service *service)
 {
 	struct sigaction hang_up;
-	sigset_t held;
+	sigset_t blocked;
 
 	*foreground = (struct foreground){ .launch = launch, .service = service };
 	if (console_open(&foreground->console, launch->console, launch->options->kept_streams) < 0)
 		return -1;
 
-	/* These two stop us if we touch the terminal from the background, as they should. */
-	sigfillset(&held);
-	sigdelset(&held, SIGTTIN);
-	sigdelset(&held, SIGTTOU);
+	/* SIGTTIN and SIGTTOU must still stop us if we use the terminal from the background. */
+	sigfillset(&blocked);
+	sigdelset(&blocked, SIGTTIN);
+	sigdelset(&blocked, SIGTTOU);
 
-	/* Under nohup, the hang-up is not for the container either. */
+	/* Under nohup SIGHUP is ignored, and is not passed to the container either. */
 	if (sigaction(SIGHUP, NULL, &hang_up) == 0 && hang_up.sa_handler == SIG_IGN)
-		sigdelset(&held, SIGHUP);
-	if (sigprocmask(SIG_SETMASK, &held, NULL) < 0 || (foreground->signals = signalfd(-1, &held, SFD_CLOEXEC)) < 0)
+		sigdelset(&blocked, SIGHUP);
+	foreground->signals = signalfd(-1, &blocked, SFD_CLOEXEC);
+	if (foreground->signals < 0 || sigprocmask(SIG_SETMASK, &blocked, NULL) < 0)
 		return fail_errno("catch signals");
 
 	console_take(&foreground->console);
@@ -70,6 +71,7 @@ static void suspend(struct foreground *foreground)
 
 	sigemptyset(&stop);
 	sigaddset(&stop, SIGTSTP);
+	/* A typed Ctrl-Z stops our whole process group, as the terminal would have. We stop while it is unblocked. */
 	kill(typed ? 0 : getpid(), SIGTSTP);
 	sigprocmask(SIG_UNBLOCK, &stop, NULL);
 	sigprocmask(SIG_BLOCK, &stop, NULL);
@@ -78,7 +80,7 @@ static void suspend(struct foreground *foreground)
 	pidfd_send_signal(foreground->launch->pidfd, SIGCONT, NULL, 0);
 }
 
-static void hear_init(struct foreground *foreground)
+static void receive_from_init(struct foreground *foreground)
 {
 	struct channel_message message = { .fd = -1 };
 
@@ -130,7 +132,7 @@ int foreground_wait(struct foreground *foreground)
 		if (events[SIGNALS].revents)
 			pass_signal(foreground);
 		if (events[INIT].revents)
-			hear_init(foreground);
+			receive_from_init(foreground);
 		if (events[SERVICE].revents && service_relay(foreground->service) < 0)
 			return -1;
 		if (serve_watches(launch, &events[FIRST_WATCH]) < 0)

@@ -1,4 +1,4 @@
-/* Staying with a process until it ends: the runtime passes signals on, and relays its terminal. */
+/* Waiting in the foreground until a process ends. Meanwhile the runtime passes signals on and relays its terminal. */
 #pragma once
 
 #include "container/console.h"
@@ -13,11 +13,11 @@ struct foreground {
 	bool asked_to_stop;
 };
 
-/* Before the start, so that no signal is missed and the terminal has its size. */
+/* Call this before the workload starts, so that no signal is missed and the terminal has its size. */
 int foreground_begin(struct foreground *foreground, struct launch *launch, struct service *service);
 
 /* Returns the process's exit code. */
 int foreground_wait(struct foreground *foreground);
 
-/* Restores the terminal. Signals stay held, so that none cuts the clean-up short. */
+/* Restores the caller's terminal. Signals stay blocked, so that none interrupts the clean-up. */
 void foreground_end(struct foreground *foreground);

@@ -1,4 +1,4 @@
-/* The six kinds of hook. Each runs in the caller's namespaces, with the container's state as its input. */
+/* The OCI hooks. Each runs in the namespaces of the process that calls hooks_run, with the state as its input. */
 #pragma once
 
 #include "container/container.h"
@@ -14,8 +14,8 @@ enum hook_kind {
 
 int hooks_check(const struct oci_config *config);
 
-/* Stops at the first failure, but for poststop hooks, whose failures are warnings. The config must be loaded. */
+/* Stops at the first failure, except that a failed poststop hook is only a warning. The config must be loaded. */
 int hooks_run(const struct container *container, enum hook_kind kind, pid_t pid);
 
-/* For the features command. */
+/* The names that the `features` command prints. */
 struct strings hook_names(void);

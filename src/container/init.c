@@ -25,7 +25,7 @@ int init_open_program(void)
 
 int init_end_with_runtime(void)
 {
-	return prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 ? fail_errno("tie the container to the runtime") : 0;
+	return prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 ? fail_errno("set the parent-death signal") : 0;
 }
 
 static _Noreturn void become_job(struct command *command)
@@ -42,7 +42,10 @@ static _Noreturn void become_job(struct command *command)
 	command_execute(command);
 }
 
-/* Root owns the host's /dev/null, and could change its mode through a standard stream. Ours is read-only. */
+/*
+ * Root could change the mode of the host's /dev/null through a standard stream, so the container's read-only one
+ * replaces it.
+ */
 static int replace_null_streams(void)
 {
 	cleanup_fd int ours = open("/dev/null", O_RDWR | O_CLOEXEC);
@@ -64,9 +67,12 @@ int init_start(struct command *command, int program, int channel)
 	if (replace_null_streams() < 0)
 		return -1;
 
-	/* Blocked, they wait across the exec for init_main. */
+	/* Blocked signals stay pending across the exec, until init_main takes them. */
 	sigfillset(&all);
-	pid_t job = sigprocmask(SIG_SETMASK, &all, NULL) < 0 ? -1 : fork();
+	if (sigprocmask(SIG_SETMASK, &all, NULL) < 0)
+		return fail_errno("block signals");
+
+	pid_t job = fork();
 	if (job < 0)
 		return fail_errno("fork the workload");
 	if (job == 0)

@@ -6,18 +6,18 @@
 
 #include "container/command.h"
 
-/* The name under which this program is that init. */
+/* Our executable acts as that init when it is given this name as argv[0]. */
 #define INIT_NAME "agent-init"
 
-/* Our own program, to be opened while the host's /proc is at hand. */
+/* Opens our own executable. Call this while the host's /proc is still open. */
 int init_open_program(void);
 
 /* Has the kernel kill this process, and so the container, if the runtime dies. */
 int init_end_with_runtime(void);
 
 /*
- * Forks the workload, and executes `program` as the init. That leaves nothing of the runtime's memory,
- * which held the host's environment, inside the container. Returns only on failure.
+ * Forks the workload, and executes `program` as the init. The exec removes the runtime's memory, which holds the host's
+ * environment, from the container. Returns only on failure.
  */
 int init_start(struct command *command, int program, int channel);
 

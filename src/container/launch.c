@@ -84,7 +84,9 @@ int launch_prepare(struct launch *launch)
 	}
 
 	cleanup_fd int cache = store_open_seccomp_cache(launch->container);
-	return cache < 0 ? -1 : seccomp_prepare(&launch->filter, launch->config, cache);
+	if (cache < 0)
+		return -1;
+	return seccomp_prepare(&launch->filter, launch->config, cache);
 }
 
 static int send_to_socket(const char *path, const char *text, int fd)
@@ -185,10 +187,12 @@ static int serve(struct launch *launch, struct channel_message *request)
 
 	int result = answer(launch, request, &reply);
 	close_fd(&request->fd);
-	return result < 0 ? -1 : channel_send(launch->channel, CHANNEL_DONE, 0, reply);
+	if (result < 0)
+		return -1;
+	return channel_send(launch->channel, CHANNEL_DONE, 0, reply);
 }
 
-/* So that the process can open /dev/stdout. Pipes only: a file or a terminal there is the caller's own. */
+/* A process must own a pipe to open it as /dev/stdout. A file or a terminal is the caller's own, and is left alone. */
 static void give_pipes_to_user(const struct launch *launch)
 {
 	struct stat status;
@@ -202,7 +206,7 @@ static void give_pipes_to_user(const struct launch *launch)
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
 		if (fstat(fd, &status) == 0 && S_ISFIFO(status.st_mode) && fchown(fd, owner, (gid_t)-1) < 0 &&
 		    errno != EPERM)
-			warning("descriptor %d cannot be given to user %u", fd, owner);
+			warning("cannot change the owner of descriptor %d to user %u", fd, owner);
 }
 
 /* A child that runs OCI hooks takes as long as they do, and the config sets their timeouts. */

@@ -1,5 +1,5 @@
 /*
- * One process on its way into a container, be it the first or an exec. The runtime prepares all of this
+ * The launch of one process into a container, either its first process or an exec. The runtime fills in this struct
  * before it forks, so the child starts with its own copy.
  */
 #pragma once
@@ -25,7 +25,7 @@ struct launch {
 	const struct create_options *create; /* NULL for an exec */
 
 	bool may_be_paused; /* the child may stay frozen until someone resumes the container */
-	int inherited_fds;  /* after standard error */
+	int inherited_fds;  /* how many descriptors after standard error the workload inherits */
 	struct capabilities capabilities;
 	struct seccomp_filter filter;
 	struct namespaces namespaces;
@@ -50,7 +50,7 @@ void launch_watch(struct launch *launch, const int *fd, int (*on_readable)(struc
 /* For a feature's make_mount: calls its `answer` in the runtime with `fd`, or -1. `reply` may be NULL. */
 int launch_ask(const struct launch *launch, size_t index, int fd, int *reply);
 
-/* Checks the options, holds the process to the sandbox's limits, and gets its filter. */
+/* Checks the options, limits the process's capabilities as the config says, and prepares its seccomp filter. */
 int launch_prepare(struct launch *launch);
 
 /* Serves the requests of a child that was told to proceed, until it is ready. */
@@ -59,8 +59,8 @@ int launch_set_up(struct launch *launch);
 /* Gives the caller the pid file and the pidfd that it asked for. */
 int launch_announce(const struct launch *launch);
 
-/* Returns once the ready child has executed the workload. */
+/* Tells a ready child to start, and returns once it has executed the workload. */
 int launch_start(struct launch *launch);
 
-/* Kills and reaps a child that will not run. The recorded failure stays. */
+/* Kills and reaps the child of a failed launch. The recorded failure and errno are kept. */
 void launch_abort(struct launch *launch);

@@ -23,7 +23,7 @@ static struct oci_mount as_bind(const struct oci_mount *mount, const char *sourc
 	};
 }
 
-/* In a user namespace the kernel mounts cgroup2 only for a cgroup namespace made there. */
+/* In a user namespace, cgroup2 can be mounted only in a new cgroup namespace. Otherwise it is bound from the host. */
 static void add_unified(struct oci_mounts *plan, const struct launch *launch, struct oci_mount mount)
 {
 	const struct cgroup *cgroup = &launch->container->record.cgroup;
@@ -36,7 +36,7 @@ static void add_unified(struct oci_mounts *plan, const struct launch *launch, st
 	list_push(plan, mount);
 }
 
-/* The host's layout, but of each hierarchy only the container's own part. */
+/* Mounts cgroup v1 in the host's layout, but shows only the container's own cgroup of each hierarchy. */
 static void add_hierarchies(struct oci_mounts *plan, const struct cgroup *cgroup, const struct oci_mount *mount)
 {
 	struct oci_mount holder = { mount->destination, "tmpfs", "tmpfs", .options = mount->options };

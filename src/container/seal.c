@@ -1,7 +1,8 @@
 /*
  * A process that enters a container can be made to execute /proc/self/exe, and the container can then write to that
- * file (CVE-2019-5736). So those commands run from a sealed file: one through which not even root can write.
- * There are two kinds. A view is a millisecond quicker than a copy, but takes the right to mount.
+ * file (CVE-2019-5736). So such commands run from a sealed file, through which not even root can write. That is either
+ * our executable seen through a read-only overlay, or a sealed copy in memory. The overlay is a millisecond quicker,
+ * but needs the right to mount.
  */
 #include <fcntl.h>
 #include <link.h>
@@ -56,32 +57,41 @@ static int sealed_copy(int original)
 			return -1;
 		left -= (size_t)count;
 	}
-	return fcntl(copy, F_ADD_SEALS, SEALS) < 0 ? -1 : take_fd(&copy);
+	if (fcntl(copy, F_ADD_SEALS, SEALS) < 0)
+		return -1;
+	return take_fd(&copy);
 }
 
-/* An overlay looks beneath mounts, so it finds another file if ours is bound over one, or has just been replaced. */
-static bool shows(int view, int original)
+/* An overlay ignores mounts, so it shows another file if ours is a bind mount or has just been replaced. */
+static bool is_same_file(int file, int original)
 {
 	struct stat seen, ours;
 
-	return fstat(view, &seen) == 0 && fstat(original, &ours) == 0 && seen.st_ino == ours.st_ino &&
+	return fstat(file, &seen) == 0 && fstat(original, &ours) == 0 && seen.st_ino == ours.st_ino &&
 	       seen.st_size == ours.st_size && memcmp(&seen.st_ctim, &ours.st_ctim, sizeof(ours.st_ctim)) == 0;
 }
 
-/* The file as an overlay with no writable layer shows it. That takes a second layer, and any will do. */
-static int sealed_view(int original)
+/* Opens our executable through an overlay with no upper directory. That needs a second lower directory; any will do. */
+static int sealed_overlay(int original)
 {
 	const char *path = procfs_path_of(original);
 
 	cleanup_fd int directory = open(path_parent(path), O_PATH | O_DIRECTORY | O_CLOEXEC);
-	const char *layers = arena_printf("lowerdir=/proc/self/fd/%d:/dev/pts", directory);
-	cleanup_fd int overlay = directory < 0 ? -1 : mount_new("overlay", NULL, strings_of(layers, "xino=off"));
-	cleanup_fd int view = overlay < 0 ? -1 : openat(overlay, path_name(path), O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+	if (directory < 0)
+		return -1;
 
-	return view >= 0 && shows(view, original) ? take_fd(&view) : -1;
+	const char *lower = arena_printf("lowerdir=/proc/self/fd/%d:/dev/pts", directory);
+	cleanup_fd int overlay = mount_new("overlay", NULL, strings_of(lower, "xino=off"));
+	if (overlay < 0)
+		return -1;
+
+	cleanup_fd int file = openat(overlay, path_name(path), O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+	if (file < 0 || !is_same_file(file, original))
+		return -1;
+	return take_fd(&file);
 }
 
-/* A view is mounted nowhere, so its file lies at the top. An installed one does not. */
+/* Our overlay is attached nowhere, so the file's path is directly below "/", unlike that of an installed file. */
 static bool is_sealed(int program)
 {
 	struct statfs status;
@@ -103,7 +113,7 @@ int container_seal_self(char **argv)
 		return 0;
 	}
 
-	cleanup_fd int sealed = sealed_view(self);
+	cleanup_fd int sealed = sealed_overlay(self);
 	if (!is_sealed(sealed)) {
 		close_fd(&sealed);
 		sealed = sealed_copy(self);

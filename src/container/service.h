@@ -7,14 +7,14 @@
 #include "container/launch.h"
 
 struct service {
-	int socket; /* or -1 if nobody waits to be told */
+	int socket; /* or -1 if systemd is not waiting for a notification */
 	pid_t main_pid;
 };
 
-/* Adds to the launch what our own environment asks for. */
+/* Adds the descriptors, the variables and the mount that LISTEN_FDS and NOTIFY_SOCKET ask for. */
 int service_adopt(struct launch *launch);
 
-/* Just before the start. */
+/* Binds the socket that the container notifies. Call this just before the workload starts. */
 int service_listen(struct service *service, const struct container *container);
 
 /* Reads one message. After READY=1 it tells systemd, and closes the socket. */

@@ -50,7 +50,9 @@ static int set_up_namespaces(const struct launch *launch)
 {
 	if ((launch->namespaces.created & CLONE_NEWNET) && loopback_up() < 0)
 		return -1;
-	return namespaces_set_hostname(launch->config) < 0 ? -1 : sysctl_apply(launch->config->linux.sysctl);
+	if (namespaces_set_hostname(launch->config) < 0)
+		return -1;
+	return sysctl_apply(launch->config->linux.sysctl);
 }
 
 static int set_up_terminal(const struct launch *launch, const struct root *root)
@@ -66,7 +68,7 @@ static int create_working_directory(const struct launch *launch, const struct ro
 {
 	cleanup_fd int directory = root_path_create(root, launch->process->cwd, S_IFDIR);
 
-	/* EACCES: it lies where only the process's own user may go. */
+	/* EACCES means that only the process's own user may go there, and that user will try later. */
 	return directory < 0 && errno != EACCES ? fail_within("process.cwd") : 0;
 }
 
@@ -82,7 +84,7 @@ static int run_creation_hooks(const struct launch *launch, int root)
 	return hooks_run(launch->container, HOOK_CREATE_CONTAINER, launch->pid);
 }
 
-static enum rootfs_entry way_in(const struct launch *launch)
+static enum rootfs_entry root_entry_method(const struct launch *launch)
 {
 	if (!namespaces_own(&launch->namespaces, CLONE_NEWNS))
 		return ROOTFS_CHROOT;
@@ -91,7 +93,7 @@ static enum rootfs_entry way_in(const struct launch *launch)
 
 /* clang-format off */
 
-/* Hooks expect the mounts in place and the old root still there. Masks come after them, so that none is undone. */
+/* OCI hooks expect the mounts in place and the old root still there. Masks come later, so that no hook can undo one. */
 static int build_root(struct launch *launch, struct mounter *mounter)
 {
 	const struct oci_config *config = launch->config;
@@ -112,7 +114,7 @@ static int build_root(struct launch *launch, struct mounter *mounter)
 	    features_launch(STAGE_MASKED, launch) < 0)
 		return -1;
 
-	return rootfs_enter(root->fd, config, way_in(launch));
+	return rootfs_enter(root->fd, config, root_entry_method(launch));
 }
 
 int setup_container(struct launch *launch)
@@ -132,7 +134,7 @@ int setup_container(struct launch *launch)
 		scheduling_use_any_cpu();
 
 	/* The root is opened while we still have the caller's ids, which may be the only ones that reach it. */
-	if (rootfs_open(&mounter, launch->config, way_in(launch)) < 0 ||
+	if (rootfs_open(&mounter, launch->config, root_entry_method(launch)) < 0 ||
 	    (namespaces_own(&launch->namespaces, CLONE_NEWUSER) &&
 	     credentials_for_setup(&launch->process->user) < 0) ||
 	    set_up_namespaces(launch) < 0 ||

@@ -32,7 +32,7 @@ static int run_child(struct launch *launch, int (*body)(struct launch *launch))
 	return body(launch);
 }
 
-/* What takes the host's privilege, and is inherited. */
+/* Applies the settings that need privilege on the host. The child inherits them. */
 static int prepare_on_host(const struct launch *launch)
 {
 	const struct oci_process *process = launch->process;
@@ -59,10 +59,12 @@ static pid_t clone_sibling(const struct launch *launch)
 	return pid < 0 ? namespaces_explain_failure(&launch->namespaces) : pid;
 }
 
-/* Returns the child's pid, or -1. In the child it does not return. */
-static pid_t go_between(struct launch *launch, int childs_end, int (*body)(struct launch *launch))
+/* The intermediate process. Returns the child's pid, or -1. In the child this does not return. */
+static pid_t intermediate_main(struct launch *launch, int childs_end, int (*body)(struct launch *launch))
 {
-	/* An ordinary user can write the id maps only of a dumpable child, so that one hides once it has them. */
+	/*
+	 * An ordinary user can write the id maps only of a dumpable child, so that child turns dumping off afterwards.
+	 */
 	bool maps_need_access = (launch->namespaces.created & CLONE_NEWUSER) && geteuid() != 0;
 
 	close(launch->channel);
@@ -82,10 +84,10 @@ static pid_t go_between(struct launch *launch, int childs_end, int (*body)(struc
 }
 
 /*
- * The go-between borrows our memory while we wait, which spares copying it twice. So it leaves its result and its
- * failure where we find them, and hiding itself hides us too.
+ * vfork lets the intermediate process share our memory, which saves copying it twice. So it leaves its result and its
+ * failure message in our variables, and when it turns dumping off, that applies to us too.
  */
-static int run_go_between(struct launch *launch, int childs_end, int (*body)(struct launch *launch))
+static int run_intermediate(struct launch *launch, int childs_end, int (*body)(struct launch *launch))
 {
 	fail_record("the process that enters the container's namespaces was killed");
 	launch->pid = -1;
@@ -93,7 +95,7 @@ static int run_go_between(struct launch *launch, int childs_end, int (*body)(str
 	/* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork, clang-analyzer-unix.Vfork) */
 	pid_t pid = vfork();
 	if (pid == 0) {
-		launch->pid = go_between(launch, childs_end, body);
+		launch->pid = intermediate_main(launch, childs_end, body);
 		_exit(EXIT_SUCCESS);
 	}
 	/* NOLINTEND(clang-analyzer-security.insecureAPI.vfork, clang-analyzer-unix.Vfork) */
@@ -121,7 +123,7 @@ int spawn_child(struct launch *launch, int (*body)(struct launch *launch))
 	cleanup_fd int childs_end = ends[1];
 	launch->channel = ends[0];
 
-	int result = run_go_between(launch, childs_end, body);
+	int result = run_intermediate(launch, childs_end, body);
 	cgroup_entry_close(&launch->cgroup_entry);
 	namespaces_close(&launch->namespaces);
 	if (result < 0)

@@ -1,6 +1,6 @@
 /*
- * Creates the process that will become the workload. A short-lived go-between joins the existing
- * namespaces and then creates it in the new ones, since a pid namespace can only be entered by birth.
+ * Creates the process that will become the workload. A short-lived intermediate process joins the existing namespaces
+ * and then clones that child into the new ones, since a process cannot change its own pid namespace.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* Start: lets a created container's process through its gate. */
+/* Start: tells the waiting process of a created container to execute its workload. */
 #include <sys/socket.h>
 
 #include "container/delete.h"
@@ -11,8 +11,8 @@
 #include "util/cleanup.h"
 #include "util/message.h"
 
-/* Under the lock, so that of two starts one wins. */
-static int claim_gate(struct container *container)
+/* Needs the lock. Removing the socket makes the container count as running, so a second start fails. */
+static int connect_to_init(struct container *container)
 {
 	if (store_load(container) < 0)
 		return -1;
@@ -22,9 +22,9 @@ static int claim_gate(struct container *container)
 		return fail("cannot start a container that is %s",
 			    status == CONTAINER_RUNNING ? "already running" : status_name(status));
 
-	cleanup_fd int channel = message_connect(store_path(container, STORE_GATE), SOCK_SEQPACKET);
-	if (channel < 0 || unlinkat(container->dir, STORE_GATE, 0) < 0)
-		return fail_errno("reach the container's process");
+	cleanup_fd int channel = message_connect(store_path(container, STORE_START_SOCKET), SOCK_SEQPACKET);
+	if (channel < 0 || unlinkat(container->dir, STORE_START_SOCKET, 0) < 0)
+		return fail_errno("connect to the container's process");
 	return take_fd(&channel);
 }
 
@@ -34,10 +34,12 @@ int container_start(struct container *container)
 
 	if (store_lock(container) < 0 || !container_config(container))
 		return -1;
-	cleanup_fd int channel = claim_gate(container);
+	cleanup_fd int channel = connect_to_init(container);
 	store_unlock(container);
+	if (channel < 0)
+		return -1;
 
-	cleanup_fd int init = channel < 0 ? -1 : status_open_init(container);
+	cleanup_fd int init = status_open_init(container);
 	if (init < 0)
 		return -1;
 

@@ -66,7 +66,7 @@ enum container_status container_status(const struct container *container)
 		return CONTAINER_STOPPED;
 	if (cgroup_is_frozen(&container->record.cgroup))
 		return CONTAINER_PAUSED;
-	return faccessat(container->dir, STORE_GATE, F_OK, 0) == 0 ? CONTAINER_CREATED : CONTAINER_RUNNING;
+	return faccessat(container->dir, STORE_START_SOCKET, F_OK, 0) == 0 ? CONTAINER_CREATED : CONTAINER_RUNNING;
 }
 
 const char *status_name(enum container_status status)

@@ -1,4 +1,4 @@
-/* Whether a container lives. Its pid counts only while the process with it is the one that we started. */
+/* Whether a container is alive. A pid can be reused, so the recorded start time of its process is checked too. */
 #pragma once
 
 #include "container/container.h"
@@ -20,5 +20,5 @@ bool status_wait_for_end(int pidfd);
 
 const char *status_name(enum container_status status);
 
-/* The state that hooks and listeners are told, at a point where the caller knows it best. */
+/* The state for OCI hooks and seccomp listeners, with a status and a pid that may not be recorded yet. */
 struct oci_state status_describe(const struct container *container, enum container_status status, pid_t pid);

@@ -50,7 +50,7 @@ const char *container_default_root(void)
 	const char *runtime_dir = getenv("XDG_RUNTIME_DIR");
 	bool root = geteuid() == 0;
 
-	/* After su, the variable still names the first user's directory. */
+	/* After su, the variable still names the previous user's directory, which must not be used. */
 	if (runtime_dir && runtime_dir[0] == '/' &&
 	    (root ? id_map_in_user_namespace() : access(runtime_dir, W_OK) == 0))
 		return path_join(runtime_dir, "agent-runc");
@@ -104,7 +104,7 @@ int store_create(struct container *container, const char *root, const char *id)
 	if (open_dir(container, root_dir) <= 0 || store_lock(container) < 0)
 		return -1;
 
-	/* Between our mkdir and our lock, the id can have been deleted and then created by another. */
+	/* Between our mkdir and our lock, another command may have deleted this id and created it again. */
 	if (faccessat(container->dir, CLAIM, F_OK, 0) == 0)
 		return fail("container with id %s already exists", id);
 	return 0;
@@ -262,7 +262,7 @@ int store_open_seccomp_cache(const struct container *container)
 
 int store_remove(const struct container *container)
 {
-	/* The usual case, without listing the directory. */
+	/* Usually these are the only files, which saves listing the directory. */
 	unlinkat(container->dir, CONFIG, 0);
 	unlinkat(container->dir, RECORD, 0);
 	unlinkat(container->dir, CLAIM, 0);

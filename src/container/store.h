@@ -1,10 +1,10 @@
 /*
- * What is kept of a container between commands:
+ * The state directory, ROOT/ID, holds what is known about a container between commands:
  *
- *	ROOT/ID/claim.json    names all that delete must remove, before any of it exists
- *	ROOT/ID/state.json    its record with its pid, written once the container is whole
+ *	ROOT/ID/claim.json    names everything that delete must remove, before any of it exists
+ *	ROOT/ID/state.json    its record with its pid, written once the container is built
  *	ROOT/ID/config.json   the config as launched, so that editing the bundle changes nothing
- *	ROOT/ID/gate          a socket that exists from create until start
+ *	ROOT/ID/gate          the socket at which the first process waits from create until start
  *	ROOT/@seccomp/        compiled filters, shared by all containers
  *
  * Create, start and delete hold a lock on ROOT/ID.
@@ -14,7 +14,7 @@
 #include "container/container.h"
 #include "libocispec/record.h"
 
-#define STORE_GATE "gate"
+#define STORE_START_SOCKET "gate"
 
 /* Makes the directory of a new container, and locks it. */
 int store_create(struct container *container, const char *root, const char *id);

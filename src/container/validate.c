@@ -13,7 +13,7 @@ static int check_id(const char *field, struct oci_id_map map, uint32_t id)
 {
 	uint32_t host_id;
 
-	/* To the kernel, -1 means "leave it as it is", which is root. */
+	/* To the kernel, -1 means "leave the id unchanged", so the process would stay root. */
 	if (id == UINT32_MAX)
 		return fail("process.user.%s: %u is not an id", field, id);
 	if (!id_map_to_host(map, id, &host_id))

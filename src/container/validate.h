@@ -1,4 +1,4 @@
-/* Everything is checked before anything is done. */
+/* Checks a config or an exec's process before anything is created. */
 #pragma once
 
 #include "libocispec/config.h"

@@ -43,8 +43,8 @@ static bool has_init(const struct launch *launch)
 	return launch->config->sandbox.init && launch->create;
 }
 
-/* What needs the host's /proc or our privilege. */
-static int inherit_settings(const struct launch *launch)
+/* Applies the settings that need the host's /proc or the privilege that we are about to drop. */
+static int apply_privileged_settings(const struct launch *launch)
 {
 	const struct oci_process *process = launch->process;
 	bool keyring = !launch->container->record.no_keyring;
@@ -52,16 +52,20 @@ static int inherit_settings(const struct launch *launch)
 	umask(process->user.umask.set ? process->user.umask.value : 022);
 	if (keyring && (labels_set_for_keyring(process) < 0 || credentials_join_keyring(launch->container->id) < 0))
 		return -1;
-	return labels_set_for_exec(process) < 0 ? -1 : scheduling_apply(launch->config, process);
+	if (labels_set_for_exec(process) < 0)
+		return -1;
+	return scheduling_apply(launch->config, process);
 }
 
-/* Resolved in the root with no magic links, it cannot be a directory of the host (CVE-2024-21626). */
+/* The path is resolved in the root without magic links, so it cannot lead to the host (CVE-2024-21626). */
 static int enter_working_directory(const char *path)
 {
 	cleanup_fd int root = open("/", O_PATH | O_CLOEXEC);
 	cleanup_fd int directory = root < 0 ? -1 : root_path_open(root, path, O_PATH | O_DIRECTORY);
 
-	return directory < 0 || fchdir(directory) < 0 ? fail_errno("process.cwd: chdir to %s", path) : 0;
+	if (directory < 0 || fchdir(directory) < 0)
+		return fail_errno("process.cwd: chdir to %s", path);
+	return 0;
 }
 
 static int load_filter(const struct launch *launch)
@@ -82,7 +86,7 @@ static int drop_privilege(const struct launch *launch)
 	if (!entered && errno != EACCES)
 		return -1;
 
-	/* Without no_new_privs it takes privilege to load a filter, so it cannot wait until the last moment. */
+	/* Without no_new_privs, loading a filter needs privilege, so it is loaded before that is dropped. */
 	if (rlimits_apply(process) < 0 || (!process->no_new_privileges && load_filter(launch) < 0) ||
 	    credentials_assume(&process->user, launch->capabilities) < 0)
 		return -1;
@@ -94,7 +98,7 @@ static int drop_privilege(const struct launch *launch)
 	return landlock_restrict(launch->config->sandbox.landlock);
 }
 
-static void leave(int signal)
+static void exit_on_signal(int signal)
 {
 	_exit(128 + signal);
 }
@@ -106,11 +110,11 @@ static void reset_signals(void)
 	const unsigned long default_action[8] = { 0 };
 	sigset_t none;
 
-	/* The bare call, since the C library hides the two signals that it reserves. */
+	/* The raw system call also resets the two signals that the C library reserves. */
 	for (int number = 1; number < NSIG; number++)
 		syscall(SYS_rt_sigaction, number, default_action, NULL, NSIG / 8);
 	array_each (number, fatal)
-		signal(*number, leave);
+		signal(*number, exit_on_signal);
 
 	sigemptyset(&none);
 	sigprocmask(SIG_SETMASK, &none, NULL);
@@ -125,9 +129,9 @@ static int wait_for_start(struct launch *launch)
 	if (message.word != CHANNEL_WAIT)
 		return message.word == CHANNEL_START ? 0 : channel_unexpected(&message);
 
-	cleanup_fd int gate = message.fd;
+	cleanup_fd int start_socket = message.fd;
 	close_fd(&launch->channel);
-	launch->channel = (int)TEMP_FAILURE_RETRY(accept4(gate, NULL, NULL, SOCK_CLOEXEC));
+	launch->channel = (int)TEMP_FAILURE_RETRY(accept4(start_socket, NULL, NULL, SOCK_CLOEXEC));
 	channel_take_warnings(launch->channel);
 	return channel_expect(launch->channel, CHANNEL_START, &message);
 }
@@ -152,11 +156,11 @@ int workload_run(struct launch *launch)
 {
 	struct command command;
 
-	int self = has_init(launch) ? init_open_program() : -1;
-	if ((has_init(launch) && self < 0) || inherit_settings(launch) < 0)
+	int init_program = has_init(launch) ? init_open_program() : -1;
+	if ((has_init(launch) && init_program < 0) || apply_privileged_settings(launch) < 0)
 		return -1;
 
-	if (close_descriptors(launch, self) < 0)
+	if (close_descriptors(launch, init_program) < 0)
 		return -1;
 
 	reset_signals();
@@ -179,6 +183,6 @@ int workload_run(struct launch *launch)
 		return -1;
 
 	if (has_init(launch))
-		return init_start(&command, self, launch->channel);
+		return init_start(&command, init_program, launch->channel);
 	command_execute(&command);
 }

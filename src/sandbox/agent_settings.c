@@ -11,13 +11,13 @@ static const char *quoted(const char *text)
 	return json_encode(&json_string, &text, JSON_COMPACT).data;
 }
 
-static const char *spell_json(const struct json_node *node)
+static const char *format_json(const struct json_node *node)
 {
 	const char *label = node->key ? arena_printf("%s: ", quoted(node->key)) : "";
 	struct strings parts = { 0 };
 
 	json_each (child, node)
-		list_push(&parts, spell_json(child));
+		list_push(&parts, format_json(child));
 	switch (node->kind) {
 	case JSON_NODE_OBJECT:
 		return arena_printf("%s{%s}", label, strings_join(parts, ", "));
@@ -30,10 +30,10 @@ static const char *spell_json(const struct json_node *node)
 	}
 }
 
-/* A file's settings as it spells them, each under its top-level key. A key may come many times. */
+/* The text of each setting in a file, under its top-level key. A key may occur many times. */
 struct pieces {
 	struct json_map plain;
-	struct json_map tables; /* TOML from its first header on, after which no plain setting can stand */
+	struct json_map tables; /* TOML from the first table header on, which must stay after the plain settings */
 };
 
 static int split_json(struct bytes text, struct pieces *pieces)
@@ -43,7 +43,7 @@ static int split_json(struct bytes text, struct pieces *pieces)
 	if (!object || json_expect(object, JSON_NODE_OBJECT) < 0)
 		return -1;
 	json_each (member, object)
-		list_push(&pieces->plain, (struct json_pair){ member->key, spell_json(member) });
+		list_push(&pieces->plain, (struct json_pair){ member->key, format_json(member) });
 	return 0;
 }
 
@@ -86,12 +86,13 @@ static void add_pieces(struct strings *merged, struct strings taken, struct json
 int seed_settings_merge(const char *name, struct strings keys, struct bytes old, struct bytes *content)
 {
 	const bool is_toml = text_ends_with(name, ".toml");
+	int (*const split)(struct bytes text, struct pieces * pieces) = is_toml ? split_toml : split_json;
 	struct pieces users = { 0 }, agents = { 0 };
 	struct strings taken = { 0 }, merged = { 0 };
 
-	if ((is_toml ? split_toml : split_json)(*content, &users) < 0)
+	if (split(*content, &users) < 0)
 		return -1;
-	if (old.size && (is_toml ? split_toml : split_json)(old, &agents) < 0)
+	if (old.size && split(old, &agents) < 0)
 		return fail_within("first mend or remove the agent's own copy");
 
 	list_each (key, keys)
@@ -99,7 +100,7 @@ int seed_settings_merge(const char *name, struct strings keys, struct bytes old,
 			list_push(&taken, *key);
 	add_pieces(&merged, taken, users.plain, agents.plain);
 	add_pieces(&merged, taken, users.tables, agents.tables);
-	*content = (is_toml ? join_toml : join_json)(merged);
+	*content = is_toml ? join_toml(merged) : join_json(merged);
 	return 0;
 }
 

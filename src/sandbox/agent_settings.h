@@ -1,11 +1,11 @@
-/* Settings files may hold keys too, so of those only chosen top-level settings are copied. */
+/* An agent's settings files may hold API keys too, so only chosen top-level settings are copied from them. */
 #pragma once
 
 #include "util/file.h"
 
 /*
- * Replaces `content`, the user's file, with `old`, the agent's, in which the user's settings with these
- * `keys` have been put. `name` ends in .json or .toml. `old` may be empty.
+ * Merges the user's settings with these `keys` into the agent's file `old`, which may be empty. `content` is the user's
+ * file, and is replaced by the result. `name` ends in .json or .toml.
  */
 int seed_settings_merge(const char *name, struct strings keys, struct bytes old, struct bytes *content);
 

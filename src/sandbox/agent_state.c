@@ -24,7 +24,7 @@ struct copying {
 	unsigned entries;
 };
 
-static int enter(int parent, const char *name)
+static int open_subdirectory(int parent, const char *name)
 {
 	if (mkdirat(parent, name, 0700) < 0 && errno != EEXIST)
 		return fail_errno("create %s", name);
@@ -34,23 +34,27 @@ static int enter(int parent, const char *name)
 }
 
 /* Opens the directory at a relative path, making what is missing. */
-static int enter_path(int store, const char *path)
+static int open_path(int store, const char *path)
 {
 	if (!strchr(path, '/'))
-		return enter(store, path);
+		return open_subdirectory(store, path);
 
-	cleanup_fd int parent = enter_path(store, path_parent(path));
-	return parent < 0 ? -1 : enter(parent, path_name(path));
+	cleanup_fd int parent = open_path(store, path_parent(path));
+	if (parent < 0)
+		return -1;
+	return open_subdirectory(parent, path_name(path));
 }
 
-/* By the time of change, since a sandbox can set that of modification to a day that never comes. */
+/* Compares ctimes, since a sandbox could set the copy's mtime far in the future and so never get an update. */
 static bool is_current(int parent, const char *name, const struct stat *source)
 {
 	struct stat copy;
 
-	return fstatat(parent, name, &copy, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(copy.st_mode) &&
-	       (copy.st_ctim.tv_sec != source->st_ctim.tv_sec ? copy.st_ctim.tv_sec > source->st_ctim.tv_sec
-							      : copy.st_ctim.tv_nsec > source->st_ctim.tv_nsec);
+	if (fstatat(parent, name, &copy, AT_SYMLINK_NOFOLLOW) < 0 || !S_ISREG(copy.st_mode))
+		return false;
+	if (copy.st_ctim.tv_sec != source->st_ctim.tv_sec)
+		return copy.st_ctim.tv_sec > source->st_ctim.tv_sec;
+	return copy.st_ctim.tv_nsec > source->st_ctim.tv_nsec;
 }
 
 static int copy_file(const struct oci_seed *seed, const char *source, int parent, const char *name, mode_t mode)
@@ -68,7 +72,7 @@ static int copy_file(const struct oci_seed *seed, const char *source, int parent
 	return file_replace(parent, name, content.data, content.size, 0600 | (mode & S_IXUSR));
 }
 
-/* In a tree, links and dot files are left out: they may lead to credentials, or be some. */
+/* Links and dot files in a tree are not copied, since they may be credentials or lead to some. */
 static int copy(struct copying *copying, const char *source, int parent, const char *name, int depth)
 {
 	struct strings names;
@@ -77,13 +81,13 @@ static int copy(struct copying *copying, const char *source, int parent, const c
 	if (depth > DEPTH_MAX || ++copying->entries > ENTRIES_MAX)
 		return fail("it has more than %d entries or %d levels", ENTRIES_MAX, DEPTH_MAX);
 	if (lstat(source, &status) < 0)
-		return fail_errno("look at %s", source);
+		return fail_errno("stat %s", source);
 	if (S_ISREG(status.st_mode) && !is_current(parent, name, &status))
 		return copy_file(copying->seed, source, parent, name, status.st_mode);
 	if (!S_ISDIR(status.st_mode))
 		return 0;
 
-	cleanup_fd int directory = enter(parent, name);
+	cleanup_fd int directory = open_subdirectory(parent, name);
 	if (directory < 0 || dir_list(AT_FDCWD, source, &names) < 0)
 		return -1;
 	list_each (child, names)
@@ -103,11 +107,11 @@ static int add_defaults(int parent, const char *name, const char *defaults)
 	return added > 0 ? file_replace(parent, name, content.data, content.size, 0600) : added;
 }
 
-static int plant(int store, const struct oci_seed *seed)
+static int apply_seed(int store, const struct oci_seed *seed)
 {
 	const char *name = path_name(seed->path);
 
-	cleanup_fd int parent = enter_path(store, path_parent(seed->path));
+	cleanup_fd int parent = open_path(store, path_parent(seed->path));
 	if (parent < 0)
 		return -1;
 	if (seed->defaults)
@@ -135,13 +139,13 @@ static int seed_state(struct launch *launch)
 	if (store < 0)
 		return -1;
 	list_each (path, agent->directories) {
-		cleanup_fd int directory = enter_path(store, *path);
+		cleanup_fd int directory = open_path(store, *path);
 
 		if (directory < 0)
 			return fail_within("%s", agent->store);
 	}
 	list_each (seed, agent->seeds)
-		if (lies_in_state(agent, seed->path) && plant(store, seed) < 0)
+		if (lies_in_state(agent, seed->path) && apply_seed(store, seed) < 0)
 			warning("~/%s is not copied for the agent, or not all of it: %s", seed->path, fail_message());
 	return 0;
 }

@@ -20,8 +20,11 @@ int audit_open(const struct container *container, int *log)
 {
 	const struct oci_audit *audit = audit_of(container);
 
-	*log = audit ? audit_files_open(audit->directory, container->record.created, container->id) : -1;
-	return audit && *log < 0 ? fail_within("audit log") : 0;
+	*log = -1;
+	if (!audit)
+		return 0;
+	*log = audit_files_open(audit->directory, container->record.created, container->id);
+	return *log < 0 ? fail_within("audit log") : 0;
 }
 
 int audit_record(const struct container *container, enum audit_room room, struct audit_event event)
@@ -77,7 +80,7 @@ static void record_exit(const struct container *container)
 	if (!audit_of(container) || container->never_spawned)
 		return;
 
-	/* A start that could not open the log says so itself. */
+	/* A start that could not open the log has reported that already. */
 	if (audit_open(container, &log) < 0 && !container->record.pid)
 		return;
 	if (log < 0 || audit_write(log, AUDIT_ROOM_ALL, event) < 0 ||

@@ -1,11 +1,11 @@
-/* The runtime's own lines in the audit log. Each call does nothing for a config with no agentRunc.audit. */
+/* The runtime's own lines in the audit log. These calls do nothing if the config names no audit directory. */
 #pragma once
 
 #include "audit/audit.h"
 #include "container/container.h"
 
-/* For audit_write. The container has its record and its config. Leaves -1 in *log if there is no log. */
+/* Opens the log for audit_write, or sets *log to -1 if there is none. The record and the config must be loaded. */
 int audit_open(const struct container *container, int *log);
 
-/* Opens the log for one event, and fills in its id. */
+/* Writes one event, with the container's id filled in. */
 int audit_record(const struct container *container, enum audit_room room, struct audit_event event);

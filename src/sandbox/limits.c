@@ -81,7 +81,7 @@ static ino_t pid_namespace_of(const char *process)
 	return fstatat(procfs(), arena_printf("%s/ns/pid", process), &status, 0) == 0 ? status.st_ino : 0;
 }
 
-/* Without a cgroup, a container is its pid namespace. */
+/* The container's processes. Without a cgroup, those are the processes in its pid namespace. */
 static struct pids processes_of(const struct container *container)
 {
 	struct pids pids = { 0 };
@@ -100,8 +100,10 @@ static struct pids processes_of(const struct container *container)
 	return pids;
 }
 
-/* Our own init would pass the signal on, and a second TERM tells many programs not to clean up. */
-static void ask_to_end(struct container *container)
+/*
+ * Our own init is skipped. It would pass the signal on, and a second SIGTERM makes many programs skip their clean-up.
+ */
+static void send_sigterm(struct container *container)
 {
 	struct pids pids = processes_of(container);
 
@@ -112,22 +114,22 @@ static void ask_to_end(struct container *container)
 			kill(*pid, SIGCONT);
 }
 
-/* The clock runs on while the machine sleeps. */
+/* CLOCK_BOOTTIME keeps running while the machine is suspended. */
 static int start_timer(uint64_t seconds)
 {
 	return clock_timer(CLOCK_BOOTTIME, (struct timespec){ .tv_sec = (time_t)seconds }, (struct timespec){ 0 });
 }
 
-static void end_by_force(struct container *container, struct pollfd *ended)
+static void enforce_timeout(struct container *container, struct pollfd *ended)
 {
 	note(container, "timeout",
 	     arena_printf("everything was stopped after %" PRIu64 " s", container->config->sandbox.timeout.value));
-	ask_to_end(container);
+	send_sigterm(container);
 	TEMP_FAILURE_RETRY(poll(ended, 1, GRACE_SECONDS * 1000));
 	(void)container_kill(container, SIGKILL, false);
 }
 
-static void keep_watch(struct container *container, struct pollfd *events)
+static void monitor(struct container *container, struct pollfd *events)
 {
 	char text[512];
 
@@ -146,31 +148,31 @@ static void keep_watch(struct container *container, struct pollfd *events)
 			break;
 	}
 	if (container->config->sandbox.timeout.set)
-		end_by_force(container, &events[ENDED]);
+		enforce_timeout(container, &events[ENDED]);
 }
 
-static void say_nothing(const char *message)
+static void discard_warning(const char *message)
 {
 	(void)message;
 }
 
-/* In a child, which leaves the watch to one of its own, so that nobody has to reap that. */
+/* Runs in a child, which forks the monitor and exits, so that the runtime need not reap the monitor. */
 static int become_monitor(struct container *container, struct pollfd *events)
 {
 	const int kept[] = { container->dir,   procfs(),          events[ENDED].fd,
 			     events[TIMER].fd, events[MEMORY].fd, events[PIDS].fd };
 
-	warnings_go_to(say_nothing);
+	warnings_go_to(discard_warning);
 	if (program_detach(kept, array_count(kept)) < 0)
 		return EXIT_FAILURE;
 
 	pid_t pid = fork();
 	if (pid == 0)
-		keep_watch(container, events);
+		monitor(container, events);
 	return pid < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-/* systemd removes a cgroup as soon as it is empty, and its counters with it, so those are read as they move. */
+/* systemd removes a cgroup with its counters as soon as it is empty, so the monitor reads them as they change. */
 static bool counters_would_vanish(const struct container *container)
 {
 	const struct oci_ceilings *ceilings = &container->config->sandbox.ceilings;
@@ -180,9 +182,9 @@ static bool counters_would_vanish(const struct container *container)
 
 static int open_counter(const struct container *container, const char *name)
 {
-	return counters_would_vanish(container)
-		       ? open(path_join(container->record.cgroup.dirs.items->path, name), O_RDONLY | O_CLOEXEC)
-		       : -1;
+	if (!counters_would_vanish(container))
+		return -1;
+	return open(path_join(container->record.cgroup.dirs.items->path, name), O_RDONLY | O_CLOEXEC);
 }
 
 /* The timeout counts from here. */
@@ -197,10 +199,10 @@ static int start_monitor(struct launch *launch)
 		return 0;
 
 	/* The directory is opened again, since a copy of the descriptor would hold our lock. */
-	cleanup_fd int dir = own.dir = openat(container->dir, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	cleanup_fd int dir = openat(container->dir, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	cleanup_fd int timer = start_timer(timeout.value);
 	if (dir < 0 || timer < 0)
-		return fail_errno("prepare to watch the container's limits");
+		return fail_errno("prepare the limit monitor");
 
 	cleanup_fd int init = status_open_init(container);
 	cleanup_fd int memory = open_counter(container, "memory.events");
@@ -214,11 +216,12 @@ static int start_monitor(struct launch *launch)
 	if (init < 0)
 		return -1;
 
+	own.dir = dir;
 	pid_t child = fork();
 	if (child == 0)
 		_exit(become_monitor(&own, events));
 	if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0 || status != 0)
-		return fail("cannot start the process that watches the container's limits");
+		return fail("cannot start the limit monitor");
 	return 0;
 }
 
@@ -243,7 +246,7 @@ static void report_limits(const struct container *container)
 {
 	struct bytes what;
 
-	/* The profile oci says no more than runc would. */
+	/* With no policy, as under the profile oci, the runtime prints no more than runc would. */
 	if (!container->config->sandbox.profile)
 		return;
 

@@ -27,8 +27,8 @@ static int create_directory(struct launch *launch)
 	return 0;
 }
 
-/* Ours, since a server's policy may pass on a variable or keep it as a secret. */
-static struct strings warden_environment(const struct oci_agent *agent)
+/* The supervisor gets our environment, since a server's policy may pass a variable on or use it as a secret. */
+static struct strings supervisor_environment(const struct oci_agent *agent)
 {
 	struct strings env = strings_of(arena_printf("PATH=%s", agent->mcp_search_path ?: ""));
 
@@ -38,32 +38,32 @@ static struct strings warden_environment(const struct oci_agent *agent)
 	return env;
 }
 
-static int start_warden(const struct container *container, const char *name, int pidfd)
+static int start_supervisor(const struct container *container, const char *name, int pidfd)
 {
 	const char *socket = arena_printf(MCP_STATE "/%s" MCP_SOCKET_SUFFIX, name);
-	const struct program warden = { .path = TOOL_INSTALLED_PATH,
-					.args = strings_of(MCP_WARDEN_NAME, container->root, container->id, name),
-					.env = warden_environment(&container->config->sandbox.agent) };
+	const struct program supervisor = { .path = TOOL_INSTALLED_PATH,
+					    .args = strings_of(MCP_WARDEN_NAME, container->root, container->id, name),
+					    .env = supervisor_environment(&container->config->sandbox.agent) };
 
 	cleanup_fd int listener = message_bind(container->dir, socket, SOCK_STREAM);
 	if (listener < 0 || fchmodat(container->dir, socket, 0666, 0) < 0 || listen(listener, SOMAXCONN) < 0)
 		return fail_errno("create %s", store_path(container, socket));
 
 	cleanup_fd int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
-	if (null < 0 || program_start(&warden, (int[]){ listener, pidfd, null }) < 0)
-		return fail_errno("start the warden of MCP server %s", name);
+	if (null < 0 || program_start(&supervisor, (int[]){ listener, pidfd, null }) < 0)
+		return fail_errno("start the supervisor of MCP server %s", name);
 	return 0;
 }
 
-static int start_wardens(struct launch *launch)
+static int start_supervisors(struct launch *launch)
 {
 	list_each (server, launch->config->sandbox.agent.mcp_servers)
-		if (start_warden(launch->container, server->name, launch->pidfd) < 0)
+		if (start_supervisor(launch->container, server->name, launch->pidfd) < 0)
 			return -1;
 	return 0;
 }
 
 const struct feature mcp_feature = {
 	.launch[STAGE_PREPARE] = create_directory,
-	.launch[STAGE_READY] = start_wardens,
+	.launch[STAGE_READY] = start_supervisors,
 };

@@ -31,7 +31,7 @@ struct outgoing {
 };
 struct outbox LIST(struct outgoing);
 
-/* Takes over `fd`, or passes on the failure that it stands for. */
+/* Queues a message, which takes over `fd`. If `fd` is -1 from a failed call, this passes that failure on. */
 static int pack(struct outbox *outbox, struct control_message message, int fd)
 {
 	message.protocol = GATEWAY_PROTOCOL;
@@ -85,7 +85,7 @@ static int bind_loopback(int network, int family, int type, uint16_t port)
 	cleanup_fd int fd = network == HOST_NETWORK ? socket(family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)
 						    : network_socket(network, family, type | SOCK_NONBLOCK);
 
-	/* Freely, since ::1 is missing where IPv6 is switched off. */
+	/* IP_FREEBIND lets this bind ::1, which is missing where IPv6 is switched off. */
 	if (fd < 0 || setsockopt(fd, SOL_IP, IP_FREEBIND, &on, sizeof(on)) < 0 ||
 	    (type == SOCK_STREAM && setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on)) < 0) ||
 	    bind(fd, &address.any, size) < 0 || (type == SOCK_STREAM && listen_tuned(fd) < 0))
@@ -185,7 +185,7 @@ static int pack_engine_file(struct outbox *outbox, enum control_type type, const
 	return 0;
 }
 
-/* A pod's first container may lack a file that a later one has. */
+/* Each member sends its resolver files, since a pod's first container may lack one that a later container has. */
 static int pack_member(struct outbox *outbox, const struct gateway_launch *member)
 {
 	const struct oci_gateway *settings = settings_of(member);
@@ -196,7 +196,7 @@ static int pack_member(struct outbox *outbox, const struct gateway_launch *membe
 	return pack_engine_file(outbox, CONTROL_HOSTS, settings->hosts);
 }
 
-/* First of all, so that the gateway can tell of a failure in what follows. */
+/* These are sent first, so that the gateway can log a failure in a later message. */
 static int pack_reports(struct outbox *outbox, const struct gateway_launch *launch)
 {
 	const int flags = O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC;
@@ -237,13 +237,16 @@ static void use_tls(struct program *program)
 			list_push(&program->env, arena_printf("%s=%s", *name, getenv(*name)));
 }
 
-/* Returns the socket that is its standard input. It holds nothing of our caller's, who may wait for that to close. */
+/*
+ * Starts the gateway, and returns the socket that is its standard input. It gets none of our caller's streams, since
+ * the caller may wait for those to close.
+ */
 static int run_program(struct gateway_launch *launch)
 {
 	struct proxy *proxy;
 	int ends[2];
 
-	/* A proxy that we cannot use matters only to a gateway that has somewhere to go. */
+	/* An unusable proxy setting is an error only if the gateway is allowed to connect somewhere. */
 	bool usable = proxy_from_environment(&proxy) == 0;
 	bool has_secrets = settings_of(launch)->secrets.count;
 	if (!usable && (has_secrets || oci_rules_allow_any(&settings_of(launch)->rules)))
@@ -280,14 +283,14 @@ int gateway_start(struct gateway_launch *launch, struct gateway_peers peers)
 
 static int request(const struct container *via, const struct outgoing *outgoing)
 {
-	const struct timeval patience = { .tv_sec = REPLY_SECONDS };
+	const struct timeval timeout = { .tv_sec = REPLY_SECONDS };
 	char reply[FAIL_MESSAGE_MAX + 1] = "";
 
 	cleanup_fd int socket = message_connect(store_path(via, GATEWAY_CONTROL), SOCK_SEQPACKET);
 	if (socket < 0 && errno == ECONNREFUSED)
 		return fail("the gateway has ended, so the network stays shut until the container or its pod "
 			    "is started anew");
-	if (socket < 0 || setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience)) < 0 ||
+	if (socket < 0 || setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout)) < 0 ||
 	    message_send(socket, &outgoing->message, sizeof(outgoing->message), outgoing->fd) < 0 ||
 	    TEMP_FAILURE_RETRY(recv(socket, reply, FAIL_MESSAGE_MAX, 0)) <= 0)
 		return fail("the gateway of container %s does not answer", via->id);

@@ -1,4 +1,4 @@
-/* What a gateway is told, and the sockets that go with it. */
+/* The control messages that the runtime sends to a gateway, and the sockets that they carry. */
 #pragma once
 
 #include "sandbox/gateway/peers.h"
@@ -18,6 +18,6 @@ int gateway_bind(struct gateway_launch *launch);
 /* Binds the other sockets, starts the program, and hands them all over. */
 int gateway_start(struct gateway_launch *launch, struct gateway_peers peers);
 
-/* These two speak to the running gateway behind a container's control socket. */
+/* These two send to the running gateway, through the control socket of the container `via`. */
 int gateway_add_member(const struct container *via, const struct gateway_launch *member);
 int gateway_add_rules(const struct container *via, const struct oci_egress_rules *rules);

@@ -52,7 +52,7 @@ static bool is_needed(const struct oci_gateway *settings)
 	       settings->secrets.count;
 }
 
-/* A gateway that has ended is not replaced: the stand-in addresses that programs remember died with it. */
+/* A gateway that has ended is not replaced, since programs remember the synthetic addresses that only it knew. */
 static int join(const struct gateway_launch *launch, const struct container *peer)
 {
 	if (gateway_add_member(peer, launch) < 0) {
@@ -171,20 +171,20 @@ const struct feature gateway_feature = {
 	.launch[STAGE_EXITED] = finish_run,
 };
 
-static int check_unsealed(const struct container *container)
+static int refuse_lockdown(const struct container *container)
 {
 	if (container->config->sandbox.gateway->sealed)
 		return fail("nothing can be allowed in the network of %s, which is under lockdown", container->id);
 	return 0;
 }
 
-static int open_way_out(struct container *container, int pidfd, struct gateway_peers peers)
+static int ensure_gateway(struct container *container, int pidfd, struct gateway_peers peers)
 {
 	__attribute__((cleanup(close_launch))) struct gateway_launch launch = gateway_launch_new(container);
 
-	/* Only while it lives is that pid surely the container's. */
+	/* If the process is still alive afterwards, its pid was not reused while we opened its namespace. */
 	if (open_network(&launch, container->record.pid, pidfd) < 0 || status_has_ended(pidfd))
-		return fail("cannot reach the network of container %s", container->id);
+		return fail("cannot open the network namespace of container %s", container->id);
 	if (firewall_add_redirects(launch.network, container->root, container->config->sandbox.gateway) < 0)
 		return -1;
 	return gateway_exists(container) ? 0 : start_for_all(&launch, peers);
@@ -212,15 +212,15 @@ int gateway_allow(struct container *container, const struct oci_egress_rules *ru
 	if (!container->config->sandbox.gateway)
 		return fail("the network of %s is open, so there is nothing to allow", container->id);
 
-	cleanup_fd int turn = gateway_peers_lock(container);
-	if (turn < 0 || check_unsealed(container) < 0 || gateway_peers_find(container, &peers) < 0)
+	cleanup_fd int lock = gateway_peers_lock(container);
+	if (lock < 0 || refuse_lockdown(container) < 0 || gateway_peers_find(container, &peers) < 0)
 		return -1;
 	list_each (peer, peers)
-		if (check_unsealed(&peer->container) < 0)
+		if (refuse_lockdown(&peer->container) < 0)
 			return -1;
 
-	/* With no gateway so far, nobody has compared what they deny. */
-	if (gateway_peers_agree(container, peers) < 0 || open_way_out(container, init, peers) < 0 ||
+	/* If there was no gateway until now, the peers' deny rules have not been compared yet. */
+	if (gateway_peers_agree(container, peers) < 0 || ensure_gateway(container, init, peers) < 0 ||
 	    record_grant(container, rules->allow) < 0 || record_grant(container, rules->allow_public) < 0 ||
 	    gateway_add_rules(container, rules) < 0)
 		return -1;

@@ -21,7 +21,7 @@ static void close_peer(struct gateway_peer *peer)
 	close_fd(&peer->pidfd);
 }
 
-/* Returns whether it is a peer. One that is gone, or another runtime's, is not. */
+/* Returns 1 if container `id` is a peer, 0 if it is not, has ended or belongs to another runtime, or -1. */
 static int open_peer(const struct container *container, const char *id, struct gateway_peer *peer)
 {
 	enum record_result found = container_find(&peer->container, container->root, id);
@@ -38,7 +38,7 @@ static int open_peer(const struct container *container, const char *id, struct g
 	return peer->container.config->sandbox.gateway != NULL;
 }
 
-/* On the root, since a workload could hold a lock on its own namespace. */
+/* The lock is on the state root. A lock on the network namespace could be held by the workload. */
 int gateway_peers_lock(const struct container *container)
 {
 	cleanup_fd int root = open(container->root, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -93,7 +93,7 @@ bool gateway_exists(const struct container *container)
 	return faccessat(container->dir, GATEWAY_CONTROL, F_OK, 0) == 0;
 }
 
-/* The policy has put each list in order. */
+/* The policy has sorted each list, so equal grants give equal text. */
 static const char *grants_of(const struct container *container)
 {
 	const struct oci_gateway *all = container->config->sandbox.gateway;

@@ -4,10 +4,10 @@
 #include "libocispec/gateway.h"
 
 /*
- * From the secret's file if it has one, else from our own environment. Space around it is dropped. Fails
- * with errno ENOENT if there is none. No failure quotes it.
+ * Reads the value from the secret's file if it has one, and else from our environment, without surrounding white space.
+ * Fails with errno ENOENT if there is no value. No message quotes the value.
  */
 int secret_value(const struct oci_secret *secret, const char **value);
 
-/* A file in memory for CONTROL_SECRET. */
+/* Returns a file in memory that tells the gateway the secret's URL, header and value. */
 int secret_message(const struct oci_secret *secret);

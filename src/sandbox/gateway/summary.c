@@ -30,7 +30,10 @@ static const char *explain(const char *reason)
 	return reason;
 }
 
-/* NULL unless it is one host. The gateway has read hostile input, and the user may paste this into a shell. */
+/*
+ * The rule that would allow `subject`, or NULL unless that is a single host. The gateway has read hostile input, and
+ * the user may paste the rule into a shell.
+ */
 static const char *rule_for(const char *subject)
 {
 	struct pattern pattern;

@@ -1,4 +1,4 @@
-/* What a jail was refused, for its user at exit. */
+/* The list of refused connections that the user sees when a run ends. */
 #pragma once
 
 #include "container/container.h"

@@ -1,4 +1,4 @@
-/* Where a kept sandbox (see project/review/sandbox.h) meets a container's life cycle. */
+/* Ties a stored sandbox (see project/review/sandbox.h) to the container that runs in it. */
 #pragma once
 
 #include "container/container.h"

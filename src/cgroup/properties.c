@@ -7,12 +7,15 @@
 #include "util/arena.h"
 #include "util/text.h"
 
+#define ANNOTATION_PREFIX "org.systemd.property."
+
 enum {
 	MICROSECONDS = 1000000,
 	DEFAULT_PERIOD = 100000,
 	CPUS_MAX = 8192,
 };
 
+/* One value on its way to the property `name`. A convert function returns false if the value is malformed. */
 struct conversion {
 	struct strings *args;
 	const char *name, *value;
@@ -228,45 +231,138 @@ void properties_of_devices(struct strings *args, const struct device_policy *pol
 	}
 }
 
-static bool add_annotation(struct strings *args, const char *name, const char *value)
+/* The text between the quotes of a GVariant string, or NULL. Escapes and control characters are not accepted. */
+static const char *unquote(const char *value)
 {
-	const char *wide = text_after(value, "uint64 "), *narrow = text_after(value, "uint32 ");
-	size_t length = strlen(value), name_length = strlen(name);
+	const size_t length = strlen(value);
+
+	if (length < 2 || !strchr("'\"", *value) || value[length - 1] != *value)
+		return NULL;
+	if (strchr(value, '\\') || !streq(text_printable(value), value))
+		return NULL;
+	return arena_copy(value + 1, length - 2);
+}
+
+/* GVariant may put a type before a number, as in "uint64 5". The property decides the type, so that word is skipped. */
+static bool parse_integer(const char *value, uint64_t max, uint64_t *number)
+{
+	const struct strings words = strings_split(value, " ");
+
+	if (words.count == 2 && strings_contain(strings_of("int32", "uint32", "int64", "uint64"), words.items[0]))
+		value = words.items[1];
+	return text_to_number(value, max, number);
+}
+
+static bool convert_boolean(const struct conversion *c)
+{
+	if (!streq(c->value, "true") && !streq(c->value, "false"))
+		return false;
+	properties_add(c->args, c->name, "b", streq(c->value, "true") ? "1" : "0");
+	return true;
+}
+
+static bool convert_string(const struct conversion *c)
+{
+	const char *text = unquote(c->value);
+
+	if (!text)
+		return false;
+	properties_add(c->args, c->name, "s", text);
+	return true;
+}
+
+static bool convert_signal(const struct conversion *c)
+{
 	uint64_t number;
 
-	/* Unit files say TimeoutStopSec, and the bus says TimeoutStopUSec. */
-	bool seconds = text_ends_with(name, "Sec") && !text_ends_with(name, "USec");
-
-	if (streq(value, "true") || streq(value, "false"))
-		properties_add(args, name, "b", streq(value, "true") ? "1" : "0");
-	else if (length >= 2 && strchr("'\"", *value) && value[length - 1] == *value)
-		properties_add(args, name, "s", arena_copy(value + 1, length - 2));
-	else if (!text_to_number(wide ? wide : narrow ? narrow : value, seconds ? UINT32_MAX : UINT64_MAX, &number))
+	if (!parse_integer(c->value, INT32_MAX, &number))
 		return false;
-	else if (seconds)
-		add_number(args, arena_printf("%.*sUSec", (int)name_length - 3, name), number * MICROSECONDS);
-	else
-		properties_add(args, name, wide ? "t" : narrow ? "u" : "i", arena_printf("%" PRIu64, number));
+	properties_add(c->args, c->name, "i", arena_printf("%" PRIu64, number));
 	return true;
+}
+
+/* Unit files give times in seconds, as TimeoutStopSec, but D-Bus knows only microseconds, as TimeoutStopUSec. */
+static bool convert_time(const struct conversion *c)
+{
+	const bool in_seconds = !text_ends_with(c->name, "USec");
+	const int stem = (int)(strlen(c->name) - strlen(in_seconds ? "Sec" : "USec"));
+	const uint64_t unit = in_seconds ? MICROSECONDS : 1;
+	uint64_t number;
+
+	if (!parse_integer(c->value, UINT64_MAX / unit, &number))
+		return false;
+	add_number(c->args, arena_printf("%.*sUSec", stem, c->name), number * unit);
+	return true;
+}
+
+/* Only services may be named, because an order relative to a target can form a cycle with the host's shutdown. */
+static bool convert_services(const struct conversion *c)
+{
+	const char *list = text_after(c->value, "@as ") ?: c->value;
+	struct strings services = { 0 };
+
+	if (*list != '[' || !text_ends_with(list, "]"))
+		return false;
+
+	const struct strings items = strings_split(arena_copy(list + 1, strlen(list) - 2), ", ");
+	list_each (item, items) {
+		const char *service = unquote(*item);
+
+		if (!service || !text_ends_with(service, ".service"))
+			return false;
+		list_push(&services, service);
+	}
+	properties_add(c->args, c->name, "as", strings_join(services, " "));
+	return true;
+}
+
+/*
+ * Some engines let an image or a pod set annotations, so these properties only say how and when the scope itself
+ * ends. Others could lift a limit, or make systemd start a unit or reboot the host.
+ */
+static const struct annotated_property {
+	const char *name;
+	bool (*convert)(const struct conversion *);
+	const char *example;
+} annotated_properties[] = {
+	{ "After", convert_services, "['crio.service']" },
+	{ "CollectMode", convert_string, "'inactive-or-failed'" },
+	{ "DefaultDependencies", convert_boolean, "true" },
+	{ "Description", convert_string, "'text'" },
+	{ "KillMode", convert_string, "'mixed'" },
+	{ "KillSignal", convert_signal, "15" },
+	{ "RuntimeMaxSec", convert_time, "uint64 30" },
+	{ "RuntimeMaxUSec", convert_time, "uint64 30000000" },
+	{ "SendSIGHUP", convert_boolean, "true" },
+	{ "TimeoutStopSec", convert_time, "uint64 30" },
+	{ "TimeoutStopUSec", convert_time, "uint64 30000000" },
+};
+
+static int add_annotation(struct strings *args, const char *name, const char *value)
+{
+	struct strings supported = { 0 };
+
+	array_each (property, annotated_properties) {
+		list_push(&supported, property->name);
+		if (!streq(property->name, name))
+			continue;
+		if (!property->convert(&(struct conversion){ .args = args, .name = name, .value = value }))
+			return fail("the annotation " ANNOTATION_PREFIX "%s needs a value such as %s", name,
+				    property->example);
+		return 0;
+	}
+	return fail("the annotation " ANNOTATION_PREFIX
+		    "%s is not supported; remove it, or use one of the properties %s",
+		    name, strings_join(supported, ", "));
 }
 
 int properties_of_annotations(struct strings *args, struct json_map annotations)
 {
-	/*
-	 * An image can set annotations under some engines, so only those on how the unit ends are taken.
-	 * Others could lift a limit, or have systemd start a unit or reboot the host.
-	 */
-	struct strings taken = strings_of("TimeoutStopSec", "TimeoutStopUSec", "RuntimeMaxSec", "RuntimeMaxUSec",
-					  "KillMode", "KillSignal", "SendSIGHUP", "CollectMode", "Description");
-
 	list_each (pair, annotations) {
-		const char *name = text_after(pair->key, "org.systemd.property.");
+		const char *name = text_after(pair->key, ANNOTATION_PREFIX);
 
-		if (name && !strings_contain(taken, name))
-			return fail("the annotation %s is not supported; these properties are: %s", pair->key,
-				    strings_join(taken, ", "));
-		if (name && !add_annotation(args, name, pair->value ? pair->value : ""))
-			return fail("the annotation %s needs a value such as true, 'text' or uint64 5", pair->key);
+		if (name && add_annotation(args, name, pair->value ?: "") < 0)
+			return -1;
 	}
 	return 0;
 }

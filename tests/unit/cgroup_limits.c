@@ -98,6 +98,67 @@ TEST(an_annotation_in_seconds_becomes_microseconds)
 	assert_string_equal(strings_join(args, " "), "TimeoutStopUSec t 3000000 CollectMode s inactive");
 }
 
+/* The helper's arguments for one annotation, or NULL if it is refused. */
+static const char *property(const char *name, const char *value)
+{
+	struct json_map annotations = { 0 };
+	struct strings args = { 0 };
+
+	list_push(&annotations, (struct json_pair){ arena_printf("org.systemd.property.%s", name), value });
+	if (properties_of_annotations(&args, annotations) < 0)
+		return NULL;
+	return strings_join(args, "|");
+}
+
+TEST(an_annotation_gets_the_type_that_systemd_expects)
+{
+	static const char *const rows[][3] = {
+		{ "DefaultDependencies", "true", "DefaultDependencies|b|1" },
+		{ "After", "['crio.service']", "After|as|crio.service" },
+		{ "After", "[\"a.service\", 'b@1.service']", "After|as|a.service b@1.service" },
+		{ "After", "@as []", "After|as|" },
+		{ "TimeoutStopUSec", "uint64 0000000", "TimeoutStopUSec|t|0" },
+		{ "TimeoutStopUSec", "5", "TimeoutStopUSec|t|5" },
+		{ "KillSignal", "int32 15", "KillSignal|i|15" },
+		{ "KillSignal", "uint32 15", "KillSignal|i|15" },
+		{ "Description", "'a b'", "Description|s|a b" },
+	};
+
+	array_each (row, rows) {
+		const char *args = property((*row)[0], (*row)[1]);
+
+		assert_non_null(args);
+		assert_string_equal(args, (*row)[2]);
+	}
+}
+
+TEST(an_annotation_of_the_wrong_type_or_with_effects_on_the_host_is_refused)
+{
+	static const char *const rows[][2] = {
+		{ "DefaultDependencies", "1" },
+		{ "KillSignal", "4294967305" },
+		{ "KillMode", "true" },
+		{ "KillMode", "'" },
+		{ "Description", "'a\nb'" },
+		{ "TimeoutStopSec", "uint64 18446744073709551615" },
+		{ "After", "'crio.service'" },
+		{ "After", "[crio.service]" },
+		{ "After", "['a.service b.target']" },
+		{ "After", "['shutdown.target']" },
+		{ "Wants", "['a.service']" },
+		{ "Conflicts", "['a.service']" },
+		{ "SuccessAction", "'reboot'" },
+		{ "MemoryMax", "uint64 1" },
+		{ "Delegate", "false" },
+		{ "", "true" },
+	};
+
+	array_each (row, rows) {
+		assert_null(property((*row)[0], (*row)[1]));
+		assert_non_null(strstr(fail_message(), arena_printf("org.systemd.property.%s", (*row)[0])));
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -107,6 +168,8 @@ int main(void)
 		cmocka_unit_test(what_a_version_cannot_express_is_refused),
 		cmocka_unit_test(settings_become_properties_of_a_unit),
 		cmocka_unit_test(an_annotation_in_seconds_becomes_microseconds),
+		cmocka_unit_test(an_annotation_gets_the_type_that_systemd_expects),
+		cmocka_unit_test(an_annotation_of_the_wrong_type_or_with_effects_on_the_host_is_refused),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

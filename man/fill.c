@@ -10,7 +10,7 @@
 #include "util/arena.h"
 #include "util/text.h"
 
-/* So that roff takes none of it for a request, and sets no typographer's hyphen or quote. */
+/* Escapes the text, so that roff reads no request in it and keeps its hyphens and quotes plain. */
 static void print_text(const char *text)
 {
 	for (; *text; text++) {
@@ -124,7 +124,7 @@ static void print_keys(void)
 		enum key_trait trait;
 		const char *words;
 	} traits[] = {
-		{ KEY_FILES_ONLY, "It is no flag or annotation." },
+		{ KEY_FILES_ONLY, "It cannot be given as a flag or annotation." },
 		{ KEY_NOT_PROJECT, "A project's file cannot set it." },
 		{ KEY_JAIL_ONLY, "It is for the jail only." },
 		{ KEY_SEALED, "Under lockdown nothing loosens it." },
@@ -139,11 +139,11 @@ static void print_keys(void)
 	}
 }
 
-/* Either text within a line, or a part that has its line to itself. */
-static const struct blank {
+/* A placeholder stands either for text within a line, or for whole lines that a function prints. */
+static const struct placeholder {
 	const char *name, *text;
 	void (*print)(void);
-} blanks[] = {
+} placeholders[] = {
 	{ "@version@", .text = PACKAGE_VERSION },
 	{ "@confdir@", .text = PROFILES_SYSTEM_PATH },
 	{ "@pkgdatadir@", .text = PKGDATADIR },
@@ -156,17 +156,17 @@ static const struct blank {
 	{ "@keys@\n", .print = print_keys },
 };
 
-/* Returns what is left to print. */
+/* Prints the next placeholder or character of the template, and returns the rest. */
 static const char *print_next(const char *rest)
 {
-	array_each (blank, blanks) {
-		if (!text_after(rest, blank->name))
+	array_each (placeholder, placeholders) {
+		if (!text_after(rest, placeholder->name))
 			continue;
-		if (blank->print)
-			blank->print();
+		if (placeholder->print)
+			placeholder->print();
 		else
-			print_text(blank->text);
-		return rest + strlen(blank->name);
+			print_text(placeholder->text);
+		return rest + strlen(placeholder->name);
 	}
 	putchar(*rest);
 	return rest + 1;

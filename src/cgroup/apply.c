@@ -26,7 +26,7 @@ static int enable_controller(const char *path, const char *controller)
 	return file_set(AT_FDCWD, file, request);
 }
 
-/* What cannot be enabled is reported when its file turns out to be missing. */
+/* A controller that cannot be enabled is reported later, when a setting finds its file missing. */
 static int enable_controllers(const struct cgroup *cgroup, struct settings settings)
 {
 	struct strings wanted = strings_of("memory", "pids", "cpu", "io");
@@ -43,14 +43,16 @@ static int enable_controllers(const struct cgroup *cgroup, struct settings setti
 		return -1;
 
 	/*
-	 * EBUSY: a parent holds processes. It refuses "memory", which is why that comes first, but would take
-	 * "pids" or "cpu" and turn threaded, after which no process could enter any cgroup below it.
+	 * EBUSY means that a parent cgroup holds processes. Such a parent refuses "memory", but would accept "pids" or
+	 * "cpu" and become threaded, after which no process could enter a cgroup below it. So "memory" is tried first.
 	 */
 	struct strings present = strings_split(text, " ");
-	list_each (controller, wanted)
-		if (!strings_contain(present, *controller) &&
-		    enable_controller(cgroup->dirs.items->path, *controller) < 0 && errno == EBUSY)
+	list_each (controller, wanted) {
+		if (strings_contain(present, *controller))
+			continue;
+		if (enable_controller(cgroup->dirs.items->path, *controller) < 0 && errno == EBUSY)
 			break;
+	}
 	return 0;
 }
 
@@ -84,7 +86,7 @@ int settings_apply(const struct cgroup *cgroup, struct settings settings)
 
 	/*
 	 * The kernel checks some values against others (memory against swap, a quota against its period), so
-	 * the right order depends on the old values. What it refuses gets a second turn, after the rest.
+	 * the right order depends on the old values. A refused setting is tried again after the others.
 	 */
 	list_each (setting, settings) {
 		if (write_setting(cgroup, setting) == 0)
@@ -99,7 +101,7 @@ int settings_apply(const struct cgroup *cgroup, struct settings settings)
 	return 0;
 }
 
-/* -1 for no limit. */
+/* Parses a control file's limit into the spec's form, in which -1 means no limit. */
 static int64_t current_limit(const char *text)
 {
 	uint64_t number = control_number(text, NULL);
@@ -107,17 +109,17 @@ static int64_t current_limit(const char *text)
 	return number > INT64_MAX ? -1 : (int64_t)number;
 }
 
-/* Some limits are set in pairs, of which an update may bring one half. */
+/* Memory goes with swap, and a quota with its period. If an update gives only one, the other keeps its value. */
 static void complete_pairs(const struct cgroup *cgroup, struct oci_resources *resources)
 {
 	struct oci_memory *memory = &resources->memory;
 	struct oci_cpu *cpu = &resources->cpu;
 	bool v2 = cgroup_is_unified();
 
-	if ((memory->swap.set || json_map_get(resources->unified, UNIFIED_SWAP)) && !memory->limit.value)
-		memory->limit =
-			(opt_i64){ current_limit(control_get(cgroup, v2 ? "memory.max" : "memory.limit_in_bytes")),
-				   true };
+	if ((memory->swap.set || json_map_get(resources->unified, UNIFIED_SWAP)) && !memory->limit.value) {
+		memory->limit.set = true;
+		memory->limit.value = current_limit(control_get(cgroup, v2 ? "memory.max" : "memory.limit_in_bytes"));
+	}
 
 	if (cpu->period.value && !cpu->quota.value)
 		cpu->quota.value = current_limit(control_get(cgroup, v2 ? "cpu.max" : "cpu.cfs_quota_us"));
@@ -128,7 +130,7 @@ static void complete_pairs(const struct cgroup *cgroup, struct oci_resources *re
 	}
 }
 
-/* v1 refuses such a limit by itself, where v2 would kill. */
+/* v1 refuses a limit below the memory in use, but v2 would kill processes to meet it. */
 static int check_memory_fits(const struct cgroup *cgroup, const struct oci_memory *memory)
 {
 	if (!memory->check_before_update.value || memory->limit.value <= 0 || !cgroup_is_unified())
@@ -151,7 +153,7 @@ int cgroup_update(const struct cgroup *cgroup, const struct oci_resources *resou
 		return fail("cannot change the limits of a container that has no cgroup");
 
 	complete_pairs(cgroup, &complete);
-	if (ceilings_hold(ceilings, &complete) < 0 || check_memory_fits(cgroup, &complete.memory) < 0 ||
+	if (ceilings_cap_update(ceilings, &complete) < 0 || check_memory_fits(cgroup, &complete.memory) < 0 ||
 	    limits_translate(&complete, cgroup_is_unified() ? CGROUP_V2 : CGROUP_V1, &settings) < 0)
 		return -1;
 

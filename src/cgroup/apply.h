@@ -1,4 +1,4 @@
-/* Writing limits, for a new cgroup and for an update alike. Private to src/cgroup. */
+/* Writes limits to the control files, for a new cgroup and for an update alike. Private to src/cgroup. */
 #pragma once
 
 #include "cgroup/limits.h"

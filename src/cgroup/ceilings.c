@@ -20,7 +20,7 @@ static bool lower(opt_i64 *limit, uint64_t most)
 	return true;
 }
 
-/* On cgroup v2, Kubernetes gives every container's swap this way. The figure is of swap alone. */
+/* On cgroup v2, Kubernetes sets every container's swap through `unified`. That figure counts swap alone. */
 static bool lower_unified_swap(struct json_map unified, uint64_t most)
 {
 	bool lowered = false;
@@ -48,18 +48,19 @@ bool ceiling_on_memory(struct oci_resources *resources, uint64_t bytes)
 	if (lowered && memory->reservation.value > memory->limit.value)
 		memory->reservation = memory->limit;
 
-	/* Else a hog would move on into swap. The engine's figure counts memory too. */
+	/* Swap is capped too, or a process could go on growing there. The spec's swap figure includes memory. */
 	if (!memory->swap.value)
 		memory->swap = memory->limit;
 	lowered |= lower(&memory->swap, bytes);
-	return lower_unified_swap(resources->unified, bytes - (uint64_t)memory->limit.value) || lowered;
+	lowered |= lower_unified_swap(resources->unified, bytes - (uint64_t)memory->limit.value);
+	return lowered;
 }
 
 bool ceiling_on_cpus(struct oci_cpu *cpu, uint64_t millicpus)
 {
 	uint64_t period = cpu->period.value ? cpu->period.value : DEFAULT_CPU_PERIOD;
 
-	/* Rounded up, since 0 would be no ceiling. */
+	/* The quota is rounded up, because 0 would mean no ceiling. */
 	if (!lower(&cpu->quota, (millicpus * period + MILLICPUS_PER_CPU - 1) / MILLICPUS_PER_CPU))
 		return false;
 	cpu->period = (opt_u64){ .value = period, .set = true };
@@ -76,27 +77,27 @@ int ceilings_check_unified(const struct oci_ceilings *ceilings, struct json_map 
 	const struct {
 		uint64_t ceiling;
 		const char *file, *key;
-	} rivals[] = {
+	} conflicts[] = {
 		{ ceilings->memory, "memory.max", "memory" },
 		{ ceilings->millicpus, "cpu.max", "cpus" },
 		{ ceilings->pids, "pids.max", "pids" },
 	};
 
-	array_each (rival, rivals)
-		if (rival->ceiling && json_map_get(unified, rival->file))
+	array_each (conflict, conflicts)
+		if (conflict->ceiling && json_map_get(unified, conflict->file))
 			return fail("linux.resources.unified: %s would override the policy's %s; use the engine's own "
 				    "option for that limit",
-				    rival->file, rival->key);
+				    conflict->file, conflict->key);
 	return 0;
 }
 
-int ceilings_hold(const struct oci_ceilings *ceilings, struct oci_resources *update)
+int ceilings_cap_update(const struct oci_ceilings *ceilings, struct oci_resources *update)
 {
 	if (update->memory.limit.value && ceiling_on_memory(update, ceilings->memory))
-		warning("the policy's limit on memory is lower, and holds");
+		warning("the policy's limit on memory is lower than this update's, and still applies");
 	if (update->cpu.quota.value && ceiling_on_cpus(&update->cpu, ceilings->millicpus))
-		warning("the policy's limit on cpus is lower, and holds");
+		warning("the policy's limit on cpus is lower than this update's, and still applies");
 	if (update->pids.limit.value && ceiling_on_pids(&update->pids, ceilings->pids))
-		warning("the policy's limit on pids is lower, and holds");
+		warning("the policy's limit on pids is lower than this update's, and still applies");
 	return ceilings_check_unified(ceilings, update->unified);
 }

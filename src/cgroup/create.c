@@ -1,4 +1,4 @@
-/* Making a cgroup, and putting the limits on it. */
+/* Creates a cgroup, and puts the limits and device rules on it. */
 #include <fcntl.h>
 #include <sys/stat.h>
 
@@ -14,7 +14,7 @@
 #include "util/path.h"
 #include "util/text.h"
 
-/* A v1 cpuset starts empty, and admits nobody. So may its parent, if another start has only just made it. */
+/* A new v1 cpuset is empty and admits no process. Its parent may be empty too, if another start has just made it. */
 static const char *inherit_cpuset(const char *path, const char *file)
 {
 	const char *parent = path_parent(path);
@@ -31,10 +31,12 @@ static int fill_cpuset(const char *path, bool is_new)
 {
 	static const char *const files[] = { "cpuset.cpus", "cpuset.mems" };
 
-	array_each (file, files)
-		if ((is_new || text_empty(control_read(AT_FDCWD, path_join(path, *file)))) &&
-		    !inherit_cpuset(path, *file))
+	array_each (file, files) {
+		bool is_empty = is_new || text_empty(control_read(AT_FDCWD, path_join(path, *file)));
+
+		if (is_empty && !inherit_cpuset(path, *file))
 			return -1;
+	}
 	return 0;
 }
 
@@ -65,8 +67,9 @@ static int make_directories(const struct cgroup *cgroup)
 
 static int restrict_devices(const struct cgroup *cgroup, const struct device_policy *policy)
 {
-	/* Nobody else can set such rules, or make a device node, or open one that their user could not. */
-	if (!host_is_ours() || (policy->allow_by_default && policy->rules.count == 0))
+	/* Only the host's root can set device rules. Other users' containers cannot reach more devices than the user.
+	 */
+	if (!we_are_host_root() || (policy->allow_by_default && policy->rules.count == 0))
 		return 0;
 
 	const struct cgroup_dir *dir = dir_for_file(cgroup, "devices.allow");
@@ -75,7 +78,7 @@ static int restrict_devices(const struct cgroup *cgroup, const struct device_pol
 	return dir_is_v2(dir) ? devices_apply_v2(dir->path, policy) : devices_apply_v1(dir->path, policy);
 }
 
-/* The spec gives a container its cgroup if it has a new cgroup namespace and mounts the hierarchy writable. */
+/* The spec lets a container manage its cgroup if it has a new cgroup namespace and mounts the hierarchy writable. */
 static bool manages_own_cgroup(const struct oci_config *config)
 {
 	bool own_namespace = false, writable = false;
@@ -89,8 +92,8 @@ static bool manages_own_cgroup(const struct oci_config *config)
 	return own_namespace && writable && config->process && cgroup_is_unified();
 }
 
-/* The kernel lists the files that let their owner manage sub-cgroups, but not lift the limits. */
-static int hand_over(const char *path, const struct oci_config *config)
+/* The kernel lists the files whose owner can manage sub-cgroups and still cannot lift the limits. */
+static int delegate_to_container(const char *path, const struct oci_config *config)
 {
 	uint32_t user;
 
@@ -123,7 +126,7 @@ static int build(struct cgroup *cgroup, const struct oci_config *config, struct 
 	if (make_directories(cgroup) < 0 || settings_apply(cgroup, settings) < 0 ||
 	    restrict_devices(cgroup, &policy) < 0)
 		return -1;
-	return manages_own_cgroup(config) ? hand_over(cgroup->dirs.items->path, config) : 0;
+	return manages_own_cgroup(config) ? delegate_to_container(cgroup->dirs.items->path, config) : 0;
 }
 
 int cgroup_create(struct cgroup *cgroup, const struct oci_config *config, struct oci_device_rules devices,
@@ -145,7 +148,7 @@ int cgroup_admit(struct cgroup *cgroup, const struct oci_config *config, struct 
 	if (build(cgroup, config, devices, pid) < 0)
 		return -1;
 
-	/* systemd knows only some of v1's hierarchies. */
+	/* systemd manages only some of v1's hierarchies, so we move the process into the rest ourselves. */
 	list_each (dir, cgroup->dirs)
 		if (!dir_is_v2(dir) &&
 		    file_set(AT_FDCWD, path_join(dir->path, "cgroup.procs"), arena_printf("%d", pid)) < 0)

@@ -1,7 +1,7 @@
 /*
  * On v2, device rules are an eBPF program. Ours keeps the kinds of access that are still undecided in a
  * register, and goes through the rules from last to first: an allowing rule strikes its kinds off, and a
- * denying rule that has one of the undecided kinds ends it.
+ * denying rule that has one of the undecided kinds refuses the request.
  */
 #include <fcntl.h>
 #include <sys/syscall.h>
@@ -38,7 +38,7 @@ static void emit_return(struct device_program *program, bool allow)
 	emit(program, BPF_JMP | BPF_EXIT, 0, 0);
 }
 
-/* The jump gets its target once the rule is complete. */
+/* Emits a jump past the current rule. emit_rule fills in the distance once the rule is complete. */
 static void emit_skip_unless(struct device_program *program, unsigned source, int32_t value)
 {
 	emit(program, BPF_JMP | BPF_JNE, source, value);

@@ -39,7 +39,7 @@ static bool contradicts(const struct device_rule *a, const struct device_rule *b
 	       numbers_meet(a->major, b->major) && numbers_meet(a->minor, b->minor);
 }
 
-/* Takes from earlier rules what `rule` overrules. An agreeing rule stays whole: v1 wants "rw" from one rule. */
+/* Removes what `rule` overrules from earlier rules. One that agrees stays whole, as v1 needs "rw" in a single rule. */
 static void drop_overruled(struct device_policy *policy, const struct device_rule *rule)
 {
 	size_t kept = 0;
@@ -112,10 +112,12 @@ int devices_fold(struct oci_device_rules rules, struct device_policy *policy)
 			continue;
 		}
 
-		const char *types = rule.type == 'a' ? "bc" : rule.type == 'b' ? "b" : "c";
-		for (; *types && rule.access; types++) {
-			rule.type = *types;
-			add_rule(policy, rule);
+		/* The type 'a' stands for both block and character devices. */
+		const char given_type = rule.type;
+		for (const char *type = "bc"; *type && rule.access; type++) {
+			rule.type = *type;
+			if (given_type == 'a' || given_type == *type)
+				add_rule(policy, rule);
 		}
 	}
 	return 0;

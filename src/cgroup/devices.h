@@ -24,10 +24,10 @@ struct device_policy {
 	struct LIST(struct device_rule) rules;
 };
 
-/* Checks the rules, and reduces them to those that make a difference. Devices start from deny. */
+/* Checks the rules, and keeps only those that make a difference. A device that no rule allows is denied. */
 int devices_fold(struct oci_device_rules rules, struct device_policy *policy);
 
-/* Such as "rw". */
+/* The rule's access as letters, such as "rw". */
 const char *devices_access_text(const struct device_rule *rule);
 
 /* The policy as a program of type BPF_PROG_TYPE_CGROUP_DEVICE. */

@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <stdlib.h>
 
+#include "libocispec/table.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/path.h"
@@ -118,3 +119,18 @@ int control_await(const char *path, const char *key, uint64_t value)
 		return 0;
 	return fail_errno("wait for the processes of %s", path);
 }
+
+static const struct json_field dir_fields[] = {
+	JSON_FIELD(cgroup_dir, name, "name", .required = true),
+	JSON_FIELD(cgroup_dir, path, "path", .required = true),
+};
+static const struct json_type dir_type = JSON_OBJECT(cgroup_dir, dir_fields);
+
+static const struct json_field cgroup_fields[] = {
+	JSON_FIELD_AS(cgroup, dirs, "dirs", JSON_LIST_OF(&dir_type)),
+	JSON_FIELD(cgroup, owner, "owner"),
+	JSON_FIELD(cgroup, unit, "unit"),
+	JSON_FIELD(cgroup, slice, "slice"),
+	JSON_FIELD(cgroup, manager, "manager"),
+};
+const struct json_type cgroup_type = JSON_OBJECT(cgroup, cgroup_fields);

@@ -3,7 +3,7 @@
 
 #include "cgroup/cgroup.h"
 
-/* Whether it is in the v2 hierarchy, which a hybrid host has too. */
+/* Whether the directory is in the v2 hierarchy, which a hybrid host has too. */
 bool dir_is_v2(const struct cgroup_dir *dir);
 bool dir_has_controller(const struct cgroup_dir *dir, const char *controller);
 
@@ -16,16 +16,16 @@ const struct cgroup_dir *dir_for_file(const struct cgroup *cgroup, const char *f
  */
 const struct cgroup_dir *dir_main(const struct cgroup *cgroup);
 
-/* "pids" for "pids.max". */
+/* The controller that a file belongs to, such as "pids" for "pids.max". */
 const char *control_controller(const char *file);
 
 /* A control file's text, without the last newline. */
 const char *control_read(int at, const char *path);
 
-/* The same for a file of the cgroup, in whichever hierarchy it belongs. */
+/* The text of one of the cgroup's control files, from whichever hierarchy has it. */
 const char *control_get(const struct cgroup *cgroup, const char *file);
 
-/* The number in `text`, or after `key` in its "KEY NUMBER" lines. "max" is UINT64_MAX; none is 0. */
+/* The number in `text`, or after `key` in its "KEY NUMBER" lines. "max" gives UINT64_MAX, and no number gives 0. */
 uint64_t control_number(const char *text, const char *key);
 
 /* Waits until cgroup.events in the v2 directory `path` gives `key` that value, or the directory is gone. */

@@ -1,6 +1,7 @@
 /*
- * Getting a new process into a cgroup. Writing a pid to cgroup.procs takes a lock that waits for RCU, which
- * costs more than the rest of a start. Being born there (v2), or moving one's own thread (v1), does not.
+ * Puts a new process into a cgroup. Writing a pid to cgroup.procs takes a lock that waits for an RCU grace period,
+ * which can cost more than the rest of a start. So on v2 the process is cloned into the cgroup, and on v1 it moves its
+ * own thread through the "tasks" file. Neither takes that lock.
  */
 #include <fcntl.h>
 
@@ -11,7 +12,7 @@
 #include "util/path.h"
 #include "util/text.h"
 
-/* A container that manages its own v2 cgroup has moved its processes down, and the top admits none. */
+/* A container that manages its v2 cgroup moves its processes to sub-cgroups. An exec then joins the init's. */
 static const char *follow_init(const struct cgroup_dir *dir, pid_t init)
 {
 	struct cgroup_dirs places;
@@ -46,7 +47,7 @@ static int choose_below(const struct cgroup *cgroup, const char *request, const 
 	return 0;
 }
 
-static int open_door(const struct cgroup_dir *dir, const char *path, struct cgroup_entry *entry)
+static int open_entry(const struct cgroup_dir *dir, const char *path, struct cgroup_entry *entry)
 {
 	int fd = dir_is_v2(dir) ? open(path, O_PATH | O_DIRECTORY | O_CLOEXEC)
 				: open(path_join(path, "tasks"), O_WRONLY | O_CLOEXEC);
@@ -74,7 +75,7 @@ int cgroup_open(const struct cgroup *cgroup, pid_t init, struct strings below, s
 	list_each (dir, cgroup->dirs) {
 		const char *chosen = paths[dir - cgroup->dirs.items];
 
-		if (open_door(dir, chosen ? chosen : follow_init(dir, init), entry) < 0) {
+		if (open_entry(dir, chosen ? chosen : follow_init(dir, init), entry) < 0) {
 			cgroup_entry_close(entry);
 			return -1;
 		}

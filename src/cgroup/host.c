@@ -23,7 +23,7 @@ bool cgroup_is_unified(void)
 	return unified.value;
 }
 
-bool host_is_ours(void)
+bool we_are_host_root(void)
 {
 	static opt_bool ours;
 
@@ -37,7 +37,7 @@ int host_manager_user(uid_t *user)
 	uint64_t outside;
 
 	*user = geteuid();
-	if (*user != 0 || host_is_ours())
+	if (*user != 0 || we_are_host_root())
 		return 0;
 
 	const char *map = control_read(AT_FDCWD, "/proc/self/uid_map");
@@ -58,14 +58,15 @@ char *host_path(const char *hierarchy, const char *cgroup)
 	return path_join(path_join(CGROUP_ROOT, hierarchy), cgroup);
 }
 
-/* `controllers` is the middle field of a line of /proc/PID/cgroup. NULL if that hierarchy is not mounted. */
+/* The mount of the hierarchy with these `controllers`, as /proc/PID/cgroup lists them, or NULL if it has none. */
 static const char *mount_name(const char *controllers, struct strings mounted)
 {
 	if (cgroup_is_unified())
 		return *controllers ? NULL : "";
 
-	const char *named = text_after(controllers, "name=");
-	const char *name = named ? named : *controllers ? controllers : "unified";
+	const char *name = text_after(controllers, "name=") ?: controllers;
+	if (!*controllers)
+		name = "unified";
 	if (strings_contain(mounted, name))
 		return name;
 
@@ -91,14 +92,14 @@ int host_hierarchies(pid_t pid, struct cgroup_dirs *hierarchies)
 
 	struct strings lines = strings_split(text, "\n");
 	list_each (line, lines) {
-		const char *controllers = strchr(*line, ':');
-		const char *path = controllers ? strchr(++controllers, ':') : NULL;
-		if (!path)
-			continue;
+		/* A line is "NUMBER:CONTROLLERS:PATH". */
+		char *rest = arena_strdup(*line);
+		strsep(&rest, ":");
+		const char *controllers = strsep(&rest, ":");
 
-		const char *name = mount_name(arena_copy(controllers, (size_t)(path - controllers)), mounted);
+		const char *name = rest ? mount_name(controllers, mounted) : NULL;
 		if (name)
-			list_push(hierarchies, (struct cgroup_dir){ name, path + 1 });
+			list_push(hierarchies, (struct cgroup_dir){ name, rest });
 	}
 	if (hierarchies->count > CGROUP_HIERARCHIES_MAX)
 		return fail("the host has more than %d cgroup hierarchies", CGROUP_HIERARCHIES_MAX);

@@ -1,4 +1,4 @@
-/* What the host offers: its hierarchies, and how much of them is ours. Private to src/cgroup. */
+/* The host's cgroup hierarchies, and our rights over them. Private to src/cgroup. */
 #pragma once
 
 #include "cgroup/cgroup.h"
@@ -8,7 +8,7 @@
 struct cgroup_dirs LIST(struct cgroup_dir);
 
 /* Whether we are root of the whole machine, not just of a user namespace. */
-bool host_is_ours(void);
+bool we_are_host_root(void);
 
 /* The user whose systemd manager serves us, or 0 for the system's. */
 int host_manager_user(uid_t *user);

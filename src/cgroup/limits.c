@@ -27,7 +27,9 @@ static const char *decimal(uint64_t number)
 
 static const char *amount(const struct translation *t, int64_t number)
 {
-	return number >= 0 ? decimal((uint64_t)number) : t->v2 ? "max" : "-1";
+	if (number < 0)
+		return t->v2 ? "max" : "-1";
+	return decimal((uint64_t)number);
 }
 
 static int not_on_v2(const char *field)
@@ -127,7 +129,7 @@ uint64_t limits_cpu_weight(uint64_t shares)
 	if (shares >= 262144)
 		return 10000;
 
-	/* The parabola through (1, 0), (10, 2) and (18, 4), on logarithmic scales. */
+	/* This is the parabola through (1, 0), (10, 2) and (18, 4), on logarithmic scales. */
 	double bits = log2((double)shares);
 	return (uint64_t)ceil(pow(10, (bits - 1) * (bits + 126) / 612));
 }
@@ -271,7 +273,8 @@ static int translate_rdma(struct translation *t)
 
 static int translate_unified(struct translation *t)
 {
-	/* These are no limits: they would pull in the host's processes, or stop the container's start. */
+	/* These files are not limits: writing them would pull in the host's processes, or stop the container's start.
+	 */
 	struct strings actions = strings_of("cgroup.procs", "cgroup.threads", "cgroup.kill", "cgroup.freeze");
 
 	list_each (pair, t->resources->unified) {
@@ -293,7 +296,7 @@ static int translate_unified(struct translation *t)
 
 int limits_translate(const struct oci_resources *resources, enum cgroup_version version, struct settings *settings)
 {
-	/* `unified` comes last, so that it wins. */
+	/* `unified` comes last, so that it overrides the other limits. */
 	static int (*const steps[])(struct translation *) = {
 		translate_cpu,  translate_scalars, translate_swap,      translate_memory_switches,
 		translate_pids, translate_io,      translate_hugepages, translate_network,

@@ -1,4 +1,4 @@
-/* From the spec's resources to values for control files. Private to src/cgroup. */
+/* Translates the spec's resources into values for control files. Private to src/cgroup. */
 #pragma once
 
 #include "cgroup/cgroup.h"
@@ -6,7 +6,7 @@
 struct setting {
 	const char *file, *value;
 	const char *other_file, *other_value; /* for kernels that lack `file` */
-	bool optional;                        /* nothing that was asked for is lost if the file is missing */
+	bool optional;                        /* if the file is missing, no requested limit is lost */
 };
 struct settings LIST(struct setting);
 
@@ -15,11 +15,11 @@ enum cgroup_version {
 	CGROUP_V2,
 };
 
-/* Fails on a limit that this version cannot express. Looks at no cgroup. */
+/* Fails on a limit that this cgroup version cannot express. It reads and writes no cgroup. */
 int limits_translate(const struct oci_resources *resources, enum cgroup_version version, struct settings *settings);
 
-/* The settings of a new container on this host, the sandbox's default included. */
+/* The settings of a new container on this host, including the sandbox's default pids limit. */
 int limits_of_config(const struct oci_config *config, struct settings *settings);
 
-/* v2's CPU weight for v1's shares. Both ends of the range and the default map to their like. */
+/* Converts v1's CPU shares to v2's weight, so that the lowest, the default and the highest values correspond. */
 uint64_t limits_cpu_weight(uint64_t shares);

@@ -13,10 +13,10 @@
 #include "util/path.h"
 #include "util/text.h"
 
-/* A container that may write to its cgroup still cannot change a trusted attribute, but only root has them. */
+/* A container that can write its cgroup cannot change a trusted attribute, but only the host's root can set one. */
 static const char *attribute(void)
 {
-	return host_is_ours() ? "trusted.agent-runc.owner" : "user.agent-runc.owner";
+	return we_are_host_root() ? "trusted.agent-runc.owner" : "user.agent-runc.owner";
 }
 
 static const char *read_mark(const struct cgroup *cgroup)

@@ -1,4 +1,4 @@
-/* Where a container's cgroup goes. Nothing here changes the host. */
+/* Decides where a container's cgroup goes. Nothing here changes the host. */
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -12,16 +12,16 @@
 #include "util/path.h"
 #include "util/text.h"
 
-static bool climbs(const char *path)
+static bool has_dot_dot(const char *path)
 {
 	return strings_contain(strings_split(path, "/"), "..");
 }
 
-/* Where a relative path starts. On v2 that is beside us, since a cgroup with processes cannot share out limits. */
+/* A relative path starts at our own cgroup. On v2 it starts at the parent, as ours cannot enable controllers. */
 static const char *relative_base(const struct cgroup_dir *own)
 {
 	/* Inside another container, our cgroup may be the root of what is mounted, under a name from outside. */
-	if (streq(own->path, "/") || climbs(own->path) || access(host_path(own->name, own->path), F_OK) < 0)
+	if (streq(own->path, "/") || has_dot_dot(own->path) || access(host_path(own->name, own->path), F_OK) < 0)
 		return "/";
 	return cgroup_is_unified() ? path_parent(own->path) : own->path;
 }
@@ -43,7 +43,7 @@ static bool is_delegated(const struct cgroup_dir *own, const char *path)
 	if (!dir_is_v2(own))
 		return true;
 
-	/* On v2, a move also takes the right to write to the cgroup that holds both of its ends. */
+	/* On v2, a move also takes the right to write to the common ancestor of both cgroups. */
 	while (!path_below(own->path, common) && !streq(common, "/"))
 		common = path_parent(common);
 	return may_write(path_join(host_path(own->name, common), "cgroup.procs"));
@@ -53,7 +53,7 @@ static int plan_directories(struct cgroup *cgroup, const char *wanted)
 {
 	struct cgroup_dirs hierarchies;
 
-	if (climbs(wanted) || streq(path_clean(wanted), "/") || strchr(wanted, '\n'))
+	if (has_dot_dot(wanted) || streq(path_clean(wanted), "/") || strchr(wanted, '\n'))
 		return fail("linux.cgroupsPath \"%s\" must name a cgroup of its own, without \"..\"", wanted);
 	if (host_hierarchies(0, &hierarchies) < 0)
 		return -1;
@@ -61,7 +61,7 @@ static int plan_directories(struct cgroup *cgroup, const char *wanted)
 	list_each (own, hierarchies) {
 		const char *path = path_clean(*wanted == '/' ? wanted : path_join(relative_base(own), wanted));
 
-		if (host_is_ours() || is_delegated(own, path))
+		if (we_are_host_root() || is_delegated(own, path))
 			list_push(&cgroup->dirs, (struct cgroup_dir){ own->name, host_path(own->name, path) });
 	}
 	return 0;
@@ -75,14 +75,14 @@ static const struct setting *first_required(struct settings settings)
 	return NULL;
 }
 
-static int check_needs_none(const char *wanted, const struct setting *required, enum cgroup_driver driver)
+static int check_runs_without_cgroup(const char *wanted, const struct setting *required, enum cgroup_driver driver)
 {
 	bool disabled = driver == CGROUP_DRIVER_DISABLED;
 	const char *why = "cgroup v1 delegates none to this user; run as root or on cgroup v2";
 
 	if (disabled)
 		why = "cgroups are disabled";
-	else if (host_is_ours())
+	else if (we_are_host_root())
 		return fail("no cgroup is mounted at " CGROUP_ROOT "; mount one, or pass --cgroup-manager disabled");
 	else if (cgroup_is_unified())
 		why = "none is delegated to this user; log in through systemd, or run as root";
@@ -107,7 +107,7 @@ int cgroup_plan(struct cgroup *cgroup, const struct oci_config *config, const ch
 		if (plan_directories(&planned, text_empty(wanted) ? id : wanted) < 0)
 			return -1;
 
-		/* A console or ssh session is outside what is delegated to its user. Their manager can bring us in. */
+		/* A console or ssh session lies outside the user's delegated cgroups. Their systemd can move us in. */
 		if (planned.dirs.count == 0 && required && text_empty(wanted) && systemd_serves_user())
 			driver = CGROUP_DRIVER_SYSTEMD;
 	}
@@ -115,7 +115,7 @@ int cgroup_plan(struct cgroup *cgroup, const struct oci_config *config, const ch
 		return -1;
 
 	if (planned.dirs.count == 0)
-		return check_needs_none(wanted, required, driver);
+		return check_runs_without_cgroup(wanted, required, driver);
 	if (owner_check_vacant(&planned) < 0)
 		return -1;
 	*cgroup = planned;

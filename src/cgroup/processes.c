@@ -1,14 +1,17 @@
-/* Listing, signalling and ending what runs in a cgroup, and removing it. */
+/* Lists, freezes, signals and kills the processes of a cgroup, and removes the cgroup. */
+#include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/pidfd.h>
+#include <time.h>
 
 #include "cgroup/dir.h"
 #include "cgroup/owner.h"
 #include "cgroup/systemd.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
+#include "util/fail.h"
 #include "util/path.h"
 #include "util/text.h"
 
@@ -20,7 +23,7 @@ static bool is_gone(void)
 
 typedef int visitor(int parent, const char *name, void *context);
 
-/* Visits a cgroup after its sub-cgroups. By descriptor, since a container can nest deeper than a path can tell. */
+/* Visits a cgroup after its sub-cgroups. It uses descriptors, as a container can nest them beyond PATH_MAX. */
 static int walk(int parent, const char *name, visitor *visit, void *context)
 {
 	cleanup_dir DIR *dir = dir_open(parent, name);
@@ -65,7 +68,7 @@ static int thaw_v1(int parent, const char *name, void *context)
 	return file_set(parent, path_join(name, "freezer.state"), "THAWED") < 0 && !is_gone() ? -1 : 0;
 }
 
-/* While they are frozen, none can fork, nor exit and leave its pid to a stranger. */
+/* The processes are frozen meanwhile, so that none can fork, or exit and have its pid reused by another program. */
 static int signal_each(const struct cgroup *cgroup, int signal)
 {
 	bool frozen_here = !cgroup_is_frozen(cgroup) && cgroup_freeze(cgroup, true) == 0;
@@ -90,7 +93,7 @@ static int kill_all(const struct cgroup *cgroup)
 	if (!done && signal_each(cgroup, SIGKILL) < 0)
 		return -1;
 
-	/* v1's freezer holds off even SIGKILL. */
+	/* On v1 a frozen process does not die of SIGKILL until it is thawed. */
 	return freezer && !dir_is_v2(freezer) ? walk(AT_FDCWD, freezer->path, thaw_v1, NULL) : 0;
 }
 
@@ -134,7 +137,7 @@ static int remove_one(int parent, const char *name, void *context)
 	return fail_errno("remove the cgroup %s", name);
 }
 
-/* Nearly always it is empty by now, and one system call does it. */
+/* The cgroup is nearly always empty by now, so a plain rmdir is tried first. */
 static int remove_tree(const struct cgroup *cgroup, const struct cgroup_dir *dir)
 {
 	if (rmdir(dir->path) == 0 || is_gone())
@@ -156,7 +159,7 @@ int cgroup_remove(const struct cgroup *cgroup)
 	if (!last || owner == OWNER_OTHER)
 		return 0;
 
-	/* A start that ended before its claim, or a scope that systemd has collected. Only empty ones go. */
+	/* A start failed before it marked the cgroup, or systemd removed the scope. Only empty directories go. */
 	if (owner == OWNER_NOBODY) {
 		list_each (dir, cgroup->dirs)
 			(void)rmdir(dir->path);
@@ -166,9 +169,58 @@ int cgroup_remove(const struct cgroup *cgroup)
 	if (cgroup->unit && (kill_all(cgroup) < 0 || await_empty(cgroup) < 0 || systemd_stop(cgroup) < 0))
 		return -1;
 
-	/* The mark goes last, so that an interrupted removal can be repeated. */
+	/* The directory with the owner's mark is removed last, so that an interrupted removal can be repeated. */
 	list_each (dir, cgroup->dirs)
 		if (dir != last && remove_tree(cgroup, dir) < 0)
 			return -1;
 	return remove_tree(cgroup, last);
+}
+
+static int freeze_v2(const char *path, bool frozen)
+{
+	if (file_set(AT_FDCWD, path_join(path, "cgroup.freeze"), frozen ? "1" : "0") < 0)
+		return -1;
+	return control_await(path, "frozen", frozen);
+}
+
+/* v1 gives no notice when it has frozen, and can miss a process that is forking, so the request is repeated. */
+static int freeze_v1(const char *path, bool frozen)
+{
+	const char *file = path_join(path, "freezer.state"), *wanted = frozen ? "FROZEN" : "THAWED";
+
+	for (long pause_ns = 20000; pause_ns < 4000000000; pause_ns += pause_ns / 2) {
+		if (file_set(AT_FDCWD, file, wanted) < 0)
+			return -1;
+		if (streq(control_read(AT_FDCWD, file), wanted))
+			return 0;
+		nanosleep(&(struct timespec){ pause_ns / 1000000000, pause_ns % 1000000000 }, NULL);
+	}
+	errno = ETIMEDOUT;
+	return fail_errno("wait for the processes of %s", path);
+}
+
+int cgroup_freeze(const struct cgroup *cgroup, bool frozen)
+{
+	const struct cgroup_dir *dir = dir_main(cgroup);
+
+	if (!dir || !(dir_is_v2(dir) || dir_has_controller(dir, "freezer")))
+		return fail("cannot pause or resume a container that has no cgroup to freeze");
+
+	int result = dir_is_v2(dir) ? freeze_v2(dir->path, frozen) : freeze_v1(dir->path, frozen);
+	if (result == 0)
+		return 0;
+
+	/* A container is never left half frozen. */
+	if (frozen && errno == ETIMEDOUT && cgroup_freeze(cgroup, false) == 0)
+		return fail("cannot freeze %s: a process is stuck in the kernel", dir->path);
+	return -1;
+}
+
+bool cgroup_is_frozen(const struct cgroup *cgroup)
+{
+	const struct cgroup_dir *dir = dir_main(cgroup);
+
+	if (dir && dir_is_v2(dir))
+		return streq(control_read(AT_FDCWD, path_join(dir->path, "cgroup.freeze")), "1");
+	return dir && streq(control_get(cgroup, "freezer.state"), "FROZEN");
 }

@@ -34,7 +34,7 @@ static void add_number(struct strings *args, const char *name, uint64_t number)
 	properties_add(args, name, "t", arena_printf("%" PRIu64, number));
 }
 
-/* As the kernel reads it: "max" or -1 for no limit, and perhaps a suffix such as M. */
+/* Parses a number as the kernel does: "max" or -1 means no limit, and a suffix such as M is allowed. */
 static bool parse_amount(const char *text, uint64_t *amount)
 {
 	static const char suffixes[] = "kKmMgGtT";
@@ -61,7 +61,7 @@ static bool convert_amount(const struct conversion *c)
 	return true;
 }
 
-/* "QUOTA [PERIOD]". systemd keeps whole percents across a reload, so it is rounded up to one. */
+/* The value is "QUOTA [PERIOD]". systemd keeps only whole percents across a reload, so the quota is rounded up. */
 static bool convert_quota(const struct conversion *c)
 {
 	struct strings words = strings_split(c->value, " ");
@@ -78,7 +78,7 @@ static bool convert_quota(const struct conversion *c)
 	return true;
 }
 
-/* From "0-3,8" to the bytes of a bit mask. */
+/* Converts a list such as "0-3,8" to the bytes of a bit mask. */
 static bool convert_cpuset(const struct conversion *c)
 {
 	struct strings ranges = strings_split(c->value, ", \n"), bytes = { 0 };
@@ -111,7 +111,7 @@ static bool add_for_disk(struct strings *args, const char *name, const char *dis
 	return true;
 }
 
-/* "MAJOR:MINOR KEY=RATE..." */
+/* The value is "MAJOR:MINOR KEY=RATE...". */
 static bool convert_io_max(const struct conversion *c)
 {
 	static const struct json_pair names[] = {
@@ -131,7 +131,7 @@ static bool convert_io_max(const struct conversion *c)
 	return true;
 }
 
-/* "[default] WEIGHT". A single disk's weight is left alone by systemd. */
+/* The value is "[default] WEIGHT". A single disk's weight needs no property, because systemd leaves it alone. */
 static bool convert_io_weight(const struct conversion *c)
 {
 	struct conversion plain = *c;

@@ -1,11 +1,15 @@
 #include "cgroup/stats.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
+#include <sys/eventfd.h>
 
 #include "cgroup/dir.h"
 #include "cgroup/owner.h"
 #include "util/arena.h"
+#include "util/cleanup.h"
+#include "util/path.h"
 #include "util/text.h"
 
 enum {
@@ -13,7 +17,7 @@ enum {
 	TICK = 10000000, /* USER_HZ is 100 */
 };
 
-/* One number of struct cgroup_stats: the whole of `file`, or its line `key`, times `unit`. */
+/* Where one number of struct cgroup_stats comes from: all of `file`, or its line `key`, multiplied by `unit`. */
 struct source {
 	size_t offset;
 	const char *file, *key;
@@ -74,7 +78,7 @@ static double decimal_of(struct strings words, const char *name)
 	return text ? strtod(text, NULL) : 0;
 }
 
-/* "some avg10=0.00 avg60=0.00 avg300=0.00 total=0", and the like for "full". */
+/* The file has the line "some avg10=0.00 avg60=0.00 avg300=0.00 total=0", and a similar one for "full". */
 static struct stats_pressure *read_pressure(const struct cgroup *cgroup, const char *file)
 {
 	struct strings lines = pieces(cgroup, file, "\n");
@@ -82,8 +86,9 @@ static struct stats_pressure *read_pressure(const struct cgroup *cgroup, const c
 
 	list_each (line, lines) {
 		struct strings words = strings_split(*line, " ");
+		struct stats_stall *stall = text_after(*line, "some") ? &pressure->some : &pressure->full;
 
-		*(text_after(*line, "some") ? &pressure->some : &pressure->full) = (struct stats_stall){
+		*stall = (struct stats_stall){
 			decimal_of(words, "avg10"),
 			decimal_of(words, "avg60"),
 			decimal_of(words, "avg300"),
@@ -103,7 +108,7 @@ static void add_transfer(struct stats_transfers *transfers, const char *disk, co
 						   control_number(value, NULL) });
 }
 
-/* "MAJOR:MINOR OP VALUE" */
+/* Each line of the file is "MAJOR:MINOR OP VALUE". */
 static struct stats_transfers read_transfers_v1(const struct cgroup *cgroup, const char *file)
 {
 	struct strings lines = pieces(cgroup, file, "\n");
@@ -118,7 +123,7 @@ static struct stats_transfers read_transfers_v1(const struct cgroup *cgroup, con
 	return transfers;
 }
 
-/* "MAJOR:MINOR KEY=VALUE..." */
+/* Each line of io.stat is "MAJOR:MINOR KEY=VALUE...". */
 static void read_io_v2(const struct cgroup *cgroup, struct stats_io *io)
 {
 	struct strings lines = pieces(cgroup, "io.stat", "\n");
@@ -176,7 +181,7 @@ static void read_v2(const struct cgroup *cgroup, struct cgroup_stats *stats)
 	stats->io.psi = read_pressure(cgroup, "io.pressure");
 }
 
-/* The sizes of page are in the files' names, such as hugetlb.2MB.current. */
+/* The page sizes are found in the names of the control files, such as hugetlb.2MB.current. */
 static void read_hugepages(const struct cgroup *cgroup, struct cgroup_stats *stats)
 {
 	const struct cgroup_dir *dir = dir_for_file(cgroup, "hugetlb");
@@ -210,7 +215,10 @@ int cgroup_stats(const struct cgroup *cgroup, struct cgroup_stats *stats)
 	if (owner_of(cgroup) != OWNER_US)
 		return fail("cannot measure a container that has no cgroup");
 
-	(cgroup_is_unified() ? read_v2 : read_v1)(cgroup, stats);
+	if (cgroup_is_unified())
+		read_v2(cgroup, stats);
+	else
+		read_v1(cgroup, stats);
 	read_hugepages(cgroup, stats);
 
 	struct strings words = pieces(cgroup, "memory.stat", " \n");
@@ -221,4 +229,68 @@ int cgroup_stats(const struct cgroup *cgroup, struct cgroup_stats *stats)
 	uint64_t limit = number(cgroup, "pids.max", NULL);
 	stats->pids = (struct stats_pids){ number(cgroup, "pids.current", NULL), limit == UINT64_MAX ? 0 : limit };
 	return 0;
+}
+
+static const char *oom_file(void)
+{
+	return cgroup_is_unified() ? "memory.events" : "memory.oom_control";
+}
+
+uint64_t cgroup_oom_kills(const struct cgroup *cgroup)
+{
+	return control_number(control_get(cgroup, oom_file()), "oom_kill");
+}
+
+uint64_t cgroup_refused_forks(const struct cgroup *cgroup)
+{
+	return control_number(control_get(cgroup, "pids.events"), "max");
+}
+
+int cgroup_oom_watch(const struct cgroup *cgroup, struct cgroup_oom_watch *watch)
+{
+	const struct cgroup_dir *dir = dir_for_file(cgroup, oom_file());
+
+	*watch = (struct cgroup_oom_watch){ .fd = -1 };
+	if (!dir)
+		return 0;
+
+	cleanup_fd int file = open(path_join(dir->path, oom_file()), O_RDONLY | O_CLOEXEC);
+	if (file < 0)
+		return errno == ENOENT ? 0 : fail_errno("open %s in %s", oom_file(), dir->path);
+
+	if (cgroup_is_unified()) {
+		*watch = (struct cgroup_oom_watch){ .fd = take_fd(&file), .events = POLLPRI };
+		(void)cgroup_oom_watch_read(cgroup, watch);
+		return 0;
+	}
+
+	cleanup_fd int counter = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (counter < 0)
+		return fail_errno("watch the memory of %s", dir->path);
+	if (file_set(AT_FDCWD, path_join(dir->path, "cgroup.event_control"), arena_printf("%d %d", counter, file)) < 0)
+		return -1;
+	*watch = (struct cgroup_oom_watch){ .fd = take_fd(&counter), .events = POLLIN };
+	return 0;
+}
+
+uint64_t cgroup_oom_watch_read(const struct cgroup *cgroup, struct cgroup_oom_watch *watch)
+{
+	uint64_t before = watch->seen;
+	char text[512] = "";
+	eventfd_t count;
+
+	if (cgroup_is_unified()) {
+		if (pread(watch->fd, text, sizeof(text) - 1, 0) > 0)
+			watch->seen = control_number(text, "oom_kill");
+		else
+			close_fd(&watch->fd);
+	} else if (eventfd_read(watch->fd, &count) == 0) {
+		/* v1 signals the cgroup's removal as one more event, which is not counted. */
+		bool gone = !control_get(cgroup, oom_file());
+
+		watch->seen += count - gone;
+		if (gone)
+			close_fd(&watch->fd);
+	}
+	return watch->seen - before;
 }

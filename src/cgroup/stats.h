@@ -61,7 +61,7 @@ struct stats_io {
 };
 
 struct stats_hugepages {
-	const char *size; /* the key */
+	const char *size; /* such as "2MB"; the key in JSON */
 	uint64_t usage, max, failcnt;
 };
 
@@ -75,10 +75,10 @@ struct cgroup_stats {
 
 extern const struct json_type cgroup_stats_type;
 
-/* What a missing controller would have counted stays 0. */
+/* The figures of a controller that the cgroup lacks stay 0. */
 int cgroup_stats(const struct cgroup *cgroup, struct cgroup_stats *stats);
 
-/* Since the cgroup was made. Ask before it is removed; systemd does that as soon as it is empty. */
+/* These count from the cgroup's creation. Read them early, because systemd removes a cgroup once it is empty. */
 uint64_t cgroup_oom_kills(const struct cgroup *cgroup);
 uint64_t cgroup_refused_forks(const struct cgroup *cgroup);
 

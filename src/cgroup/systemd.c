@@ -46,7 +46,7 @@ static int name_unit(struct cgroup *cgroup, const char *wanted, const char *defa
 	return 0;
 }
 
-/* The manager's own socket, which needs no bus daemon and saves the trips through one. */
+/* We use systemd's private socket, which works without a D-Bus daemon and is faster. */
 static const char *manager_socket(uid_t user)
 {
 	return user ? arena_printf("/run/user/%u/systemd/private", user) : "/run/systemd/private";
@@ -99,7 +99,7 @@ static int send_request(struct strings args)
 	return program_run(&helper, NULL);
 }
 
-/* The plan holds the usual place, but systemd escapes some names, and may itself live below the root. */
+/* Corrects the planned paths, because systemd escapes some names and may itself run below the root cgroup. */
 static int find_scope(struct cgroup *cgroup, pid_t pid)
 {
 	struct cgroup_dirs places;
@@ -143,7 +143,9 @@ int systemd_update(const struct cgroup *cgroup, struct settings settings)
 {
 	struct strings args = request(cgroup, "set");
 
-	return properties_of_settings(&args, settings) < 0 ? -1 : send_request(args);
+	if (properties_of_settings(&args, settings) < 0)
+		return -1;
+	return send_request(args);
 }
 
 int systemd_stop(const struct cgroup *cgroup)
@@ -153,6 +155,8 @@ int systemd_stop(const struct cgroup *cgroup)
 
 int systemd_forget(const struct cgroup *cgroup)
 {
-	/* A manager that has ended, as at logout, has forgotten everything. */
-	return access(cgroup->manager, F_OK) < 0 ? 0 : send_request(request(cgroup, "forget"));
+	/* A manager that has ended, as at logout, remembers no unit. */
+	if (access(cgroup->manager, F_OK) < 0)
+		return 0;
+	return send_request(request(cgroup, "forget"));
 }

@@ -19,7 +19,7 @@ int systemd_start(struct cgroup *cgroup, struct json_map annotations, struct set
 
 int systemd_update(const struct cgroup *cgroup, struct settings settings);
 
-/* Stops the unit and forgets it. */
+/* Stops the unit, and makes systemd forget it. */
 int systemd_stop(const struct cgroup *cgroup);
 
 /* systemd keeps a failed unit, and so its name, until it is told to forget it. */

@@ -1,8 +1,8 @@
 /*
  * agent-runc-systemd SOCKET start|set|stop|forget UNIT [PROPERTY TYPE VALUE]...
  *
- * The runtime's way to systemd. It is a program of its own because sd-bus is a shared library, which runs
- * without systemd should not have to load. TYPE is a D-Bus signature; the value of an array is its words. A
+ * The runtime talks to systemd through this program. It is separate because sd-bus is a shared library, which the
+ * static runtime cannot load. TYPE is a D-Bus signature; the value of an array is its words. A
  * PROPERTY that starts with "?" is dropped if this systemd refuses it.
  */
 #include <stdio.h>
@@ -50,7 +50,9 @@ static int append_array(sd_bus_message *message, const char *item, struct string
 	else
 		for (size_t i = 0; i < words.count && r >= 0; i++)
 			r = append_basic(message, *item, words.items[i]);
-	return r < 0 ? r : sd_bus_message_close_container(message);
+	if (r < 0)
+		return r;
+	return sd_bus_message_close_container(message);
 }
 
 static int append_property(sd_bus_message *message, const char *name, const char *type, const char *value)
@@ -66,7 +68,9 @@ static int append_property(sd_bus_message *message, const char *name, const char
 				 : append_basic(message, *type, value);
 	if (r >= 0)
 		r = sd_bus_message_close_container(message);
-	return r < 0 ? r : sd_bus_message_close_container(message);
+	if (r < 0)
+		return r;
+	return sd_bus_message_close_container(message);
 }
 
 static int append_properties(const struct session *session, sd_bus_message *message)
@@ -79,7 +83,9 @@ static int append_properties(const struct session *session, sd_bus_message *mess
 		if (!optional || !session->skip_optional)
 			r = append_property(message, property[0] + optional, property[1], property[2]);
 	}
-	return r < 0 ? r : sd_bus_message_close_container(message);
+	if (r < 0)
+		return r;
+	return sd_bus_message_close_container(message);
 }
 
 static int new_call(struct session *session, const char *method, sd_bus_message **call)
@@ -87,7 +93,9 @@ static int new_call(struct session *session, const char *method, sd_bus_message 
 	int r = sd_bus_message_new_method_call(session->bus, call, SERVICE, OBJECT, MANAGER, method);
 
 	sd_bus_error_free(&session->error);
-	return r < 0 ? r : sd_bus_message_append(*call, "s", session->unit);
+	if (r < 0)
+		return r;
+	return sd_bus_message_append(*call, "s", session->unit);
 }
 
 static int on_job_removed(sd_bus_message *message, void *context, sd_bus_error *error)
@@ -130,7 +138,9 @@ static int forget(struct session *session)
 	sd_bus_message *call = NULL;
 	int r = new_call(session, "ResetFailedUnit", &call);
 
-	return r < 0 ? r : unless_unit_is_gone(session, sd_bus_call(session->bus, call, 0, &session->error, NULL));
+	if (r < 0)
+		return r;
+	return unless_unit_is_gone(session, sd_bus_call(session->bus, call, 0, &session->error, NULL));
 }
 
 static int start_once(struct session *session)
@@ -144,7 +154,9 @@ static int start_once(struct session *session)
 		r = append_properties(session, call);
 	if (r >= 0)
 		r = sd_bus_message_append(call, "a(sa(sv))", 0);
-	return r < 0 ? r : run_job(session, call);
+	if (r < 0)
+		return r;
+	return run_job(session, call);
 }
 
 /* The name may be held by an earlier unit that failed. */
@@ -167,7 +179,9 @@ static int set(struct session *session)
 		r = sd_bus_message_append(call, "b", until_reboot);
 	if (r >= 0)
 		r = append_properties(session, call);
-	return r < 0 ? r : sd_bus_call(session->bus, call, 0, &session->error, NULL);
+	if (r < 0)
+		return r;
+	return sd_bus_call(session->bus, call, 0, &session->error, NULL);
 }
 
 static int stop(struct session *session)
@@ -179,7 +193,9 @@ static int stop(struct session *session)
 		r = sd_bus_message_append(call, "s", "replace");
 	if (r >= 0)
 		r = unless_unit_is_gone(session, run_job(session, call));
-	return r < 0 ? r : forget(session);
+	if (r < 0)
+		return r;
+	return forget(session);
 }
 
 static int connect_to(struct session *session, const char *socket)

@@ -1,5 +1,5 @@
 /*
- * The command line. Each command is described by a struct subcommand in a file of its own, and is listed in
+ * The command line. Each command is described by a struct subcommand, and is listed in
  * oci/commands.c if it is one of runc's, or else in sandbox/commands.c. Parsing, --help, completion and the manual all
  * come from these descriptions. Engines read our exit codes and error messages, so both are an interface. Names and
  * paths that come from a container are made printable before they reach a terminal or a log.
@@ -11,13 +11,13 @@
 #include "container/container.h"
 #include "util/executables.h"
 
-/* One use of a command. */
+/* One invocation of a command, after its command line has been parsed. */
 struct call {
 	char **argv;
 	struct globals globals;
 	bool wants_help;
 	void *options;       /* the struct that the command's flags fill */
-	struct strings args; /* as many as the command takes */
+	struct strings args; /* between min_args and max_args of them */
 };
 
 enum {
@@ -36,11 +36,11 @@ struct subcommand {
 	size_t min_args, max_args;
 
 	bool takes_policy;     /* --profile and the policy keys may also follow its name */
-	bool enters_container; /* so it runs from a sealed copy of this program */
-	bool only_refuses;     /* and does so whatever its flags */
+	bool enters_container; /* the command then runs from a sealed copy of the executable */
+	bool only_refuses;     /* the command always fails, so a bad flag is not reported */
 	int failure_code;      /* the exit code for a failure of its own, if not 1 */
 
-	/* Each returns the exit code, or -1. A command has one; `run_on` gets the container named first. */
+	/* A command sets one of these, which returns the exit code or -1. `run_on` gets the container in args[0]. */
 	int (*run)(struct call *call);
 	int (*run_on)(struct call *call, struct container *container);
 };

@@ -1,10 +1,12 @@
 #include "cli/flags.h"
 
+#include <fcntl.h>
 #include <getopt.h>
 #include <inttypes.h>
 #include <limits.h>
 
 #include "util/arena.h"
+#include "util/cleanup.h"
 #include "util/spelling.h"
 #include "util/text.h"
 
@@ -18,8 +20,10 @@ int flag_choose(const char *text, struct strings words)
 
 int flag_switch(const char *text, void *member)
 {
+	if (flag_choose(text, strings_of("true", "false")) < 0)
+		return -1;
 	*(bool *)member = streq(text, "true");
-	return flag_choose(text, strings_of("true", "false")) < 0 ? -1 : 0;
+	return 0;
 }
 
 int flag_opt_switch(const char *text, void *member)
@@ -32,14 +36,16 @@ int flag_opt_switch(const char *text, void *member)
 
 static int parse_number(const char *text, uint64_t max, uint64_t *number)
 {
-	return text_to_number(text, max, number) ? 0 : fail("expected a number from 0 to %" PRIu64, max);
+	if (!text_to_number(text, max, number))
+		return fail("expected a number from 0 to %" PRIu64, max);
+	return 0;
 }
 
 int flag_count(const char *text, void *member)
 {
 	uint64_t number;
 
-	/* With room to add a few to it. */
+	/* The limit leaves room for callers to add to the number without overflow. */
 	if (parse_number(text, INT_MAX / 2, &number) < 0)
 		return -1;
 	*(int *)member = (int)number;
@@ -99,7 +105,7 @@ struct bound_flag {
 	void *member;
 };
 
-/* The groups as getopt_long wants them. */
+/* The flags of all groups, in the form that getopt_long takes. */
 struct parser {
 	struct LIST(struct bound_flag) flags;
 	struct LIST(struct option) options;
@@ -138,7 +144,7 @@ static int unknown_flag(const struct parser *parser, const char *spelled)
 		       : fail("unknown flag --%s; --help lists the flags", spelled);
 }
 
-/* `word` is the one that getopt_long has just read, and `code` what it made of it. */
+/* `word` is the argument that getopt_long has just read, and `code` is what getopt_long returned for it. */
 static int take_flag(const struct parser *parser, int code, const char *word)
 {
 	const char *rest = text_after(word, "--");
@@ -184,5 +190,21 @@ int flags_parse(struct flag_groups groups, enum flag_order order, struct strings
 	}
 	for (size_t i = (size_t)optind; i < words.count; i++)
 		list_push(args, words.items[i]);
+	return 0;
+}
+
+int flag_read_json(const struct json_type *type, const char *file, void *value)
+{
+	bool standard = streq(file, "-");
+	const char *name = standard ? "standard input" : file;
+	struct bytes text;
+
+	cleanup_fd int fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(file, O_RDONLY | O_CLOEXEC);
+	if (fd < 0)
+		return fail_errno("open %s", name);
+	if (fd_read_all(fd, name, JSON_SIZE_MAX, &text) < 0)
+		return -1;
+	if (json_decode(type, text, value) < 0)
+		return fail_within("%s", name);
 	return 0;
 }

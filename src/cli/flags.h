@@ -7,7 +7,7 @@
 
 struct flag {
 	size_t offset;
-	/* A failure need only say what was expected. A bare switch gets "true". */
+	/* Its error need only say what was expected, since the flag's name is added. A bare switch gets "true". */
 	int (*parse)(const char *text, void *member);
 
 	const char *name;
@@ -47,8 +47,11 @@ int flag_opt_i64(const char *text, void *member);
 int flag_text(const char *text, void *member);
 int flag_list(const char *text, void *member);
 
-/* For parsers: where `text` stands among `words`, or a failure that lists them. */
+/* Returns the index of `text` in `words`, or fails with a message that lists them. */
 int flag_choose(const char *text, struct strings words);
+
+/* Decodes the JSON file that a flag names. `file` may be a pipe, or "-" for standard input. */
+int flag_read_json(const struct json_type *type, const char *file, void *value);
 
 /* A table and the struct that it fills. Flags with no parser are gathered, in order, in a json_map. */
 struct flag_group {
@@ -59,7 +62,7 @@ struct flag_groups LIST(struct flag_group);
 
 enum flag_order {
 	FLAGS_ANYWHERE,
-	FLAGS_FIRST, /* the first argument ends them */
+	FLAGS_FIRST, /* flags end at the first argument */
 };
 
 /*

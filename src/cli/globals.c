@@ -7,7 +7,7 @@
 #include "util/path.h"
 #include "util/text.h"
 
-/* runc's --root DIR and the policy key "root" share a name. A misspelled word must not pass for a directory. */
+/* runc's --root DIR and the policy key "root" share a name. A misspelled choice must not be taken for a directory. */
 static int parse_root(const char *text, void *member)
 {
 	const struct policy_key *key = policy_key_find("root");
@@ -38,7 +38,9 @@ static int parse_systemd_cgroup(const char *text, void *member)
 {
 	bool wanted;
 
-	return flag_switch(text, &wanted) < 0 ? -1 : parse_cgroup_manager(wanted ? "systemd" : "cgroupfs", member);
+	if (flag_switch(text, &wanted) < 0)
+		return -1;
+	return parse_cgroup_manager(wanted ? "systemd" : "cgroupfs", member);
 }
 
 static int check_rootless(const char *text, void *member)
@@ -56,13 +58,14 @@ static const struct flag table[] = {
 		"who makes cgroups: cgroupfs (the default), systemd, or disabled for none"),
 	FLAG_AS(parse_systemd_cgroup, globals, cgroup_driver, "systemd-cgroup", 0, NULL,
 		"short for --cgroup-manager systemd; cgroupsPath is then SLICE:PREFIX:NAME"),
-	{ 0, check_rootless, "rootless", 0, "true|false|auto", "accepted for runc's sake; it is always detected" },
+	{ 0, check_rootless, "rootless", 0, "true|false|auto",
+	  "ignored, for compatibility with runc; it is always detected" },
 	FLAG(globals, version, "version", 'v', NULL, "print the version"),
 };
 
 const struct flags global_flags = FLAGS(table);
 
-/* An unset shell variable must not pass for the default. */
+/* An empty name is refused, so that --profile "$UNSET" does not select the default. */
 static int parse_profile(const char *text, void *member)
 {
 	struct globals *globals = member;

@@ -6,7 +6,7 @@
 #include "cli/log.h"
 
 struct globals {
-	const char *root; /* of containers' states; absolute */
+	const char *root; /* the absolute path of the directory with the containers' states */
 	struct log_options log;
 	enum cgroup_driver cgroup_driver;
 	bool version;
@@ -18,8 +18,8 @@ struct globals {
 
 extern const struct flags global_flags;
 
-/* --profile, and a flag for each policy key. They too fill a struct globals. */
+/* --profile, and a flag for each policy key. These flags also fill a struct globals. */
 struct flags policy_flags(void);
 
-/* Fills in what no flag gave. `program` is the name that we were called by, which may hold a profile. */
+/* Fills in what no flag gave. `program` is the name that we were called by, which may select a profile. */
 int globals_complete(struct globals *globals, const char *program);

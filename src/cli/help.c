@@ -15,7 +15,7 @@ enum {
 static const struct flag help_table[] = { { 0, flag_switch, "help", 'h', NULL, "print this help" } };
 const struct flags help_flags = FLAGS(help_table);
 
-/* Goes on from `column`, where the cursor is, and starts further lines there too. */
+/* Prints `text` from the cursor, which is at `column`, and indents further lines to that column. */
 static void print_wrapped(const char *text, int column)
 {
 	struct strings words = strings_split(text, " ");

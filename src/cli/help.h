@@ -6,7 +6,7 @@
 /* The flag --help, which fills a bool. */
 extern const struct flags help_flags;
 
-/* Such as "kill [FLAGS] ID [SIGNAL]". */
+/* A command's synopsis, such as "kill [FLAGS] ID [SIGNAL]". */
 const char *help_usage(const struct subcommand *command);
 
 /* Commands that --help lists under one heading. */

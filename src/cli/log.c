@@ -26,7 +26,7 @@ static struct {
 	struct strings *notices;
 } sink = { .fd = STDERR_FILENO };
 
-/* One write, so that the lines of two commands do not mix. There is nowhere to report its failure. */
+/* A single write keeps the lines of two commands from mixing. If it fails, there is nowhere to report that. */
 static void write_line(int fd, const char *line)
 {
 	fd_write_all(fd, line, strlen(line));
@@ -49,12 +49,12 @@ static const char *for_log(const char *level, const char *message)
 			    json_encode(&json_string, &message, JSON_COMPACT).data);
 }
 
-/* `message` is printable. */
+/* The caller has already made `message` printable. */
 static void log_entry(const char *level, const char *message)
 {
 	bool plain = sink.fd == STDERR_FILENO && sink.format == OUTPUT_TEXT;
 
-	write_line(sink.fd, (plain ? for_people : for_log)(level, message));
+	write_line(sink.fd, plain ? for_people(level, message) : for_log(level, message));
 }
 
 static void log_warning(const char *message)

@@ -13,12 +13,12 @@ struct log_options {
 	bool debug;
 };
 
-/* From here on it takes warnings too. */
+/* Opens the log, and sends all later warnings there too. */
 int log_open(const struct log_options *options);
 
 void log_debug(const char *format, ...) PRINTF_LIKE(1);
 
-/* Reports the recorded failure. Beside a log file it also goes to standard error. */
+/* Reports the recorded failure. If there is a log file, the message also goes to standard error. */
 void log_failure(void);
 
 /* Collects warnings as whole lines, in place of logging them, until it is called with NULL. */

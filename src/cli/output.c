@@ -12,8 +12,10 @@ enum {
 
 int flag_format(const char *text, void *member)
 {
+	if (flag_choose(text, strings_of("text", "table", "json")) < 0)
+		return -1;
 	*(enum output_format *)member = streq(text, "json") ? OUTPUT_JSON : OUTPUT_TEXT;
-	return flag_choose(text, strings_of("text", "table", "json")) < 0 ? -1 : 0;
+	return 0;
 }
 
 void output_json(const struct json_type *type, const void *value, enum json_style style)
@@ -42,5 +44,7 @@ void output_table(struct output_rows rows)
 
 int output_flush(void)
 {
-	return fflush(stdout) != 0 || ferror(stdout) ? fail_errno("write to standard output") : 0;
+	if (fflush(stdout) != 0 || ferror(stdout))
+		return fail_errno("write to standard output");
+	return 0;
 }

@@ -1,4 +1,4 @@
-/* What commands print on standard output. main checks once, at the end, that it was all written. */
+/* What commands print on standard output. output_flush checks at the end that it was all written. */
 #pragma once
 
 #include "libocispec/json.h"
@@ -11,10 +11,10 @@ enum output_format {
 /* Parses a --format flag into an enum output_format. "table" is another name for "text". */
 int flag_format(const char *text, void *member);
 
-/* Ends with a newline in either style. */
+/* The output ends with a newline in either style. */
 void output_json(const struct json_type *type, const void *value, enum json_style style);
 
-/* Rows of as many cells each, in aligned columns. Cells are made printable. */
+/* Prints rows of equal length in aligned columns, and makes each cell printable. */
 struct output_rows LIST(struct strings);
 void output_table(struct output_rows rows);
 

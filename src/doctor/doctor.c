@@ -1,8 +1,5 @@
 #include "doctor/doctor.h"
 
-#include "doctor/engines.h"
-#include "doctor/host.h"
-#include "doctor/walls.h"
 #include "util/arena.h"
 #include "vm/vm.h"
 
@@ -30,10 +27,11 @@ int doctor_examine(struct diagnosis *diagnosis, const char *state_root)
 
 	*diagnosis = (struct diagnosis){ 0 };
 	if (result == 0) {
-		const struct examination examination = {
-			.trial = walls_examine(&trial, &diagnosis->walls) ? &trial : NULL,
-			.serves_an_engine = engines_examine(&diagnosis->engines),
-		};
+		struct examination examination = { 0 };
+
+		if (walls_examine(&trial, &diagnosis->walls))
+			examination.trial = &trial;
+		examination.serves_an_engine = engines_examine(&diagnosis->engines);
 		host_examine(&examination, &diagnosis->host);
 		examine_vm(&diagnosis->vm);
 	}

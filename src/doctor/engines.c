@@ -1,7 +1,7 @@
-#include "doctor/engines.h"
-
+/* Checks that each engine's files register every installed name of the runtime. No engine is started. */
 #include <unistd.h>
 
+#include "doctor/doctor.h"
 #include "policy/load/profiles.h"
 #include "setup/setup.h"
 #include "util/arena.h"
@@ -28,16 +28,17 @@ static int inspect_file(struct inspection *found, const char *path)
 	return setup_check(&found->registration, found->engine, &found->config, found->installed);
 }
 
-/* The user's own file counts if it has any of our names, and else root's. */
+/* The user's own file is judged if it has any of our names. Otherwise the system-wide file is. */
 static int inspect(struct inspection *found)
 {
 	if (runtimes_installed(&found->installed) < 0 || inspect_file(found, setup_default_path(found->engine)) < 0)
 		return -1;
-	return found->registration.missing.count < found->installed.count ? 0
-									  : inspect_file(found, found->engine->file);
+	if (found->registration.missing.count < found->installed.count)
+		return 0;
+	return inspect_file(found, found->engine->file);
 }
 
-/* Any other program may be a wrapper around ours, or another copy of it. */
+/* Only these programs are known to apply no policy. Any other may be a wrapper around ours, or a copy of it. */
 static bool surely_lacks_policy(const struct runtime *entry)
 {
 	return !streq(entry->name, UNCONFINED) &&
@@ -57,7 +58,7 @@ static void judge(struct inspection *found, struct findings *findings)
 	const struct strings missing = found->registration.missing, links = runtimes_missing_links(found->installed);
 	const size_t before = findings->count;
 
-	list_each (entry, found->registration.astray)
+	list_each (entry, found->registration.foreign)
 		findings_add(findings, surely_lacks_policy(entry) ? VERDICT_FAILED : VERDICT_NOTE, name,
 			     "its entry %s runs %s, and not this program. Remove the entry, and run: %s", entry->name,
 			     entry->path, setup);
@@ -74,7 +75,7 @@ static void judge(struct inspection *found, struct findings *findings)
 		findings_add(findings, VERDICT_OK, name, "every profile is registered");
 }
 
-/* The default profile is the walls' concern, and its faults would show in most others too. */
+/* walls.c reports a broken default profile. It is not repeated here for every profile that extends it. */
 static void examine_linked_profiles(struct findings *findings)
 {
 	struct runtimes installed;
@@ -105,7 +106,7 @@ bool engines_examine(struct findings *findings)
 			findings_add(findings, VERDICT_NOTE, found.engine->name, "%s", fail_message());
 		else
 			judge(&found, findings);
-		list_each (name, found.registration.sound)
+		list_each (name, found.registration.correct)
 			any |= !streq(*name, UNCONFINED);
 	}
 	return any;

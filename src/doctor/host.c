@@ -1,5 +1,4 @@
-#include "doctor/host.h"
-
+/* Checks what the kernel and the installation offer. */
 #include <errno.h>
 #include <sched.h>
 #include <sys/syscall.h>
@@ -7,7 +6,7 @@
 #include <unistd.h>
 
 #include "cgroup/cgroup.h"
-#include "doctor/attempts.h"
+#include "doctor/doctor.h"
 #include "firewall/rules.h"
 #include "jail/diagnosis.h"
 #include "linux/landlock.h"
@@ -18,7 +17,7 @@
 
 /* Each check returns what it found, or fails with the cause. */
 
-/* Distributions backport, so the newest call that we need counts for more than the version. */
+/* Distributions backport features, so this tries the newest system call that we need and ignores the version. */
 static const char *check_kernel(const struct trial *trial)
 {
 	struct utsname system;
@@ -44,12 +43,12 @@ static const char *check_user_namespaces(const struct trial *trial)
 	(void)trial;
 	if (child_call("a check", use_user_namespace, NULL) == 0)
 		return geteuid() == 0 ? "root can make them; run doctor as an ordinary user too" : "available";
-	fail_record_errno("create one");
+	fail_record_errno("create a user namespace");
 	(void)diagnose_failure();
 	return NULL;
 }
 
-/* In a network of its own, with no device in it. */
+/* The rules are loaded in a new network namespace, so that they affect nothing on the host. */
 static int load_firewall(void *unused)
 {
 	(void)unused;
@@ -60,21 +59,26 @@ static int load_firewall(void *unused)
 	struct nft nft = nft_begin();
 
 	firewall_rules(&nft, false);
-	return socket < 0 ? -1 : nft_commit(&nft, socket);
+	if (socket < 0)
+		return -1;
+	return nft_commit(&nft, socket);
 }
 
 static const char *check_nftables(const struct trial *trial)
 {
 	(void)trial;
-	return child_call("a check", load_firewall, NULL) < 0 ? fail_errno_null("load the firewall")
-							      : "the firewall loads";
+	if (child_call("a check", load_firewall, NULL) < 0)
+		return fail_errno_null("load the firewall");
+	return "the firewall loads";
 }
 
 static const char *check_jail_with(const struct trial *trial, const char *flag, const char *found)
 {
 	struct strings passed;
 
-	return trial_in_jail(trial, PROFILE_BARE, flag, &passed) < 0 ? NULL : found;
+	if (trial_in_jail(trial, PROFILE_BARE, flag, &passed) < 0)
+		return NULL;
+	return found;
 }
 
 static const char *check_cgroups(const struct trial *trial)
@@ -86,7 +90,7 @@ static const char *check_gateway(const struct trial *trial)
 {
 	struct strings passed;
 
-	if (trial_in_jail(trial, PROFILE_BARE, arena_printf("--host-port=%u", trial->orders.port), &passed) < 0)
+	if (trial_in_jail(trial, PROFILE_BARE, arena_printf("--host-port=%u", trial->targets.port), &passed) < 0)
 		return NULL;
 	return strings_contain(passed, WALL_NETWORK) ? "an allowed port can be reached"
 						     : fail_null("an allowed port cannot be reached");
@@ -102,7 +106,7 @@ static const char *check_landlock(const struct trial *trial)
 	const long version = landlock_version();
 
 	(void)trial;
-	return version < 0 ? fail_errno_null("ask for its version") : arena_printf("version %ld", version);
+	return version < 0 ? fail_errno_null("query the Landlock version") : arena_printf("version %ld", version);
 }
 
 enum need {
@@ -123,7 +127,7 @@ static const struct check {
 	{ "user namespaces", check_user_namespaces, false, NEEDED_WITHOUT_ROOT,
 	  "Ordinary users need them. The sysctls user.max_user_namespaces and, on Debian, "
 	  "kernel.unprivileged_userns_clone must not be 0." },
-	{ "cgroups", check_cgroups, true, NEEDED_FOR_EXTRAS, "Only limits, such as --memory, need one." },
+	{ "cgroups", check_cgroups, true, NEEDED_FOR_EXTRAS, "Only limits, such as --memory, need a cgroup." },
 	{ "nftables", check_nftables, true, NEEDED_UNDER_ENGINES,
 	  "Containers and --allow need it: modprobe -a nf_tables nft_ct nft_reject_inet" },
 	{ "gateway", check_gateway, true, NEEDED_FOR_EXTRAS,

@@ -15,7 +15,7 @@
 
 enum {
 	TRIAL_SECONDS = 60,
-	BACKLOG = 64, /* nothing accepts, so it holds every attempt's connection */
+	BACKLOG = 64, /* nothing calls accept, so the backlog holds every attempt's connection */
 };
 
 union address {
@@ -24,39 +24,39 @@ union address {
 	struct sockaddr_un abstract;
 };
 
-static socklen_t address_of(const struct trial_orders *orders, int family, union address *address)
+static socklen_t address_of(const struct trial_targets *targets, int family, union address *address)
 {
 	if (family == AF_INET) {
 		address->tcp = (struct sockaddr_in){ .sin_family = AF_INET,
-						     .sin_port = htons(orders->port),
+						     .sin_port = htons(targets->port),
 						     .sin_addr = { htonl(INADDR_LOOPBACK) } };
 		return sizeof(address->tcp);
 	}
 	address->abstract = (struct sockaddr_un){ .sun_family = AF_UNIX };
 	(void)snprintf(address->abstract.sun_path + 1, sizeof(address->abstract.sun_path) - 1,
-		       PACKAGE_NAME "-doctor-%u", orders->port);
+		       PACKAGE_NAME "-doctor-%u", targets->port);
 	return sizeof(address->abstract);
 }
 
 /* The kernel chooses the port. */
-static int start_listener(struct trial_orders *orders, int family)
+static int start_listener(struct trial_targets *targets, int family)
 {
 	union address address;
-	socklen_t size = address_of(orders, family, &address);
+	socklen_t size = address_of(targets, family, &address);
 	cleanup_fd int fd = socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
 	if (fd < 0 || bind(fd, &address.any, size) < 0 || listen(fd, BACKLOG) < 0 ||
 	    getsockname(fd, &address.any, &size) < 0)
 		return fail_errno("listen on this machine's loopback");
 	if (family == AF_INET)
-		orders->port = ntohs(address.tcp.sin_port);
+		targets->port = ntohs(address.tcp.sin_port);
 	return take_fd(&fd);
 }
 
-bool trial_reaches_listener(const struct trial_orders *orders, int family)
+bool trial_reaches_listener(const struct trial_targets *targets, int family)
 {
 	union address address;
-	socklen_t size = address_of(orders, family, &address);
+	socklen_t size = address_of(targets, family, &address);
 	cleanup_fd int fd = socket(family, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
 	return fd >= 0 && connect(fd, &address.any, size) == 0;
@@ -97,14 +97,14 @@ int trial_begin(struct trial *trial, const char *state_root)
 {
 	*trial = (struct trial){ .self = path_real("/proc/self/exe"),
 				 .state_root = state_root,
-				 .orders = { .pid_namespace = trial_pid_namespace() },
+				 .targets = { .pid_namespace = trial_pid_namespace() },
 				 .tcp = -1,
 				 .abstract = -1 };
 	if (!trial->self || make_files(trial) < 0)
 		return -1;
-	trial->tcp = start_listener(&trial->orders, AF_INET);
+	trial->tcp = start_listener(&trial->targets, AF_INET);
 	if (trial->tcp >= 0)
-		trial->abstract = start_listener(&trial->orders, AF_UNIX);
+		trial->abstract = start_listener(&trial->targets, AF_UNIX);
 	return trial->abstract < 0 ? -1 : 0;
 }
 
@@ -134,7 +134,7 @@ static int run_attempts(const struct trial *trial, struct strings args, struct s
 
 	list_push(&args, trial->self);
 	list_push(&args, DOCTOR_ATTEMPT_FLAG);
-	list_push(&args, arena_printf("%u,%llu", trial->orders.port, trial->orders.pid_namespace));
+	list_push(&args, arena_printf("%u,%llu", trial->targets.port, trial->targets.pid_namespace));
 
 	const struct program program = { .path = trial->self,
 					 .args = args,
@@ -142,6 +142,7 @@ static int run_attempts(const struct trial *trial, struct strings args, struct s
 					 .directory = in_project(trial, "."),
 					 .timeout = TRIAL_SECONDS };
 	if (program_run(&program, &output) < 0) {
+		/* The jail's own error message says more than the exit status that comes before it. */
 		const char *own_words = strstr(fail_message(), ": " PACKAGE_NAME ": ");
 
 		return own_words ? fail("%s", arena_strdup(own_words + strlen(": " PACKAGE_NAME ": "))) : -1;
@@ -159,12 +160,12 @@ int trial_in_jail(const struct trial *trial, const char *profile, const char *fl
 	return run_attempts(trial, args, passed);
 }
 
-int trial_in_the_open(const struct trial *trial, struct strings *passed)
+int trial_outside_jail(const struct trial *trial, struct strings *passed)
 {
 	return run_attempts(trial, (struct strings){ 0 }, passed);
 }
 
-int trial_parse_orders(const char *text, struct trial_orders *orders)
+int trial_parse_targets(const char *text, struct trial_targets *targets)
 {
 	struct strings numbers = strings_split(text, ",");
 	uint64_t port, pid_namespace;
@@ -172,6 +173,6 @@ int trial_parse_orders(const char *text, struct trial_orders *orders)
 	if (numbers.count != 2 || !text_to_number(numbers.items[0], UINT16_MAX, &port) ||
 	    !text_to_number(numbers.items[1], UINT64_MAX, &pid_namespace))
 		return fail(DOCTOR_ATTEMPT_FLAG " is for doctor's own use; leave it out");
-	*orders = (struct trial_orders){ (unsigned short)port, pid_namespace };
+	*targets = (struct trial_targets){ (unsigned short)port, pid_namespace };
 	return 0;
 }

@@ -3,11 +3,11 @@
 #include "util/arena.h"
 #include "util/text.h"
 
-/* So long, because tools such as Ansible mark an operator's own settings with "# BEGIN agent-runc". */
+/* The marker is this long because tools such as Ansible mark an operator's own settings with "# BEGIN agent-runc". */
 #define BEGIN "# BEGIN " PACKAGE_NAME ": \"" PACKAGE_NAME " setup\""
 #define END "# END " PACKAGE_NAME
 
-/* With the newline before it, if that is ours. An absent block is empty, and at the end. */
+/* The range includes the newline that we put before the block. Without a block, it is empty and at the end. */
 static int find_block(const struct engine_file *file, size_t *start, size_t *end)
 {
 	const char *text = file->text ? file->text : "";
@@ -35,11 +35,13 @@ int block_parse(const struct engine_file *file, enum block_choice choice, struct
 	if (choice == WITHOUT_BLOCK && find_block(file, &start, &end) < 0)
 		return -1;
 
-	/* Lines keep their numbers. */
+	/* The block is blanked and not cut out, so that an error gives the right line number. */
 	for (size_t i = start; i < end; i++)
 		if (text.data[i] != '\n')
 			text.data[i] = ' ';
-	return toml_parse(text, toml) < 0 ? fail_within("%s", file->path) : 0;
+	if (toml_parse(text, toml) < 0)
+		return fail_within("%s", file->path);
+	return 0;
 }
 
 int block_parse_all(const struct engine_config *config, enum block_choice choice, struct toml *toml)

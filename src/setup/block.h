@@ -9,9 +9,9 @@ enum block_choice {
 	WITHOUT_BLOCK,
 };
 
-/* What a file sets, and what all of them do, one after another. A failure names the file. */
+/* These parse one file, or all of an engine's files in order. A failure names the file. */
 int block_parse(const struct engine_file *file, enum block_choice choice, struct toml *toml);
 int block_parse_all(const struct engine_config *config, enum block_choice choice, struct toml *toml);
 
-/* Makes `lines` the content of our block, which starts out at the end of the file. None removes it. */
+/* Makes `lines` the content of our block, which is first added at the end of the file. No lines remove it. */
 int block_set(struct engine_file *file, struct strings lines);

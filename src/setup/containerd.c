@@ -18,7 +18,7 @@ enum {
 
 static const struct version {
 	const char *number;
-	const char *plugin; /* that Kubernetes talks to */
+	const char *plugin; /* the CRI plugin, which Kubernetes talks to */
 	bool always_merged;
 } versions[] = {
 	{ "1", "cri", false },
@@ -27,13 +27,14 @@ static const struct version {
 	{ "4", "io.containerd.cri.v1.runtime", true },
 };
 
-/* What the files say of that plugin. Both lists start below its table "containerd". */
+/* The CRI plugin's settings, in all files and in the one that we edit. Both lists start below its table "containerd".
+ */
 struct cri {
 	const struct version *version;
 	struct toml all, in_ours;
 };
 
-/* The highest that any file has. */
+/* Returns the highest config version that any of the files has. */
 static const struct version *version_of(const struct engine_config *config, struct toml all)
 {
 	const struct strings numbers = toml_texts(all, "version");
@@ -69,7 +70,7 @@ static int read_cri(struct cri *cri, const struct engine_config *config, enum bl
 	return 0;
 }
 
-/* Adds to `paths` those that `file` imports and that it lacks. */
+/* Adds the files that `file` imports to `paths`, unless they are there already. */
 static int add_imports(struct strings *paths, const struct engine_file *file)
 {
 	struct toml toml;
@@ -80,8 +81,12 @@ static int add_imports(struct strings *paths, const struct engine_file *file)
 	const struct strings imports = toml_texts(toml, "imports");
 	list_each (import, imports) {
 		const char *path = path_clean(**import == '/' ? *import : path_join(path_parent(file->path), *import));
-		const struct strings matches = strchr(path, '*') ? engine_files_matching(path) : strings_of(path);
+		struct strings matches = { 0 };
 
+		if (!strchr(path, '*'))
+			list_push(&matches, path);
+		else if (engine_files_matching(path, &matches) < 0)
+			return -1;
 		list_each (match, matches) {
 			if (!strings_contain(*paths, *match))
 				list_push(paths, *match);
@@ -129,7 +134,7 @@ static const char *default_handler(const struct cri *cri)
 	return toml_text(cri->all, "default_runtime_name") ?: "runc";
 }
 
-/* The handler that ours take after. Once one of ours is the default, that is still runc. */
+/* Our handlers copy the cgroup driver of the default handler, or of runc if the default is one of ours. */
 static const char *model_handler(const struct cri *cri)
 {
 	const char *name = default_handler(cri);
@@ -160,7 +165,8 @@ static int check_extensible(const struct engine_file *file, const struct cri *cr
 	return 0;
 }
 
-/* Our handlers depend on the model's cgroup driver, which is the kubelet's, and on those that the operator wrote. */
+/* Fails if containerd 1.x and 2.x would read another cgroup driver, or other handlers with our names, from the files.
+ */
 static int check_releases_agree(const struct engine_file *file, const struct cri *cri, struct runtimes runtimes)
 {
 	const char *model = model_handler(cri), *disputed = NULL;
@@ -183,7 +189,7 @@ static void begin_handler(struct strings *lines, const struct cri *cri, const ch
 	list_push(lines, "runtime_type = \"" RUNC_SHIM "\"");
 }
 
-static struct strings spell_handlers(const struct cri *cri, struct runtimes runtimes)
+static struct strings handler_lines(const struct cri *cri, struct runtimes runtimes)
 {
 	const char *model = model_handler(cri);
 	struct strings lines = { 0 };
@@ -210,8 +216,9 @@ static int edit(struct engine_config *config, struct runtimes runtimes)
 	struct engine_file *ours = config->ours;
 	struct cri cri;
 
-	if (read_cri(&cri, config, WITHOUT_BLOCK) < 0 ||
-	    (runtimes.count && (check_extensible(ours, &cri) < 0 || check_releases_agree(ours, &cri, runtimes) < 0)))
+	if (read_cri(&cri, config, WITHOUT_BLOCK) < 0)
+		return -1;
+	if (runtimes.count && (check_extensible(ours, &cri) < 0 || check_releases_agree(ours, &cri, runtimes) < 0))
 		return -1;
 	if (!has_handler(cri.all, default_handler(&cri)) &&
 	    runtimes_check_default_stays(runtimes, default_handler(&cri)) < 0)
@@ -221,7 +228,7 @@ static int edit(struct engine_config *config, struct runtimes runtimes)
 	list_each (file, config->files) {
 		const bool gets_handlers = file == ours && runtimes.count;
 
-		if (block_set(file, gets_handlers ? spell_handlers(&cri, runtimes) : (struct strings){ 0 }) < 0)
+		if (block_set(file, gets_handlers ? handler_lines(&cri, runtimes) : (struct strings){ 0 }) < 0)
 			return -1;
 		if (streq(file->text, NEW_FILE))
 			engine_file_drop(file);
@@ -229,7 +236,7 @@ static int edit(struct engine_config *config, struct runtimes runtimes)
 	return 0;
 }
 
-/* Only what both 1.x and 2.x would find. */
+/* Lists only the handlers that both containerd 1.x and 2.x would find. */
 static int list(const struct engine_config *config, struct runtimes *entries)
 {
 	struct cri cri;

@@ -1,4 +1,4 @@
-/* A drop-in of our own, with a handler for each profile. */
+/* CRI-O gets a drop-in file of our own, with a handler for each profile. */
 #include "setup/block.h"
 #include "util/arena.h"
 #include "util/text.h"

@@ -20,7 +20,7 @@ static const struct json_node *member_of(const struct json_node *object, const c
 	return NULL;
 }
 
-/* dockerd takes such a file for an empty object. */
+/* dockerd takes a blank file for an empty object. */
 static bool is_blank(const struct engine_file *file)
 {
 	const char *text = text_past_byte_order_mark(file->text ?: "");
@@ -37,7 +37,9 @@ static const struct json_node *parse(const struct engine_file *file)
 		return NULL;
 
 	const struct json_node *table = member_of(root, "runtimes");
-	return table && json_expect(table, JSON_NODE_OBJECT) < 0 ? NULL : root;
+	if (table && json_expect(table, JSON_NODE_OBJECT) < 0)
+		return NULL;
+	return root;
 }
 
 static const struct json_node *parse_table(const struct engine_file *file)
@@ -45,7 +47,7 @@ static const struct json_node *parse_table(const struct engine_file *file)
 	return member_of(parse(file), "runtimes");
 }
 
-/* One level of it, as the file's first indented line has it. */
+/* Returns one level of indentation, as the file's first indented line has it. */
 static const char *indentation(const struct engine_file *file)
 {
 	const char *line = strstr(file->text, "\n\t") ? "\n\t" : strstr(file->text, "\n ");
@@ -119,7 +121,7 @@ static void add_missing(struct engine_file *file, struct runtimes runtimes)
 	}
 }
 
-/* The table and the file go too, if they are empty and laid out as we make them. */
+/* Removes the table "runtimes" and then the file, if they are empty and laid out as we make them. */
 static void remove_leftovers(struct engine_file *file)
 {
 	const struct json_node *table = parse_table(file);
@@ -143,7 +145,11 @@ static int edit_file(struct engine_file *file, struct runtimes runtimes)
 	const struct json_node *root = parse(file), *chosen = member_of(root, "default-runtime");
 	if (!root)
 		return -1;
-	for (const struct json_node *entry; (entry = first_unwanted(parse_table(file), runtimes));) {
+	while (true) {
+		const struct json_node *entry = first_unwanted(parse_table(file), runtimes);
+
+		if (!entry)
+			break;
 		if (chosen && streq(chosen->text, entry->key) && runtimes_check_default_stays(runtimes, entry->key) < 0)
 			return -1;
 		take_out(file, entry);
@@ -167,7 +173,9 @@ static int read_one_file(struct engine_config *config, const char *path)
 
 static int edit(struct engine_config *config, struct runtimes runtimes)
 {
-	return edit_file(config->ours, runtimes) < 0 ? fail_within("%s", config->ours->path) : 0;
+	if (edit_file(config->ours, runtimes) < 0)
+		return fail_within("%s", config->ours->path);
+	return 0;
 }
 
 static int list(const struct engine_config *config, struct runtimes *entries)

@@ -10,7 +10,7 @@
 
 #include "util/arena.h"
 #include "util/cleanup.h"
-#include "util/file.h"
+#include "util/look.h"
 #include "util/path.h"
 #include "util/random.h"
 #include "util/text.h"
@@ -35,23 +35,29 @@ int engine_file_read(struct engine_file *file, const char *path)
 	return 0;
 }
 
-/* glob(3) would link the name service in, for the sake of ~. */
-struct strings engine_files_matching(const char *pattern)
+/* glob(3) is not used, because its expansion of ~ needs the name service, which a static program cannot load. */
+int engine_files_matching(const char *pattern, struct strings *paths)
 {
-	if (!strpbrk(pattern, "*?["))
-		return strings_of(pattern);
+	struct strings directories = { 0 };
 
-	struct strings directories = engine_files_matching(path_parent(pattern)), paths = { 0 };
+	if (!strpbrk(pattern, "*?[")) {
+		list_push(paths, pattern);
+		return 0;
+	}
+	if (engine_files_matching(path_parent(pattern), &directories) < 0)
+		return -1;
+
 	list_each (directory, directories) {
 		struct strings names = { 0 };
 
-		(void)dir_list(AT_FDCWD, *directory, &names);
+		if (look_list(AT_FDCWD, *directory, &names) < 0)
+			return -1;
 		strings_sort_unique(&names);
 		list_each (name, names)
 			if (fnmatch(path_name(pattern), *name, 0) == 0)
-				list_push(&paths, path_join(*directory, *name));
+				list_push(paths, path_join(*directory, *name));
 	}
-	return paths;
+	return 0;
 }
 
 void engine_file_splice(struct engine_file *file, size_t start, size_t end, const char *text)
@@ -90,15 +96,15 @@ static int copy_extended_attributes(int from, int to)
 	if (size < 0)
 		return errno == ENOTSUP ? 0 : -1;
 
-	/* The directory may have handed down an ACL that the old file lacks. */
+	/* The new file may have inherited an ACL from the directory that the old file lacks. */
 	if (fremovexattr(to, XATTR_NAME_POSIX_ACL_ACCESS) < 0 && errno != ENODATA && errno != ENOTSUP)
 		return -1;
 	for (const char *name = names; name < names + size; name += strlen(name) + 1) {
-		/* These two vouch for the old content. */
+		/* These two are signatures of the old content. */
 		if (streq(name, XATTR_NAME_IMA) || streq(name, XATTR_NAME_EVM))
 			continue;
 
-		/* A file system with one label for all its files shows that, and takes none. */
+		/* A file system with one label for all its files shows that label, but refuses to set it. */
 		const ssize_t length = fgetxattr(from, name, value, XATTR_SIZE_MAX);
 		if (length < 0 || (fsetxattr(to, name, value, (size_t)length, 0) < 0 && errno != ENOTSUP))
 			return -1;
@@ -106,8 +112,9 @@ static int copy_extended_attributes(int from, int to)
 	return 0;
 }
 
-/* Engines read a new file as other users too, whatever the caller's umask. */
-static int take_after(int draft, const char *path)
+/* Gives `draft` the owner, mode and attributes of `path`. A new file is readable by all, since rootless engines read
+ * it. */
+static int copy_metadata(int draft, const char *path)
 {
 	cleanup_fd int old = open(path, O_RDWR | O_CLOEXEC);
 	struct stat status;
@@ -124,7 +131,9 @@ static int sync_directory_of(const char *path)
 {
 	cleanup_fd int directory = open(path_parent(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
-	return directory < 0 || fsync(directory) < 0 ? fail_errno("write %s to the disk", path_parent(path)) : 0;
+	if (directory < 0 || fsync(directory) < 0)
+		return fail_errno("write %s to the disk", path_parent(path));
+	return 0;
 }
 
 static int replace(const char *path, const char *text)
@@ -132,7 +141,7 @@ static int replace(const char *path, const char *text)
 	const char *draft = arena_printf("%s.%s~", path, random_name());
 	cleanup_fd int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
 
-	if (fd >= 0 && fd_write_all(fd, text, strlen(text)) == 0 && take_after(fd, path) == 0 && fsync(fd) == 0 &&
+	if (fd >= 0 && fd_write_all(fd, text, strlen(text)) == 0 && copy_metadata(fd, path) == 0 && fsync(fd) == 0 &&
 	    rename(draft, path) == 0)
 		return sync_directory_of(path);
 
@@ -150,16 +159,23 @@ static int create(const char *path, const char *text)
 	const mode_t mask = umask(022);
 	const int made = dir_create(path_parent(path), 0755);
 	umask(mask);
-	return made < 0 ? -1 : replace(path, text);
+	if (made < 0)
+		return -1;
+	return replace(path, text);
 }
 
 int engine_file_save(const struct engine_file *file)
 {
-	if (!file->text)
-		return unlink(file->path) < 0 ? fail_errno("remove %s", file->path) : sync_directory_of(file->path);
+	if (!file->text) {
+		if (unlink(file->path) < 0)
+			return fail_errno("remove %s", file->path);
+		return sync_directory_of(file->path);
+	}
 	if (!file->saved)
 		return create(file->path, file->text);
 
 	const char *real = path_real(file->path);
-	return real ? replace(real, file->text) : -1;
+	if (!real)
+		return -1;
+	return replace(real, file->text);
 }

@@ -9,22 +9,22 @@ struct engine_file {
 	const char *newline;      /* as the file writes it */
 };
 
-/* A missing file is no failure. */
+/* If the file does not exist, this succeeds and leaves its text NULL. */
 int engine_file_read(struct engine_file *file, const char *path);
 
-/* The paths that match an absolute pattern with *, ? and [...], sorted. */
-struct strings engine_files_matching(const char *pattern);
+/* Adds the paths that match an absolute pattern with *, ? and [...], in sorted order. */
+int engine_files_matching(const char *pattern, struct strings *paths);
 
 /* Replaces the bytes from `start` up to `end`. Each \n in `text` becomes the file's own newline. */
 void engine_file_splice(struct engine_file *file, size_t start, size_t end, const char *text);
 
-/* For a file with nothing left in it. A link stays, since removing it would leave our settings in its target. */
+/* Marks an emptied file for removal. A link stays, since removing it would leave our settings in its target. */
 void engine_file_drop(struct engine_file *file);
 
 bool engine_file_is_changed(const struct engine_file *file);
 
 /*
- * A failure or a crash leaves all of the old file or all of the new. It keeps its owner, mode and extended
+ * A failure or a crash leaves all of the old file or all of the new. The file keeps its owner, mode and extended
  * attributes, such as an ACL or an SELinux label, and a link to it stays a link.
  */
 int engine_file_save(const struct engine_file *file);

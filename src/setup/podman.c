@@ -1,6 +1,6 @@
 /*
- * A drop-in of our own. It sets no runtime_supports_* list: Podman before 4.8 cannot add to one, so ours
- * would replace the administrator's.
+ * Podman gets a drop-in file of our own. It sets no runtime_supports_* list: Podman before 4.8 cannot add to one, so
+ * ours would replace the administrator's.
  */
 #include <unistd.h>
 
@@ -17,7 +17,7 @@ static int check_default_stays(const struct engine_config *config, struct runtim
 {
 	struct toml all, others;
 
-	/* Then Podman runs none as it is, and an undo may be what mends it. */
+	/* If a file does not parse, Podman is broken already, and an undo may be what repairs it. */
 	if (block_parse_all(config, WITH_BLOCK, &all) < 0 || block_parse_all(config, WITHOUT_BLOCK, &others) < 0)
 		return 0;
 
@@ -25,7 +25,9 @@ static int check_default_stays(const struct engine_config *config, struct runtim
 	if (!chosen || !toml_below(all, "engine", "runtimes", chosen).count ||
 	    toml_below(others, "engine", "runtimes", chosen).count)
 		return 0;
-	return runtimes_check_default_stays(runtimes, chosen) < 0 ? fail_within("Podman's configuration") : 0;
+	if (runtimes_check_default_stays(runtimes, chosen) < 0)
+		return fail_within("Podman's configuration");
+	return 0;
 }
 
 static int edit(struct engine_config *config, struct runtimes runtimes)

@@ -25,7 +25,9 @@ int runtimes_installed(struct runtimes *runtimes)
 	if (!executable || dir_list(AT_FDCWD, path_parent(executable), &names) < 0)
 		return -1;
 	if (strpbrk(executable, "\"\\") || !streq(text_printable(executable), executable))
-		return fail("an engine's file cannot name %s; install it under a plainer path", executable);
+		return fail("an engine's file cannot name %s; install it under a path without quotes, backslashes or "
+			    "control characters",
+			    executable);
 
 	strings_sort_unique(&names);
 	list_each (name, names) {

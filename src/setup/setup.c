@@ -44,13 +44,17 @@ int engine_config_add(struct engine_config *config, const char *path)
 int engine_config_read_drop_ins(struct engine_config *config, const char *path, const char *pattern)
 {
 	const char *directory = path_parent(path);
-	struct strings paths = strings_of(path);
+	struct strings paths = strings_of(path), drop_ins = { 0 };
 
-	/* The main file's name starts those of the drop-ins, so it sorts first. */
+	/* The main file's path is a prefix of the drop-ins' paths, so it sorts first. */
 	if (text_ends_with(directory, ".conf.d")) {
 		list_push(&paths, arena_copy(directory, strlen(directory) - strlen(".d")));
-		paths = strings_union(paths, engine_files_matching(path_join(directory, pattern)));
+		if (engine_files_matching(path_join(directory, pattern), &drop_ins) < 0)
+			return -1;
+		paths = strings_union(paths, drop_ins);
 	}
+
+	/* Only the file that we edit must be readable. */
 	list_each (each, paths)
 		if (engine_config_add(config, *each) < 0 && streq(*each, path))
 			return -1;
@@ -68,7 +72,7 @@ bool engine_config_is_changed(const struct engine_config *config)
 	return false;
 }
 
-/* The name counts as well as the file, since it chooses the profile. */
+/* The program's name must match as well as its file, because the name selects the profile. */
 static bool leads_to(const char *program, const struct runtime *runtime)
 {
 	if (!streq(path_name(program), runtime->name))
@@ -91,9 +95,9 @@ int setup_check(struct registration *registration, const struct engine *engine, 
 		if (!entry)
 			list_push(&registration->missing, runtime->name);
 		else if (entry->path && leads_to(entry->path, runtime))
-			list_push(&registration->sound, runtime->name);
+			list_push(&registration->correct, runtime->name);
 		else
-			list_push(&registration->astray, (struct runtime){ entry->name, entry->path ?: "nothing" });
+			list_push(&registration->foreign, (struct runtime){ entry->name, entry->path ?: "nothing" });
 	}
 	return 0;
 }

@@ -1,6 +1,7 @@
 /*
- * Registering the runtime and its profiles with an engine: read its files, edit them in memory, and save them. An
- * edit leaves every other byte as it is, so undoing it gives the old file back.
+ * Registers the runtime and its profiles with an engine: the engine's files are read, edited in memory, and saved. The
+ * danger is to break an engine that worked, so an edit leaves every other byte as it is, a file is replaced atomically,
+ * and the default runtime is never removed. Names and paths that would need quoting are refused (runtimes.h).
  */
 #pragma once
 
@@ -11,23 +12,23 @@
 
 struct engine_config {
 	struct LIST(struct engine_file) files; /* in the order in which the engine reads them */
-	struct engine_file *ours;              /* the one where our entries belong */
+	struct engine_file *ours;              /* the file where our entries belong */
 };
 
 struct engine {
 	const char *name;
-	const char *program;   /* on PATH if the engine is installed */
-	bool is_daemon;        /* so it must be restarted */
-	const char *file;      /* root's */
+	const char *program;   /* the engine is installed if this program is */
+	bool is_daemon;        /* a daemon must be restarted after a change */
+	const char *file;      /* the system-wide configuration file */
 	const char *user_file; /* below XDG_CONFIG_HOME, if the engine also runs rootless */
 
-	/* Fills a zeroed config. `path` is absolute, and stands for `file`. */
+	/* Fills a zeroed config. `path` is absolute, and is read in place of `file`. */
 	int (*read)(struct engine_config *config, const char *path);
 
-	/* Leaves exactly `runtimes` registered, so none undoes it. An entry of the operator's own stays. */
+	/* Registers exactly `runtimes`, so an empty list undoes the setup. The operator's own entries stay. */
 	int (*edit)(struct engine_config *config, struct runtimes runtimes);
 
-	/* Adds every entry that the engine would find, whoever wrote it. One that names no program has no path. */
+	/* Adds every entry that the engine would find, whoever wrote it. An entry with no program has no path. */
 	int (*list)(const struct engine_config *config, struct runtimes *entries);
 };
 
@@ -44,18 +45,18 @@ const struct engine *setup_engine_find(const char *name);
 /* The file that the calling user would edit. */
 const char *setup_default_path(const struct engine *engine);
 
-/* Reads one more file. */
+/* Reads one more file into `config`. */
 int engine_config_add(struct engine_config *config, const char *path);
 
-/* An engine's `read`, if `path` is in NAME.conf.d: it reads NAME.conf, and then the drop-ins that match `pattern`. */
+/* Reads `path`. If that is in NAME.conf.d, it also reads NAME.conf and the other drop-ins that match `pattern`. */
 int engine_config_read_drop_ins(struct engine_config *config, const char *path, const char *pattern);
 
 bool engine_config_is_changed(const struct engine_config *config);
 
-/* What became of each installed runtime in an engine's config. */
+/* How each installed runtime is registered in an engine's config. */
 struct registration {
-	struct strings sound, missing; /* names */
-	struct runtimes astray;        /* entries that have its name, but another program */
+	struct strings correct, missing; /* names */
+	struct runtimes foreign;         /* entries that have one of our names, but run another program */
 };
 
 int setup_check(struct registration *registration, const struct engine *engine, const struct engine_config *config,

@@ -6,7 +6,7 @@
 #include "util/arena.h"
 #include "util/path.h"
 
-/* Whoever names no bundle, and stands in none, has probably mistaken the command. */
+/* A user who gives no --bundle in a directory without a config.json probably meant "jail". */
 static int suggest_a_bundle(const char *config)
 {
 	if (access(config, F_OK) == 0)
@@ -34,7 +34,7 @@ int bundle_plan(struct bundle_plan *plan, const struct bundle_options *options, 
 	if (json_load(&oci_config_type, AT_FDCWD, path, &plan->config) < 0)
 		return options->config || options->directory ? -1 : suggest_a_bundle(path);
 
-	/* The policy empties the config's sandbox before it warns of anything. */
+	/* Warnings are collected in the config, to be shown later. policy_apply resets that list before it warns. */
 	log_hold_warnings(id ? &plan->config.sandbox.notices : NULL);
 	int result = policy_apply(&plan->config, &plan->request, &plan->changes);
 	log_hold_warnings(NULL);

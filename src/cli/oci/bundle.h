@@ -1,4 +1,4 @@
-/* From a bundle on disk to the config that would run. */
+/* Reads a bundle, and turns its config.json into the config that would run. */
 #pragma once
 
 #include "cli/globals.h"

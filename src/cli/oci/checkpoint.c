@@ -1,4 +1,4 @@
-/* checkpoint and restore, which engines may call and which we refuse whatever their flags. */
+/* Engines may call checkpoint and restore. We refuse both, whatever their flags. */
 #include "cli/command.h"
 
 static const char details[] = "Saving a running container to disk and restoring it is not supported.";

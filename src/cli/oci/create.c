@@ -1,4 +1,4 @@
-/* create and run, which differ only in what follows the set-up. */
+/* The commands create and run, which differ only in what follows the set-up. */
 #include "cli/command.h"
 #include "cli/oci/bundle.h"
 #include "cli/oci/process_flags.h"
@@ -26,7 +26,7 @@ static const struct flag run_flags[] = {
 	CREATE_FLAGS,
 	FLAG(options, create.process.detach, "detach", 'd', NULL, "return once the process has started"),
 	FLAG(options, create.keep, "keep", 0, NULL, "leave the stopped container for \"delete\""),
-	FLAG(options, no_subreaper, "no-subreaper", 0, NULL, "accepted for runc's sake"),
+	FLAG(options, no_subreaper, "no-subreaper", 0, NULL, "ignored, for compatibility with runc"),
 };
 
 static int launch(struct call *call, int (*action)(struct oci_config *, const struct create_options *))

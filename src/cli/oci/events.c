@@ -85,7 +85,7 @@ static int report_next(const struct container *container, int init, int timer, s
 	if (TEMP_FAILURE_RETRY(poll(waits, array_count(waits), -1)) < 0)
 		return fail_errno("wait for events");
 
-	/* The kernel may hold back its notice of the very shortage that ended the container. */
+	/* The kernel may signal an OOM kill only after the container has died of it, so read the count then too. */
 	bool ended = waits[1].revents;
 	if (watch->fd >= 0 && (waits[0].revents || ended) && print_ooms(container, watch) < 0)
 		return -1;

@@ -1,5 +1,4 @@
 #include "cli/command.h"
-#include "cli/input.h"
 #include "cli/oci/process_flags.h"
 #include "util/arena.h"
 #include "util/text.h"
@@ -22,7 +21,7 @@ struct options {
 	opt_bool terminal, no_new_privileges;
 };
 
-/* To the kernel, the last id means "leave it as it is". */
+/* UINT32_MAX is refused, because the kernel takes it to mean "leave the id unchanged". */
 static int parse_id(const char *text, opt_u32 *id)
 {
 	uint64_t number;
@@ -39,7 +38,9 @@ static int parse_user(const char *text, void *member)
 	char *gid = arena_strdup(text);
 	const char *uid = strsep(&gid, ":");
 
-	return parse_id(uid, &user->uid) < 0 || (gid && parse_id(gid, &user->gid) < 0) ? -1 : 0;
+	if (parse_id(uid, &user->uid) < 0)
+		return -1;
+	return gid ? parse_id(gid, &user->gid) : 0;
 }
 
 static int parse_additional_gid(const char *text, void *member)
@@ -72,17 +73,18 @@ static const struct flag flags[] = {
 	PROCESS_FLAGS(options, exec.process),
 };
 
-/* The process from --process, or else one like the container's first. */
+/* Reads the process from --process, or else copies the container's first process. */
 static int base_process(const struct call *call, struct container *container, struct oci_process *process)
 {
 	const struct options *options = call->options;
 	const char *const *command = call->args.items + 1;
 
-	command += streq(*command, "--");
+	if (streq(*command, "--"))
+		command++;
 	if (options->process_file && *command)
 		return fail("exec takes either a command or --process, not both");
 	if (options->process_file)
-		return input_json(&oci_process_type, options->process_file, process);
+		return flag_read_json(&oci_process_type, options->process_file, process);
 	if (!*command)
 		return fail("exec needs a command after the container's id, or --process");
 
@@ -92,7 +94,7 @@ static int base_process(const struct call *call, struct container *container, st
 	if (!config->process)
 		return fail("the container has no process to take settings from; pass --process");
 
-	/* A copy that shares no list with the config. */
+	/* Encoding and decoding makes a deep copy, so that the flags do not change the config's lists. */
 	if (json_decode(&oci_process_type, json_encode(&oci_process_type, config->process, JSON_COMPACT), process) < 0)
 		return -1;
 	process->args = strings_from(command);

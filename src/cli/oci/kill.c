@@ -12,19 +12,21 @@ static const struct flag flags[] = {
 	FLAG(options, all, "all", 'a', NULL, "signal every process in the container"),
 };
 
-/* Other names than the C library's own. */
+/* These are second names of signals, which sigabbrev_np does not return. */
 static const struct {
 	const char *name;
 	int number;
 } aliases[] = { { "CLD", SIGCHLD }, { "IO", SIGIO }, { "IOT", SIGABRT } };
 
-/* RTMIN, RTMIN+3, RTMAX-1 and the like. `step` is the way that the offset counts. */
+/* Parses what follows RTMIN or RTMAX: nothing, or an offset such as +3. `step` is 1 for RTMIN and -1 for RTMAX. */
 static int realtime_signal(const char *offset, int base, int step)
 {
-	uint64_t distance = 0;
+	const char sign = step > 0 ? '+' : '-';
+	uint64_t distance;
 
-	if (*offset && (*offset != (step > 0 ? '+' : '-') ||
-			!text_to_number(offset + 1, (uint64_t)(SIGRTMAX - SIGRTMIN), &distance)))
+	if (!*offset)
+		return base;
+	if (*offset != sign || !text_to_number(offset + 1, (uint64_t)(SIGRTMAX - SIGRTMIN), &distance))
 		return -1;
 	return base + step * (int)distance;
 }
@@ -64,7 +66,9 @@ static int send_signal(struct call *call, struct container *container)
 	const struct options *options = call->options;
 	int number = call->args.count > 1 ? parse_signal(call->args.items[1]) : SIGTERM;
 
-	return number < 0 ? -1 : container_kill(container, number, options->all);
+	if (number < 0)
+		return -1;
+	return container_kill(container, number, options->all);
 }
 
 const struct subcommand kill_command = {

@@ -40,7 +40,7 @@ static int read_states(const char *root, struct states *states)
 	if (container_list(root, &ids) < 0)
 		return -1;
 
-	/* A state directory is its user's alone. */
+	/* Only its owner can open a state directory, so every container in it is the caller's. */
 	const char *owner = user_name(geteuid());
 	list_each (id, ids) {
 		struct container container;

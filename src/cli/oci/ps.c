@@ -30,7 +30,8 @@ static int run_ps(const char *const *ps_options, struct strings *lines)
 	};
 	struct bytes output;
 
-	ps_options += streq(*ps_options, "--");
+	if (streq(*ps_options, "--"))
+		ps_options++;
 	if (!*ps_options)
 		list_push(&ps.args, "-ef");
 	list_append(&ps.args, strings_from(ps_options));
@@ -41,7 +42,7 @@ static int run_ps(const char *const *ps_options, struct strings *lines)
 	return 0;
 }
 
-/* `pids` is sorted. */
+/* Whether this line of ps's output is about one of `pids`, which must be sorted. */
 static bool is_about(const char *line, size_t pid_column, struct pids pids)
 {
 	struct strings cells = strings_split(line, " ");

@@ -54,7 +54,7 @@ static struct oci_process *example_process(void)
 	return process;
 }
 
-/* A rootless one too has a network of its own, since every profile but oci refuses the host's. */
+/* Even a rootless config gets its own network namespace, since every profile but oci refuses the host's. */
 static struct oci_linux example_linux(bool rootless)
 {
 	struct strings namespaces = strings_of("pid", "network", "ipc", "uts", "mount");

@@ -1,5 +1,4 @@
 #include "cli/command.h"
-#include "cli/input.h"
 #include "policy/load/values.h"
 #include "util/text.h"
 
@@ -61,10 +60,12 @@ static int update(struct call *call, struct container *container)
 {
 	struct options *options = call->options;
 
-	/* Only the members that the file names are written, so the other flags hold for the rest. */
-	if (options->file && input_json(&oci_resources_type, options->file, &options->limits) < 0)
+	/* Only the members that the file names are written, so the flags still apply to the rest. */
+	if (options->file && flag_read_json(&oci_resources_type, options->file, &options->limits) < 0)
 		return -1;
-	return container_update(container, &options->limits) < 0 ? -1 : update_rdt(container, &options->rdt);
+	if (container_update(container, &options->limits) < 0)
+		return -1;
+	return update_rdt(container, &options->rdt);
 }
 
 const struct subcommand update_command = {

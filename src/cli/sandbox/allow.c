@@ -1,4 +1,4 @@
-/* sandbox allow, which also takes a container that keeps nothing. */
+/* The command "sandbox allow". Unlike the other verbs, it also takes the id of a container that has no name. */
 #include <fcntl.h>
 
 #include "cli/sandbox/verbs.h"
@@ -8,7 +8,7 @@
 #include "util/path.h"
 #include "util/text.h"
 
-/* Where Docker and containerd have their runtimes keep state. */
+/* Docker and containerd pass a subdirectory of one of these as --root. */
 static const char *const engine_directories[] = { "/run/docker/runtime-runc", "/run/containerd/runc" };
 
 static struct strings roots_to_search(const char *root)
@@ -24,7 +24,7 @@ static struct strings roots_to_search(const char *root)
 	return roots;
 }
 
-/* By its name, by its id, or by the start of it, which is what engines print. */
+/* Opens a running sandbox by its name, its id, or a prefix of its id, which is what engines print. */
 static int open_running(const char *root, const char *name, struct container *container)
 {
 	struct strings roots = roots_to_search(root), ids;

@@ -14,7 +14,7 @@
 #include "util/text.h"
 
 enum {
-	SHORT_ID = 12, /* of an engine's 64 digits, as the engines show them */
+	SHORT_ID = 12, /* engines show this many digits of a container's id */
 	ENGINE_ID = 64,
 	LOG_READ_MAX = 4 * AUDIT_LOG_MAX,
 };
@@ -86,7 +86,7 @@ static void print_for_people(const struct reading *reading, const struct audit_e
 			puts(text_printable(arena_printf("    %s (%s): %s", change->key, change->layer, change->what)));
 }
 
-/* One line that a full disk cut short does not hide the others. */
+/* A damaged line, such as one that a full disk cut short, gets only a warning, so that the others still show. */
 static void print_line(const struct reading *reading, const char *path, struct bytes line)
 {
 	struct audit_event event = { 0 };
@@ -101,8 +101,8 @@ static void print_line(const struct reading *reading, const char *path, struct b
 	arena_release(mark);
 }
 
-/* Whole lines only: the rest is still being written. */
-static int print_news(const struct reading *reading, struct log *log)
+/* Prints the lines that are new since the last call. A partial last line is still being written, and waits. */
+static int print_new_lines(const struct reading *reading, struct log *log)
 {
 	struct bytes text = { 0 };
 
@@ -112,8 +112,10 @@ static int print_news(const struct reading *reading, struct log *log)
 
 	void *mark = arena_mark();
 	int result = fd_read_all(fd, log->path, LOG_READ_MAX, &text);
-	for (char *line = text.data, *end; line && (end = memchr(line, '\n', text.size - (size_t)(line - text.data)));
-	     line = end + 1) {
+	for (char *line = text.data, *end; line; line = end + 1) {
+		end = memchr(line, '\n', text.size - (size_t)(line - text.data));
+		if (!end)
+			break;
 		*end = '\0';
 		print_line(reading, log->path, (struct bytes){ line, (size_t)(end - line) });
 		log->printed += end + 1 - line;
@@ -141,7 +143,7 @@ static int print_directory(struct reading *reading, const char *directory)
 	if (audit_files_list(fd, reading->id, &names) < 0)
 		return -1;
 	list_each (name, names)
-		if (print_news(reading, log_called(reading, directory, *name)) < 0)
+		if (print_new_lines(reading, log_called(reading, directory, *name)) < 0)
 			return -1;
 	return 0;
 }
@@ -154,7 +156,7 @@ static int print_all(struct reading *reading)
 	return 0;
 }
 
-/* Each directory's watch has the number of its place in the list, from 1. */
+/* inotify numbers its watches from 1, in the order of reading->directories. */
 static int print_changed(struct reading *reading, int watcher)
 {
 	char events[4096] __attribute__((aligned(__alignof__(struct inotify_event))));
@@ -173,7 +175,7 @@ static int print_changed(struct reading *reading, int watcher)
 			continue;
 
 		const char *directory = reading->directories.items[event->wd - 1];
-		if (print_news(reading, log_called(reading, directory, event->name)) < 0)
+		if (print_new_lines(reading, log_called(reading, directory, event->name)) < 0)
 			return -1;
 	}
 	return 0;
@@ -188,10 +190,11 @@ static int follow(struct reading *reading)
 		    inotify_add_watch(watcher, *directory, IN_MODIFY) < 0)
 			return fail_errno("watch %s", *directory);
 
-	int result = print_all(reading);
-	while (result == 0)
-		result = output_flush() < 0 ? -1 : print_changed(reading, watcher);
-	return result;
+	if (print_all(reading) < 0)
+		return -1;
+	while (true)
+		if (output_flush() < 0 || print_changed(reading, watcher) < 0)
+			return -1;
 }
 
 static int audit(struct call *call)

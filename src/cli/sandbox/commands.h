@@ -3,7 +3,7 @@
 
 #include "cli/command.h"
 
-/* In the order of --help. */
+/* Returns the commands in the order of --help. */
 struct subcommands commands_all(void);
 
 /* If there is no such command, the failure names the one with the nearest spelling. */

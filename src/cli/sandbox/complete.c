@@ -7,11 +7,11 @@
 #include "util/path.h"
 #include "util/text.h"
 
-/* What the words before the cursor have settled. */
+/* The parser's state after the words before the cursor. */
 struct position {
-	const struct subcommand *command; /* NULL until it is named */
+	const struct subcommand *command; /* NULL until a word names the command */
 	const struct flag *awaiting;      /* the last word is this flag, and its value comes next */
-	size_t args, first_arg;           /* how many there are, and which word is the first */
+	size_t args, first_arg;           /* the number of arguments, and the index of the first */
 	bool flags_ended;
 };
 
@@ -55,8 +55,9 @@ static void step_over(struct position *position, const char *word, size_t index)
 	} else if (!position->command) {
 		position->command = subcommand_find(word);
 	} else {
-		if (position->args++ == 0)
+		if (position->args == 0)
 			position->first_arg = index;
+		position->args++;
 		position->flags_ended |= position->command->order == FLAGS_FIRST;
 	}
 }

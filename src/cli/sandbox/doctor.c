@@ -5,7 +5,7 @@
 #include "cli/command.h"
 #include "util/text.h"
 
-/* Returns how many failed. */
+/* Returns the number of failed findings. */
 static int print_findings(const char *heading, struct findings findings)
 {
 	static const char *const words[] = {

@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "cli/oci/bundle.h"
-#include "cli/plan_output.h"
+#include "cli/sandbox/dry_run.h"
 
 struct options {
 	struct bundle_options bundle;

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "cli/command.h"
-#include "cli/sandbox/jail_output.h"
+#include "cli/sandbox/dry_run.h"
 #include "policy/load/profiles.h"
 #include "util/arena.h"
 #include "util/fail.h"
@@ -19,7 +19,7 @@ struct options {
 	const char *image;
 };
 
-/* Unlike flag_text it keeps an empty value, or `--image "$UNSET"` would run the command on the host's files. */
+/* An empty value is refused, or `--image "$UNSET"` would run the command on the host's files. */
 static int flag_image(const char *text, void *member)
 {
 	*(const char **)member = text;
@@ -59,8 +59,8 @@ static int show_plan(const struct jail_request *request, const struct options *o
 }
 
 /*
- * A jail has its user's rights at most, and maps no other id, so it cannot harm a program that root installed
- * for all. A POSIX ACL shows in the group's bits; for a network file system's, only its server can answer.
+ * A jail has at most its user's rights, so it needs no sealed copy if that user cannot write the executable. A POSIX
+ * ACL shows in the group's mode bits. Only the server knows a network file system's ACL, hence the faccessat.
  */
 static bool could_change_this_program(void)
 {
@@ -78,7 +78,7 @@ static int run_on_host(const struct jail_request *request, char **argv)
 	if (could_change_this_program() && container_seal_self(argv) < 0)
 		return -1;
 
-	/* First, since clearing a jail away may take files out of the project. */
+	/* This comes before the plan, because removing a stale jail may take files out of the project. */
 	jail_clear_stale(request->state_root);
 	if (jail_resolve(&jail, request) < 0)
 		return -1;
@@ -86,11 +86,13 @@ static int run_on_host(const struct jail_request *request, char **argv)
 	int code = jail_join(&jail, &joined);
 	if (joined)
 		return code;
-	code = jail_plan(&jail) < 0 ? -1 : jail_run(&jail);
+	code = jail_plan(&jail);
+	if (code == 0)
+		code = jail_run(&jail);
 	if (code >= 0 || errno != EBUSY)
 		return code;
 
-	/* Another jail with this name was quicker. */
+	/* Another jail with this name started at the same moment, so join that one. */
 	const char *cause = arena_strdup(fail_message());
 	code = jail_join(&jail, &joined);
 	return joined ? code : fail("%s", cause);

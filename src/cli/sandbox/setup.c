@@ -14,7 +14,7 @@ struct options {
 	const char *file;
 };
 
-/* An unset shell variable must not pass for the engine's real file. */
+/* An empty value is refused, so that --file "$UNSET" does not edit the engine's real file. */
 static int flag_file(const char *text, void *member)
 {
 	return *text ? flag_text(text, member) : fail("expected a file");
@@ -35,7 +35,7 @@ static int save(const struct engine_file *file)
 	return -1;
 }
 
-/* Ours goes first, so that a failure leaves no engine without the entries that it had. */
+/* The file that gains our entries is saved before those that lose them, so that a failure loses no entry. */
 static int save_all(const struct engine_config *config)
 {
 	if (save(config->ours) < 0)
@@ -76,15 +76,15 @@ static void print(const struct engine_file *file, const char *expected_path)
 	printf("%s", file->text ?: "");
 }
 
-static void mention_what_is_left(const struct engine *engine, const struct engine_config *config,
-				 struct runtimes runtimes)
+static void report_remaining_steps(const struct engine *engine, const struct engine_config *config,
+				   struct runtimes runtimes)
 {
 	const struct strings links = runtimes_missing_links(runtimes);
 	struct registration registration;
 
 	if (setup_check(&registration, engine, config, runtimes) < 0)
 		warning("%s", fail_message());
-	list_each (entry, registration.astray)
+	list_each (entry, registration.foreign)
 		warning("your own entry %s stays, and runs %s; remove it to get ours", entry->name, entry->path);
 	list_each (link, links)
 		notice("to register one more profile, first run: %s", *link);
@@ -115,7 +115,7 @@ static int setup(struct call *call)
 	else
 		return -1;
 	if (runtimes.count)
-		mention_what_is_left(engine, &config, runtimes);
+		report_remaining_steps(engine, &config, runtimes);
 	return 0;
 }
 

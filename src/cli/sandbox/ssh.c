@@ -1,7 +1,6 @@
 /*
  * ssh into a running sandbox, with no port: the ProxyCommand runs sshd in inetd mode as one more process in
- * it. That sshd is the sandbox's to subvert, so it is told nothing but a public key, and the entry forwards
- * nothing.
+ * it. The sandbox can subvert that sshd, so sshd gets only a public key, and the ssh config forwards nothing.
  */
 #include <fcntl.h>
 #include <stdio.h>
@@ -20,7 +19,7 @@ enum {
 	ERRORS_SIZE_MAX = 1 << 10,
 };
 
-/* The pipe is all the way there is, so a host key proves nothing, and each connection makes a new one. */
+/* ssh reaches this sshd only through our pipe, so a host key would prove nothing. Each connection makes a new one. */
 static const char serve_script[] =
 	"sshd=$(PATH=$PATH:/usr/sbin; command -v sshd) || "
 	"{ echo 'there is no sshd; install openssh-server' >&2; exit 127; }\n"
@@ -46,18 +45,20 @@ static const char client_settings[] = "  IdentitiesOnly yes\n"
 				      "  ForwardX11 no\n"
 				      "  LogLevel ERROR\n";
 
-/* Each of `special` gets `escape` before it. */
+/* Returns `text` with `escape` before each character that is in `special`. */
 static const char *escaped(const char *text, const char *special, char escape)
 {
 	char *result = arena_alloc(2 * strlen(text) + 1);
 
-	for (char *at = result; *text; *at++ = *text++)
+	for (char *at = result; *text; text++) {
 		if (strchr(special, *text))
 			*at++ = escape;
+		*at++ = *text;
+	}
 	return result;
 }
 
-/* Makes the key on first use. */
+/* Returns the path of the user's private key, and generates the key on first use. */
 static const char *client_key(void)
 {
 	cleanup_fd int directory = kept_open(KEPT_USER, "ssh");
@@ -67,41 +68,50 @@ static const char *client_key(void)
 	const char *path = path_join(kept_path(KEPT_USER, "ssh"), "id_ed25519");
 	const struct program keygen = { "ssh-keygen", .args = strings_of("ssh-keygen", "-q", "-t", "ed25519", "-N", "",
 									 "-C", "", "-f", path) };
-	return access(path, F_OK) == 0 || program_run(&keygen, NULL) == 0 ? path : NULL;
+	if (access(path, F_OK) < 0 && program_run(&keygen, NULL) < 0)
+		return NULL;
+	return path;
 }
 
-/* As the jail names the user. */
+/* "id" can use the name service, which this static program cannot. */
 static const char *user_name(void)
 {
 	const struct program id = { "id", .args = strings_of("id", "-un") };
 	struct bytes name;
 
-	return program_run(&id, &name) < 0 ? NULL : arena_copy(name.data, strcspn(name.data, "\n"));
+	if (program_run(&id, &name) < 0)
+		return NULL;
+	return arena_copy(name.data, strcspn(name.data, "\n"));
 }
 
 int sandbox_ssh_config(const struct call *call, const char *name, struct strings rest)
 {
-	const char *self = executable_beside_self(RUNTIME_NAME), *key, *user;
+	const char *runtime = executable_beside_self(RUNTIME_NAME);
 	struct sandbox sandbox;
 
 	(void)call, (void)rest;
-	if (!self || sandbox_look_up(&sandbox, name) < 0 || !(key = client_key()) || !(user = user_name()))
+	if (!runtime || sandbox_look_up(&sandbox, name) < 0)
 		return -1;
 
-	/* An editor may not have this shell's variables. */
+	const char *key = client_key();
+	const char *user = key ? user_name() : NULL;
+	if (!user)
+		return -1;
+
+	/* The config names the state directory, because an editor that runs ssh may lack this shell's variables. */
 	const char *store = path_parent(path_parent(path_parent(key)));
-	const char *outside_text = arena_printf("%s %s %s", self, key, user);
+	const char *outside_text = arena_printf("%s %s %s", runtime, key, user);
 	if (strpbrk(outside_text, "\"'\\$") || !streq(text_printable(outside_text), outside_text))
-		return fail("an ssh config cannot name %s or %s; use paths without quotes, \\ or $", self, key);
+		return fail("an ssh config cannot name %s or %s; use paths without quotes, \\ or $", runtime, key);
 
 	printf("Host %s.agent-runc\n  User \"%s\"\n", name, user);
 	printf("  ProxyCommand env XDG_STATE_HOME='%s' '%s' sandbox ssh-proxy %s\n", escaped(store, "%", '%'),
-	       escaped(self, "%", '%'), name);
+	       escaped(runtime, "%", '%'), name);
 	printf("  IdentityFile \"%s\"\n%s", escaped(key, "%", '%'), client_settings);
 	return 0;
 }
 
-/* sshd starts each session with an environment of its own making. The first value that it is given wins. */
+/* sshd gives each session a fresh environment, so SetEnv passes ours on. It is reversed, as the first value wins. */
 static const char *set_env_line(struct strings env)
 {
 	struct strings words = { 0 };
@@ -133,8 +143,8 @@ static int run_sshd(struct container *container, const char *public_key)
 	return container_exec(container, &process, &(struct exec_options){ 0 });
 }
 
-/* Our standard error is ssh's, often a terminal, from which the sandbox could read for as long as it liked. */
-static int run_sshd_apart(struct container *container, const char *public_key)
+/* Gives sshd a pipe for its errors. Our standard error is often the user's terminal, which the sandbox could read. */
+static int run_sshd_with_error_pipe(struct container *container, const char *public_key)
 {
 	char errors[ERRORS_SIZE_MAX] = "";
 	int ends[2];
@@ -163,18 +173,20 @@ int sandbox_ssh_proxy(const struct call *call, const char *name, struct strings 
 	struct container container;
 	struct sandbox sandbox;
 	struct bytes public_key;
-	const char *key;
 
 	(void)rest;
 	if (isatty(STDIN_FILENO) || isatty(STDOUT_FILENO))
 		return fail("ssh-proxy is for ssh to run; see \"agent-runc sandbox ssh-config %s\"", name);
-	if (container_seal_self(call->argv) < 0 || sandbox_look_up(&sandbox, name) < 0 || !(key = client_key()) ||
-	    file_read(AT_FDCWD, arena_printf("%s.pub", key), KEY_SIZE_MAX, &public_key) < 0)
+	if (container_seal_self(call->argv) < 0 || sandbox_look_up(&sandbox, name) < 0)
+		return -1;
+
+	const char *key = client_key();
+	if (!key || file_read(AT_FDCWD, arena_printf("%s.pub", key), KEY_SIZE_MAX, &public_key) < 0)
 		return -1;
 	if (!keeping_find_container(&sandbox, &container))
 		return fail("sandbox %s is not running; start it with \"agent-jail --name %s\"", name, name);
 
-	int code = run_sshd_apart(&container, public_key.data);
+	int code = run_sshd_with_error_pipe(&container, public_key.data);
 	container_close(&container);
 	return code;
 }

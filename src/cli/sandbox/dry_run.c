@@ -1,8 +1,8 @@
-#include "cli/sandbox/jail_output.h"
+#include "cli/sandbox/dry_run.h"
 
 #include <stdio.h>
 
-#include "cli/plan_output.h"
+#include "libocispec/table.h"
 #include "linux/mount/options.h"
 #include "policy/rules/mounts.h"
 #include "util/arena.h"
@@ -26,7 +26,7 @@ static const char *const headings[] = {
 	[HIDDEN] = "Hidden:",
 };
 
-static bool is_kernels(const char *path)
+static bool is_kernel_path(const char *path)
 {
 	return path_below(path, "/proc") || path_below(path, "/sys") || streq(path, "/dev") || streq(path, "/dev/pts");
 }
@@ -35,10 +35,10 @@ static void sort_mount(struct strings paths[], const struct jail *jail, const st
 {
 	const char *path = mount->destination;
 
-	if (streq(mount->type, "symlink") || is_kernels(path) || (streq(path, "/") && jail->config.root->readonly))
+	if (streq(mount->type, "symlink") || is_kernel_path(path) || (streq(path, "/") && jail->config.root->readonly))
 		return;
 
-	/* Another covers it, as with --rw /tmp. */
+	/* A later mount on the same path hides this one, as with --rw /tmp. */
 	if (mounts_at(jail->config.mounts, path) != mount)
 		return;
 
@@ -64,10 +64,10 @@ static void print_paths(const struct jail *jail)
 	list_each (mount, jail->config.mounts)
 		sort_mount(paths, jail, mount);
 	list_each (path, jail->config.linux.readonly_paths)
-		if (!is_kernels(*path))
+		if (!is_kernel_path(*path))
 			list_push(&paths[READ_ONLY], *path);
 	list_each (path, jail->config.linux.masked_paths)
-		if (!is_kernels(*path))
+		if (!is_kernel_path(*path))
 			list_push(&paths[HIDDEN], *path);
 	list_push(&paths[HIDDEN], arena_printf("the rest of %s, and all else on the host", jail->home));
 
@@ -116,4 +116,42 @@ void jail_print_command(struct strings command)
 	list_each (word, command)
 		list_push(&words, shell_word(*word));
 	puts(text_printable(strings_join(words, " ")));
+}
+
+static const struct json_field change_fields[] = {
+	JSON_FIELD(policy_change, key, "key"),
+	JSON_FIELD(policy_change, layer, "layer"),
+	JSON_FIELD(policy_change, what, "what"),
+};
+static const struct json_type change_type = JSON_OBJECT(policy_change, change_fields);
+
+struct report {
+	const struct oci_config *config;
+	struct policy_changes changes;
+};
+
+static const struct json_field report_fields[] = {
+	JSON_FIELD_AS(report, config, "config", JSON_POINTER_TO(&oci_config_type)),
+	JSON_FIELD_AS(report, changes, "changes", JSON_LIST_OF(&change_type), .always = true),
+};
+static const struct json_type report_type = JSON_OBJECT(report, report_fields);
+
+static void print_changes(struct policy_changes changes)
+{
+	struct output_rows rows = { 0 };
+
+	list_push(&rows, strings_of("KEY", "ASKED BY", "CHANGE"));
+	list_each (change, changes)
+		list_push(&rows, strings_of(change->key, change->layer, change->what));
+	output_table(rows);
+}
+
+void plan_print(const struct oci_config *config, struct policy_changes changes, enum output_format format)
+{
+	if (format == OUTPUT_JSON)
+		output_json(&report_type, &(struct report){ config, changes }, JSON_PRETTY);
+	else if (changes.count > 0)
+		print_changes(changes);
+	else
+		puts("The policy changes nothing: the config runs as written.");
 }

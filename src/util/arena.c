@@ -13,7 +13,7 @@
 #define obstack_chunk_alloc malloc
 #define obstack_chunk_free free
 
-/* To the address sanitizer a chunk is one allocation, so each of ours is followed by a gap that it watches. */
+/* The address sanitizer sees a chunk as one allocation, so a poisoned gap follows each allocation in the chunk. */
 #ifndef __has_feature
 #define __has_feature(feature) 0 /* NOLINT(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp) */
 #endif

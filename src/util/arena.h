@@ -12,7 +12,7 @@
 
 #define arena_new(type) ((type *)arena_alloc(sizeof(type)))
 
-/* Zeroed, and aligned for any type. */
+/* The memory is zeroed, and aligned for any type. */
 void *arena_alloc(size_t size) __attribute__((malloc, returns_nonnull));
 
 /* The copy is followed by a NUL. */

@@ -3,7 +3,7 @@
 
 #include <stddef.h>
 
-/* In the arena, and followed by a NUL. */
+/* The data is in the arena, and is followed by a NUL. */
 struct bytes {
 	char *data;
 	size_t size;
@@ -14,13 +14,14 @@ struct bytes bytes_from(const char *text);
 
 struct bytes bytes_past_byte_order_mark(struct bytes text);
 
-/* Starts zeroed. */
+/* A zeroed buffer is empty. */
 struct buffer {
 	struct bytes bytes;
 	size_t capacity;
 };
 
-/* Makes room for `size` more bytes, and returns where they go. They are zeros, and not counted yet. */
+/* Makes room for `size` more bytes, and returns where they go. They are zeroed, and the caller adds them to the size.
+ */
 char *buffer_reserve(struct buffer *buffer, size_t size);
 
 void buffer_put(struct buffer *buffer, const void *data, size_t size);

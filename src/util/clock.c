@@ -42,5 +42,7 @@ int clock_timer(clockid_t clock, struct timespec first, struct timespec interval
 	const struct itimerspec times = { .it_value = first, .it_interval = interval };
 
 	cleanup_fd int timer = timerfd_create(clock, TFD_CLOEXEC);
-	return timer < 0 || timerfd_settime(timer, 0, &times, NULL) < 0 ? -1 : take_fd(&timer);
+	if (timer < 0 || timerfd_settime(timer, 0, &times, NULL) < 0)
+		return -1;
+	return take_fd(&timer);
 }

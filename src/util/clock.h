@@ -9,7 +9,7 @@
 /* Now, in nanoseconds since 1970. */
 int64_t clock_now(void);
 
-/* A time that is too far off for that reads as the nearest that is not. */
+/* A time too far from 1970 for 64 bits of nanoseconds is clamped. */
 int64_t clock_nanoseconds(struct timespec time);
 struct timespec clock_timespec(int64_t nanoseconds);
 
@@ -17,7 +17,7 @@ struct timespec clock_timespec(int64_t nanoseconds);
 char *clock_timestamp(void);
 
 /*
- * A descriptor that can be read after `first`, and then each `interval` unless that is zero. Leaves the message to the
- * caller.
+ * Returns a descriptor that becomes readable after `first`, and then each `interval` unless that is zero. Leaves the
+ * message to the caller.
  */
 int clock_timer(clockid_t clock, struct timespec first, struct timespec interval);

@@ -17,7 +17,7 @@ enum {
 static char recorded[FAIL_MESSAGE_MAX];
 static void (*warning_sink)(const char *message);
 
-/* Goes through a copy, since the arguments may include the recorded message. */
+/* The message is built in a copy, since the arguments may include the recorded message. */
 __attribute__((format(printf, 2, 0))) static void record(const char *cause, const char *format, va_list args)
 {
 	int saved = errno;
@@ -47,7 +47,7 @@ void fail_record_errno(const char *format, ...)
 	char cause[CAUSE_ROOM];
 	va_list args;
 
-	/* Engines match Go's spelling of these, which has no capital. */
+	/* Engines match error texts as Go spells them, without the capital letter. */
 	snprintf(cause, sizeof(cause), "%s", strerror(errno));
 	cause[0] = (char)tolower((unsigned char)cause[0]);
 

@@ -1,7 +1,12 @@
 /*
- * The one failure convention: the function that knows the cause records a message and returns -1
- * (or NULL), its callers pass that up, and main prints the message once. Nothing here changes errno,
- * so a caller may still tell one cause from another.
+ * src/util holds one primitive for each job that several subsystems share, and knows nothing of containers. Three
+ * habits run through it. Memory comes from one arena (arena.h). Whatever a sandbox could have written is hostile: a
+ * file (untrusted.h), a program on PATH (program.h), or text on its way to a terminal (text.h). And there is one
+ * failure convention, which this header provides.
+ *
+ * The function that knows the cause records a message and returns -1 (or NULL), its callers pass that up, and main
+ * prints the message once. A function for which "not found" is no failure returns 1, 0 or -1. Nothing here changes
+ * errno, so the direct caller of a thin wrapper around a system call can still read it.
  */
 #pragma once
 
@@ -13,11 +18,11 @@ enum {
 	FAIL_MESSAGE_MAX = 1024
 };
 
-/* Each records a message, replacing the last, and is -1. */
+/* Each records a message, replacing the last one, and evaluates to -1. fail_errno adds the text of errno. */
 #define fail(...) (fail_record(__VA_ARGS__), -1)
 #define fail_errno(...) (fail_record_errno(__VA_ARGS__), -1)
 
-/* Puts "CONTEXT: " before the recorded message, and is -1. */
+/* Puts "CONTEXT: " before the recorded message, and evaluates to -1. */
 #define fail_within(...) (fail_record_context(__VA_ARGS__), -1)
 
 /* The same, for functions that return a pointer. */
@@ -34,7 +39,7 @@ const char *fail_message(void);
 /* Tells the user of something that does not stop the command. */
 void warning(const char *format, ...) PRINTF_LIKE(1);
 
-/* The same for news that is no fault, and no matter for an engine's log. It goes to standard error. */
+/* Tells the user of something that is no fault. A notice goes to standard error, and never to an engine's log. */
 void notice(const char *format, ...) PRINTF_LIKE(1);
 
 /* Sends warnings, already printable, to `sink` in place of standard error. */

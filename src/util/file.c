@@ -34,7 +34,8 @@ int fd_read_sized(int fd, const char *name, size_t expected, size_t limit, struc
 		return too_large(name, limit);
 
 	/* One byte more, so that the read which finds the end needs no larger buffer. */
-	for (buffer_reserve(&got, expected + 1); got.bytes.size <= limit;) {
+	buffer_reserve(&got, expected + 1);
+	while (got.bytes.size <= limit) {
 		char *end = buffer_reserve(&got, 1);
 
 		ssize_t count = TEMP_FAILURE_RETRY(read(fd, end, got.capacity - got.bytes.size));
@@ -107,7 +108,7 @@ int file_replace(int at, const char *path, const void *data, size_t size, mode_t
 	uint32_t unique;
 
 	if (getrandom(&unique, sizeof(unique), GRND_INSECURE) < 0)
-		return fail_errno("name a draft of %s", path);
+		return fail_errno("choose a temporary name for %s", path);
 
 	const char *draft = arena_printf("%s.%08x~", path, unique);
 	cleanup_fd int fd = openat(at, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
@@ -126,7 +127,7 @@ int file_replace(int at, const char *path, const void *data, size_t size, mode_t
 
 int file_open_resolved(int at, const char *path, int flags, uint64_t resolve)
 {
-	/* EAGAIN: a rename or a mount anywhere on the machine raced with a "..". */
+	/* EAGAIN means that a rename or a mount anywhere on the machine raced with a "..". */
 	enum {
 		ATTEMPTS = 128
 	};
@@ -221,7 +222,7 @@ int dir_list(int at, const char *path, struct strings *names)
 		return -1;
 
 	*names = (struct strings){ 0 };
-	for (const struct dirent *entry; (entry = dir_next(dir));)
+	for (const struct dirent *entry = dir_next(dir); entry; entry = dir_next(dir))
 		list_push(names, arena_strdup(entry->d_name));
 	return errno ? fail_errno("list %s", path) : 0;
 }
@@ -241,9 +242,7 @@ int tree_remove(int at, const char *path)
 	if (dir < 0)
 		return fail_errno("open %s", path);
 
-	/*
-	 * Build tools and overlayfs leave directories that their owner cannot write. If this fails, so does the rest.
-	 */
+	/* Build tools and overlayfs leave directories that their owner cannot write. A failed chmod shows up below. */
 	if (faccessat(dir, ".", R_OK | W_OK | X_OK, AT_EACCESS) < 0)
 		(void)chmod(arena_printf("/proc/self/fd/%d", dir), 0700);
 

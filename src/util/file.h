@@ -20,10 +20,10 @@ int file_read_optional(int at, const char *path, size_t limit, struct bytes *con
 /* Reads `fd`, which may be a pipe, to its end. `name` is for messages. */
 int fd_read_all(int fd, const char *name, size_t limit, struct bytes *content);
 
-/* The same, and quicker for a large file whose size is known. */
+/* The same for a file whose size is known, which is quicker, and fails at once if that size is above the limit. */
 int fd_read_sized(int fd, const char *name, size_t expected, size_t limit, struct bytes *content);
 
-/* Leaves the message to the caller, who knows what is being written. */
+/* Writes all of `data`. Leaves the message to the caller, who knows what is being written. */
 int fd_write_all(int fd, const void *data, size_t size);
 
 /* Gives an existing kernel control file its value, in one write. */
@@ -45,12 +45,12 @@ int dir_create(const char *path, mode_t mode);
 /* Opens a directory, creating it if need be, and refuses one that another user owns or can write. */
 int dir_open_private(const char *path);
 
-/* Entries one at a time, without "." and "..". After the last, errno is 0. */
+/* Reads entries one at a time, without "." and "..". When dir_next returns NULL, errno is 0 unless it failed. */
 DIR *dir_open(int at, const char *path);
 const struct dirent *dir_next(DIR *dir);
 
 /* The names in a directory, in no order, without "." and "..". */
 int dir_list(int at, const char *path, struct strings *names);
 
-/* Removes a file or a tree. It follows no link and enters no mount. A missing one is no failure. */
+/* Removes a file or a tree. It follows no link and enters no mount. A missing file is no failure. */
 int tree_remove(int at, const char *path);

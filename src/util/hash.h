@@ -1,4 +1,4 @@
-/* FNV-1a, to name a file after some text. Collisions can be made, so none may do harm. */
+/* FNV-1a, to name a file after some text. Collisions are easy to make, so use it only where one does no harm. */
 #pragma once
 
 #include <stdint.h>

@@ -44,8 +44,11 @@ char *strings_join(struct strings list, const char *separator)
 
 	char *joined = arena_alloc(size);
 	char *end = joined;
-	list_each (item, list)
-		end = stpcpy(item == list.items ? end : stpcpy(end, separator), *item);
+	list_each (item, list) {
+		if (item != list.items)
+			end = stpcpy(end, separator);
+		end = stpcpy(end, *item);
+	}
 	return joined;
 }
 
@@ -82,9 +85,12 @@ struct strings strings_split(const char *text, const char *separators)
 	struct strings pieces = { 0 };
 	char *rest = arena_strdup(text);
 
-	for (const char *piece; (piece = strsep(&rest, separators));)
+	while (rest) {
+		const char *piece = strsep(&rest, separators);
+
 		if (*piece)
 			list_push(&pieces, piece);
+	}
 	return pieces;
 }
 

@@ -48,7 +48,7 @@ struct strings strings_from(const char *const *array);
 bool strings_contain(struct strings list, const char *text);
 char *strings_join(struct strings list, const char *separator);
 
-/* For a message: the first `most`, with commas between them, and how many more there are. */
+/* For a message: the first `most` items, with commas between them, and how many more there are. */
 char *strings_summary(struct strings list, size_t most);
 
 /* Sorts in place, by bytes, and drops repeats. */
@@ -60,7 +60,7 @@ struct strings strings_split(const char *text, const char *separators);
 /* The value of the last NAME=VALUE entry with that name, or NULL. */
 const char *strings_value(struct strings entries, const char *name);
 
-/* A new list, sorted and without repeats. */
+/* A new list of the strings in either, sorted and without repeats. */
 struct strings strings_union(struct strings a, struct strings b);
 
 /* In a sorted list: the index of the first string that is not before `text`, and whether that is `text`. */

@@ -38,7 +38,7 @@ ssize_t message_receive(int socket, void *data, size_t size, int *fd)
 		.msg_iov = &body,
 		.msg_iovlen = 1,
 		.msg_control = &control,
-		/* Without the padding, in which a second descriptor would fit. */
+		/* The padding is left out, because the peer could fit a second descriptor in it. */
 		.msg_controllen = CMSG_LEN(sizeof(int)),
 	};
 

@@ -14,7 +14,7 @@ struct name {
 #constant, constant \
 	}
 
-/* `field` is the config's, for the message. */
+/* `field` names the config's field in the message about an unknown name. */
 int names_find(const struct name *table, const char *field, const char *name, int *value);
 
 /* The values of all `names`, or-ed together. */

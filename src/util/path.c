@@ -25,9 +25,9 @@ char *path_clean(const char *path)
 	struct strings kept = { 0 };
 
 	list_each (name, names) {
-		if (streq(*name, ".."))
-			kept.count -= kept.count > 0;
-		else if (!streq(*name, "."))
+		if (streq(*name, "..") && kept.count)
+			kept.count--;
+		else if (!streq(*name, "..") && !streq(*name, "."))
 			list_push(&kept, *name);
 	}
 	return path_join("/", strings_join(kept, "/"));

@@ -177,6 +177,7 @@ static bool ends_within(pid_t pid, int seconds)
 	return pidfd >= 0 && ppoll(&end, 1, &(struct timespec){ .tv_sec = seconds }, NULL) == 1;
 }
 
+/* The start of what a program has printed, as the end of a one-line message. */
 static const char *quote(int fd)
 {
 	char *text = arena_alloc(QUOTED_MAX + 1);
@@ -186,7 +187,7 @@ static const char *quote(int fd)
 	return arena_printf(": %s", strings_join(strings_split(text, "\r\n"), "; "));
 }
 
-/* Files in place of pipes: neither side can block the other, nor can a daemon left behind block us. */
+/* The streams are files in memory, not pipes, so that neither the program nor a daemon that it leaves can block us. */
 int program_run(const struct program *program, struct bytes *output)
 {
 	int status;

@@ -11,12 +11,12 @@
 struct program {
 	const char *path;      /* given to program_find if it has no slash */
 	struct strings args;   /* with argv[0] */
-	struct strings env;    /* all of it */
+	struct strings env;    /* the whole environment */
 	const char *directory; /* or NULL for ours */
 	struct bytes input;
 	int timeout;       /* seconds, or 0 for none */
-	size_t output_max; /* or 0 for some megabytes */
-	bool inherits;     /* our descriptors that are not close-on-exec */
+	size_t output_max; /* or 0 for 16 MiB */
+	bool inherits;     /* the program gets our descriptors that are not close-on-exec */
 	bool own_session;
 };
 
@@ -29,7 +29,7 @@ int program_run(const struct program *program, struct bytes *output);
 /* Only starts the program, with these as its standard streams. */
 pid_t program_start(const struct program *program, const int stdio[3]);
 
-/* For a forked child that stays on: leaves the session, holds every signal, and closes all but `kept`. */
+/* For a forked child that stays on: leaves the session, blocks every signal, and closes all but `kept`. */
 int program_detach(const int *kept, size_t count);
 
 /* A file in memory that holds `content`, open at its start. Leaves the message to the caller. */

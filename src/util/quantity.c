@@ -18,7 +18,7 @@ const struct unit quantity_bytes[] = {
 	{ 0 },
 };
 
-/* These include Go's, in which containerd's client writes an interval. */
+/* These include Go's units, in which containerd's client writes an interval. */
 const struct unit quantity_seconds[] = {
 	{ "ns", 1e-9 },  { "us", 1e-6 }, { "ms", 1e-3 }, { "s", 1 },
 	{ "m min", 60 }, { "h", 3600 },  { "d", 86400 }, { 0 },
@@ -71,7 +71,7 @@ bool quantity_parse(const char *text, const struct unit *units, double *sum)
 			return true;
 		}
 
-		/* The larger unit comes first, which also bounds the parts. */
+		/* The larger unit comes first, which also bounds the number of parts. */
 		const struct unit *unit = unit_named(units, take(&text, strcspn(text, DIGITS ". ")));
 		if (!unit || (previous && unit->factor >= previous->factor))
 			return false;

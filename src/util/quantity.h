@@ -10,5 +10,5 @@ struct unit {
 
 extern const struct unit quantity_bytes[], quantity_seconds[];
 
-/* The sum of the parts of `text`. Only a lone number may go without a unit, and `units` may be NULL. */
+/* The sum of the parts of `text`. Only a number that stands alone may lack a unit, and `units` may be NULL. */
 bool quantity_parse(const char *text, const struct unit *units, double *sum);

@@ -11,7 +11,8 @@ enum {
 	COMPARED_MAX = 32
 };
 
-/* Insertions and deletions only, so that an abbreviation is nearer to its word than to a short stranger. */
+/* Counts insertions and deletions only, so that an abbreviation is nearer to its word than to an unrelated short one.
+ */
 static size_t edit_distance(const char *a, const char *b)
 {
 	size_t a_length = strnlen(a, COMPARED_MAX), b_length = strnlen(b, COMPARED_MAX);

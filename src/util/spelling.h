@@ -3,5 +3,5 @@
 
 #include "util/list.h"
 
-/* The one of `words` that starts so, or that the fewest edits lead to, whatever the case. NULL if none is near. */
+/* The word that starts with `typed`, or else is the fewest edits away, ignoring case. NULL if none is near. */
 const char *spelling_nearest(const char *typed, struct strings words);

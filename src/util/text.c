@@ -42,7 +42,7 @@ bool text_to_number(const char *text, uint64_t max, uint64_t *number)
 	return true;
 }
 
-/* No locale is loaded for this. */
+/* UTF-8 is decoded by hand, since mbrtowc would need a locale to be loaded. */
 size_t text_character(const char *text, uint32_t *point)
 {
 	static const uint32_t smallest[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
@@ -54,7 +54,9 @@ size_t text_character(const char *text, uint32_t *point)
 	if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
 		return 0;
 
-	size_t length = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
+	size_t length = 2;
+	if (bytes[0] >= 0xe0)
+		length = bytes[0] < 0xf0 ? 3 : 4;
 	*point &= 0x7fU >> length;
 	for (size_t i = 1; i < length; i++) {
 		if ((bytes[i] & 0xc0) != 0x80)

@@ -16,11 +16,11 @@ static inline bool text_empty(const char *text)
 	return !text || !*text;
 }
 
-/* What follows `prefix` in `text`, or NULL if it does not start so. */
+/* What follows `prefix` in `text`, or NULL if `text` does not start with `prefix`. */
 const char *text_after(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 
-/* Some editors begin a file with it. */
+/* Some editors begin a UTF-8 file with this mark. */
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 const char *text_past_byte_order_mark(const char *text);
 

@@ -45,7 +45,7 @@ static char *put_character(char *to, unsigned long point)
 	return to;
 }
 
-/* After a backslash. \u0000 ends the text early, as any NUL does in C. */
+/* Decodes the escape after a backslash. \u0000 ends the text early, as any NUL does in C. */
 static int read_escape(struct reader *reader, char **to)
 {
 	static const char letters[] = "btnfre\"\\", meanings[] = "\b\t\n\f\r\033\"\\";
@@ -95,7 +95,7 @@ static const char *read_string(struct reader *reader)
 	return arena_copy(reader->scratch, (size_t)(to - reader->scratch));
 }
 
-/* A string, or else what comes before one of `ends`. */
+/* Reads a quoted string, or else the bare text before one of `ends`. */
 static const char *read_text(struct reader *reader, const char *ends, const char *expected)
 {
 	const char *start = reader->at;
@@ -146,7 +146,7 @@ static int read_pair(struct reader *reader, struct strings table, int depth)
 	return read_value(reader, key, depth);
 }
 
-/* After the opening bracket of an array, or of an inline table. */
+/* Reads an array or an inline table, from after its opening bracket. */
 static int read_items(struct reader *reader, struct strings key, enum toml_kind kind, int depth)
 {
 	const char *closing = kind == TOML_ARRAY ? "]" : "}";
@@ -179,7 +179,7 @@ static int read_value(struct reader *reader, struct strings key, int depth)
 	return 0;
 }
 
-/* After its first bracket. */
+/* Reads a table's header, from after its first bracket. */
 static int read_header(struct reader *reader, struct strings *table)
 {
 	const char *closing = take(reader, "[") ? "]]" : "]";
@@ -226,7 +226,7 @@ int toml_parse(struct bytes text, struct toml *toml)
 
 	*toml = (struct toml){ 0 };
 	if (strlen(text.data) != text.size)
-		return fail("it has a NUL in it; save it as UTF-8");
+		return fail("the file contains a NUL byte; save it as UTF-8");
 	if (check_line_ends(&reader) == 0 && read_statements(&reader) == 0)
 		return 0;
 	for (const char *at = text.data; at < reader.at; at++)

@@ -1,6 +1,6 @@
 /*
- * Enough of TOML to see what a file sets, and where. It reads all that is valid in 1.0 and 1.1. Whoever owns the file
- * judges the rest: a repeated key or a bad number passes.
+ * Enough of TOML to see what a file sets, and where. It reads all that is valid in 1.0 and 1.1. It is no validator: a
+ * repeated key or a bad number passes, and is left for the program that owns the file to refuse.
  */
 #pragma once
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # What version 0.1.0 stored opens whole. The script "store" made the archive with that version.
-# shellcheck disable=SC2016
+# shellcheck disable=SC2016,SC2034
 load ../review/review
 
 setup() {

@@ -21,7 +21,7 @@ AC_ARG_ENABLE([static-runtime],
   [AS_HELP_STRING([--disable-static-runtime], [link the runtime to shared libraries, which starts slower])],
   [], [enable_static_runtime=yes])
 AS_IF([test "$enable_static_runtime" = yes], [
-  PKG_CHECK_MODULES_STATIC([RUNTIME], [libseccomp libcap libselinux libnl-3.0])
+  PKG_CHECK_MODULES_STATIC([RUNTIME], [libseccomp libcap libselinux libnl-3.0 libmd])
   RUNTIME_LIBS="$RUNTIME_LIBS -lyajl_s"
   RUNTIME_LDFLAGS=$static_ldflags
   dnl Every start copies the program. Packed relocations make it 5% smaller, but an older C library ignores them.
@@ -33,7 +33,7 @@ AS_IF([test "$enable_static_runtime" = yes], [
 #endif])], [RUNTIME_LDFLAGS="$RUNTIME_LDFLAGS -Wl,-z,pack-relative-relocs"])
   LDFLAGS=$saved_LDFLAGS
 ], [
-  PKG_CHECK_MODULES([RUNTIME], [libseccomp libcap libselinux libnl-3.0 yajl])
+  PKG_CHECK_MODULES([RUNTIME], [libseccomp libcap libselinux libnl-3.0 libmd yajl])
   RUNTIME_LDFLAGS=-pie
 ])
 RUNTIME_LIBS="$RUNTIME_LIBS -lm"

@@ -5,14 +5,20 @@
 #include "util/arena.h"
 #include "util/text.h"
 
+/* Every key repeats its header, so limits on the number and total size of keys keep a hostile file's cost linear. */
+enum {
+	SETTINGS_MAX = 1 << 18
+};
+
 struct parser {
 	struct bytes text;
 	size_t at;
-	char *scratch; /* as large as the text */
-	const char *section, *subsection;
+	char *scratch;             /* as large as the text */
+	struct git_setting header; /* what the next setting takes from the latest header */
+	size_t size_of_keys;
 };
 
-/* The end of the text reads as line breaks, and so does CRLF as one. */
+/* Returns the next byte. CRLF reads as one line break, and the end of the text as endless ones. */
 static char next(struct parser *parser)
 {
 	if (parser->at >= parser->text.size)
@@ -25,7 +31,7 @@ static char next(struct parser *parser)
 	return '\n';
 }
 
-/* Not isspace: git leaves out form feeds and vertical tabs. */
+/* Unlike isspace, git does not count form feeds and vertical tabs. */
 static bool is_space(char byte)
 {
 	return byte == ' ' || byte == '\t' || byte == '\r' || byte == '\n';
@@ -59,26 +65,32 @@ static bool read_subsection(struct parser *parser, char byte)
 		parser->scratch[length++] = byte;
 	}
 
-	const char *quoted = arena_copy(parser->scratch, length);
-	parser->subsection = parser->subsection ? arena_printf("%s.%s", parser->subsection, quoted) : quoted;
+	const char *dotted = parser->header.subsection, *quoted = arena_copy(parser->scratch, length);
+	parser->header.subsection = dotted ? arena_printf("%s.%s", dotted, quoted) : quoted;
 	return next(parser) == ']';
 }
 
-/* [section], [section "subsection"], or the old [section.subsection]. */
+/* Reads the rest of [section], [section "subsection"], or the old form [section.subsection]. */
 static bool read_header(struct parser *parser)
 {
-	const size_t start = parser->at;
+	const size_t start = parser->at - 1;
 	size_t length = 0;
-	char byte;
+	char byte = next(parser);
 
-	while (is_name_byte(byte = next(parser)) || byte == '.')
+	for (; is_name_byte(byte) || byte == '.'; byte = next(parser))
 		parser->scratch[length++] = (char)tolower((unsigned char)byte);
+	if (!length)
+		return false;
 
 	char *rest = arena_copy(parser->scratch, length);
-	parser->section = strsep(&rest, ".");
-	parser->subsection = rest;
-	return length > 0 && (byte == ']' || (is_space(byte) && read_subsection(parser, byte))) &&
-	       parser->at - start <= GIT_CONFIG_HEADER_MAX;
+	parser->header.section = strsep(&rest, ".");
+	parser->header.subsection = rest;
+	if (byte != ']' && !(is_space(byte) && read_subsection(parser, byte)))
+		return false;
+
+	parser->header.header_start = start;
+	parser->header.header_end = parser->at;
+	return true;
 }
 
 static const char *read_value(struct parser *parser)
@@ -115,10 +127,11 @@ static const char *read_value(struct parser *parser)
 
 static bool read_setting(struct parser *parser, char byte, struct git_settings *settings)
 {
-	struct git_setting setting = { parser->section, .subsection = parser->subsection, .start = parser->at - 1 };
+	struct git_setting setting = parser->header;
 	size_t length = 0;
 
-	if (!parser->section || !isalpha((unsigned char)byte))
+	setting.start = parser->at - 1;
+	if (!setting.section || !isalpha((unsigned char)byte))
 		return false;
 	for (; is_name_byte(byte); byte = next(parser))
 		parser->scratch[length++] = (char)tolower((unsigned char)byte);
@@ -126,10 +139,13 @@ static bool read_setting(struct parser *parser, char byte, struct git_settings *
 
 	while (byte == ' ' || byte == '\t')
 		byte = next(parser);
-	if (byte != '\n' && (byte != '=' || !(setting.value = read_value(parser))))
+	if (byte == '=')
+		setting.value = read_value(parser);
+	if (byte != '\n' && !setting.value)
 		return false;
 
 	setting.end = parser->at;
+	parser->size_of_keys += setting.header_end - setting.header_start + length;
 	list_push(settings, setting);
 	return true;
 }
@@ -149,17 +165,24 @@ int git_config_parse(struct bytes text, struct git_settings *settings)
 
 	*settings = (struct git_settings){ 0 };
 	if (text.size && memchr(text.data, '\0', text.size))
-		return fail("a git configuration cannot hold a NUL");
+		return fail("a git configuration cannot contain a NUL byte");
 	parser.at = text.size - bytes_past_byte_order_mark(text).size;
 
 	while (parser.at < text.size) {
 		char byte = next(&parser);
+		bool valid = true;
 
 		if (byte == '#' || byte == ';')
 			skip_line(&parser);
-		else if (!is_space(byte) &&
-			 !(byte == '[' ? read_header(&parser) : read_setting(&parser, byte, settings)))
+		else if (byte == '[')
+			valid = read_header(&parser);
+		else if (!is_space(byte))
+			valid = read_setting(&parser, byte, settings);
+
+		if (!valid)
 			return refuse(&parser);
+		if (settings->count > SETTINGS_MAX || parser.size_of_keys > GIT_CONFIG_SIZE_MAX)
+			return fail("a git configuration has too many settings; remove some");
 	}
 	return 0;
 }
@@ -168,7 +191,9 @@ static int compare_texts(const char *a, const char *b)
 {
 	if (a == b)
 		return 0;
-	return a && b ? strcmp(a, b) : (a ? 1 : -1);
+	if (!a || !b)
+		return a ? 1 : -1;
+	return strcmp(a, b);
 }
 
 const char *git_config_value(struct git_settings settings, const char *section, const char *subsection,
@@ -190,19 +215,39 @@ const char *git_setting_key(const struct git_setting *setting)
 	return arena_printf("%s.%s.%s", setting->section, setting->subsection, setting->name);
 }
 
+bool git_setting_is(const struct git_setting *setting, const char *pattern)
+{
+	const char *rest = text_after(pattern, setting->section);
+
+	if (rest)
+		rest = text_after(rest, setting->subsection ? ".*." : ".");
+	return streq(rest, setting->name) || streq(rest, "*");
+}
+
 bool git_setting_is_include(const struct git_setting *setting)
 {
-	return streq(setting->name, "path") && streq(setting->section, setting->subsection ? "includeif" : "include");
+	return git_setting_is(setting, "include.path") || git_setting_is(setting, "includeif.*.path");
+}
+
+int git_setting_compare_sections(const void *a, const void *b)
+{
+	const struct git_setting *first = a, *second = b;
+
+	return compare_texts(first->section, second->section) ?: compare_texts(first->subsection, second->subsection);
+}
+
+int git_setting_compare_keys(const void *a, const void *b)
+{
+	const struct git_setting *first = a, *second = b;
+
+	return git_setting_compare_sections(a, b) ?: compare_texts(first->name, second->name);
 }
 
 int git_setting_compare(const void *a, const void *b)
 {
 	const struct git_setting *first = a, *second = b;
-	int order = compare_texts(first->section, second->section);
 
-	order = order ? order : compare_texts(first->subsection, second->subsection);
-	order = order ? order : compare_texts(first->name, second->name);
-	return order ? order : compare_texts(first->value, second->value);
+	return git_setting_compare_keys(a, b) ?: compare_texts(first->value, second->value);
 }
 
 static const char *quote(const char *text)
@@ -219,28 +264,42 @@ static const char *quote(const char *text)
 	return quoted;
 }
 
+const char *git_setting_spell(const struct git_setting *setting)
+{
+	const char *value = setting->value;
+
+	if (!value)
+		return arena_printf("\t%s\n", setting->name);
+	if (strpbrk(value, " \t\r\n\"\\#;"))
+		value = quote(value);
+	return arena_printf("\t%s = %s\n", setting->name, value);
+}
+
+static const char *spell_header(const struct git_setting *setting)
+{
+	if (!setting->subsection)
+		return arena_printf("[%s]\n", setting->section);
+	return arena_printf("[%s %s]\n", setting->section, quote(setting->subsection));
+}
+
 char *git_config_spell(struct git_settings settings)
 {
 	struct strings lines = { 0 };
 
 	list_each (setting, settings) {
-		const char *subsection = setting->subsection, *value = setting->value;
-
-		if (setting == settings.items || compare_texts(setting->section, setting[-1].section) ||
-		    compare_texts(subsection, setting[-1].subsection))
-			list_push(&lines, arena_printf("[%s%s%s]\n", setting->section, subsection ? " " : "",
-						       subsection ? quote(subsection) : ""));
-		if (value && strpbrk(value, " \t\r\n\"\\#;"))
-			value = quote(value);
-		list_push(&lines, arena_printf("\t%s%s%s\n", setting->name, value ? " = " : "", value ? value : ""));
+		if (setting == settings.items || git_setting_compare_sections(setting, setting - 1))
+			list_push(&lines, spell_header(setting));
+		list_push(&lines, git_setting_spell(setting));
 	}
 	return strings_join(lines, "");
 }
 
 const char *git_config_append(const char *text, const char *lines)
 {
-	bool finished = !*text || (text_ends_with(text, "\n") && !text_ends_with(text, "\\\n") &&
-				   !text_ends_with(text, "\\\r\n"));
+	const bool continued = text_ends_with(text, "\\\n") || text_ends_with(text, "\\\r\n");
+	const bool finished = !*text || (text_ends_with(text, "\n") && !continued);
 
-	return *lines ? arena_printf("%s%s%s", text, finished ? "" : "\n\n", lines) : text;
+	if (!*lines)
+		return text;
+	return arena_printf("%s%s%s", text, finished ? "" : "\n\n", lines);
 }

@@ -1,41 +1,62 @@
 /*
- * Git's configuration files, read as git reads them but without git, which would obey them. Includes are not followed.
+ * Git runs programs that a repository's own files name, and a sandbox can write those files. So this directory reads
+ * git's formats itself, and never runs git. Any input may be hostile: the cost is at most n log n, and what git would
+ * refuse is refused. The parser must see every setting that git sees, since one that it missed would reach the host.
+ *
+ * This header reads and writes configuration files. Includes are not followed.
  */
 #pragma once
 
 #include "util/file.h"
 
 enum {
-	GIT_CONFIG_SIZE_MAX = 1 << 20,
-	GIT_CONFIG_HEADER_MAX = 512,
+	GIT_CONFIG_SIZE_MAX = 16 << 20
 };
 
 struct git_setting {
-	const char *section, *name; /* in lower case */
-	const char *subsection;     /* or NULL */
-	const char *value;          /* NULL for a bare name, which means true */
-	size_t start, end;          /* the bytes that spell the name and the value, and end their line */
+	const char *section, *name;      /* in lower case */
+	const char *subsection;          /* or NULL */
+	const char *value;               /* NULL for a bare name, which means true */
+	size_t start, end;               /* in the text: from the name to past the end of the line */
+	size_t header_start, header_end; /* in the text: the section's header, with its brackets */
 };
 struct git_settings LIST(struct git_setting);
 
-/* Fails, naming the line, for all that git refuses, and for a NUL, a long header, or a setting outside any. */
+/* Fails for all that git refuses, and for a NUL, a setting outside any section, or over 262,144 settings. */
 int git_config_parse(struct bytes text, struct git_settings *settings);
 
 /* The last value of a key, or NULL. */
 const char *git_config_value(struct git_settings settings, const char *section, const char *subsection,
 			     const char *name);
 
-/* As "git config" spells it. */
+/* The key as "git config --list" prints it. */
 const char *git_setting_key(const struct git_setting *setting);
 
-/* Whether it is include.path or includeIf.CONDITION.path. */
+/* Whether the key matches a pattern in lower case, such as "core.bare", "remote.*.url" or "pager.*". */
+bool git_setting_is(const struct git_setting *setting, const char *pattern);
+
+/* Whether the key is include.path or includeIf.CONDITION.path. */
 bool git_setting_is_include(const struct git_setting *setting);
 
-/* An order in which only settings with the same key and value are equal, for qsort and bsearch. */
+/* Orders for qsort and bsearch: by section and subsection, by the whole key, and by the key and the value. */
+int git_setting_compare_sections(const void *a, const void *b);
+int git_setting_compare_keys(const void *a, const void *b);
 int git_setting_compare(const void *a, const void *b);
 
-/* Whole lines that give these settings. */
+/* The line for one setting, without a header. */
+const char *git_setting_spell(const struct git_setting *setting);
+
+/* The lines for these settings, with their headers. */
 char *git_config_spell(struct git_settings settings);
 
-/* `text` and then `lines`, which an unfinished last line of it cannot swallow. */
+/* Returns `text` and then `lines`. An unfinished last line of `text` is ended first. */
 const char *git_config_append(const char *text, const char *lines);
+
+/* The files that git may run or obey because of a configuration. The paths are as they are written there. */
+struct git_named_files {
+	struct strings hook_directories;
+	struct strings programs; /* each word of a command that looks like the path of a file */
+	struct strings includes;
+};
+
+struct git_named_files git_config_named_files(struct git_settings settings);

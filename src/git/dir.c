@@ -2,15 +2,27 @@
 
 #include <limits.h>
 
-#include "guard/plain.h"
+#include "util/cleanup.h"
 #include "util/path.h"
 #include "util/text.h"
+#include "util/untrusted.h"
 
 const char *const git_dir_trusted[] = { "hooks", "config.worktree", "commondir", NULL };
 
+/* Returns S_IFDIR, S_IFLNK or the like, or 0 if nothing can be seen at `path` without following a link. */
+static mode_t type_of(const char *path)
+{
+	struct stat status;
+
+	cleanup_fd int fd = untrusted_open(AT_FDCWD, path, O_PATH | O_NOFOLLOW);
+	if (fd < 0 || fstat(fd, &status) < 0)
+		return 0;
+	return status.st_mode & S_IFMT;
+}
+
 static bool has(const char *directory, const char *name)
 {
-	return plain_type(path_join(directory, name)) != 0;
+	return type_of(path_join(directory, name)) != 0;
 }
 
 bool git_dir_is_one(const char *directory)
@@ -23,7 +35,7 @@ const char *git_dir_read_line(const char *file, const char *prefix)
 {
 	struct bytes text;
 
-	if (plain_read(file, PATH_MAX, &text) < 0)
+	if (untrusted_read(AT_FDCWD, file, PATH_MAX, &text) <= 0)
 		return NULL;
 	while (text.size && (text.data[text.size - 1] == '\n' || text.data[text.size - 1] == '\r'))
 		text.data[--text.size] = '\0';
@@ -55,7 +67,7 @@ const char *git_dir_back_pointer(const char *git_dir)
 const char *git_dir_of(const char *working_tree)
 {
 	const char *dot_git = path_join(working_tree, ".git");
-	mode_t type = plain_type(dot_git);
+	mode_t type = type_of(dot_git);
 
 	if (type == S_IFLNK)
 		return path_real(dot_git);
@@ -83,7 +95,7 @@ struct git_settings git_dir_settings(const char *git_dir)
 	struct git_settings settings;
 	struct bytes text;
 
-	if (plain_read(path_join(git_dir, "config"), GIT_CONFIG_SIZE_MAX, &text) < 0 ||
+	if (untrusted_read(AT_FDCWD, path_join(git_dir, "config"), GIT_CONFIG_SIZE_MAX, &text) <= 0 ||
 	    git_config_parse(text, &settings) < 0)
 		return (struct git_settings){ 0 };
 	return settings;

@@ -1,43 +1,280 @@
 #include "git/logins.h"
 
-#include "git/config.h"
+#include <ctype.h>
+#include <strings.h>
+
 #include "util/arena.h"
 #include "util/text.h"
 
-/* A token may stand in place of the user's name, so that goes too. Under ssh it is only a name. */
-static const char *without_user(const char *url)
+#define BLANKS " \t\r\n"
+
+/* No shorter comment can hold a login. */
+enum {
+	COMMENT_LENGTH_MIN = sizeof("#pass=")
+};
+
+/* One pass both finds logins and hides them, so that the two can never disagree. */
+struct search {
+	struct strings hidden; /* sorted */
+	struct strings found;
+};
+
+/* A setting or a query parameter is a login if its name contains one of these. */
+static const char *const secret_words[] = { "token",  "passw",   "passphrase", "secret",     "cookie",
+					    "apikey", "api-key", "api_key",    "extraheader" };
+
+/* Further names of query parameters, which are too short or too common to look for in the names of settings. */
+static const char *const parameter_words[] = { "auth", "key", "sig", "pass", "pwd", "credential", "jwt" };
+
+/* A value is a login if it contains one of these, as an alias that calls curl may. */
+static const char *const secret_phrases[] = { "authorization:", "token:",      "cookie:",  "token=",
+					      "password=",      "secret=",     "api_key=", "sshpass ",
+					      "ghp_",           "github_pat_", "glpat-" };
+
+static const char *const no_secrets[] = { "", "true", "false", "yes", "no", "on", "off", "0", "1" };
+
+#define contains_any(text, words) contains_one_of(text, words, array_count(words))
+
+static bool contains_one_of(const char *text, const char *const *words, size_t count)
 {
-	const char *host = url ? text_after(url, "https://") : NULL;
+	for (size_t i = 0; i < count; i++)
+		if (strcasestr(text, words[i]))
+			return true;
+	return false;
+}
 
-	if (!host && !(url && (host = text_after(url, "http://"))))
-		return url;
+/* Records a login, and returns whether it is to be hidden. */
+static bool note(struct search *search, const char *login)
+{
+	list_push(&search->found, login);
+	return strings_sorted_contain(search->hidden, login);
+}
 
-	const char *at = memrchr(host, '@', strcspn(host, "/"));
-	return at ? arena_printf("%.*s%s", (int)(host - url), url, at + 1) : url;
+/* Returns the "@" that ends the user and password at the start of `address`, or NULL. */
+static char *end_of_user(char *address)
+{
+	const size_t length = strcspn(address, "/");
+	char *at = memrchr(address, '@', length);
+	const char *colon = memchr(address, ':', length);
+
+	if (at || !colon || *address == '[')
+		return at;
+
+	/* If no port follows the colon, then a password does, with a slash in it that nobody escaped. */
+	const bool has_port = colon + 1 + strspn(colon + 1, "0123456789") == address + length;
+	return has_port ? NULL : strchr(address, '@');
+}
+
+/* A token may stand in place of the user's name, so the name is hidden too, except under ssh. */
+static void hide_user(struct search *search, char *address, bool is_ssh)
+{
+	char *at = end_of_user(address);
+	if (!at)
+		return;
+
+	char *start = is_ssh ? memchr(address, ':', (size_t)(at - address)) : address;
+	if (!start || !note(search, arena_copy(start, (size_t)(at - start))))
+		return;
+
+	const char *rest = is_ssh ? at : at + 1;
+	memmove(start, rest, strlen(rest) + 1);
+}
+
+static void hide_parameters(struct search *search, char *address)
+{
+	char *end = strchr(address, '?');
+	char separator = '?';
+
+	if (!end)
+		return;
+	for (char *rest = arena_strdup(end + 1); rest;) {
+		const char *parameter = strsep(&rest, "&");
+		const size_t length = strcspn(parameter, "=");
+		const char *name = arena_copy(parameter, length);
+		const bool is_login =
+			parameter[length] && (contains_any(name, secret_words) || contains_any(name, parameter_words));
+
+		if (is_login && note(search, parameter))
+			continue;
+		*end++ = separator;
+		end = stpcpy(end, parameter);
+		separator = '&';
+	}
+	*end = '\0';
+}
+
+static bool is_ssh_scheme(const char *text, const char *end)
+{
+	const char *start = end;
+
+	while (start > text && (isalnum((unsigned char)start[-1]) || start[-1] == '+'))
+		start--;
+	return strcasestr(arena_copy(start, (size_t)(end - start)), "ssh");
+}
+
+/* Handles every URL in `text`. A URL ends at a blank, or where the next one begins. */
+static const char *hide_in_urls(struct search *search, const char *text)
+{
+	const char *marker = text ? strstr(text, "://") : NULL;
+	struct buffer shown = { 0 };
+
+	if (!marker || !strpbrk(marker, "@?"))
+		return text;
+	while (marker) {
+		const char *start = marker + strlen("://"), *next = strstr(start, "://"), *end = start;
+
+		while (*end && end != next && !strchr(BLANKS, *end))
+			end++;
+
+		char *address = arena_copy(start, (size_t)(end - start));
+		hide_user(search, address, is_ssh_scheme(text, marker));
+		hide_parameters(search, address);
+		buffer_put(&shown, text, (size_t)(start - text));
+		buffer_put(&shown, address, strlen(address));
+		text = end;
+		marker = next;
+	}
+	buffer_put(&shown, text, strlen(text));
+	return shown.bytes.data;
+}
+
+/* A proxy needs no scheme, and neither does user:password@host:path. */
+static const char *hide_in_bare_address(struct search *search, const char *name, const char *value)
+{
+	const char *at = strrchr(value, '@');
+	const bool is_proxy = streq(name, "proxy");
+	const bool is_url = text_ends_with(name, "url") || text_ends_with(name, "insteadof");
+
+	if (!at || strstr(value, "://") || !(is_proxy || (is_url && strpbrk(at, ":/"))))
+		return value;
+
+	char *address = arena_strdup(value);
+	hide_user(search, address, !is_proxy);
+	return address;
+}
+
+static bool is_secret_name(const char *name)
+{
+	return contains_any(name, secret_words) || (text_ends_with(name, "pass") && !streq(name, "askpass"));
 }
 
 static bool is_login(const struct git_setting *setting)
 {
-	return (streq(setting->section, "http") && streq(setting->name, "extraheader")) ||
-	       (streq(setting->section, "credential") && streq(setting->name, "helper"));
+	array_each (word, no_secrets)
+		if (strcasecmp(setting->value, *word) == 0)
+			return false;
+
+	if (contains_any(setting->value, secret_phrases))
+		return true;
+	if (streq(setting->section, "credential") &&
+	    (streq(setting->name, "helper") || streq(setting->name, "username")))
+		return true;
+
+	/* People choose the names of aliases freely. */
+	return !streq(setting->section, "alias") && is_secret_name(setting->name);
 }
 
-const char *git_without_logins(const char *text)
+static bool hide_in_setting(struct search *search, struct git_setting *setting)
 {
-	struct git_settings settings, kept = { 0 };
-	bool changed = false;
+	const char *value = setting->value;
 
-	if (git_config_parse(bytes_from(text), &settings) < 0)
-		return text;
+	setting->subsection = hide_in_urls(search, setting->subsection);
+	if (!value)
+		return true;
+
+	/* The phrases are looked for outside the logins of URLs, which are cut out by themselves. */
+	struct search own = { 0 };
+	struct git_setting bare = *setting;
+	hide_in_bare_address(&own, setting->name, hide_in_urls(&own, value));
+	own.hidden = strings_union(own.found, own.hidden);
+	if (own.hidden.count)
+		bare.value = hide_in_bare_address(&own, setting->name, hide_in_urls(&own, value));
+
+	setting->value = hide_in_bare_address(search, setting->name, hide_in_urls(search, value));
+	return !is_login(&bare) || !note(search, arena_printf("%s=%s", setting->name, bare.value));
+}
+
+/* A comment is a login if it has a secret's name, or a helper's, before an "=" or a ":". */
+static void search_comment(struct search *search, const char *comment)
+{
+	const size_t length = strcspn(comment, "=:");
+	char *name = arena_copy(comment, length);
+
+	for (size_t i = length; i > 0 && strchr(BLANKS, name[i - 1]); i--)
+		name[i - 1] = '\0';
+	for (char *byte = name; *byte; byte++)
+		*byte = (char)tolower((unsigned char)*byte);
+
+	const bool is_proxy = text_ends_with(name, "proxy") && strchr(comment, '@');
+	if (contains_any(comment, secret_phrases) ||
+	    (comment[length] && (is_proxy || is_secret_name(name) || text_ends_with(name, "helper"))))
+		note(search, comment);
+}
+
+struct strings git_logins_of(const char *text, struct git_settings settings)
+{
+	struct search search = { 0 };
 
 	list_each (setting, settings) {
-		struct git_setting bare = *setting;
+		struct git_setting copy = *setting;
 
-		bare.subsection = without_user(setting->subsection);
-		bare.value = without_user(setting->value);
-		changed |= is_login(setting) || bare.subsection != setting->subsection || bare.value != setting->value;
-		if (!is_login(setting))
-			list_push(&kept, bare);
+		hide_in_setting(&search, &copy);
 	}
-	return changed ? git_config_spell(kept) : text;
+
+	/* Comments, and the headers of empty sections, are in no setting. */
+	hide_in_urls(&search, text);
+	for (const char *comment = strpbrk(text, "#;"); comment;) {
+		const char *end = strchrnul(comment, '\n');
+
+		if (end - comment >= COMMENT_LENGTH_MIN)
+			search_comment(&search, arena_copy(comment, (size_t)(end - comment)));
+		comment = strpbrk(end, "#;");
+	}
+	strings_sort_unique(&search.found);
+	return search.found;
+}
+
+bool git_setting_hide_logins(struct git_setting *setting, struct strings logins)
+{
+	return !logins.count || hide_in_setting(&(struct search){ .hidden = logins }, setting);
+}
+
+bool git_setting_has_login(const struct git_setting *setting)
+{
+	struct git_setting copy = *setting;
+	struct search search = { 0 };
+
+	hide_in_setting(&search, &copy);
+	return search.found.count > 0;
+}
+
+static bool have_any_in_common(struct strings some, struct strings sorted)
+{
+	list_each (item, some)
+		if (strings_sorted_contain(sorted, *item))
+			return true;
+	return false;
+}
+
+const char *git_without_logins(const char *text, const char *real)
+{
+	struct git_settings settings, shown = { 0 };
+
+	if (git_config_parse(bytes_from(real), &settings) < 0)
+		return NULL;
+
+	const struct strings logins = git_logins_of(real, settings);
+	struct strings own = logins;
+	if (!streq(text, real)) {
+		if (git_config_parse(bytes_from(text), &settings) < 0)
+			return NULL;
+		own = git_logins_of(text, settings);
+	}
+	if (!have_any_in_common(own, logins))
+		return text;
+
+	list_each (setting, settings)
+		if (git_setting_hide_logins(setting, logins))
+			list_push(&shown, *setting);
+	return git_config_spell(shown);
 }

@@ -51,9 +51,6 @@ static uint64_t digest_with(struct bytes content, enum git_hash_size hash_size)
 	for (const char *entry = index.rest.data; git_index_next(&index); entry = index.rest.data) {
 		const char *flags = entry + HASH_AT + hash_size;
 
-		/* The flags end with the path's length. If they do not, the hashes have the other size. */
-		if ((unsigned char)flags[1] != (unsigned char)index.length)
-			return 0;
 		digest = hash_bytes(digest, entry + MODE_AT, sizeof(uint32_t));
 		digest = hash_bytes(digest, entry + HASH_AT, hash_size + (flags[0] & FLAG_EXTENDED ? 4U : 2U));
 		digest = hash_text(digest, index.path);

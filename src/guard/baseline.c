@@ -140,7 +140,7 @@ static int make_copies(const struct baseline *baseline, int runs, const char *la
 	list_each (config, guards->git_configs) {
 		const char *text = json_map_get(baseline->configs, config->key);
 
-		if (make_copy(copies, config, text ? git_without_logins(text) : NULL, 0666, label) < 0)
+		if (make_copy(copies, config, text ? git_without_logins(text, text) : NULL, 0666, label) < 0)
 			return -1;
 	}
 	list_each (exclude, guards->git_excludes) {

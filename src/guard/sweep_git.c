@@ -15,11 +15,24 @@ enum {
 	KEYS_TOLD_MAX = 5
 };
 
-/* Returns why the text in `file` cannot stand as it is, or NULL. merge->text is always fit for the host. */
+static bool is_own_working_tree(const void *git_dir, const char *value)
+{
+	const char *tree = path_real(git_path_from(git_dir, value));
+
+	return tree && streq(git_dir_pointed_at(path_join(tree, ".git")), git_dir);
+}
+
+/* Returns why the text in `file` cannot stand as it is, or NULL. merge->new_real is always fit for the host. */
 static const char *judge(struct git_merge *merge, const char *file)
 {
-	merge->text = merge->onto;
-	if (plain_read(file, GIT_CONFIG_SIZE_MAX, &merge->after) < 0 || git_merge(merge) < 0)
+	struct bytes after;
+
+	merge->new_real = merge->held = merge->real;
+	merge->is_working_tree = is_own_working_tree;
+	if (plain_read(file, GIT_CONFIG_SIZE_MAX, &after) < 0 || strlen(after.data) != after.size)
+		return "it cannot be read as a git configuration";
+	merge->after = after.data;
+	if (git_merge(merge) < 0)
 		return "it cannot be read as a git configuration";
 	if (!merge->refused.count)
 		return NULL;
@@ -61,7 +74,8 @@ static int update_config(const char *path, const char *text)
 static void check_config(struct sweep *sweep, const char *path)
 {
 	const char *before = json_map_get(sweep->baseline->configs, path);
-	struct git_merge merge = { path_parent(path), before, .onto = before ? before : "" };
+	struct git_merge merge = { before ?: "", .real = before ?: "", .nested = !before,
+				   .context = path_parent(path) };
 
 	if (!plain_type(path) || baseline_covers(sweep->baseline, path))
 		return;
@@ -69,7 +83,7 @@ static void check_config(struct sweep *sweep, const char *path)
 	const char *reason = judge(&merge, path);
 	if (!reason && !plain_is_lone_file(path))
 		reason = "it has a second name";
-	if (reason && sweep_set_aside(sweep, path, path, reason) == 0 && create_config(path, merge.text) < 0)
+	if (reason && sweep_set_aside(sweep, path, path, reason) == 0 && create_config(path, merge.new_real) < 0)
 		sweep_note_failure(sweep);
 }
 
@@ -84,10 +98,10 @@ static void take_copy(struct sweep *sweep, const struct json_pair *config)
 	if (!before || !copy || !plain_type(copy) || plain_read(config->key, GIT_CONFIG_SIZE_MAX, &current) < 0)
 		return;
 
-	struct git_merge merge = { path_parent(config->key),
-				   git_config_append(git_without_logins(before), config->value), .onto = current.data };
+	struct git_merge merge = { git_config_append(git_without_logins(before, before) ?: "", config->value),
+				   .real = current.data };
 	const char *reason = judge(&merge, copy);
-	if (!streq(merge.text, current.data) && update_config(config->key, merge.text) < 0)
+	if (!streq(merge.new_real, current.data) && update_config(config->key, merge.new_real) < 0)
 		reason = arena_strdup(fail_message());
 	if (reason)
 		(void)sweep_set_aside(sweep, copy, config->key, reason);

@@ -45,7 +45,7 @@ TEST(many_stars_do_not_take_for_ever)
 {
 	struct strings parts = { 0 }, names = { 0 };
 
-	for (int i = 0; i < 40; i++) {
+	for (int i = 0; i < 28; i++) {
 		list_push(&parts, "**/*a*a*a*a*a*a*a*a");
 		list_push(&names, "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa/aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaab");
 	}

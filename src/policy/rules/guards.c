@@ -2,8 +2,8 @@
 #include "git/config.h"
 #include "git/logins.h"
 #include "guard/baseline.h"
-#include "guard/trees.h"
 #include "guard/plain.h"
+#include "guard/trees.h"
 #include "policy/rules/guard_plan.h"
 #include "policy/rules/mounts.h"
 #include "util/arena.h"
@@ -77,7 +77,8 @@ static bool holds_login(const char *config)
 {
 	struct bytes text;
 
-	return plain_read(config, GIT_CONFIG_SIZE_MAX, &text) == 0 && git_without_logins(text.data) != text.data;
+	return plain_read(config, GIT_CONFIG_SIZE_MAX, &text) == 0 &&
+	       git_without_logins(text.data, text.data) != text.data;
 }
 
 /* Nor does git's configuration need a copy then, unless we have something to add to it or to leave out. */

@@ -61,19 +61,21 @@ static void look_for_git(const struct tree *tree, const char *path, struct place
 /* What daily work changes there, such as a branch's upstream, runs nothing. */
 static bool is_harmless_config(const struct tree *tree, const struct change *change)
 {
-	struct git_merge merge = { .git_dir = path_parent(path_join(tree->path, change->path)), .onto = "" };
-	struct bytes before;
+	struct git_merge merge = { .before = "", .real = "", .held = "", .nested = !change->real.mode };
+	struct bytes before, after;
 
 	if (!S_ISREG(change->kept.mode) ||
-	    untrusted_read(tree->upper, change->path, GIT_CONFIG_SIZE_MAX, &merge.after) <= 0)
+	    untrusted_read(tree->upper, change->path, GIT_CONFIG_SIZE_MAX, &after) <= 0 ||
+	    strlen(after.data) != after.size)
 		return false;
+	merge.after = after.data;
 	if (change->real.mode) {
 		if (!S_ISREG(change->real.mode) ||
 		    untrusted_read(tree->real, change->path, GIT_CONFIG_SIZE_MAX, &before) <= 0)
 			return false;
-		merge.before = merge.onto = before.data;
+		merge.before = merge.real = merge.held = before.data;
 	}
-	return git_merge(&merge) == 0 && !merge.refused.count;
+	return git_merge(&merge) == 0 && streq(merge.new_real, merge.after);
 }
 
 static bool steers_git(const struct judge *judge, const struct change *change, const struct place *own)

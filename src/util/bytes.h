@@ -20,8 +20,7 @@ struct buffer {
 	size_t capacity;
 };
 
-/* Makes room for `size` more bytes, and returns where they go. They are zeroed, and the caller adds them to the size.
- */
+/* Makes zeroed room for `size` more bytes, and returns where they go. The caller adds them to the size. */
 char *buffer_reserve(struct buffer *buffer, size_t size);
 
 void buffer_put(struct buffer *buffer, const void *data, size_t size);

@@ -4,27 +4,33 @@
 
 #include "cli/sandbox/verbs.h"
 #include "policy/host/kept.h"
+#include "util/look.h"
 #include "util/path.h"
 #include "util/spelling.h"
 #include "util/text.h"
 
-struct strings sandbox_directories(void)
+int sandbox_directories(struct strings *directories)
 {
-	struct strings stores = kept_paths_everywhere(SANDBOXES), directories = { 0 }, names;
+	struct strings stores = kept_paths_everywhere(SANDBOXES), names;
 
-	list_each (store, stores)
-		if (dir_list(AT_FDCWD, *store, &names) == 0)
-			list_each (name, names)
-				list_push(&directories, path_join(*store, *name));
-	strings_sort_unique(&directories);
-	return directories;
+	*directories = (struct strings){ 0 };
+	list_each (store, stores) {
+		if (look_list(AT_FDCWD, *store, &names) < 0)
+			return -1;
+		list_each (name, names)
+			list_push(directories, path_join(*store, *name));
+	}
+	strings_sort_unique(directories);
+	return 0;
 }
 
 const char *sandbox_locate(const char *name)
 {
-	struct strings directories = sandbox_directories(), names = { 0 }, found = { 0 };
-	const char *path = strchr(name, '/') ? path_real(name) : NULL;
+	struct strings directories, names = { 0 }, found = { 0 };
+	const char *path = NULL;
 
+	if (sandbox_directories(&directories) < 0 || (strchr(name, '/') && look_real(name, &path) < 0))
+		return NULL;
 	list_each (directory, directories) {
 		list_push(&names, path_name(*directory));
 		if (streq(path_name(*directory), name) || (path && streq(*directory, path)))

@@ -75,12 +75,14 @@ static void print_rows(struct rows rows)
 int sandbox_list(const struct call *call, const char *name, struct strings rest)
 {
 	const struct sandbox_options *options = call->options;
-	struct strings directories = sandbox_directories();
+	struct strings directories;
 	struct rows rows = { 0 };
 	struct sandbox sandbox;
 
 	(void)name;
 	(void)rest;
+	if (sandbox_directories(&directories) < 0)
+		return -1;
 	owner_override_modes();
 	list_each (directory, directories) {
 		int found = sandbox_open_optional(&sandbox, *directory);

@@ -14,7 +14,7 @@ struct sandbox_options {
 typedef int sandbox_verb(const struct call *call, const char *name, struct strings rest);
 
 /* sandbox_find.c */
-struct strings sandbox_directories(void);
+int sandbox_directories(struct strings *directories);
 const char *sandbox_locate(const char *name);
 
 /* Reads the record of the sandbox with that name, and leaves it closed. */

@@ -59,6 +59,8 @@ static int check_mount(const struct oci_mount *mount, const struct namespaces *n
 		return fail("it has no type");
 	if (streq(mount->type, MOUNT_TYPE_STATE) && (text_empty(mount->source) || strpbrk(mount->source, "/.")))
 		return fail("the source of a \"state\" mount must be a name without slashes or dots");
+	if (mount_options_check(mount) < 0)
+		return -1;
 
 	if (!(options.traits & MOUNT_IDMAP))
 		return 0;

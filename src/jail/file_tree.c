@@ -1,7 +1,6 @@
 #include "jail/file_tree.h"
 
-#include <inttypes.h>
-
+#include "linux/mount/options.h"
 #include "policy/rules/mounts.h"
 #include "util/arena.h"
 #include "util/path.h"
@@ -14,9 +13,9 @@ void file_tree_add(struct jail *jail, const char *path, const char *type, const 
 
 static struct strings scratch_options(const struct jail *jail, struct strings extra)
 {
-	struct strings options =
-		strings_of("nosuid", "nodev", arena_printf("size=%" PRIu64, jail->policy.scratch_size.number));
+	struct strings options = strings_of("nosuid", "nodev");
 
+	list_append(&options, mount_tmpfs_caps(jail->policy.scratch_size.number));
 	list_append(&options, extra);
 	return options;
 }

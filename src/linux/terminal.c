@@ -30,7 +30,9 @@ int terminal_open(int root, const struct oci_process *process, int *peer)
 	if (master < 0)
 		return -1;
 
-	*peer = unlockpt(master) < 0 ? -1 : ioctl(master, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC);
+	if (unlockpt(master) < 0)
+		return fail_errno("unlock a terminal");
+	*peer = ioctl(master, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC);
 	if (*peer < 0 || fchown(*peer, process->user.uid, (gid_t)-1) < 0)
 		return fail_errno("open a terminal for user %u", process->user.uid);
 
@@ -53,16 +55,18 @@ int terminal_bind_console(const struct root *root, int peer)
 	if (mknodat(dev, "console", S_IFREG, 0) < 0 && errno != EEXIST)
 		return fail_errno("create /dev/console");
 
-	/* Onto that very entry. Through a link it could land on a file in /proc. */
+	/* A link at /dev/console is covered and not followed, since it could lead to a file in /proc. */
 	cleanup_fd int target = openat(dev, "console", O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	cleanup_fd int mount = target < 0 ? -1 : mount_clone(peer, false);
-	return mount < 0 || mount_attach(mount, target) < 0 ? fail_errno("bind /dev/console") : 0;
+	if (mount < 0 || mount_attach(mount, target) < 0)
+		return fail_errno("bind /dev/console");
+	return 0;
 }
 
 int terminal_attach(int peer, unsigned streams)
 {
 	if (ioctl(peer, TIOCSCTTY, 0) < 0)
-		return fail_errno("take the terminal");
+		return fail_errno("set the controlling terminal");
 
 	for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
 		if ((streams & 1U << stream) && dup2(peer, stream) < 0)

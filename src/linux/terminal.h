@@ -1,4 +1,7 @@
-/* A container's pseudo-terminal, taken from its own devpts and never through a path it can shape (CVE-2025-52565). */
+/*
+ * A container's pseudo-terminal. It comes from the container's own devpts, and is never opened through a path that the
+ * container could redirect (CVE-2025-52565).
+ */
 #pragma once
 
 #include "libocispec/process.h"

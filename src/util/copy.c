@@ -135,6 +135,8 @@ static int copy_entry(int from, int to, const char *name, int depth)
 	/* EINVAL means that the owner has no id in this user namespace, so the copy stays ours. */
 	if (fchownat(to, name, status.st_uid, status.st_gid, AT_SYMLINK_NOFOLLOW) < 0 && errno != EINVAL)
 		return -1;
+	if (utimensat(to, name, (struct timespec[]){ status.st_atim, status.st_mtim }, AT_SYMLINK_NOFOLLOW) < 0)
+		return -1;
 	if (S_ISLNK(status.st_mode))
 		return 0;
 	return fchmodat(to, name, status.st_mode & ALLPERMS, 0);

@@ -6,7 +6,7 @@
 /* Copies between two open files, of which `to` is empty. Leaves the message to the caller. */
 int copy_content(int from, int to);
 
-/* Copies all that the directory `from` holds into `to`, with owners and modes. No link is followed. */
+/* Copies all that the directory `from` holds into `to`, with owners, modes and times. No link is followed. */
 int copy_tree(int from, int to);
 
 /* Whether two open files of the same size hold the same bytes. False if either cannot be read. */

@@ -158,6 +158,81 @@ make_tree() {
 	assert_output $'3\npts/ptmx'
 }
 
+@test "in a user namespace a device may have another path than on the host" {
+	use_user_namespace
+	edit_config '.linux.devices = [{path: "/dev/other", type: "c", major: 1, minor: 5}]'
+	inside 'head -c 3 /dev/other | wc -c'
+	assert_output 3
+
+	edit_config '.linux.devices[0].minor = 999'
+	run oci run "$ID"
+	assert_refused /dev/other 1:999
+}
+
+@test "an option may be as long as the kernel allows, but cannot pose as two" {
+	local layer layers=
+	for name in a b c d; do
+		layer=$BUNDLE/$(printf "$name%.0s" {1..100})
+		mkdir "$layer" && touch "$layer/$name"
+		layers+=${layers:+:}$layer
+	done
+	add_mount '{destination: "/data", type: "overlay", source: "overlay", options: ["ro", "noexec", $lower]}' \
+		--arg lower "lowerdir=$layers"
+	inside "echo \$(ls /data); grep -c ' /data ' /proc/self/mountinfo; $(flags_of /data)"
+	assert_output $'a b c d\n1\nro,noexec,relatime'
+
+	cp config.json good.json
+	# shellcheck disable=SC2034
+	local -A refusals=(
+		['.mounts[-1].options[-1] += ",xino=off"']='comma'
+		['.mounts[-1].options[-1] += "/." * 40000']='the kernel takes at most'
+	)
+	assert_each_refused refusals
+}
+
+@test "copy-symlink copies a source that is a link, and binds any other" {
+	echo text >file
+	ln -s /www/index.html link
+	bind link /new/link bind copy-symlink
+	bind file /file bind copy-symlink
+	for _ in first again; do
+		inside 'readlink /new/link; cat /new/link /file'
+		assert_output $'/www/index.html\ninside\ntext'
+	done
+
+	ln -sfn /other link
+	run oci run "$ID"
+	assert_refused /new/link 'File exists'
+}
+
+@test "src-nofollow binds a link itself, and dest-nofollow covers one" {
+	echo text >file
+	ln -s file link
+	ln -s www/index.html rootfs/covered
+	bind link /followed bind
+	bind link /kept bind src-nofollow
+	bind file /covered bind dest-nofollow
+	inside 'readlink /kept; cat /followed /covered /www/index.html'
+	assert_output $'file\ntext\ntext\ninside'
+}
+
+@test "an option that would have no effect is refused, unless it is the engine's own" {
+	bind config.json /file bind Z nocopy x-comment
+	inside true
+	assert_success
+
+	cp config.json good.json
+	# shellcheck disable=SC2034
+	local -A refusals=(
+		['.mounts[-1].options += ["size=1m"]']='size=1m'
+		['.mounts[-1].options += ["sync"]']='sync'
+		['.mounts[-1].options += ["idmap=uids=0-1-10"]']='idmap=uids'
+		['.mounts[-1].options += ["tmpcopyup"]']='tmpcopyup'
+		['.mounts += [{destination: "/a", type: "tmpfs", options: ["copy-symlink"]}]']='copy-symlink'
+	)
+	assert_each_refused refusals
+}
+
 @test "--no-pivot gives the same root, for an exec too" {
 	set_command sleep 300
 	detached run --detach --no-pivot

@@ -1,11 +1,10 @@
-/* What a mount needs of the host: its source and its id map. Both sides of the broker in mounts.h. */
+#include "linux/mount/broker.h"
+
 #include <fcntl.h>
 #include <linux/openat2.h>
 
 #include "linux/id_map.h"
 #include "linux/mount/call.h"
-#include "linux/mount/mounts.h"
-#include "linux/mount/options.h"
 #include "linux/procfs.h"
 #include "util/cleanup.h"
 #include "util/fail.h"
@@ -15,14 +14,30 @@ static int open_host_path(const struct oci_mount *mount, enum mount_part part, i
 {
 	const struct mount_options options = mount_options_parse(mount);
 	const char *path = part == MOUNT_PART_LAYER ? options.layer : mount->source;
+	int flags = O_PATH;
 
 	if (!path)
-		return fail("it names nothing on the host");
+		return fail("the mount names no path on the host");
 	if (part == MOUNT_PART_SOURCE && (options.traits & MOUNT_RESOLVED))
 		resolve |= RESOLVE_NO_SYMLINKS;
+	if (part == MOUNT_PART_SOURCE && (options.traits & MOUNT_SOURCE_NOFOLLOW))
+		flags |= O_NOFOLLOW;
 
-	int fd = file_open_resolved(at, path, O_PATH, resolve);
+	int fd = file_open_resolved(at, path, flags, resolve);
 	return fd < 0 ? fail_errno("open %s", path) : fd;
+}
+
+int mounts_open_part(const struct mount_broker *broker, struct oci_mounts mounts, size_t index, enum mount_part part)
+{
+	int fd = open_host_path(&mounts.items[index], part, AT_FDCWD, 0);
+	if (fd >= 0 || errno != EACCES)
+		return fd;
+
+	/* The broker starts from our own "/", so the source keeps the locks that a user namespace puts on its flags. */
+	cleanup_fd int host_root = open("/", O_PATH | O_CLOEXEC);
+	if (host_root < 0)
+		return fail_errno("open /");
+	return broker->open(broker->channel, part, index, host_root);
 }
 
 int mounts_broker_open(const struct oci_mount *mount, enum mount_part part, int host_root)
@@ -30,28 +45,17 @@ int mounts_broker_open(const struct oci_mount *mount, enum mount_part part, int 
 	return open_host_path(mount, part, host_root, RESOLVE_IN_ROOT);
 }
 
-int mounts_open_part(const struct mounter *mounter, enum mount_part part, size_t index)
+/* A mount with no mappings of its own takes those of the container. */
+static int open_id_map(const struct oci_mount *mount, pid_t container)
 {
-	int fd = open_host_path(&mounter->mounts.items[index], part, AT_FDCWD, 0);
-	if (fd >= 0 || errno != EACCES)
-		return fd;
-
-	/* Opened through our own "/", the source keeps the locks that a user namespace puts on its flags. */
-	cleanup_fd int host_root = open("/", O_PATH | O_CLOEXEC);
-	if (host_root < 0)
-		return fail_errno("open /");
-	return mounter->broker.open(mounter->broker.channel, part, index, host_root);
-}
-
-int mounts_open_source(const struct mounter *mounter, size_t index)
-{
-	return mounts_open_part(mounter, MOUNT_PART_SOURCE, index);
+	if (mount->uid_mappings.count)
+		return id_map_namespace(mount->uid_mappings, mount->gid_mappings);
+	return procfs_open_link(container, "ns/user", O_RDONLY);
 }
 
 int mounts_broker_map(const struct oci_mount *mount, int detached, pid_t container)
 {
-	cleanup_fd int map = mount->uid_mappings.count ? id_map_namespace(mount->uid_mappings, mount->gid_mappings)
-						       : procfs_open_link(container, "ns/user", O_RDONLY);
+	cleanup_fd int map = open_id_map(mount, container);
 	if (map < 0)
 		return -1;
 

@@ -1,6 +1,7 @@
 #include "linux/mount/devices.h"
 
 #include <fcntl.h>
+#include <linux/openat2.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
@@ -10,6 +11,10 @@
 #include "util/cleanup.h"
 #include "util/path.h"
 #include "util/text.h"
+
+enum {
+	SEARCH_DEPTH_MAX = 8
+};
 
 static const struct oci_device default_devices[] = {
 	{ .path = "/dev/null", .type = "c", .major = 1, .minor = 3 },
@@ -27,7 +32,7 @@ static const struct {
 	{ "/dev/stderr", "/proc/self/fd/2" }, { "/dev/ptmx", "pts/ptmx" },
 };
 
-/* Making any node is harmless, since opening it is what is checked. Then /dev/ptmx and the terminals. */
+/* Any node may be made, since the cgroup checks each open. The last two rules are for /dev/ptmx and terminals. */
 static const struct oci_device_rule default_rules[] = {
 	{ .allow = true, .type = "c", .access = "m" },
 	{ .allow = true, .type = "b", .access = "m" },
@@ -53,7 +58,9 @@ struct oci_device_rules devices_rules(const struct oci_config *config)
 
 static mode_t type_of(const struct oci_device *device)
 {
-	return streq(device->type, "b") ? S_IFBLK : streq(device->type, "p") ? S_IFIFO : S_IFCHR;
+	if (streq(device->type, "b"))
+		return S_IFBLK;
+	return streq(device->type, "p") ? S_IFIFO : S_IFCHR;
 }
 
 static dev_t number_of(const struct oci_device *device)
@@ -69,20 +76,40 @@ static bool is_device(int fd, const struct oci_device *device)
 	       status.st_rdev == number_of(device);
 }
 
+/* Looks for the device below `directory`. The search follows no link and stays on the file system of /dev. */
+static int search_on_host(int directory, const struct oci_device *device, int depth)
+{
+	cleanup_dir DIR *dir = dir_open(directory, ".");
+	if (!dir || depth > SEARCH_DEPTH_MAX)
+		return -1;
+
+	for (const struct dirent *entry = dir_next(dir); entry; entry = dir_next(dir)) {
+		cleanup_fd int node = openat(directory, entry->d_name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+		if (node >= 0 && is_device(node, device))
+			return take_fd(&node);
+
+		cleanup_fd int child = file_open_resolved(directory, entry->d_name, O_PATH | O_DIRECTORY,
+							  RESOLVE_NO_SYMLINKS | RESOLVE_NO_XDEV);
+		int found = child < 0 ? -1 : search_on_host(child, device, depth + 1);
+		if (found >= 0)
+			return found;
+	}
+	return -1;
+}
+
+/* A config gives only the device's path in the container, which need not be its path on the host. */
 static int open_on_host(const struct oci_device *device)
 {
-	const char *by_number = arena_printf("/dev/%s/%u:%u", type_of(device) == S_IFBLK ? "block" : "char",
-					     (unsigned)device->major, (unsigned)device->minor);
-	const char *paths[] = { device->path, by_number };
+	cleanup_fd int same_path = open(device->path, O_PATH | O_CLOEXEC);
+	if (same_path >= 0 && is_device(same_path, device))
+		return take_fd(&same_path);
 
-	array_each (path, paths) {
-		cleanup_fd int fd = open(*path, O_PATH | O_CLOEXEC);
-
-		if (fd >= 0 && is_device(fd, device))
-			return take_fd(&fd);
-	}
-	return fail("the host's %s is missing or is not device %lld:%lld", device->path, (long long)device->major,
-		    (long long)device->minor);
+	cleanup_fd int dev = open("/dev", O_PATH | O_DIRECTORY | O_CLOEXEC);
+	int found = dev < 0 ? -1 : search_on_host(dev, device, 0);
+	if (found < 0)
+		return fail("the host's %s is missing or is not device %lld:%lld, and nothing else in /dev is",
+			    device->path, (long long)device->major, (long long)device->minor);
+	return found;
 }
 
 int devices_open_null(void)
@@ -90,13 +117,15 @@ int devices_open_null(void)
 	return open_on_host(&default_devices[0]);
 }
 
-/* Read-only, which for a device only guards the host node's mode and owner. */
+/* The bind is read-only to protect the mode and owner of the host's node. The device can still be written. */
 static int bind_from_host(const struct oci_device *device, int target)
 {
 	cleanup_fd int source = open_on_host(device);
 	if (source < 0)
 		return -1;
-	return mount_bind_read_only(source, target) < 0 ? fail_errno("bind the device %s", device->path) : 0;
+	if (mount_bind_read_only(source, target) < 0)
+		return fail_errno("bind the device %s", device->path);
+	return 0;
 }
 
 /* Something is at the device's path already: from the image, from an earlier run, or mounted by the user. */
@@ -124,23 +153,24 @@ static int create(const struct root *root, const struct oci_device *device, bool
 	if (parent < 0)
 		return -1;
 
-	/* A user namespace cannot make device nodes, so there an empty file receives the host's. */
-	bool real = may_make_nodes || type_of(device) == S_IFIFO;
-	int made = mknodat(parent, name, real ? type_of(device) | mode : S_IFREG, real ? number_of(device) : 0);
-	if (made < 0 && errno != EEXIST)
+	/* A user namespace cannot make device nodes, so there the host's node is bound onto an empty file. */
+	bool is_node = may_make_nodes || type_of(device) == S_IFIFO;
+	mode_t type_and_mode = is_node ? type_of(device) | mode : S_IFREG;
+	bool made = mknodat(parent, name, type_and_mode, number_of(device)) == 0;
+	if (!made && errno != EEXIST)
 		return fail_errno("create the device %s", path);
 
-	if (made == 0 && real) {
+	if (made && is_node) {
 		if ((device->uid.value || device->gid.value) &&
 		    fchownat(parent, name, device->uid.value, device->gid.value, AT_SYMLINK_NOFOLLOW) < 0)
 			return fail_errno("set the owner of %s", path);
 		return 0;
 	}
 
-	cleanup_fd int node = openat(parent, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-	if (node < 0)
+	cleanup_fd int file = openat(parent, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	if (file < 0)
 		return fail_errno("open %s", path);
-	return made == 0 ? bind_from_host(device, node) : keep_or_cover(device, node);
+	return made ? bind_from_host(device, file) : keep_or_cover(device, file);
 }
 
 static bool dev_is_bound(const struct oci_config *config)

@@ -4,11 +4,11 @@
 #include "libocispec/config.h"
 #include "linux/mount/root_path.h"
 
-/* linux.devices, and what the spec gives every container unless its /dev is bound from the host. */
+/* Creates linux.devices. Unless /dev is bound from the host, also creates the default devices and links. */
 int devices_create(const struct root *root, const struct oci_config *config);
 
-/* The config's rules, then those that permit the default devices. */
+/* Returns the config's rules, followed by those that permit the default devices. */
 struct oci_device_rules devices_rules(const struct oci_config *config);
 
-/* The host's /dev/null with O_PATH, checked to be that device. */
+/* Opens the host's /dev/null with O_PATH, and checks that it is that device. */
 int devices_open_null(void);

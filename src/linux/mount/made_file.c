@@ -1,6 +1,7 @@
 #include "linux/mount/made_file.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <sys/stat.h>
 
 #include "linux/mount/call.h"
@@ -29,11 +30,11 @@ static int create(int directory, const char *name, const struct content *content
 	cleanup_fd int fd =
 		openat(directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, content->status.st_mode & ACCESSPERMS);
 	if (fd < 0 || fd_write_all(fd, content->bytes.data, content->bytes.size) < 0 || futimens(fd, times) < 0)
-		return fail_errno("write it");
+		return fail_errno("write the file");
 	return take_fd(&fd);
 }
 
-/* Only a file with a name can be mounted, so it has one in the root for a moment. */
+/* Only a file with a name can be mounted, so the new file is given one in the root for a moment. */
 static int cover(const struct root *root, int parent, const char *name, const struct content *content)
 {
 	if (!root_is_own(root, root->fd))
@@ -41,7 +42,7 @@ static int cover(const struct root *root, int parent, const char *name, const st
 
 	cleanup_fd int target = openat(parent, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	if (target < 0)
-		return fail_errno("open what it is to cover");
+		return fail_errno("open the file that it covers");
 
 	cleanup_fd int staged = create(root->fd, STAGED, content);
 	if (staged < 0)
@@ -81,4 +82,19 @@ int made_file_from_copy(const struct root *root, const char *path, int source)
 	if (file_read(procfs(), arena_printf("self/fd/%d", source), COPY_SIZE_MAX, &content.bytes) < 0)
 		return -1;
 	return place(root, path, &content);
+}
+
+int made_file_from_link(const struct root *root, const char *path, int source)
+{
+	char target[PATH_MAX] = "", found[PATH_MAX] = "";
+
+	if (readlinkat(source, "", target, sizeof(target) - 1) < 0)
+		return fail_errno("read the link that is its source");
+	if (root_path_link(root, path, target) < 0)
+		return -1;
+
+	cleanup_fd int link = root_path_open(root->fd, path, O_PATH | O_NOFOLLOW);
+	if (link < 0 || readlinkat(link, "", found, sizeof(found) - 1) < 0 || !streq(found, target))
+		return fail("cannot create a link to %s there: File exists; choose another destination", target);
+	return 0;
 }

@@ -19,7 +19,9 @@ int masks_make_read_only(int root, struct strings paths)
 	list_each (path, paths) {
 		cleanup_fd int target = root_path_open(root, *path, O_PATH);
 
-		if (target < 0 ? !is_missing() : mount_bind_read_only(target, target) < 0)
+		if (target < 0 && is_missing())
+			continue;
+		if (target < 0 || mount_bind_read_only(target, target) < 0)
 			return fail_errno("make %s read-only", *path);
 	}
 	return 0;
@@ -36,18 +38,30 @@ static int hide_directory(int target, int *empty, const char *label)
 		list_push(&data, arena_printf("context=%s", label));
 
 	*empty = mount_new("tmpfs", "tmpfs", data);
-	return *empty < 0 || mount_make_read_only(*empty, false) < 0 ? -1 : mount_attach(*empty, target);
+	if (*empty < 0 || mount_make_read_only(*empty, false) < 0)
+		return -1;
+	return mount_attach(*empty, target);
+}
+
+static int hide(int target, int null, int *empty, const char *label)
+{
+	struct stat status;
+
+	if (fstat(target, &status) < 0)
+		return -1;
+	if (S_ISDIR(status.st_mode))
+		return hide_directory(target, empty, label);
+	return mount_bind_read_only(null, target);
 }
 
 int masks_hide(int root, struct strings paths, const char *label)
 {
 	cleanup_fd int empty = -1;
-	struct stat status;
 
 	if (paths.count == 0)
 		return 0;
 
-	/* The host's, checked: the container's own /dev/null could be anything (CVE-2025-31133). */
+	/* This is the host's /dev/null, because the container's could be anything (CVE-2025-31133). */
 	cleanup_fd int null = devices_open_null();
 	if (null < 0)
 		return -1;
@@ -56,10 +70,7 @@ int masks_hide(int root, struct strings paths, const char *label)
 		cleanup_fd int target = root_path_open(root, *path, O_PATH);
 		if (target < 0 && is_missing())
 			continue;
-
-		if (target < 0 || fstat(target, &status) < 0 ||
-		    (S_ISDIR(status.st_mode) ? hide_directory(target, &empty, label)
-					     : mount_bind_read_only(null, target)) < 0)
+		if (target < 0 || hide(target, null, &empty, label) < 0)
 			return fail_errno("mask %s", *path);
 	}
 	return 0;
@@ -74,7 +85,7 @@ int masks_mirror_root(int root, const char *path, struct strings hidden)
 	if (mirror < 0 || mount_make_read_only(mirror, false) < 0 || mount_attach(mirror, target) < 0)
 		return fail_errno("show the root at %s", path);
 
-	/* One at a time, since a client takes one directory in two places for one that has moved. */
+	/* Each gets a tmpfs of its own: a client that sees one directory in two places thinks that it has moved. */
 	list_append(&paths, hidden);
 	list_each (one, paths)
 		if (masks_hide(mirror, strings_of(*one), NULL) < 0)

@@ -1,4 +1,4 @@
-/* linux.readonlyPaths and linux.maskedPaths. A path that does not exist needs neither. */
+/* linux.readonlyPaths and linux.maskedPaths. A path that does not exist is skipped. */
 #pragma once
 
 #include "util/list.h"
@@ -9,7 +9,7 @@ int masks_make_read_only(int root, struct strings paths);
 int masks_hide(int root, struct strings paths, const char *label);
 
 /*
- * Shows the root again at `path`, with all its mounts, and with /dev/pts, /proc and /sys empty as well as
- * `hidden`. A file server can export that. Through /proc its client could write the server's own memory.
+ * Binds the root and all its mounts at `path`, for a file server to export. The paths in `hidden` are masked there. So
+ * are /dev/pts, /sys and /proc, through which the server's client could write to the server's own memory.
  */
 int masks_mirror_root(int root, const char *path, struct strings hidden);

@@ -2,46 +2,184 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 
 #include "linux/mount/call.h"
 #include "linux/mount/made_file.h"
-#include "linux/mount/step.h"
+#include "linux/mount/scratch.h"
 #include "linux/mount/target.h"
 #include "linux/procfs.h"
+#include "util/arena.h"
 #include "util/cleanup.h"
-#include "util/fail.h"
+#include "util/copy.h"
 #include "util/text.h"
 
-static int open_both_ends(struct mount_step *step)
+/* One mount on its way from the config into the file tree. */
+struct step {
+	struct mounter *mounter;
+	size_t index;
+	const struct oci_mount *mount;
+	struct mount_options options;
+	int source, target;
+	mode_t source_type;   /* S_IFDIR if there is no source */
+	int upper;            /* the upper directory, if this is scratch space on an overlay */
+	bool covers_existing; /* the target was there already */
+};
+
+static bool has_trait(const struct step *step, enum mount_trait trait)
 {
-	struct stat status = { .st_mode = S_IFDIR };
-
-	if ((step->options.traits & MOUNT_BIND) || (mount_step_is_scratch(step) && step->mount->source)) {
-		step->source = mounts_open_source(step->mounter, step->index);
-		if (step->source < 0)
-			return -1;
-		if (fstat(step->source, &status) < 0)
-			return fail_errno("inspect %s", step->mount->source);
-	}
-
-	step->target = mount_target_open(&step->mounter->root, step->mount, step->options.traits,
-					 S_ISDIR(status.st_mode) ? S_IFDIR : S_IFREG, &step->covers_existing);
-	return step->target < 0 ? -1 : 0;
+	return step->options.traits & trait;
 }
 
-static int set_attributes(const struct mount_step *step, int mount)
+/* The option "bind" makes a mount a bind, whatever its type says. */
+static bool is_new(const struct step *step, const char *type)
+{
+	return streq(step->mount->type, type) && !has_trait(step, MOUNT_BIND);
+}
+
+int mounts_open_source(const struct mounter *mounter, size_t index)
+{
+	return mounts_open_part(&mounter->broker, mounter->mounts, index, MOUNT_PART_SOURCE);
+}
+
+static int map_ids(const struct step *step, int mount)
+{
+	const struct mount_broker *broker = &step->mounter->broker;
+
+	return broker->map_ids(broker->channel, step->index, mount);
+}
+
+static int make_bind(const struct step *step)
+{
+	cleanup_fd int mount = mount_clone(step->source, has_trait(step, MOUNT_RECURSIVE));
+	if (mount < 0)
+		return fail_errno("bind %s", step->mount->source);
+	if (has_trait(step, MOUNT_IDMAP) && map_ids(step, mount) < 0)
+		return -1;
+	return take_fd(&mount);
+}
+
+/* Other types take no label: they are shared with the host, or get their labels from the SELinux policy. */
+static struct strings labelled_data(const struct step *step)
+{
+	struct strings data = { 0 };
+	bool takes_label = is_new(step, "tmpfs") || is_new(step, "scratch") || is_new(step, "devpts");
+
+	list_append(&data, step->options.data);
+	if (step->mounter->label && takes_label && !strings_value(data, "context"))
+		list_push(&data, arena_printf("context=\"%s\"", step->mounter->label));
+	return data;
+}
+
+static int make_tmpfs(const struct step *step)
+{
+	struct strings data = labelled_data(step);
+	struct stat covered;
+
+	if (step->covers_existing && !strings_value(data, "mode")) {
+		if (fstat(step->target, &covered) < 0)
+			return fail_errno("inspect the directory that it covers");
+		list_push(&data, arena_printf("mode=%o", covered.st_mode & ALLPERMS));
+	}
+
+	cleanup_fd int mount = mount_new_for(step->target, "tmpfs", step->mount->source, data);
+	if (mount < 0 || (has_trait(step, MOUNT_COPY_UP) && copy_tree(step->target, mount) < 0))
+		return -1;
+	return take_fd(&mount);
+}
+
+/* This file system exists as soon as the ipc namespace does, so it is too late to label it with an option. */
+static int make_mqueue(const struct step *step)
+{
+	const char *label = step->mounter->label;
+
+	cleanup_fd int mount = mount_new("mqueue", step->mount->source, step->options.data);
+	if (mount < 0 || !label || !step->mounter->new_ipc)
+		return take_fd(&mount);
+
+	cleanup_fd int top = openat(mount, ".", O_RDONLY | O_CLOEXEC);
+	if (top < 0 || fsetxattr(top, "security.selinux", label, strlen(label), 0) < 0)
+		return fail_errno("set the SELinux label %s", label);
+	return take_fd(&mount);
+}
+
+/*
+ * An overlay cannot be id-mapped, but its directories can, so this replaces *directory with an id-mapped bind of it.
+ * Before Linux 6.15 overlayfs takes only attached mounts. The bind goes on the target, where the overlay will cover it.
+ */
+static int map_overlay_directory(const struct step *step, int *directory, bool writable)
+{
+	cleanup_fd int mapped = mount_clone(*directory, false);
+	if (mapped < 0 || (!writable && mount_make_read_only(mapped, false) < 0))
+		return fail_errno("bind a directory of the overlay");
+	if (map_ids(step, mapped) < 0)
+		return -1;
+	if (mount_propagate(mapped, (struct mount_propagation){ MS_PRIVATE, false }) < 0 ||
+	    mount_attach(mapped, step->target) < 0)
+		return fail_errno("attach a directory of the overlay");
+
+	close(*directory);
+	*directory = take_fd(&mapped);
+	return 0;
+}
+
+static int make_scratch(struct step *step)
+{
+	if (!step->options.layer)
+		return scratch_in_memory(step->source, step->target, labelled_data(step), &step->upper);
+
+	cleanup_fd int directory =
+		mounts_open_part(&step->mounter->broker, step->mounter->mounts, step->index, MOUNT_PART_LAYER);
+	if (directory < 0)
+		return -1;
+	if (has_trait(step, MOUNT_IDMAP) && (map_overlay_directory(step, &step->source, false) < 0 ||
+					     map_overlay_directory(step, &directory, true) < 0))
+		return -1;
+	return scratch_on_disk(step->source, step->target, directory, labelled_data(step), &step->upper);
+}
+
+/* Returns the step's mount, detached. */
+static int make_mount(struct step *step)
+{
+	if (has_trait(step, MOUNT_BIND))
+		return make_bind(step);
+	if (is_new(step, "tmpfs"))
+		return make_tmpfs(step);
+	if (is_new(step, "mqueue"))
+		return make_mqueue(step);
+	if (is_new(step, "scratch"))
+		return make_scratch(step);
+
+	struct strings data = labelled_data(step);
+	if ((step->options.top.set & MOUNT_ATTR_RDONLY) && !has_trait(step, MOUNT_READ_ONLY_LATER))
+		list_push(&data, "ro");
+	return mount_new_for(step->target, step->mount->type, step->mount->source, data);
+}
+
+/* Only the top mount waits. The mounts that a recursive bind brings along are made read-only now. */
+static int put_off_read_only(const struct step *step, int mount)
+{
+	if (has_trait(step, MOUNT_RECURSIVE) && mount_make_submounts_read_only(mount) < 0)
+		return fail_errno("make the mounts below it read-only");
+
+	int copy = fcntl(mount, F_DUPFD_CLOEXEC, 0);
+	if (copy < 0)
+		return fail_errno("duplicate its descriptor");
+	list_push(&step->mounter->read_only_later, copy);
+	return 0;
+}
+
+static int set_attributes(const struct step *step, int mount)
 {
 	struct mount_attributes top = step->options.top, tree = step->options.tree;
 
-	/* Engines say "rw" by default. It never makes writable what the host mounted read-only. */
-	if (!(step->options.traits & MOUNT_REMOUNT))
-		top.clear &= tree.clear | ~(uint64_t)MOUNT_ATTR_RDONLY;
+	/* Engines say "rw" by default, so that alone must not make writable what the host has mounted read-only. */
+	if (!has_trait(step, MOUNT_REMOUNT) && !(tree.clear & MOUNT_ATTR_RDONLY))
+		top.clear &= ~(uint64_t)MOUNT_ATTR_RDONLY;
 
-	if (mount_step_is_tmpfs(step) && (top.set & MOUNT_ATTR_RDONLY)) {
-		int kept = fcntl(mount, F_DUPFD_CLOEXEC, 0);
-		if (kept < 0)
-			return fail_errno("keep it for later");
-		list_push(&step->mounter->to_seal, kept);
+	if ((top.set & MOUNT_ATTR_RDONLY) && (is_new(step, "tmpfs") || has_trait(step, MOUNT_READ_ONLY_LATER))) {
+		if (put_off_read_only(step, mount) < 0)
+			return -1;
 		top.set &= ~(uint64_t)MOUNT_ATTR_RDONLY;
 		tree.set &= ~(uint64_t)MOUNT_ATTR_RDONLY;
 	}
@@ -52,8 +190,8 @@ static int set_attributes(const struct mount_step *step, int mount)
 	return 0;
 }
 
-/* After attaching, since a shared parent makes a new mount shared too. */
-static int set_propagation(const struct mount_step *step, int mount)
+/* This must follow the attaching, because a shared parent makes a newly attached mount shared too. */
+static int set_propagation(const struct step *step, int mount)
 {
 	list_each (propagation, step->options.propagation)
 		if (mount_propagate(mount, *propagation) < 0)
@@ -61,23 +199,23 @@ static int set_propagation(const struct mount_step *step, int mount)
 	return 0;
 }
 
-static int offer_for_watching(const struct mount_step *step, int mount)
+static int offer_for_watching(const struct step *step, int mount)
 {
 	const struct mount_broker *broker = &step->mounter->broker;
 
-	if (!(step->options.traits & MOUNT_WATCHED))
+	if (!has_trait(step, MOUNT_WATCHED))
 		return 0;
 	return broker->watch(broker->channel, step->index, step->upper >= 0 ? step->upper : mount);
 }
 
-static int add(struct mount_step *step)
+static int make_and_attach(struct step *step)
 {
 	struct root *root = &step->mounter->root;
 
 	cleanup_fd int mount = -1;
-	int custom = step->mounter->make_custom(step->mounter->context, step->mounter, step->index, &mount);
+	bool custom = step->mounter->make_custom(step->mounter->context, step->mounter, step->index, &mount) != 0;
 	if (!custom)
-		mount = mount_step_make(step);
+		mount = make_mount(step);
 	if (mount < 0 || mount_target_accepts(step->mount, mount) < 0 || set_attributes(step, mount) < 0)
 		return -1;
 	if (mount_attach(mount, step->target) < 0)
@@ -85,8 +223,8 @@ static int add(struct mount_step *step)
 	if (set_propagation(step, mount) < 0 || offer_for_watching(step, mount) < 0)
 		return -1;
 
-	bool ours = !custom && !(step->options.traits & MOUNT_BIND) && !(step->options.layer && step->mount->source);
-	if (ours && root_owns(root, mount) < 0)
+	bool shows_host = custom || has_trait(step, MOUNT_BIND) || (step->options.layer && step->mount->source);
+	if (!shows_host && root_add_own_mount(root, mount) < 0)
 		return -1;
 	if (mount_target_is_root(step->mount)) {
 		close(root->fd);
@@ -95,35 +233,27 @@ static int add(struct mount_step *step)
 	return 0;
 }
 
-static int remount(const struct mount_step *step)
+static int remount(const struct step *step)
 {
 	cleanup_fd int mount = root_path_open(step->mounter->root.fd, step->mount->destination, O_PATH);
-	bool changes_superblock = step->options.data.count && !(step->options.traits & MOUNT_BIND);
+	bool changes_superblock = step->options.data.count && !has_trait(step, MOUNT_BIND);
 
 	if (mount < 0 || (changes_superblock && mount_reconfigure(mount, step->options.data) < 0))
 		return fail_errno("remount it");
-	return set_attributes(step, mount) < 0 ? -1 : set_propagation(step, mount);
+	if (set_attributes(step, mount) < 0)
+		return -1;
+	return set_propagation(step, mount);
 }
 
-static int make_file(struct mount_step *step)
-{
-	const struct root *root = &step->mounter->root;
-
-	if (streq(step->mount->type, "text"))
-		return made_file_from_text(root, step->mount->destination, step->mount->source);
-
-	step->source = mounts_open_source(step->mounter, step->index);
-	return step->source < 0 ? -1 : made_file_from_copy(root, step->mount->destination, step->source);
-}
-
-/* Guards find a host directory by its destination, so the image must not be able to make that lead away. */
-static void note_link(const struct mount_step *step)
+/*
+ * The project's guards find a host directory by its destination. If the image has a link on the way there, a later
+ * mount could cover that link, and the destination would then lead elsewhere. check_links looks for that at the end.
+ */
+static void note_link(const struct step *step)
 {
 	struct mounter *mounter = step->mounter;
-	struct stat status;
 
-	if (!mounter->root.guarded || step->source < 0 ||
-	    (fstat(step->source, &status) == 0 && !S_ISDIR(status.st_mode)))
+	if (!mounter->root.guarded || step->source < 0 || step->source_type != S_IFDIR)
 		return;
 
 	cleanup_fd int plain = root_path_open_plain(mounter->root.fd, step->mount->destination, O_PATH);
@@ -145,29 +275,62 @@ static int check_links(const struct mounter *mounter)
 	return 0;
 }
 
-static int take_step(struct mount_step *step)
+static int open_source(struct step *step)
+{
+	struct stat status;
+
+	step->source = mounts_open_source(step->mounter, step->index);
+	if (step->source < 0)
+		return -1;
+	if (fstat(step->source, &status) < 0)
+		return fail_errno("inspect %s", step->mount->source);
+	step->source_type = status.st_mode & S_IFMT;
+	return 0;
+}
+
+static int take_step(struct step *step)
 {
 	const struct root *root = &step->mounter->root;
+	const struct oci_mount *mount = step->mount;
 
-	if (streq(step->mount->type, "symlink"))
-		return root_path_link(root, step->mount->destination, step->mount->source);
-	if (mount_is_made_file(step->mount))
-		return make_file(step);
-	if (step->options.traits & MOUNT_REMOUNT)
+	if (streq(mount->type, "symlink"))
+		return root_path_link(root, mount->destination, mount->source);
+	if (streq(mount->type, "text") && mount->source)
+		return made_file_from_text(root, mount->destination, mount->source);
+	if (has_trait(step, MOUNT_REMOUNT))
 		return remount(step);
 
-	if (open_both_ends(step) < 0)
-		return errno == ENOENT && (step->options.traits & MOUNT_EXISTING) ? 0 : -1;
+	bool is_copy = mount_is_made_file(mount);
+	if ((is_copy || has_trait(step, MOUNT_BIND) || (is_new(step, "scratch") && mount->source)) &&
+	    open_source(step) < 0)
+		return -1;
+	if (is_copy)
+		return made_file_from_copy(root, mount->destination, step->source);
+	if (has_trait(step, MOUNT_COPY_SYMLINK) && step->source_type == S_IFLNK)
+		return made_file_from_link(root, mount->destination, step->source);
+
+	step->target = mount_target_open(root, mount, step->options.traits,
+					 step->source_type == S_IFDIR ? S_IFDIR : S_IFREG, &step->covers_existing);
+	if (step->target < 0)
+		return -1;
 	note_link(step);
-	return add(step);
+	return make_and_attach(step);
 }
 
 int mounts_apply(struct mounter *mounter)
 {
 	for (size_t index = 1; index < mounter->mounts.count; index++) {
 		const struct oci_mount *mount = &mounter->mounts.items[index];
-		struct mount_step step = { mounter,      index,        mount,      mount_options_parse(mount),
-					   .source = -1, .target = -1, .upper = -1 };
+		struct step step = {
+			.mounter = mounter,
+			.index = index,
+			.mount = mount,
+			.options = mount_options_parse(mount),
+			.source = -1,
+			.target = -1,
+			.source_type = S_IFDIR,
+			.upper = -1,
+		};
 
 		int result = take_step(&step);
 		close_fd(&step.source);
@@ -181,9 +344,9 @@ int mounts_apply(struct mounter *mounter)
 
 int mounts_seal(struct mounter *mounter)
 {
-	list_each (mount, mounter->to_seal) {
+	list_each (mount, mounter->read_only_later) {
 		if (mount_make_read_only(*mount, false) < 0)
-			return fail_errno("make a tmpfs read-only");
+			return fail_errno("make a mount read-only");
 		close_fd(mount);
 	}
 	return 0;

@@ -1,57 +1,40 @@
 /*
- * Builds a container's file tree. There is one way to do it: each mount is made detached, given its
- * attributes, and then moved onto a descriptor that was resolved inside the root.
+ * Builds a container's file tree. Each mount is made detached, is given its flags, and is then moved onto a descriptor
+ * that the kernel resolved inside the container's root.
+ *
+ * The adversary is whoever shapes that root: the image, or a running container that shares a volume. Links there must
+ * not lead a mount or a new file onto the host (root_path.h), nor put a false /proc in the runtime's way (target.h).
+ * So a destination is resolved once and then used only by its descriptor, and no option is parsed a second time.
  */
 #pragma once
 
 #include "libocispec/config.h"
+#include "linux/mount/broker.h"
 #include "linux/mount/root_path.h"
-
-/* The host paths that a mount may name. */
-enum mount_part {
-	MOUNT_PART_SOURCE,
-	MOUNT_PART_LAYER,
-};
-
-/*
- * Inside a user namespace the process that mounts has less privilege than the runtime outside, and asks
- * it for a few things. A mount is named by its index. The runtime answers with the functions below.
- */
-struct mount_broker {
-	int (*open)(int channel, enum mount_part part, size_t index, int host_root);
-	int (*map_ids)(int channel, size_t index, int mount);
-	int (*watch)(int channel, size_t index, int written);
-	int channel;
-};
 
 struct mounter {
 	struct root root;
 	struct oci_mounts mounts; /* the first is the root */
-	const char *label;        /* SELinux's, for new file systems, or NULL */
-	bool new_ipc;             /* so its message queues are the container's own to label */
+	const char *label;        /* the SELinux label for new file systems, or NULL */
+	bool new_ipc;             /* the ipc namespace is new, so its message queues are ours to label */
 	struct mount_broker broker;
 
 	/* Makes mount `index` if the caller defines its type. Returns 1 with the detached mount, 0 if not, or -1. */
 	int (*make_custom)(void *context, const struct mounter *mounter, size_t index, int *detached);
 	void *context;
 
-	/* Read-only tmpfs mounts stay writable until they are filled. */
-	struct LIST(int) to_seal;
+	/* These mounts stay writable until their mount points and devices have been created. */
+	struct LIST(int) read_only_later;
 
-	/* Under a guarded root: each destination that a link led elsewhere, and where to. */
+	/* Under a confined root: each destination that a link led elsewhere, and the place that it led to. */
 	struct json_map linked;
 };
 
-/* Opens a host path of mount `index` with O_PATH. */
-int mounts_open_part(const struct mounter *mounter, enum mount_part part, size_t index);
+/* Opens the source of the mount `index` on the host, with O_PATH. */
 int mounts_open_source(const struct mounter *mounter, size_t index);
 
-/* Makes all mounts but the first, in order. The root is open already. */
+/* Makes all mounts but the first, in order. rootfs_open has opened the root already. */
 int mounts_apply(struct mounter *mounter);
 
-/* Once nothing more is to be created, makes read-only what had to wait. */
+/* Makes read-only the mounts that had to be filled first. Nothing can be created in them afterwards. */
 int mounts_seal(struct mounter *mounter);
-
-/* The broker's side. `host_root` is the host's "/" in the container's mount namespace. */
-int mounts_broker_open(const struct oci_mount *mount, enum mount_part part, int host_root);
-int mounts_broker_map(const struct oci_mount *mount, int detached, pid_t container);

@@ -1,7 +1,10 @@
 #include "linux/mount/options.h"
 
+#include <inttypes.h>
 #include <sys/mount.h>
 
+#include "util/arena.h"
+#include "util/fail.h"
 #include "util/text.h"
 
 #ifndef MOUNT_ATTR_NOSYMFOLLOW
@@ -52,11 +55,14 @@ static const struct trait_option {
 	{ "tmpcopyup", MOUNT_COPY_UP },
 	{ "idmap", MOUNT_IDMAP },
 	{ "ridmap", MOUNT_IDMAP | MOUNT_IDMAP_RECURSIVE },
+	{ "src-nofollow", MOUNT_SOURCE_NOFOLLOW },
+	{ "dest-nofollow", MOUNT_DESTINATION_NOFOLLOW },
+	{ "copy-symlink", MOUNT_SOURCE_NOFOLLOW | MOUNT_COPY_SYMLINK },
 	{ "x-resolved", MOUNT_RESOLVED },
-	{ "x-existing", MOUNT_EXISTING },
+	{ "x-read-only-later", MOUNT_READ_ONLY_LATER },
 	{ "x-nofollow", MOUNT_NOFOLLOW },
 	{ "x-watched", MOUNT_WATCHED },
-	/* These ask for what happens anyway, or only steer the kernel's log. */
+	/* These ask for what happens anyway, or only affect what the kernel logs. */
 	{ "defaults", 0 },
 	{ "notmpcopyup", 0 },
 	{ "iversion", 0 },
@@ -75,12 +81,17 @@ static const struct propagation_option {
 	{ "unbindable", { MS_UNBINDABLE, false } }, { "runbindable", { MS_UNBINDABLE, true } },
 };
 
-/* The kernel takes these for any file system, so they travel as data. */
+/* The kernel takes these for any file system, so they are passed as data. */
 static const char *const superblock_options[] = {
 	"async", "sync", "dirsync", "lazytime", "mand", "nomand", "nolazytime"
 };
 
-/* The later option wins. */
+/* An engine acts on these volume options itself, and some engines then leave them in the config. */
+static const char *const engine_options[] = {
+	"z", "Z", "U", "copy", "nocopy", "cached", "consistent", "delegated", NULL,
+};
+
+/* Of two options that disagree, the later one wins. */
 static void change_attributes(struct mount_attributes *attributes, struct mount_attributes change)
 {
 	attributes->set = (attributes->set & ~change.clear) | change.set;
@@ -144,6 +155,31 @@ struct mount_options mount_options_parse(const struct oci_mount *mount)
 			list_push(&options.data, *name);
 	}
 	return options;
+}
+
+int mount_options_check(const struct oci_mount *mount)
+{
+	const struct mount_options options = mount_options_parse(mount);
+	const bool bind = options.traits & MOUNT_BIND;
+
+	if ((options.traits & MOUNT_COPY_UP) && (bind || !streq(mount->type, "tmpfs")))
+		return fail("the option tmpcopyup works only on a tmpfs; remove it");
+	if ((options.traits & MOUNT_SOURCE_NOFOLLOW) && !bind)
+		return fail("the options copy-symlink and src-nofollow work only on a bind mount; remove them");
+
+	/* A bind shares its file system with the host. As in fstab, an option that starts with "x-" is a comment. */
+	list_each (option, options.data)
+		if (bind && !text_after(*option, "x-") && !strings_contain(strings_from(engine_options), *option))
+			return fail("the option %s cannot be applied to a bind mount; remove it", *option);
+	return 0;
+}
+
+struct strings mount_tmpfs_caps(uint64_t bytes)
+{
+	/* A file with any content takes a page, so this allows as many such files as fit, and some to spare. */
+	const uint64_t inodes = bytes / 4096 + 1024;
+
+	return strings_of(arena_printf("size=%" PRIu64, bytes), arena_printf("nr_inodes=%" PRIu64, inodes));
 }
 
 bool mount_is_bind(const struct oci_mount *mount)

@@ -5,6 +5,7 @@
 #include <linux/openat2.h>
 #include <sys/stat.h>
 
+#include "linux/mount/call.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/file.h"
@@ -30,23 +31,13 @@ int root_path_open_plain(int root, const char *path, int flags)
 	return file_open_resolved(root, path, flags, RESOLVE_IN_ROOT | RESOLVE_NO_SYMLINKS);
 }
 
-static int mount_id(int fd, uint64_t *id)
-{
-	struct statx status;
-
-	if (statx(fd, "", AT_EMPTY_PATH, STATX_MNT_ID, &status) < 0)
-		return -1;
-	*id = status.stx_mnt_id;
-	return 0;
-}
-
-int root_owns(struct root *root, int mount)
+int root_add_own_mount(struct root *root, int mount)
 {
 	uint64_t id;
 
 	if (!root->guarded)
 		return 0;
-	if (mount_id(mount, &id) < 0)
+	if (mount_id(mount, "", &id) < 0)
 		return fail_errno("identify a mount");
 	list_push(&root->own_mounts, id);
 	return 0;
@@ -56,7 +47,7 @@ bool root_is_own(const struct root *root, int fd)
 {
 	uint64_t id;
 
-	if (mount_id(fd, &id) < 0)
+	if (mount_id(fd, "", &id) < 0)
 		return false;
 	list_each (own, root->own_mounts)
 		if (*own == id)
@@ -64,6 +55,7 @@ bool root_is_own(const struct root *root, int fd)
 	return false;
 }
 
+/* In a directory from the host, a confined root gets a new file only if no link led there. Sets errno to EXDEV. */
 static bool may_create_in(const struct walk *walk, int directory, const char *path)
 {
 	if (!walk->root->guarded || root_is_own(walk->root, directory))
@@ -74,7 +66,7 @@ static bool may_create_in(const struct walk *walk, int directory, const char *pa
 	return plain >= 0 && walk->links_followed == 0;
 }
 
-/* Calls itself for each missing parent and each dangling link, so PATH_MAX and LINKS_MAX bound it. */
+/* This recurses for each missing parent and each dangling link, so PATH_MAX and LINKS_MAX bound its depth. */
 static int open_or_create(struct walk *walk, const char *path, mode_t type)
 {
 	char target[PATH_MAX];
@@ -93,9 +85,11 @@ static int open_or_create(struct walk *walk, const char *path, mode_t type)
 	ssize_t length = readlinkat(parent, name, target, sizeof(target) - 1);
 	if (length >= 0) {
 		target[length] = '\0';
-		errno = ELOOP;
-		if (++walk->links_followed > LINKS_MAX)
+		walk->links_followed++;
+		if (walk->links_followed > LINKS_MAX) {
+			errno = ELOOP;
 			return -1;
+		}
 		return open_or_create(walk, path_join(target[0] == '/' ? "/" : parent_path, target), type);
 	}
 
@@ -138,5 +132,7 @@ int root_path_link(const struct root *root, const char *path, const char *target
 	if (parent < 0)
 		return -1;
 
-	return symlinkat(target, parent, path_name(path)) < 0 && errno != EEXIST ? cannot_create(path) : 0;
+	if (symlinkat(target, parent, path_name(path)) < 0 && errno != EEXIST)
+		return cannot_create(path);
+	return 0;
 }

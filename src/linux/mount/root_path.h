@@ -15,8 +15,8 @@ struct root {
 	int fd;
 
 	/*
-	 * If guarded, a link can lead to a new file only on the mounts listed here, which are the
-	 * container's own. So an image cannot have us create anything in a directory bound from the host.
+	 * Under a confined root, a link can lead to a new file only on the container's own mounts, which are listed
+	 * here. So an image cannot have us create anything in a directory bound from the host.
 	 */
 	bool guarded;
 	struct LIST(uint64_t) own_mounts;
@@ -38,8 +38,8 @@ int root_path_create_parent(const struct root *root, const char *path);
 /* Creates a link at `path`, unless something is there already. */
 int root_path_link(const struct root *root, const char *path, const char *target);
 
-/* Notes that `mount` is the container's own. */
-int root_owns(struct root *root, int mount);
+/* Notes that `mount` is the container's own, and shows no directory of the host. */
+int root_add_own_mount(struct root *root, int mount);
 
-/* Whether `fd` lies on such a mount. Only a guarded root knows any. */
+/* Whether `fd` lies on such a mount. This is always false unless the root is confined. */
 bool root_is_own(const struct root *root, int fd);

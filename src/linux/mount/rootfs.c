@@ -3,16 +3,15 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <sys/syscall.h>
 
 #include "linux/mount/call.h"
 #include "util/cleanup.h"
 #include "util/fail.h"
 
-static const struct mount_propagation receive_only = { MS_SLAVE, true }, apart = { MS_PRIVATE, true };
+static const struct mount_propagation receive_only = { MS_SLAVE, true }, no_propagation = { MS_PRIVATE, true };
 
-/* What the container's mounts have in common with the host's. Nothing flows out unless "shared" is asked. */
+/* How mounts propagate between host and container. None reaches the host unless the config says "shared". */
 static struct mount_propagation link_to_host(const struct oci_config *config)
 {
 	struct mount_propagation asked;
@@ -22,7 +21,7 @@ static struct mount_propagation link_to_host(const struct oci_config *config)
 	return (struct mount_propagation){ asked.kind, true };
 }
 
-/* Keeps the bind of the root from showing on the host. Only the top of a mount accepts the change. */
+/* Keeps the bind of the root from showing on the host. Propagation is set at the top of a mount. */
 static int unshare_containing_mount(int directory)
 {
 	cleanup_fd int at = fcntl(directory, F_DUPFD_CLOEXEC, 0);
@@ -40,16 +39,18 @@ static int unshare_containing_mount(int directory)
 	return -1;
 }
 
-/* Mounts that come with the root would stay writable when it is made read-only. */
-static int make_submounts_read_only(int root)
+/* A read-only root in a sandbox must not bring writable mounts along. The root itself still needs mount points. */
+static int bind_root(int directory, const struct oci_config *config, bool shared)
 {
-	struct statvfs status;
+	cleanup_fd int root = mount_clone(directory, true);
 
-	if (fstatvfs(root, &status) < 0 || mount_make_read_only(root, true) < 0)
+	if (root < 0 || mount_propagate(root, shared ? no_propagation : receive_only) < 0)
 		return -1;
-	if (status.f_flag & ST_RDONLY)
-		return 0;
-	return mount_change(root, (struct mount_attributes){ .clear = MOUNT_ATTR_RDONLY }, false);
+	if (config->sandbox.confine && config->root->readonly && mount_make_submounts_read_only(root) < 0)
+		return -1;
+	if (mount_attach(root, directory) < 0)
+		return -1;
+	return take_fd(&root);
 }
 
 int rootfs_open(struct mounter *mounter, const struct oci_config *config, enum rootfs_entry entry)
@@ -59,19 +60,20 @@ int rootfs_open(struct mounter *mounter, const struct oci_config *config, enum r
 
 	cleanup_fd int host = open("/", O_PATH | O_CLOEXEC);
 	if (host < 0 || (own_namespace && mount_propagate(host, link) < 0))
-		return fail_errno("part the container's mounts from the host's");
+		return fail_errno("set the propagation of the host's mounts");
 
 	cleanup_fd int directory = mounts_open_source(mounter, 0);
 	if (directory < 0)
 		return fail_within("root.path");
 
-	int root = mounter->root.fd = mount_clone(directory, true);
-	if (root < 0 || (own_namespace && link.kind == MS_SHARED && unshare_containing_mount(directory) < 0) ||
-	    mount_propagate(root, link.kind == MS_SHARED ? apart : receive_only) < 0 ||
-	    (config->sandbox.confine && config->root->readonly && make_submounts_read_only(root) < 0) ||
-	    mount_attach(root, directory) < 0)
+	bool shared = link.kind == MS_SHARED;
+	if (own_namespace && shared && unshare_containing_mount(directory) < 0)
+		return fail_errno("stop sharing the mount that holds the root %s", config->root->path);
+
+	mounter->root.fd = bind_root(directory, config, shared);
+	if (mounter->root.fd < 0)
 		return fail_errno("bind the root %s", config->root->path);
-	return root_owns(&mounter->root, root);
+	return root_add_own_mount(&mounter->root, mounter->root.fd);
 }
 
 /* With both arguments ".", the old root lands on top of the new one, and needs no directory there. */
@@ -82,13 +84,16 @@ static int pivot(int root)
 	if (old < 0 || syscall(SYS_pivot_root, ".", ".") < 0)
 		return -1;
 
-	/* Or unmounting the old root would take shared mounts away from the host. */
+	/* Without this, unmounting the old root would unmount its shared mounts on the host too. */
 	if (mount_propagate(old, receive_only) < 0 || umount2(".", MNT_DETACH) < 0)
 		return -1;
 	return fchdir(root);
 }
 
-/* The host's procfs and sysfs stay in the namespace, and would let a nested one mount them unmasked. */
+/*
+ * Without pivot_root the host's mounts stay in the namespace. Its procfs and sysfs are unmounted first, because the
+ * kernel lets a nested user namespace mount those afresh, with no masks, as long as one is fully visible.
+ */
 static int move_over_host(int root)
 {
 	static const char *const revealing[] = { "/proc", "/sys" };
@@ -100,20 +105,31 @@ static int move_over_host(int root)
 	array_each (path, revealing) {
 		cleanup_fd int mount = open(*path, O_PATH | O_CLOEXEC);
 
-		/* EINVAL: it is no mount, or a user namespace has locked it. */
+		/* EINVAL means that nothing is mounted there, or that a user namespace has locked the mount. */
 		if ((mount_propagate(mount, receive_only) < 0 || umount2(*path, MNT_DETACH) < 0) && errno != EINVAL)
 			return -1;
 	}
-	return mount_attach(root, host) < 0 ? -1 : chroot(".");
+	if (mount_attach(root, host) < 0)
+		return -1;
+	return chroot(".");
+}
+
+static int change_root(int root, enum rootfs_entry entry)
+{
+	if (fchdir(root) < 0)
+		return -1;
+	if (entry == ROOTFS_PIVOT)
+		return pivot(root);
+	if (entry == ROOTFS_MOVE)
+		return move_over_host(root);
+	return chroot(".");
 }
 
 int rootfs_enter(int root, const struct oci_config *config, enum rootfs_entry entry)
 {
 	struct mount_propagation propagation;
 
-	if (fchdir(root) < 0 || (entry == ROOTFS_PIVOT  ? pivot(root)
-				 : entry == ROOTFS_MOVE ? move_over_host(root)
-							: chroot(".")) < 0)
+	if (change_root(root, entry) < 0)
 		return fail_errno("enter the container's root");
 
 	if (config->root->readonly && mount_make_read_only(root, false) < 0)
@@ -126,10 +142,7 @@ int rootfs_enter(int root, const struct oci_config *config, enum rootfs_entry en
 
 int rootfs_mount_id(const char *path, uint64_t *id)
 {
-	struct statx status;
-
-	if (statx(AT_FDCWD, path, 0, STATX_MNT_ID, &status) < 0)
+	if (mount_id(AT_FDCWD, path, id) < 0)
 		return fail_errno("inspect %s", path);
-	*id = status.stx_mnt_id;
 	return 0;
 }

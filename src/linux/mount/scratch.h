@@ -1,12 +1,17 @@
-/* Scratch mounts: a writable layer over a directory, at a cost that does not depend on what it holds. */
+/*
+ * Scratch space shows a directory and takes writes without changing that directory. It is an overlay, so a start costs
+ * the same however much the directory holds.
+ *
+ * Both functions return a detached mount that shows `lower`, or what is at `target` if `lower` is -1. If that mount is
+ * an overlay, *upper gets its upper directory. In `data`, size=, nr_inodes=, mode=, uid= and gid= are for the tmpfs,
+ * context= is the SELinux label, and all else is for overlayfs.
+ */
 #pragma once
 
 #include "util/list.h"
 
-/*
- * Returns a detached mount that shows `lower`, or if that is -1 what is at `target`. Writes go to the
- * host directory `layer`, or if that is -1 to a tmpfs, which this may attach at `target`.
- * `data` holds size=, mode=, uid=, gid= and context=; anything else in it is for overlayfs.
- * If the result is an overlay, *upper gets the directory that takes the writes.
- */
-int scratch_new(int lower, int target, int layer, struct strings data, int *upper);
+/* Writes go to a new tmpfs. That tmpfs may be left attached at `target`, for the overlay to cover. */
+int scratch_in_memory(int lower, int target, struct strings data, int *upper);
+
+/* Writes go to "upper" in the host's `directory`, which also holds the overlay's "work". */
+int scratch_on_disk(int lower, int target, int directory, struct strings data, int *upper);

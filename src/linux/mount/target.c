@@ -11,7 +11,7 @@
 #include "util/path.h"
 #include "util/text.h"
 
-/* Files that only inform, which tools such as lxcfs replace; and /proc itself, for another procfs. */
+/* Tools such as lxcfs replace these files, which only give information. /proc itself may get another procfs. */
 static const char *const replaceable_in_proc[] = {
 	"/proc",
 	"/proc/cpuinfo",
@@ -28,6 +28,7 @@ static const char *const replaceable_in_proc[] = {
 	NULL,
 };
 
+/* An error counts as yes here and in same_place, so that the mount is refused. */
 static bool is_procfs(int fd)
 {
 	struct statfs status;
@@ -61,21 +62,23 @@ int mount_target_open(const struct root *root, const struct oci_mount *mount, un
 		      bool *existed)
 {
 	const char *path = mount->destination;
+	const int flags = O_PATH | (traits & MOUNT_DESTINATION_NOFOLLOW ? O_NOFOLLOW : 0);
 
-	cleanup_fd int target = root_path_open_plain(root->fd, path, O_PATH);
+	cleanup_fd int target = root_path_open_plain(root->fd, path, flags);
 	bool linked = target < 0 && errno == ELOOP;
 	if (linked && refuses_links(mount, traits))
 		return fail("it must be an ordinary path, but the container's root has a link there");
 	if (linked)
-		target = root_path_open(root->fd, path, O_PATH);
+		target = root_path_open(root->fd, path, flags);
 
 	*existed = target >= 0;
-	if (target < 0 && (errno != ENOENT || (traits & MOUNT_EXISTING)))
+	if (target < 0 && errno != ENOENT)
 		return fail_errno("open %s in the container", path);
-	if (target < 0 && (target = root_path_create(root, path, type)) < 0)
+	if (target < 0)
+		target = root_path_create(root, path, type);
+	if (target < 0)
 		return -1;
 
-	errno = EPERM;
 	if (linked && same_place(target, root->fd))
 		return fail("a link in the container's root leads it onto /");
 	if (is_procfs(target) && !strings_contain(strings_from(replaceable_in_proc), path_clean(path)))

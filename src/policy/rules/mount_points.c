@@ -1,27 +1,27 @@
-/* The launcher creates a mount point or a working directory that is missing, but nothing is created in a project. */
-#include <errno.h>
-
+/* The launcher creates a missing mount point or working directory. This refuses one that would lie in a project. */
 #include "linux/mount/options.h"
 #include "policy/rules/mounts.h"
-#include "util/file.h"
+#include "util/look.h"
 #include "util/path.h"
-#include "util/text.h"
 
-/* The host's path that would be created in a project for `place`, once `mounts` are made. NULL if there is none. */
-static const char *missing_in_project(const struct plan *plan, struct oci_mounts mounts, const char *place)
+/* Sets *missing to the host path that would be created in a project for `place` once `mounts` are made, or to NULL. */
+static int find_missing(const struct plan *plan, struct oci_mounts mounts, const char *place, const char **missing)
 {
 	const struct oci_mount *covering = mounts_covering(mounts, place);
-	struct stat status;
 
+	*missing = NULL;
 	if (!covering || !covering->source || !(mount_is_bind(covering) || mount_options_parse(covering).layer))
-		return NULL;
+		return 0;
 
 	const char *rest = path_below(place, covering->destination);
 	const char *path = path_join(covering->source, rest);
-	return *rest && policy_projects_hold(plan->policy, path) &&
-			       file_status(AT_FDCWD, path, &status, AT_SYMLINK_NOFOLLOW) < 0 && errno == ENOENT
-		       ? path
-		       : NULL;
+	if (!*rest || !policy_projects_hold(plan->policy, path))
+		return 0;
+
+	int found = look_status(AT_FDCWD, path, NULL, AT_SYMLINK_NOFOLLOW);
+	if (found == 0)
+		*missing = path;
+	return found;
 }
 
 int rule_mount_points(struct plan *plan)
@@ -33,15 +33,19 @@ int rule_mount_points(struct plan *plan)
 		return 0;
 
 	for (struct oci_mounts earlier = { .items = all.items }; earlier.count < all.count; earlier.count++) {
-		const struct oci_mount *mount = &all.items[earlier.count];
+		const char *destination = all.items[earlier.count].destination;
 
-		if ((missing = missing_in_project(plan, earlier, mount->destination)) &&
-		    !(mount_options_parse(mount).traits & MOUNT_EXISTING))
+		if (find_missing(plan, earlier, destination, &missing) < 0)
+			return -1;
+		if (missing)
 			return fail("the mount at %s needs %s, and agent-runc creates nothing in a project; create it, "
 				    "or remove that volume",
-				    mount->destination, missing);
+				    destination, missing);
 	}
-	if (cwd && (missing = missing_in_project(plan, all, path_clean(cwd))))
+
+	if (find_missing(plan, all, path_clean(cwd ?: "/"), &missing) < 0)
+		return -1;
+	if (missing)
 		return fail("the working directory %s, which may be the image's WORKDIR, needs %s, and agent-runc "
 			    "creates nothing in a project; create it, or pass another with -w",
 			    cwd, missing);

@@ -1,8 +1,9 @@
-/* What `ro` and `rw` list appears in the sandbox under the name that it has on the host. */
+/* Binds the paths that the keys `ro` and `rw` list. Each has the same name in the sandbox as on the host. */
+#include "linux/labels.h"
 #include "policy/rules/mounts.h"
 #include "util/text.h"
 
-/* Then the key was there to permit it. */
+/* If the engine already binds the path, the key served only to permit that bind. */
 static bool engine_brings(const struct plan *plan, const struct host_path *path)
 {
 	if (plan->jail)
@@ -32,6 +33,8 @@ static int bind_listed(struct plan *plan, const char *key, const struct setting 
 	if (streq(path.written, "/"))
 		return fail("%s=/ (%s) would replace the sandbox's root; list the directories that it needs", key,
 			    listed->layer);
+	if (labels_check_access(plan->config, path.real, path.status.st_mode, writable) < 0)
+		return fail_within("%s=%s (%s)", key, listed->text, listed->layer);
 
 	mounts_insert(&plan->config->mounts, mount_bind(path.real, path.written, writable));
 	changes_add(plan->changes, key, listed->layer, "%s is bound, %s", path.written,

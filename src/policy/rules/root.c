@@ -1,21 +1,17 @@
-/* The root is read-only, copy-on-write or as the engine asked. An engine's own "read-only" always holds. */
-#include <inttypes.h>
-
+/* Makes the root read-only or copy-on-write, as the key `root` says. An engine's request for read-only always wins. */
 #include "linux/mount/options.h"
 #include "policy/rules/mounts.h"
-#include "util/arena.h"
-#include "util/text.h"
 
 static void make_ephemeral(struct plan *plan)
 {
 	const struct policy *policy = plan->policy;
-	struct oci_mount layer = {
+	struct oci_mount overlay = {
 		.destination = "/",
 		.type = "scratch",
-		.options = strings_of(arena_printf("size=%" PRIu64, policy->scratch_size.number)),
+		.options = mount_tmpfs_caps(policy->scratch_size.number),
 	};
 
-	mounts_insert(&plan->config->mounts, layer);
+	mounts_insert(&plan->config->mounts, overlay);
 	changes_add(plan->changes, "root", policy->root.layer,
 		    "the root is copy-on-write, holds at most %s more, and is dropped at exit",
 		    policy->scratch_size.text);
@@ -30,8 +26,10 @@ static void make_read_only(struct plan *plan)
 	if (!config->root->readonly)
 		changes_add(plan->changes, "root", layer, "the root is read-only");
 	config->root->readonly = true;
-	if (top)
-		mount_make_read_only(top);
+
+	/* A volume at "/" becomes the root, and like any root it must first take the other mounts' mount points. */
+	if (top && mount_make_read_only(top))
+		list_push(&top->options, "x-read-only-later");
 
 	/* Devices, /dev/shm and /dev/pts can still be written. */
 	if (dev && !mount_is_bind(dev) && mount_make_read_only(dev))

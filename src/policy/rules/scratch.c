@@ -1,6 +1,6 @@
 /*
- * Size-capped space that stays writable under a read-only root. The image chooses the home and any link
- * on the way to these places, so neither may turn a system directory into one.
+ * Adds scratch space, which is capped and stays writable under a read-only root. The image chooses the home, and any
+ * link on the way to these places. Neither choice may turn a system directory into scratch space.
  */
 #include "linux/mount/options.h"
 #include "linux/passwd.h"
@@ -22,7 +22,7 @@ static const struct place {
 static const char *const system_trees[] = { "/bin",   "/boot",   "/dev",  "/etc",  "/lib", "/lib32",
 					    "/lib64", "/libx32", "/proc", "/sbin", "/sys", "/usr" };
 
-/* Nor are these, but what lies in them is often a service's home. */
+/* These are not made writable either, but a directory in them may be, since services have their homes there. */
 static const char *const system_parents[] = { "/", "/home", "/opt", "/var", "/var/lib" };
 
 static bool is_system_directory(const char *path)
@@ -36,7 +36,7 @@ static bool is_system_directory(const char *path)
 	return false;
 }
 
-static void add(struct plan *plan, const char *path, mode_t mode)
+static void add_scratch(struct plan *plan, const char *path, mode_t mode)
 {
 	const struct setting *size = &plan->policy->scratch_size;
 
@@ -44,24 +44,31 @@ static void add(struct plan *plan, const char *path, mode_t mode)
 	changes_add(plan->changes, "scratch-size", size->layer, "%s is scratch space of at most %s", path, size->text);
 }
 
-/* Returns false if `path` is no place for it. What the user mounted there is left as it is. */
+static bool is_kernel_directory(const char *path)
+{
+	return path_below(path, "/dev") || path_below(path, "/proc") || path_below(path, "/sys");
+}
+
+/* Puts scratch space at `path`, unless the user has mounted something there. Returns false if `path` cannot be used. */
 static bool provide(struct plan *plan, int root, const char *path, mode_t mode)
 {
 	struct oci_mounts mounts = plan->config->mounts;
 	const struct oci_mount *covering = mounts_covering(mounts, path);
 
 	if (is_system_directory(path))
-		return covering && !path_below(path, "/dev") && !path_below(path, "/proc") && !path_below(path, "/sys");
+		return covering && !is_kernel_directory(path);
 	if (covering && !streq(covering->type, "scratch"))
 		return true;
 
 	const char *real = image_follow(root, path);
 	if (!streq(real, path))
 		return real && provide(plan, -1, real, mode);
+	if (root >= 0 && !covering && !image_takes_mount_points(plan, root) && !image_has(root, path))
+		return false;
 
-	/* The kernel stacks no third overlay, and the engine's root may be the first. */
+	/* The kernel stacks only two overlays, and the engine's root may be one, so ours are never stacked. */
 	if (!covering || (!mounts_at(mounts, path) && !image_has(root, path)))
-		add(plan, path, mode);
+		add_scratch(plan, path, mode);
 	return true;
 }
 
@@ -77,15 +84,17 @@ static void provide_home(struct plan *plan, int root)
 		return;
 	}
 
-	/* Its mount point would be made on the host. */
+	/* The spare home needs a mount point, which must not be created on the host, and cannot be on a read-only root.
+	 */
 	const struct oci_mount *run = mounts_covering(plan->config->mounts, SPARE_HOME);
-	if (run && mount_is_bind(run))
+	if (run ? mount_is_bind(run) : !image_takes_mount_points(plan, root))
 		return;
 
-	add(plan, plan->home = SPARE_HOME, HOME_MODE);
+	plan->home = SPARE_HOME;
+	add_scratch(plan, SPARE_HOME, HOME_MODE);
 	plan_set_variable(plan, "HOME", SPARE_HOME);
 
-	/* For an exec, Podman looks the home up itself. */
+	/* For an exec, Podman looks the home up itself, so that value has to be replaced too. */
 	list_push(&plan->config->sandbox.replaced_env, arena_printf("HOME=%s", home ? home : "/"));
 	changes_add(plan->changes, "root", plan->policy->root.layer, "HOME is " SPARE_HOME);
 }
@@ -96,7 +105,7 @@ int rule_scratch(struct plan *plan)
 	cleanup_fd int root = -1;
 
 	if (!plan->jail) {
-		/* A writable root needs none, and what a build writes to /root must reach its image. */
+		/* A writable root needs no scratch space, and what a build writes to /root must reach its image. */
 		if (!image->readonly)
 			return 0;
 

@@ -1,4 +1,4 @@
-/* An image's VOLUME gives it no place to write that it would not have had, and so none without a cap. */
+/* Leaves out the volumes that an image's VOLUME asks for, since each would be a place to write with no cap. */
 #include "linux/mount/options.h"
 #include "policy/rules/mounts.h"
 #include "util/path.h"
@@ -12,19 +12,19 @@ static bool is_of_image(const struct plan *plan, const struct oci_mount *mount)
 	return false;
 }
 
-/* There it takes writes that would have reached the host's disk anyway, as node_modules in a project does. */
+/* Such a volume, as at node_modules in a project, takes only writes that would have reached the host's disk anyway. */
 static bool lies_in_writable_bind(const struct plan *plan, struct oci_mounts earlier, const char *place)
 {
 	const struct oci_mount *covering = mounts_covering(earlier, place);
 
-	/* rule_project has yet to bind this one. */
+	/* The project's bind is not among the mounts yet, because rule_project runs later. */
 	if (plan->policy->project_directory && plan->project_is_workdir && path_below(place, plan->project_destination))
 		return !streq(place, plan->project_destination) &&
 		       plan->policy->project_mode.number != PROJECT_READ_ONLY;
 	return covering && mount_is_bind(covering) && !mount_is_read_only(covering) && !path_below(place, "/dev");
 }
 
-static void tell_left_out(struct plan *plan, const char *place)
+static void report_left_out(struct plan *plan, const char *place)
 {
 	changes_add(plan->changes, "root", plan->policy->root.layer, "the unnamed volume at %s is left out", place);
 	warning("the unnamed volume at %s is left out, since an image can ask for one; to keep files there, name it, "
@@ -44,7 +44,7 @@ int rule_volumes(struct plan *plan)
 
 		if (is_of_image(plan, mount)) {
 			if (!lies_in_writable_bind(plan, kept, place)) {
-				tell_left_out(plan, place);
+				report_left_out(plan, place);
 				continue;
 			}
 			list_push(&mount->options, "x-nofollow");

@@ -10,6 +10,7 @@
 #include <sys/un.h>
 
 #include "container/store.h"
+#include "linux/labels.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/message.h"
@@ -46,6 +47,8 @@ int service_adopt(struct launch *launch)
 
 	if (mkdirat(container->dir, DIRECTORY, 0) < 0 || fchmodat(container->dir, DIRECTORY, 0755, 0) < 0)
 		return fail_errno("create %s", store_path(container, DIRECTORY));
+	if (labels_relabel(container->config, store_path(container, DIRECTORY), false) < 0)
+		return -1;
 	list_push(&launch->process->env, "NOTIFY_SOCKET=/run/" SOCKET);
 	list_push(&container->config->mounts, (struct oci_mount){
 						      .destination = "/run/" DIRECTORY,

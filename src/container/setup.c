@@ -107,7 +107,7 @@ static int build_root(struct launch *launch, struct mounter *mounter)
 	    set_up_terminal(launch, root) < 0 ||
 	    create_working_directory(launch, root) < 0 ||
 	    run_creation_hooks(launch, root->fd) < 0 ||
-	    mounts_seal(mounter) < 0 ||
+	    mounts_make_read_only(mounter) < 0 ||
 	    features_launch(STAGE_MOUNTED, launch) < 0 ||
 	    masks_make_read_only(root->fd, config->linux.readonly_paths) < 0 ||
 	    masks_hide(root->fd, config->linux.masked_paths, mounter->label) < 0 ||
@@ -120,7 +120,7 @@ static int build_root(struct launch *launch, struct mounter *mounter)
 int setup_container(struct launch *launch)
 {
 	struct mounter mounter = {
-		.root = { .fd = -1, .guarded = launch->config->sandbox.confine },
+		.root = { .fd = -1, .confined = launch->config->sandbox.confine },
 		.mounts = launch->mounts,
 		.label = labels_for_mounts(launch->config),
 		.new_ipc = launch->namespaces.created & CLONE_NEWIPC,

@@ -89,6 +89,13 @@ int labels_relabel(const struct oci_config *config, const char *directory, bool 
 	return 0;
 }
 
+static int drop_log_line(int level, const char *format, ...)
+{
+	(void)level;
+	(void)format;
+	return 0;
+}
+
 int labels_check_access(const struct oci_config *config, const char *path, mode_t type, bool writable)
 {
 	if (!has_selinux_label(config) || !(S_ISDIR(type) || S_ISREG(type)))
@@ -96,6 +103,9 @@ int labels_check_access(const struct oci_config *config, const char *path, mode_
 
 	const char *label = label_of(path), *access = writable ? "write" : "read";
 	const char *class = S_ISDIR(type) ? "dir" : "file";
+
+	/* libselinux would print a line of its own about a denial. */
+	selinux_set_callback(SELINUX_CB_LOG, (union selinux_callback){ .func_log = drop_log_line });
 
 	/* This call allows everything in permissive mode. Unless it denies the access, the kernel decides later. */
 	if (selinux_check_access(config->process->selinux_label, label, class, access, NULL) == 0 || errno != EACCES)

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "sandbox/agent_settings.h"
+#include "linux/labels.h"
 #include "sandbox/features.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
@@ -147,7 +148,7 @@ static int seed_state(struct launch *launch)
 	list_each (seed, agent->seeds)
 		if (lies_in_state(agent, seed->path) && apply_seed(store, seed) < 0)
 			warning("~/%s is not copied for the agent, or not all of it: %s", seed->path, fail_message());
-	return 0;
+	return labels_relabel(launch->config, agent->store, true);
 }
 
 const struct feature agent_state_feature = {

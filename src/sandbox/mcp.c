@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "container/store.h"
+#include "linux/labels.h"
 #include "sandbox/features.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
@@ -24,7 +25,7 @@ static int create_directory(struct launch *launch)
 	if (mkdirat(container->dir, MCP_STATE, 0) < 0 || fchmodat(container->dir, MCP_STATE, 0755, 0) < 0 ||
 	    mknodat(container->dir, MCP_STATE "/bridge", S_IFREG | 0600, 0) < 0)
 		return fail_errno("create %s", store_path(container, MCP_STATE));
-	return 0;
+	return labels_relabel(container->config, store_path(container, MCP_STATE), false);
 }
 
 /* The supervisor gets our environment, since a server's policy may pass a variable on or use it as a secret. */
@@ -45,9 +46,13 @@ static int start_supervisor(const struct container *container, const char *name,
 					    .args = strings_of(MCP_WARDEN_NAME, container->root, container->id, name),
 					    .env = supervisor_environment(&container->config->sandbox.agent) };
 
+	if (labels_set_for_sockets(container->config, true) < 0)
+		return -1;
 	cleanup_fd int listener = message_bind(container->dir, socket, SOCK_STREAM);
 	if (listener < 0 || fchmodat(container->dir, socket, 0666, 0) < 0 || listen(listener, SOMAXCONN) < 0)
 		return fail_errno("create %s", store_path(container, socket));
+	if (labels_set_for_sockets(container->config, false) < 0)
+		return -1;
 
 	cleanup_fd int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
 	if (null < 0 || program_start(&supervisor, (int[]){ listener, pidfd, null }) < 0)

@@ -253,7 +253,7 @@ static void note_link(const struct step *step)
 {
 	struct mounter *mounter = step->mounter;
 
-	if (!mounter->root.guarded || step->source < 0 || step->source_type != S_IFDIR)
+	if (!mounter->root.confined || step->source < 0 || step->source_type != S_IFDIR)
 		return;
 
 	cleanup_fd int plain = root_path_open_plain(mounter->root.fd, step->mount->destination, O_PATH);
@@ -342,7 +342,7 @@ int mounts_apply(struct mounter *mounter)
 	return check_links(mounter);
 }
 
-int mounts_seal(struct mounter *mounter)
+int mounts_make_read_only(struct mounter *mounter)
 {
 	list_each (mount, mounter->read_only_later) {
 		if (mount_make_read_only(*mount, false) < 0)

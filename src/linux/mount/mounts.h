@@ -37,4 +37,4 @@ int mounts_open_source(const struct mounter *mounter, size_t index);
 int mounts_apply(struct mounter *mounter);
 
 /* Makes read-only the mounts that had to be filled first. Nothing can be created in them afterwards. */
-int mounts_seal(struct mounter *mounter);
+int mounts_make_read_only(struct mounter *mounter);

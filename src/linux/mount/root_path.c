@@ -35,7 +35,7 @@ int root_add_own_mount(struct root *root, int mount)
 {
 	uint64_t id;
 
-	if (!root->guarded)
+	if (!root->confined)
 		return 0;
 	if (mount_id(mount, "", &id) < 0)
 		return fail_errno("identify a mount");
@@ -58,7 +58,7 @@ bool root_is_own(const struct root *root, int fd)
 /* In a directory from the host, a confined root gets a new file only if no link led there. Sets errno to EXDEV. */
 static bool may_create_in(const struct walk *walk, int directory, const char *path)
 {
-	if (!walk->root->guarded || root_is_own(walk->root, directory))
+	if (!walk->root->confined || root_is_own(walk->root, directory))
 		return true;
 
 	cleanup_fd int plain = root_path_open_plain(walk->root->fd, path, O_PATH);

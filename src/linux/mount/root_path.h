@@ -18,7 +18,7 @@ struct root {
 	 * Under a confined root, a link can lead to a new file only on the container's own mounts, which are listed
 	 * here. So an image cannot have us create anything in a directory bound from the host.
 	 */
-	bool guarded;
+	bool confined;
 	struct LIST(uint64_t) own_mounts;
 };
 

@@ -1,5 +1,4 @@
-#include "cgroup/apply.h"
-
+/* Writes limits to the control files, for a new cgroup and for an update alike. */
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>

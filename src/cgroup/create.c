@@ -2,7 +2,6 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "cgroup/apply.h"
 #include "cgroup/devices.h"
 #include "cgroup/dir.h"
 #include "cgroup/host.h"

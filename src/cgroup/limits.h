@@ -21,5 +21,8 @@ int limits_translate(const struct oci_resources *resources, enum cgroup_version 
 /* The settings of a new container on this host, including the sandbox's default pids limit. */
 int limits_of_config(const struct oci_config *config, struct settings *settings);
 
+/* Writes the settings. On v2 it first enables the controllers that they and the statistics need. */
+int settings_apply(const struct cgroup *cgroup, struct settings settings);
+
 /* Converts v1's CPU shares to v2's weight, so that the lowest, the default and the highest values correspond. */
 uint64_t limits_cpu_weight(uint64_t shares);

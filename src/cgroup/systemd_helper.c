@@ -135,12 +135,11 @@ static int unless_unit_is_gone(struct session *session, int r)
 
 static int forget(struct session *session)
 {
-	sd_bus_message *call = NULL;
-	int r = new_call(session, "ResetFailedUnit", &call);
+	sd_bus_error_free(&session->error);
 
-	if (r < 0)
-		return r;
-	return unless_unit_is_gone(session, sd_bus_call(session->bus, call, 0, &session->error, NULL));
+	int r = sd_bus_call_method(session->bus, SERVICE, OBJECT, MANAGER, "ResetFailedUnit", &session->error, NULL,
+				   "s", session->unit);
+	return unless_unit_is_gone(session, r);
 }
 
 static int start_once(struct session *session)

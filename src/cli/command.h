@@ -48,6 +48,22 @@ struct subcommand {
 /* For a command's initializer: its flags, and the struct that they fill. */
 #define COMMAND_FLAGS(tag, table) .flags = FLAGS(table), .options_size = sizeof(struct tag)
 
+/* For the initializer of a command whose only argument is a container's id. */
+#define COMMAND_TAKES_ID .usage = "ID", .min_args = 1, .max_args = 1
+
+/* The flags that create, run and exec share. `member` is a struct process_options. */
+/* clang-format off */
+#define PROCESS_FLAGS(tag, member)                                                    \
+	FLAG(tag, member.console_socket, "console-socket", 0, "SOCKET",               \
+	     "send the master of the process's terminal to this Unix socket"),        \
+	FLAG(tag, member.pidfd_socket, "pidfd-socket", 0, "SOCKET",                   \
+	     "send a pidfd of the process to this Unix socket"),                      \
+	FLAG(tag, member.pid_file, "pid-file", 0, "FILE",                             \
+	     "write the process's id to FILE"),                                       \
+	FLAG(tag, member.preserve_fds, "preserve-fds", 0, "N",                        \
+	     "pass on N more descriptors, after standard error and any of LISTEN_FDS")
+/* clang-format on */
+
 struct subcommands {
 	const struct subcommand *const *items;
 	size_t count;

@@ -4,6 +4,8 @@
 
 #include "cli/flags.h"
 #include "util/arena.h"
+#include "util/cleanup.h"
+#include "util/file.h"
 #include "util/text.h"
 
 enum {
@@ -40,6 +42,20 @@ void output_table(struct output_rows rows)
 			printf("%-*s", (int)(widths[i] + COLUMN_GAP), text_printable(row->items[i]));
 		puts(text_printable(row->items[columns - 1]));
 	}
+}
+
+int output_new_file(const char *path, const char *text)
+{
+	cleanup_fd int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+
+	if (fd < 0)
+		return errno == EEXIST ? 0 : fail_errno("create %s", path);
+	if (fd_write_all(fd, text, strlen(text)) < 0) {
+		fail_record_errno("write %s", path);
+		unlink(path);
+		return -1;
+	}
+	return 1;
 }
 
 int output_flush(void)

@@ -18,4 +18,7 @@ void output_json(const struct json_type *type, const void *value, enum json_styl
 struct output_rows LIST(struct strings);
 void output_table(struct output_rows rows);
 
+/* Writes a new file for the user to edit. Returns 1, or 0 if a file or link is there already, which it leaves alone. */
+int output_new_file(const char *path, const char *text);
+
 int output_flush(void);

@@ -106,7 +106,9 @@ static const char *check_landlock(const struct trial *trial)
 	const long version = landlock_version();
 
 	(void)trial;
-	return version < 0 ? fail_errno_null("query the Landlock version") : arena_printf("version %ld", version);
+	if (version < 0)
+		return fail_errno_null("query the Landlock version");
+	return arena_printf("version %ld", version);
 }
 
 enum need {

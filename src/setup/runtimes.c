@@ -1,12 +1,11 @@
 #include "setup/runtimes.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 #include "policy/load/profiles.h"
 #include "util/arena.h"
 #include "util/executables.h"
-#include "util/file.h"
+#include "util/look.h"
 #include "util/path.h"
 #include "util/text.h"
 
@@ -55,7 +54,9 @@ struct strings runtimes_missing_links(struct runtimes installed)
 	const char *directory = path_parent(installed.items->path);
 	const char *sudo = geteuid() != 0 && access(directory, W_OK) < 0 ? "sudo " : "";
 
-	(void)dir_list(AT_FDCWD, PROFILES_SYSTEM_PATH "/profiles", &files);
+	/* These commands are only advice, so a directory that cannot be listed gets a warning. */
+	if (look_list(AT_FDCWD, PROFILES_SYSTEM_PATH "/profiles", &files) < 0)
+		warning("%s", fail_message());
 	list_each (file, files)
 		if (text_ends_with(*file, ".json"))
 			list_push(&profiles, arena_copy(*file, strlen(*file) - strlen(".json")));

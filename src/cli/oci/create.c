@@ -1,7 +1,6 @@
 /* The commands create and run, which differ only in what follows the set-up. */
 #include "cli/command.h"
 #include "cli/oci/bundle.h"
-#include "cli/oci/process_flags.h"
 #include "util/arena.h"
 
 struct options {
@@ -57,27 +56,23 @@ static int run(struct call *call)
 
 const struct subcommand create_command = {
 	.name = "create",
-	.usage = "ID",
+	COMMAND_TAKES_ID,
 	.summary = "set up a container, and leave it waiting for \"start\"",
 	.details = "Sets up a container named ID from a bundle: a directory with a config.json, which \"spec\" "
 		   "can write, and the root file system that it names. The policy is applied first; "
 		   "\"explain\" shows what it changes. The process waits until \"start\".",
 	COMMAND_FLAGS(options, create_flags),
-	.min_args = 1,
-	.max_args = 1,
 	.enters_container = true,
 	.run = create,
 };
 
 const struct subcommand run_command = {
 	.name = "run",
-	.usage = "ID",
+	COMMAND_TAKES_ID,
 	.summary = "create and start a container, and wait for it",
 	.details = "Creates and starts a container named ID. Unless detached, it passes signals on, waits, "
 		   "deletes the container, and exits as the process did (128+N for signal N).",
 	COMMAND_FLAGS(options, run_flags),
-	.min_args = 1,
-	.max_args = 1,
 	.enters_container = true,
 	.run = run,
 };

@@ -68,14 +68,6 @@ static int print_ooms(const struct container *container, struct cgroup_oom_watch
 	return 0;
 }
 
-static int start_timer(int64_t nanoseconds)
-{
-	const struct timespec interval = clock_timespec(nanoseconds);
-	int timer = clock_timer(CLOCK_MONOTONIC, interval, interval);
-
-	return timer < 0 ? fail_errno("start a timer") : timer;
-}
-
 /* Waits for what happens next, and reports it. Returns 1 while the container lives. */
 static int report_next(const struct container *container, int init, int timer, struct cgroup_oom_watch *watch)
 {
@@ -97,13 +89,16 @@ static int report_next(const struct container *container, int init, int timer, s
 	return 1;
 }
 
-static int follow(const struct container *container, int init, int64_t interval)
+static int follow(const struct container *container, int init, int64_t nanoseconds)
 {
+	const struct timespec interval = clock_timespec(nanoseconds);
 	struct cgroup_oom_watch watch;
 	int result;
 
-	cleanup_fd int timer = start_timer(interval);
-	if (timer < 0 || cgroup_oom_watch(&container->record.cgroup, &watch) < 0)
+	cleanup_fd int timer = clock_timer(CLOCK_MONOTONIC, interval, interval);
+	if (timer < 0)
+		return fail_errno("start a timer");
+	if (cgroup_oom_watch(&container->record.cgroup, &watch) < 0)
 		return -1;
 
 	do {
@@ -132,12 +127,10 @@ static int events(struct call *call, struct container *container)
 
 const struct subcommand events_command = {
 	.name = "events",
-	.usage = "ID",
+	COMMAND_TAKES_ID,
 	.summary = "follow what a container uses, and when it runs out of memory",
 	.details = "Prints one JSON object a line until the container stops: \"stats\" with its use of CPU, "
 		   "memory, processes and block I/O at each interval, and \"oom\" when it runs out of memory.",
 	COMMAND_FLAGS(options, flags),
-	.min_args = 1,
-	.max_args = 1,
 	.run_on = events,
 };

@@ -1,5 +1,4 @@
 #include "cli/command.h"
-#include "cli/oci/process_flags.h"
 #include "util/arena.h"
 #include "util/text.h"
 

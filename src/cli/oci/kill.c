@@ -58,7 +58,9 @@ static int parse_signal(const char *text)
 		return (int)digits;
 
 	int number = signal_named(strncasecmp(text, "SIG", prefix) == 0 ? text + prefix : text);
-	return number < 0 ? fail("unknown signal \"%s\"; \"kill -l\" lists them", text) : number;
+	if (number < 0)
+		return fail("unknown signal \"%s\"; \"kill -l\" lists them", text);
+	return number;
 }
 
 static int send_signal(struct call *call, struct container *container)

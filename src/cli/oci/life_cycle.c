@@ -1,4 +1,4 @@
-/* The commands start, state, pause, resume and delete, each of which is one call to the launcher. */
+/* The commands that are one call to the launcher, and checkpoint and restore, which we refuse. */
 
 #include "cli/command.h"
 
@@ -10,11 +10,9 @@ static int start(struct call *call, struct container *container)
 
 const struct subcommand start_command = {
 	.name = "start",
-	.usage = "ID",
+	COMMAND_TAKES_ID,
 	.summary = "let a created container's process run",
 	.details = "Executes the process of a container that \"create\" has set up.",
-	.min_args = 1,
-	.max_args = 1,
 	.run_on = start,
 };
 
@@ -29,12 +27,10 @@ static int print_state(struct call *call, struct container *container)
 
 const struct subcommand state_command = {
 	.name = "state",
-	.usage = "ID",
+	COMMAND_TAKES_ID,
 	.summary = "print a container's state as JSON",
 	.details = "Prints a container's status (creating, created, running, paused or stopped), process id, "
 		   "bundle and annotations, as the OCI runtime specification defines them.",
-	.min_args = 1,
-	.max_args = 1,
 	.run_on = print_state,
 };
 
@@ -52,21 +48,17 @@ static int thaw(struct call *call, struct container *container)
 
 const struct subcommand pause_command = {
 	.name = "pause",
-	.usage = "ID",
+	COMMAND_TAKES_ID,
 	.summary = "freeze every process in a container",
 	.details = "Freezes the container's cgroup until \"resume\". Its processes cannot tell.",
-	.min_args = 1,
-	.max_args = 1,
 	.run_on = freeze,
 };
 
 const struct subcommand resume_command = {
 	.name = "resume",
-	.usage = "ID",
+	COMMAND_TAKES_ID,
 	.summary = "let a paused container go on",
 	.details = "Thaws a container that \"pause\" has frozen.",
-	.min_args = 1,
-	.max_args = 1,
 	.run_on = thaw,
 };
 
@@ -88,12 +80,36 @@ static int delete_container(struct call *call)
 
 const struct subcommand delete_command = {
 	.name = "delete",
-	.usage = "ID",
+	COMMAND_TAKES_ID,
 	.summary = "remove a stopped container",
 	.details = "Removes the state and cgroup of a container that has stopped or was never started, and "
 		   "runs its poststop hooks. The bundle stays.",
 	COMMAND_FLAGS(delete_options, delete_flags),
-	.min_args = 1,
-	.max_args = 1,
 	.run = delete_container,
+};
+
+static const char checkpoint_details[] = "Saving a running container to disk and restoring it is not supported.";
+
+static int refuse(struct call *call)
+{
+	(void)call;
+	return fail("checkpoint and restore are not supported; use runc or crun for such a container");
+}
+
+const struct subcommand checkpoint_command = {
+	.name = "checkpoint",
+	.summary = "not supported",
+	.details = checkpoint_details,
+	.only_refuses = true,
+	.max_args = ARGS_ANY,
+	.run = refuse,
+};
+
+const struct subcommand restore_command = {
+	.name = "restore",
+	.summary = "not supported",
+	.details = checkpoint_details,
+	.only_refuses = true,
+	.max_args = ARGS_ANY,
+	.run = refuse,
 };

@@ -1,9 +1,7 @@
-#include <errno.h>
-#include <fcntl.h>
+#include <unistd.h>
 
 #include "cli/command.h"
 #include "util/arena.h"
-#include "util/cleanup.h"
 #include "util/path.h"
 
 struct options {
@@ -102,17 +100,11 @@ static int write_spec(struct call *call)
 {
 	const struct options *options = call->options;
 	const char *path = options->bundle ? path_join(options->bundle, "config.json") : "config.json";
-	struct bytes text = example_config(options->rootless);
 
-	cleanup_fd int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-	if (fd < 0)
-		return errno == EEXIST ? fail("%s exists; remove it first", path) : fail_errno("create %s", path);
-	if (fd_write_all(fd, text.data, text.size) == 0)
-		return 0;
-
-	fail_record_errno("write %s", path);
-	unlink(path);
-	return -1;
+	int written = output_new_file(path, example_config(options->rootless).data);
+	if (written == 0)
+		return fail("%s exists; remove it first", path);
+	return written < 0 ? -1 : 0;
 }
 
 const struct subcommand spec_command = {

@@ -70,13 +70,11 @@ static int update(struct call *call, struct container *container)
 
 const struct subcommand update_command = {
 	.name = "update",
-	.usage = "ID",
+	COMMAND_TAKES_ID,
 	.summary = "change a container's resource limits",
 	.details = "Changes the limits that are given, and leaves the others. -1 lifts a limit. A file has the "
 		   "form of linux.resources in config.json, and wins over a flag for the same limit:\n"
 		   "  {\"memory\": {\"limit\": 536870912}, \"pids\": {\"limit\": 100}}",
 	COMMAND_FLAGS(options, flags),
-	.min_args = 1,
-	.max_args = 1,
 	.run_on = update,
 };

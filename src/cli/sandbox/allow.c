@@ -5,34 +5,37 @@
 #include "policy/load/egress.h"
 #include "sandbox/gateway/gateway.h"
 #include "sandbox/project/keeping.h"
+#include "util/look.h"
 #include "util/path.h"
 #include "util/text.h"
 
 /* Docker and containerd pass a subdirectory of one of these as --root. */
 static const char *const engine_directories[] = { "/run/docker/runtime-runc", "/run/containerd/runc" };
 
-static struct strings roots_to_search(const char *root)
+static int add_engine_roots(struct strings *roots)
 {
-	struct strings roots = strings_of(root), namespaces;
+	array_each (directory, engine_directories) {
+		struct strings namespaces = { 0 };
 
-	if (!streq(root, container_default_root()))
-		return roots;
-	array_each (directory, engine_directories)
-		if (dir_list(AT_FDCWD, *directory, &namespaces) == 0)
-			list_each (name, namespaces)
-				list_push(&roots, path_join(*directory, *name));
-	return roots;
+		if (look_list(AT_FDCWD, *directory, &namespaces) < 0)
+			return -1;
+		list_each (name, namespaces)
+			list_push(roots, path_join(*directory, *name));
+	}
+	return 0;
 }
 
 /* Opens a running sandbox by its name, its id, or a prefix of its id, which is what engines print. */
 static int open_running(const char *root, const char *name, struct container *container)
 {
-	struct strings roots = roots_to_search(root), ids;
+	struct strings roots = strings_of(root), ids;
 	struct LIST(struct container) matches = { 0 };
 	struct sandbox sandbox;
 
 	if (sandbox_look_up(&sandbox, name) == 0 && keeping_find_container(&sandbox, container))
 		return 0;
+	if (streq(root, container_default_root()) && add_engine_roots(&roots) < 0)
+		return -1;
 	list_each (each, roots) {
 		if (container_list(*each, &ids) < 0)
 			continue;

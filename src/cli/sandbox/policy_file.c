@@ -1,12 +1,10 @@
 /* The commands init, trust and schema, which deal with a project's policy file. */
-#include <fcntl.h>
 #include <stdio.h>
 
 #include "cli/command.h"
 #include "policy/load/layer.h"
 #include "policy/load/schema.h"
 #include "policy/load/trust.h"
-#include "util/cleanup.h"
 #include "util/path.h"
 #include "util/text.h"
 
@@ -27,21 +25,6 @@ static const char template[] =
 	"  \"env\": []\n"
 	"}\n";
 
-/* Returns 1 if it wrote the file, and 0 if a file or link was there already, which it leaves alone. */
-static int write_template(const char *path)
-{
-	cleanup_fd int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-
-	if (fd < 0)
-		return errno == EEXIST ? 0 : fail_errno("create %s", path);
-	if (fd_write_all(fd, template, strlen(template)) < 0) {
-		fail_record_errno("write %s", path);
-		unlink(path);
-		return -1;
-	}
-	return 1;
-}
-
 static int init(struct call *call)
 {
 	struct sensitive sensitive = { .state_root = call->globals.root };
@@ -50,7 +33,7 @@ static int init(struct call *call)
 		return -1;
 
 	const char *path = path_join(project, PROJECT_FILE);
-	int written = write_template(path);
+	int written = output_new_file(path, template);
 	if (written < 0 || project_mark(project) < 0)
 		return -1;
 

@@ -127,7 +127,7 @@ static void print_keys(void)
 		{ KEY_FILES_ONLY, "It cannot be given as a flag or annotation." },
 		{ KEY_NOT_PROJECT, "A project's file cannot set it." },
 		{ KEY_JAIL_ONLY, "It is for the jail only." },
-		{ KEY_SEALED, "Under lockdown nothing loosens it." },
+		{ KEY_LOCKED, "Under lockdown nothing loosens it." },
 	};
 
 	list_each (key, policy_keys) {

@@ -16,35 +16,35 @@ enum {
 };
 
 /* clang-format off */
-/* Below the home. */
-static const char *const unmissed[] = {
+/* Caches and histories, relative to the home. */
+static const char *const not_worth_reporting[] = {
 	".cache", ".cache/*", ".npm", ".npm/*", ".cargo/registry*", ".cargo/.*-cache*", ".rustup/*",
 	".*history", ".lesshst", ".viminfo", ".wget-hsts",
 };
 /* clang-format on */
 
-struct survey {
+struct scan {
 	const struct jail *jail;
 	struct timespec start;
 	struct strings named;
 	size_t unnamed;
 };
 
-static void note(struct survey *survey, const char *path)
+static void note(struct scan *scan, const char *path)
 {
-	const char *in_home = path_below(path, survey->jail->home);
+	const char *in_home = path_below(path, scan->jail->home);
 
-	array_each (pattern, unmissed)
+	array_each (pattern, not_worth_reporting)
 		if (in_home && fnmatch(*pattern, in_home, 0) == 0)
 			return;
-	if (survey->named.count == NAMED_MAX)
-		survey->unnamed++;
+	if (scan->named.count == NAMED_MAX)
+		scan->unnamed++;
 	else
-		list_push(&survey->named, in_home ? path_join("~", in_home) : path);
+		list_push(&scan->named, in_home ? path_join("~", in_home) : path);
 }
 
 /* The jail's own mount at `path`, else one below it, else NULL. */
-static const struct oci_mount *ours_at(const struct jail *jail, const char *path)
+static const struct oci_mount *own_mount_at(const struct jail *jail, const char *path)
 {
 	const struct oci_mount *found = NULL;
 
@@ -57,41 +57,41 @@ static const struct oci_mount *ours_at(const struct jail *jail, const char *path
 	return found;
 }
 
-/* A made file has its source's time, or none. */
-static bool was_rewritten(const struct survey *survey, int directory, const char *name)
+/* A file that the jail made has its source's modification time or none, so a later time means a write. */
+static bool was_rewritten(const struct scan *scan, int directory, const char *name)
 {
 	struct stat status;
 
 	return fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-	       clock_nanoseconds(status.st_mtim) >= clock_nanoseconds(survey->start);
+	       clock_nanoseconds(status.st_mtim) >= clock_nanoseconds(scan->start);
 }
 
-/* Goes only into directories that the jail made itself, so their depth bounds it. */
-static void survey_directory(struct survey *survey, int directory, const char *path)
+/* Enters only the directories that the jail made for its mounts, so the sandbox cannot choose the depth. */
+static void scan_directory(struct scan *scan, int directory, const char *path)
 {
 	cleanup_dir DIR *dir = dir_open(directory, ".");
 
 	for (const struct dirent *entry; dir && (entry = dir_next(dir));) {
 		const char *child = path_join(path, entry->d_name);
-		const struct oci_mount *ours = ours_at(survey->jail, child);
+		const struct oci_mount *ours = own_mount_at(scan->jail, child);
 
 		if (ours && !streq(ours->destination, child)) {
 			cleanup_fd int below = openat(directory, entry->d_name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-			survey_directory(survey, below, child);
-		} else if (!ours || (mount_is_made_file(ours) && was_rewritten(survey, directory, entry->d_name))) {
-			note(survey, child);
+			scan_directory(scan, below, child);
+		} else if (!ours || (mount_is_made_file(ours) && was_rewritten(scan, directory, entry->d_name))) {
+			note(scan, child);
 		}
 	}
 }
 
 void dropped_report(const struct jail *jail, struct watched_mounts watched, struct timespec start)
 {
-	struct survey survey = { .jail = jail, .start = start };
+	struct scan scan = { .jail = jail, .start = start };
 
 	list_each (mount, watched)
 		if (path_below(mount->destination, jail->home))
-			survey_directory(&survey, mount->written, mount->destination);
-	if (survey.named.count)
-		warning("dropped what was written outside the project: %s%s", strings_join(survey.named, ", "),
-			survey.unnamed ? arena_printf(" and %zu more", survey.unnamed) : "");
+			scan_directory(&scan, mount->written, mount->destination);
+	if (scan.named.count)
+		warning("dropped what was written outside the project: %s%s", strings_join(scan.named, ", "),
+			scan.unnamed ? arena_printf(" and %zu more", scan.unnamed) : "");
 }

@@ -1,6 +1,7 @@
 #include "jail/file_tree.h"
 
 #include "linux/mount/options.h"
+#include "policy/host/writable.h"
 #include "policy/rules/mounts.h"
 #include "util/arena.h"
 #include "util/path.h"
@@ -15,7 +16,7 @@ static struct strings scratch_options(const struct jail *jail, struct strings ex
 {
 	struct strings options = strings_of("nosuid", "nodev");
 
-	list_append(&options, mount_tmpfs_caps(jail->policy.scratch_size.number));
+	list_append(&options, mount_tmpfs_caps(jail->policy->scratch_size.number));
 	list_append(&options, extra);
 	return options;
 }
@@ -63,7 +64,7 @@ bool file_tree_is_asked_for(const struct jail *jail, const char *path)
 	return false;
 }
 
-/* The policy binds a listed link's target under the link's name. */
+/* Lists the other names that `path` has inside, since the policy binds a listed link's target under the link's name. */
 static struct strings other_names(const struct jail *jail, const char *path)
 {
 	struct strings names = { 0 };
@@ -85,7 +86,7 @@ static bool holds_a_bind(const struct jail *jail, const char *directory)
 	return path_below(jail->project, directory) || path_below(jail->home, directory);
 }
 
-/* A mask goes over everything, while a mount lets others come on top. */
+/* A masked path would cover the binds below it too, so such a directory is hidden with an empty tmpfs. */
 static void hide_name(struct jail *jail, const char *name)
 {
 	struct strings *masked = &jail->config.linux.masked_paths;
@@ -110,7 +111,7 @@ void file_tree_hide(struct jail *jail, const char *path)
 
 bool jail_can_write(const struct jail *jail, const char *path)
 {
-	return path_innermost(jail->writable, path) != NULL;
+	return write_access_any(jail->writable, &(struct host_path){ .real = path });
 }
 
 bool file_tree_shows(const struct jail *jail, const char *path)
@@ -137,4 +138,19 @@ bool file_tree_shows_under_any_name(const struct jail *jail, const char *path)
 bool file_tree_would_expose(struct jail *jail, const char *path)
 {
 	return exposure_of(&jail->sensitive, &(struct host_path){ .written = path, .real = path }, false);
+}
+
+int file_tree_follow(const struct jail *jail, const char *path, struct host_path *found)
+{
+	int exists = path[0] == '/' ? host_path_look(path, found) : 0;
+
+	if (exists <= 0)
+		return exists;
+	return !write_access_to(jail->writable, found).link;
+}
+
+void file_tree_add_links(struct jail *jail, const struct host_path *found)
+{
+	list_each (link, found->links)
+		file_tree_add_link(jail, link->key, link->value);
 }

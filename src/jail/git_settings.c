@@ -11,9 +11,9 @@
 #include "git/dir.h"
 #include "jail/file_tree.h"
 #include "jail/steps.h"
-#include "jail/trail.h"
 #include "policy/host/host.h"
 #include "util/arena.h"
+#include "util/look.h"
 #include "util/path.h"
 #include "util/text.h"
 
@@ -37,22 +37,22 @@ struct reading {
 	struct git_settings kept;
 	const char *ignore_file;
 	int files;
-	bool tainted; /* by a file that a sandbox can write, which must not choose a file to copy in */
+	bool tainted; /* a file that a sandbox can write has been read, so no setting may choose a file to copy in */
 };
 
-static void read_settings(struct reading *reading, const char *path);
+static int read_settings(struct reading *reading, const char *path);
 
-/* Empty if there is no such file, or a sandbox may have sent its name elsewhere. *real is where it lies. */
-static const char *read_file(struct jail *jail, const char *path, const char **real)
+/* Reads one of git's files. `text` is empty if there is none, or if a sandbox may have redirected its name. */
+static int read_file(struct jail *jail, const char *path, struct host_path *file, struct bytes *text)
 {
-	struct trail trail;
-	struct bytes text;
+	int found = file_tree_follow(jail, path, file);
 
-	if (!trail_follow(jail, path, &trail) || file_tree_would_expose(jail, trail.end) ||
-	    file_read(AT_FDCWD, trail.end, GIT_CONFIG_SIZE_MAX, &text) < 0)
-		return "";
-	*real = trail.end;
-	return text.data;
+	*text = bytes_from("");
+	if (found <= 0)
+		return found;
+	if (file->status.st_size > GIT_CONFIG_SIZE_MAX || file_tree_would_expose(jail, file->real))
+		return 0;
+	return look_read(AT_FDCWD, file->real, GIT_CONFIG_SIZE_MAX, text);
 }
 
 static const char *absolute(const struct jail *jail, const char *path, const char *written_in)
@@ -62,7 +62,7 @@ static const char *absolute(const struct jail *jail, const char *path, const cha
 	return git_path_from(path_parent(written_in), path);
 }
 
-/* As git does, this also tries the name under which the user came here. A worktree's lies with its repository. */
+/* Matches the project's git directory, under its real path and, as git does, under the path in $PWD. */
 static bool matches_git_directory(const struct jail *jail, const char *pattern, int flags)
 {
 	const char *entered = getenv("PWD");
@@ -73,7 +73,7 @@ static bool matches_git_directory(const struct jail *jail, const char *pattern, 
 	       fnmatch(pattern, path_join(entered, ".git"), flags) == 0;
 }
 
-/* [includeIf "gitdir:~/work/"] is how people keep a second identity. */
+/* Evaluates a condition such as [includeIf "gitdir:~/work/"], with which people keep a second identity. */
 static bool includes_here(const struct jail *jail, const char *condition, const char *written_in)
 {
 	const char *exact = text_after(condition, "gitdir:");
@@ -89,7 +89,7 @@ static bool includes_here(const struct jail *jail, const char *condition, const 
 	return matches_git_directory(jail, whole, exact ? 0 : FNM_CASEFOLD);
 }
 
-static void take_setting(struct reading *reading, const struct git_setting *setting, const char *written_in)
+static int take_setting(struct reading *reading, const struct git_setting *setting, const char *written_in)
 {
 	const char *key = git_setting_key(setting);
 	const struct jail *jail = reading->jail;
@@ -97,26 +97,37 @@ static void take_setting(struct reading *reading, const struct git_setting *sett
 			(git_setting_is_include(setting) && includes_here(jail, setting->subsection, written_in));
 
 	if (includes && setting->value)
-		read_settings(reading, absolute(jail, setting->value, written_in));
+		return read_settings(reading, absolute(jail, setting->value, written_in));
 	if (streq(key, "core.excludesfile") && setting->value && !reading->tainted)
 		reading->ignore_file = absolute(jail, setting->value, written_in);
 	array_each (pattern, passed)
 		if (fnmatch(*pattern, key, 0) == 0)
 			list_push(&reading->kept, *setting);
+	return 0;
 }
 
-static void read_settings(struct reading *reading, const char *path)
+static int read_settings(struct reading *reading, const char *path)
 {
-	const char *real = path;
 	struct git_settings settings;
+	struct host_path file;
+	struct bytes text;
 
-	if (reading->files++ >= FILES_MAX ||
-	    git_config_parse(bytes_from(read_file(reading->jail, path, &real)), &settings) < 0)
-		return;
+	if (reading->files++ >= FILES_MAX)
+		return 0;
 
-	reading->tainted |= jail_can_write(reading->jail, real);
+	int found = read_file(reading->jail, path, &file, &text);
+	if (found <= 0)
+		return found;
+
+	/* A file with a syntax error is skipped, so that it does not keep the jail from starting. */
+	if (git_config_parse(bytes_from(text.data), &settings) < 0)
+		return 0;
+
+	reading->tainted |= jail_can_write(reading->jail, file.real);
 	list_each (setting, settings)
-		take_setting(reading, setting, path);
+		if (take_setting(reading, setting, path) < 0)
+			return -1;
+	return 0;
 }
 
 static void provide(struct jail *jail, const char *in_home, const char *text)
@@ -127,21 +138,30 @@ static void provide(struct jail *jail, const char *in_home, const char *text)
 		file_tree_add_text(jail, path, text);
 }
 
-void jail_add_git_settings(struct jail *jail)
+int jail_add_git_settings(struct jail *jail)
 {
 	const char *base = host_base_directory("XDG_CONFIG_HOME", ".config") ?: "/";
 	const char *chosen = getenv("GIT_CONFIG_GLOBAL");
 	struct reading reading = { .jail = jail, .ignore_file = path_join(base, "git/ignore") };
+	struct strings files =
+		strings_of(SYSTEM_FILE, path_join(base, "git/config"), path_join(jail->home, ".gitconfig"));
+	struct host_path ignore_file;
+	struct bytes ignored;
 
-	read_settings(&reading, SYSTEM_FILE);
-	if (!chosen)
-		read_settings(&reading, path_join(base, "git/config"));
-	read_settings(&reading, chosen ? git_path_from(jail->project, chosen) : path_join(jail->home, ".gitconfig"));
+	if (chosen)
+		files = strings_of(SYSTEM_FILE, git_path_from(jail->project, chosen));
+	list_each (path, files)
+		if (read_settings(&reading, *path) < 0)
+			return -1;
 
-	if (file_exists(SYSTEM_FILE))
+	int has_system_file = look_status(AT_FDCWD, SYSTEM_FILE, NULL, 0);
+	if (has_system_file < 0 || read_file(jail, reading.ignore_file, &ignore_file, &ignored) < 0)
+		return -1;
+	if (has_system_file)
 		file_tree_add_text(jail, SYSTEM_FILE, "");
 	provide(jail, ".gitconfig", git_config_spell(reading.kept));
 
-	/* Without it, "git add ." would stage what the user has never wanted. */
-	provide(jail, ".config/git/ignore", read_file(jail, reading.ignore_file, &reading.ignore_file));
+	/* Without the user's ignore file, "git add ." would stage files that the user never commits. */
+	provide(jail, ".config/git/ignore", ignored.data);
+	return 0;
 }

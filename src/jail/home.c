@@ -7,10 +7,9 @@
 
 #include "jail/file_tree.h"
 #include "jail/steps.h"
-#include "jail/trail.h"
 #include "policy/host/mounts.h"
 #include "util/arena.h"
-#include "util/doubt.h"
+#include "util/file.h"
 #include "util/path.h"
 #include "util/text.h"
 
@@ -18,13 +17,13 @@
 enum {
 	COPY_SIZE_MAX = 1 << 20,
 	COPIES_SIZE_MAX = 32 << 20,
-	LAYERS_MAX = 256,
+	OVERLAYS_MAX = 256,
 	PAGE = 4096,
 };
 
 struct allowance {
 	uint64_t bytes;
-	unsigned layers;
+	unsigned overlays;
 };
 
 /* clang-format off */
@@ -43,95 +42,115 @@ static const char *const harmless_dot_paths[] = {
 static const char *const private_names[] = { "snap", "Library", "Mail", "Maildir", "mbox", NULL };
 /* clang-format on */
 
-static void add_entry(struct jail *jail, const char *path, const struct trail *trail, struct allowance *left)
+static int add_entry(struct jail *jail, const char *path, const struct host_path *entry, struct allowance *left)
 {
-	bool directory = S_ISDIR(trail->status.st_mode), file = S_ISREG(trail->status.st_mode);
-	uint64_t room = (uint64_t)trail->status.st_size + PAGE;
+	bool directory = S_ISDIR(entry->status.st_mode), file = S_ISREG(entry->status.st_mode);
+	uint64_t room = (uint64_t)entry->status.st_size + PAGE;
+	struct strings mounts = { 0 };
 
-	if (file_tree_shows(jail, trail->end) && streq(path, trail->end))
-		return;
-	if ((!directory && !file) || access(trail->end, R_OK) < 0 || file_tree_would_expose(jail, trail->end))
-		return;
+	if (file_tree_shows(jail, entry->real) && streq(path, entry->real))
+		return 0;
+	if ((!directory && !file) || access(entry->real, R_OK) < 0 || file_tree_would_expose(jail, entry->real))
+		return 0;
 
-	if (file && trail->status.st_size <= COPY_SIZE_MAX && room <= left->bytes) {
+	if (file && entry->status.st_size <= COPY_SIZE_MAX && room <= left->bytes) {
 		left->bytes -= room;
-		file_tree_add_copy(jail, path, trail->end);
-		return;
+		file_tree_add_copy(jail, path, entry->real);
+		return 0;
 	}
 
-	/* A user namespace may not lay anything over a directory that has mounts in it. */
-	if (file || !left->layers || host_mounts_below(trail->end).count) {
-		file_tree_add_read_only(jail, trail->end);
-	} else if (!file_tree_shows(jail, trail->end)) {
-		left->layers--;
-		file_tree_add_layered(jail, trail->end, strings_of("x-watched"));
+	/* In a user namespace, a directory that has mounts in it cannot be part of an overlay. */
+	if (directory && host_mounts_below(entry->real, &mounts) < 0)
+		return -1;
+	if (file || !left->overlays || mounts.count) {
+		file_tree_add_read_only(jail, entry->real);
+	} else if (!file_tree_shows(jail, entry->real)) {
+		left->overlays--;
+		file_tree_add_layered(jail, entry->real, strings_of("x-watched"));
 	}
-	trail_lay(jail, trail);
+	file_tree_add_links(jail, entry);
+	return 0;
 }
 
-/* A link stays a link, and leads to something only if that is in view for its own sake. */
-static void add_visible_entry(struct jail *jail, const char *path, struct allowance *left)
+/* Adds an entry whose name has no dot. A link stays a link, and works only if its target is shown for another reason.
+ */
+static int add_visible_entry(struct jail *jail, const char *path, struct allowance *left)
 {
-	struct trail trail;
+	struct host_path entry;
+	int found = file_tree_follow(jail, path, &entry);
 
-	if (!trail_follow(jail, path, &trail))
-		return;
-	if (trail.links.count)
-		file_tree_add_link(jail, path, trail.links.items[0].value);
-	else
-		add_entry(jail, path, &trail, left);
+	if (found <= 0)
+		return found;
+	if (!entry.links.count)
+		return add_entry(jail, path, &entry, left);
+	file_tree_add_link(jail, path, entry.links.items[0].value);
+	return 0;
+}
+
+static int add_dot_path(struct jail *jail, const char *path, struct allowance *left)
+{
+	struct host_path entry;
+	int found = file_tree_follow(jail, path, &entry);
+
+	if (found <= 0)
+		return found;
+	return add_entry(jail, path, &entry, left);
 }
 
 /* With a dotfile manager, ~/.ssh may be a link into a directory that is shown. */
-static void hide_link_target(struct jail *jail, const char *path)
+static int hide_link_target(struct jail *jail, const char *path)
 {
-	struct trail trail;
+	struct host_path target;
+	int found = file_tree_follow(jail, path, &target);
 
-	if (!trail_follow(jail, path, &trail))
-		doubt_note(path);
-	else if (trail.links.count && path_below(trail.end, jail->home) && file_tree_shows(jail, trail.end) &&
-		 !jail_can_write(jail, trail.end))
-		file_tree_hide(jail, trail.end);
+	if (found > 0 && target.links.count && path_below(target.real, jail->home) &&
+	    file_tree_shows(jail, target.real) && !jail_can_write(jail, target.real))
+		file_tree_hide(jail, target.real);
+	return found;
 }
 
 static int add_real_entries(struct jail *jail)
 {
 	const struct strings harmless = strings_from(harmless_dot_paths), private = strings_from(private_names);
-	uint64_t half_the_home = jail->policy.scratch_size.number / 2;
-	struct allowance left = { half_the_home < COPIES_SIZE_MAX ? half_the_home : COPIES_SIZE_MAX, LAYERS_MAX };
+	uint64_t half_the_home = jail->policy->scratch_size.number / 2;
+	struct allowance left = { half_the_home < COPIES_SIZE_MAX ? half_the_home : COPIES_SIZE_MAX, OVERLAYS_MAX };
 	struct strings names;
-	struct trail trail;
 
 	if (dir_list(AT_FDCWD, jail->home, &names) < 0)
 		return fail_within("--home cow");
 	strings_sort_unique(&names);
 
 	list_each (name, names)
-		if (**name != '.' && !strings_contain(private, *name))
-			add_visible_entry(jail, path_join(jail->home, *name), &left);
+		if (**name != '.' && !strings_contain(private, *name) &&
+		    add_visible_entry(jail, path_join(jail->home, *name), &left) < 0)
+			return -1;
 
-	/* These are few, and a cache is there to be written. */
-	left.layers = LAYERS_MAX;
+	/* The dot paths get overlays however many are in use, since they are few and caches must be writable. */
+	left.overlays = OVERLAYS_MAX;
 	list_each (name, harmless)
-		if (trail_follow(jail, path_join(jail->home, *name), &trail))
-			add_entry(jail, path_join(jail->home, *name), &trail, &left);
+		if (add_dot_path(jail, path_join(jail->home, *name), &left) < 0)
+			return -1;
 	list_each (name, names)
-		if (**name == '.' && !strings_contain(harmless, *name))
-			hide_link_target(jail, path_join(jail->home, *name));
+		if (**name == '.' && !strings_contain(harmless, *name) &&
+		    hide_link_target(jail, path_join(jail->home, *name)) < 0)
+			return -1;
 	return 0;
 }
 
 int jail_add_home(struct jail *jail)
 {
-	struct trail trail;
-
-	/* Some systems keep their homes in a directory that is in view, such as /usr/home. */
 	const char *homes = path_parent(jail->home);
+	struct host_path home;
+
+	/* Some systems keep all homes in a directory that the jail shows, such as /usr/home. */
 	if (streq(path_name(homes), "home") && file_tree_shows(jail, homes))
 		file_tree_add_private(jail, homes, "755", strings_of("ro"));
-
 	file_tree_add_private(jail, jail->home, "700", strings_of("x-watched"));
-	if (trail_follow(jail, jail->home_as_named, &trail))
-		trail_lay(jail, &trail);
-	return jail->policy.home.number == HOME_COW ? add_real_entries(jail) : 0;
+
+	int found = file_tree_follow(jail, jail->home_as_named, &home);
+	if (found < 0)
+		return -1;
+	if (found)
+		file_tree_add_links(jail, &home);
+	return jail->policy->home.number == HOME_COW ? add_real_entries(jail) : 0;
 }

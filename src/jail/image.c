@@ -55,7 +55,7 @@ static int begin_docker(const struct jail *jail, struct strings *command)
 
 static int check_request(const struct jail *jail)
 {
-	if (jail->policy.isolation.number == ISOLATION_VM)
+	if (jail->policy->isolation.number == ISOLATION_VM)
 		return fail("isolation=vm does not go with --image; run the engine inside the guest instead");
 	if (json_map_get(jail->request.flags, "home"))
 		return fail("--home does not go with --image, which has a home of its own; use --ro for the files that "
@@ -74,7 +74,8 @@ int jail_image_command(const struct jail *jail, const char *image, struct string
 		return -1;
 	if (!podman && !program_is_installed("docker"))
 		return fail("--image needs Podman or Docker, and neither is on PATH; install one");
-	if ((podman ? begin_podman : begin_docker)(jail, command) < 0)
+	int begun = podman ? begin_podman(jail, command) : begin_docker(jail, command);
+	if (begun < 0)
 		return -1;
 
 	list_append(command, strings_of("--rm", "--interactive", "--init", "--volume",
@@ -82,7 +83,7 @@ int jail_image_command(const struct jail *jail, const char *image, struct string
 					jail_working_directory(jail)));
 	if (isatty(STDIN_FILENO) && isatty(STDOUT_FILENO))
 		list_push(command, "--tty");
-	list_each (variable, jail->policy.env)
+	list_each (variable, jail->policy->env)
 		list_append(command, strings_of("--env", variable->text));
 
 	list_push(command, image);

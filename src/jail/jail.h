@@ -1,6 +1,10 @@
 /*
- * The jail: a sandbox made from the host itself. Planning one turns this host into an OCI config and
- * sends that through the policy, and changes nothing. Running one hands the config to the launcher.
+ * The jail: a sandbox made from the host itself, with no image. Planning one describes this host as an OCI config and
+ * sends that through the policy's rules, and changes nothing. Running one hands the finished config to the launcher.
+ *
+ * The command inside is hostile, and so is whatever an earlier run left in the project or another writable path. So the
+ * jail's root starts empty and shows only chosen parts of the host, and no link, PATH entry or settings file that a
+ * sandbox could have written decides what is shown.
  */
 #pragma once
 
@@ -19,25 +23,27 @@ struct jail_request {
 	struct json_map flags; /* policy keys, in order */
 	const char *state_root;
 	enum cgroup_driver cgroup_driver;
+	bool mcp_server; /* the command is an MCP server of another sandbox */
 };
 
 struct jail {
 	struct jail_request request;
 
-	struct policy policy;
+	const struct policy *policy;
 	struct sensitive sensitive;
-	const char *directory; /* the caller's; this and the next three hold real paths */
+	const char *directory; /* the caller's working directory; this and the next three hold real paths */
 	const char *project;
 	const char *home;
-	struct strings writable; /* the project, and what `rw` lists */
-	const char *home_as_named;
-	struct LIST(struct host_path) listed; /* by `ro` and `rw` */
+	struct strings writable;              /* the project, and what `rw` lists */
+	const char *home_as_named;            /* as in $HOME, with its links */
+	struct LIST(struct host_path) listed; /* the paths that `ro` and `rw` list */
 
 	struct oci_config config;
 	struct policy_changes changes;
-	unsigned kept_streams;  /* a bit for each standard stream that is no terminal */
-	bool changeable_system; /* its directories lie under writable layers */
-	struct vm *vm;          /* with isolation=vm; see vm/vm.h */
+	struct settings capabilities; /* that the process may keep */
+	unsigned kept_streams;        /* a bit for each standard stream that is no terminal */
+	bool changeable_system;       /* the system's directories are overlays that can be written */
+	struct vm *vm;                /* NULL unless isolation=vm */
 };
 
 /* Resolves the policy, and finds the project and the home. */
@@ -46,7 +52,7 @@ int jail_resolve(struct jail *jail, const struct jail_request *request);
 /* The caller's directory if that is in the project, else the project. */
 const char *jail_working_directory(const struct jail *jail);
 
-/* Makes the config of a resolved jail. */
+/* Makes the whole config of a resolved jail. A dry run prints this config, and a run uses it unchanged. */
 int jail_plan(struct jail *jail);
 
 /* Runs a planned jail to its end, and returns the command's exit code. */
@@ -55,7 +61,7 @@ int jail_run(struct jail *jail);
 /* If a sandbox with the resolved jail's name is running, runs the command in that, and returns its exit code. */
 int jail_join(struct jail *jail, bool *joined);
 
-/* Signals the jail that the process `runtime` runs, if there is one. That process then clears it away. */
+/* Signals the jail that the process `runtime` runs, if there is one. That process then deletes the jail. */
 void jail_signal(const char *state_root, pid_t runtime, int signal);
 
 /* Removes what killed jails have left in the state root. */

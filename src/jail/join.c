@@ -1,4 +1,4 @@
-/* A jail with the name of a running sandbox is one more process in that. */
+/* A jail that has the name of a running sandbox runs its command as one more process in that sandbox. */
 #include "container/store.h"
 #include "jail/jail.h"
 #include "jail/steps.h"
@@ -31,17 +31,17 @@ struct strings jail_terms(const struct jail *jail)
 {
 	struct strings terms = strings_of(arena_printf("profile=%s", jail->request.profile));
 
-	if (jail->policy.preset)
-		list_push(&terms, arena_printf("preset=%s", jail->policy.preset->name));
+	if (jail->policy->preset)
+		list_push(&terms, arena_printf("preset=%s", jail->policy->preset->name));
 
-	/* A variable is each process's own, and its value is not to be stored. */
+	/* `env` is left out, since each process has its own variables and their values must not be stored. */
 	list_each (flag, jail->request.flags)
 		if (!strings_contain(strings_of("env", "name", "project"), flag->key))
 			list_push(&terms, arena_printf("%s=%s", flag->key, flag->value));
 	return terms;
 }
 
-/* Its walls are up already, so a flag that asks for others cannot be obeyed. Asking for none is no demand. */
+/* A running sandbox cannot change its policy, so a flag that it was not started with is refused. */
 static int check_terms(const struct jail *jail, const struct sandbox *sandbox)
 {
 	const struct oci_kept *running = &sandbox->record.kept;
@@ -66,7 +66,7 @@ static int check_terms(const struct jail *jail, const struct sandbox *sandbox)
 
 static int join(struct jail *jail, struct container *container)
 {
-	/* One that is still being made holds its lock. */
+	/* A container that is still being created holds its lock, so this waits for it. */
 	if (store_lock(container) < 0 || store_load(container) < 0)
 		return -1;
 	store_unlock(container);
@@ -75,8 +75,8 @@ static int join(struct jail *jail, struct container *container)
 
 	/* The process would land beside QEMU, and not in its guest. */
 	if (container->config->sandbox.mirror || jail->vm)
-		return fail("sandbox %s is running, and with isolation=vm there is no joining one; end it first",
-			    jail->policy.name.text);
+		return fail("sandbox %s is running, and a sandbox with isolation=vm cannot be joined; end it first",
+			    jail->policy->name.text);
 
 	struct oci_process *process = jail->config.process;
 	struct strings env = strings_from(container->config->process->env.items);
@@ -94,7 +94,7 @@ int jail_join(struct jail *jail, bool *joined)
 	struct sandbox sandbox;
 
 	*joined = false;
-	if (!open_named(jail->policy.name.text, &sandbox))
+	if (!open_named(jail->policy->name.text, &sandbox))
 		return 0;
 	sandbox_close(&sandbox);
 

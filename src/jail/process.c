@@ -1,10 +1,10 @@
+/* The jail's process: its namespaces, user, command, standard streams and environment. */
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "jail/steps.h"
 #include "util/arena.h"
-#include "util/file.h"
 #include "util/text.h"
 
 static void add_namespace(struct oci_config *config, const char *type)
@@ -19,7 +19,7 @@ static void add_namespaces(struct jail *jail)
 
 	array_each (type, always)
 		add_namespace(config, *type);
-	if (jail->policy.network.number == NETWORK_NONE)
+	if (jail->policy->network.number == NETWORK_NONE)
 		add_namespace(config, "network");
 	if (geteuid() == 0)
 		return;
@@ -29,8 +29,8 @@ static void add_namespaces(struct jail *jail)
 	list_push(&config->linux.gid_mappings, (struct oci_id_mapping){ getegid(), getegid(), 1 });
 }
 
-/* Files and pipes go straight in. For a terminal, the jail's own stands in. */
-static int sort_streams(struct jail *jail)
+/* Files and pipes are passed to the command as they are. A terminal is replaced by the jail's own. */
+static int check_streams(struct jail *jail)
 {
 	struct stat status;
 
@@ -40,7 +40,9 @@ static int sort_streams(struct jail *jail)
 		else
 			jail->kept_streams |= 1U << stream;
 
-		if (file_status(stream, "", &status, AT_EMPTY_PATH) == 0 && S_ISDIR(status.st_mode))
+		if (fstat(stream, &status) < 0)
+			return fail_errno("look at descriptor %d", stream);
+		if (S_ISDIR(status.st_mode))
 			return fail("descriptor %d is a directory, which would lead out of the jail; "
 				    "redirect it from a file",
 				    stream);
@@ -48,17 +50,18 @@ static int sort_streams(struct jail *jail)
 	return 0;
 }
 
-/* The policy keeps those that it lists, which by default are none. */
+/* Offers the capabilities that a jail can have. The policy keeps only those that it lists, by default none. */
 static int grant_capabilities(struct jail *jail)
 {
 	struct strings granted = strings_of("CAP_CHOWN", "CAP_DAC_OVERRIDE", "CAP_FOWNER", "CAP_FSETID", "CAP_KILL",
 					    "CAP_SETGID", "CAP_SETUID", "CAP_NET_BIND_SERVICE");
 
-	list_each (wanted, jail->policy.capabilities)
+	list_each (wanted, jail->policy->capabilities)
 		if (!strings_contain(granted, wanted->text))
 			return fail("a jail cannot keep %s (%s); remove it from capabilities", wanted->text,
 				    wanted->layer);
 
+	list_append(&jail->capabilities, jail->policy->capabilities);
 	jail->config.process->capabilities = arena_new(struct oci_capabilities);
 	*jail->config.process->capabilities = (struct oci_capabilities){ granted, granted, granted, granted, granted };
 	return 0;
@@ -72,6 +75,37 @@ static uint32_t current_umask(void)
 	return mask;
 }
 
+/* clang-format off */
+/* This is an allowlist, since any other variable may hold a key. */
+static const char *const passed_variables[] = {
+	/* The user, and how they like their text */
+	"USER", "LOGNAME", "SHELL", "LANG", "LANGUAGE", "TZ", "EDITOR", "VISUAL", "PAGER",
+	"LC_ALL", "LC_COLLATE", "LC_CTYPE", "LC_MESSAGES", "LC_MONETARY", "LC_NUMERIC", "LC_TIME",
+	"GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL", "EMAIL",
+	/* The terminal */
+	"TERM", "TERMINFO", "COLORTERM", "TERM_PROGRAM", "NO_COLOR", "FORCE_COLOR", "CLICOLOR",
+	/* Where toolchains are */
+	"PATH", "ASDF_DIR", "ASDF_DATA_DIR", "CONDA_PREFIX", "GOROOT", "JAVA_HOME", "NVM_DIR",
+	"PYENV_ROOT", "PYENV_VERSION", "RBENV_ROOT", "RBENV_VERSION", "RUSTUP_HOME",
+	"RUSTUP_TOOLCHAIN", "VIRTUAL_ENV", "VOLTA_HOME",
+};
+/* clang-format on */
+
+static void add_environment(struct jail *jail)
+{
+	struct strings *env = &jail->config.process->env;
+
+	array_each (name, passed_variables) {
+		const char *value = getenv(*name);
+
+		if (value)
+			list_push(env, arena_printf("%s=%s", *name, value));
+	}
+
+	list_push(env, arena_printf("HOME=%s", jail->home_as_named));
+	list_push(env, "AGENT_RUNC_JAIL=1");
+}
+
 int jail_add_process(struct jail *jail)
 {
 	struct strings command = jail->request.command;
@@ -79,8 +113,12 @@ int jail_add_process(struct jail *jail)
 	struct oci_process *process = jail->config.process = arena_new(struct oci_process);
 
 	process->args = command.count ? command : strings_of(text_empty(shell) ? "/bin/sh" : shell);
-	process->cwd = jail_working_directory(jail);
+	/* In the project, an MCP server run by npx or "python -m" would prefer code that the agent has put there. */
+	process->cwd = jail->request.mcp_server ? jail->home : jail_working_directory(jail);
 	process->user = (struct oci_user){ geteuid(), getegid(), .umask = { current_umask(), true } };
 	add_namespaces(jail);
-	return grant_capabilities(jail) < 0 ? -1 : sort_streams(jail);
+	add_environment(jail);
+	if (grant_capabilities(jail) < 0)
+		return -1;
+	return check_streams(jail);
 }

@@ -7,10 +7,10 @@
 #include "jail/diagnosis.h"
 #include "jail/dropped.h"
 #include "jail/jail.h"
+#include "jail/steps.h"
 #include "util/arena.h"
 #include "util/doubt.h"
 #include "util/text.h"
-#include "vm/vm.h"
 
 #define ID_PREFIX "jail-"
 
@@ -28,7 +28,7 @@ void jail_clear_stale(const char *state_root)
 {
 	struct strings ids = { 0 };
 
-	/* Without force a live one is spared, such as that of a runtime in another pid namespace. */
+	/* The delete is not forced, so it spares a running jail whose runtime is in another pid namespace. */
 	if (container_list(state_root, &ids) == 0)
 		list_each (id, ids)
 			if (has_lost_its_runtime(*id))
@@ -53,9 +53,10 @@ void jail_signal(const char *state_root, pid_t runtime, int signal)
 	}
 }
 
-static bool asks_for_limits(const struct policy *policy)
+/* Making a cgroup slows the start, so a jail gets one only for a limit that a layer has set. */
+static bool needs_cgroup(const struct oci_ceilings *ceilings)
 {
-	return policy->memory.text || policy->cpus.text || policy->pids.text;
+	return ceilings->memory || ceilings->millicpus || ceilings->pids;
 }
 
 int jail_run(struct jail *jail)
@@ -65,14 +66,18 @@ int jail_run(struct jail *jail)
 		.root = jail->request.state_root,
 		.id = arena_printf(ID_PREFIX "%d-%04x", getpid(), arc4random_uniform(UINT16_MAX)),
 		.bundle = jail->project,
-		.cgroup_driver = asks_for_limits(&jail->policy) ? jail->request.cgroup_driver : CGROUP_DRIVER_DISABLED,
+		.cgroup_driver = needs_cgroup(&jail->config.sandbox.ceilings) ? jail->request.cgroup_driver
+									      : CGROUP_DRIVER_DISABLED,
 		.watched = &watched,
 		.process = { .kept_streams = jail->kept_streams },
 	};
 	struct timespec start;
 
-	if (jail->vm && (options.process.passed_fd = vm_prepare(jail)) < 0)
-		return -1;
+	if (jail->vm) {
+		options.process.passed_fd = jail_prepare_guest(jail);
+		if (options.process.passed_fd < 0)
+			return -1;
+	}
 
 	clock_gettime(CLOCK_REALTIME_COARSE, &start);
 	int code = container_run(&jail->config, &options);

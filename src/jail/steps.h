@@ -1,19 +1,19 @@
-/* The steps that turn this host into a jail's config. Each has a file; jail.c takes them in this order. */
+/* The steps that turn this host into a jail's config, in the order in which plan.c takes them. */
 #pragma once
 
 #include "jail/jail.h"
 
-/* process.c: the namespaces, the user, and the command with its terminal. */
+/* vm.c: with isolation=vm, sizes the guest and sets jail->vm. */
+int jail_size_guest(struct jail *jail);
+
+/* process.c: the namespaces, the user, the command with its terminal, and the variables that are passed by default. */
 int jail_add_process(struct jail *jail);
 
-/* environment.c: the few variables that pass without being asked for. */
-void jail_add_environment(struct jail *jail);
+/* system.c: the root, the system's directories, the kernel's file systems and the temporary directories. */
+int jail_add_system(struct jail *jail);
 
-/* system.c: the root, the system's directories, the kernel's, and the private ones. */
-void jail_add_system(struct jail *jail);
-
-/* etc.c: makes up for the services that are out of reach. */
-void jail_adjust_etc(struct jail *jail);
+/* etc.c: replaces the files in /etc that rely on the host's services. */
+int jail_adjust_etc(struct jail *jail);
 
 /* system_secrets.c: hides the keys in /etc and /opt. */
 int jail_hide_system_secrets(struct jail *jail);
@@ -21,19 +21,41 @@ int jail_hide_system_secrets(struct jail *jail);
 /* home.c: an empty home, or the harmless part of the real one. */
 int jail_add_home(struct jail *jail);
 
-/* git_settings.c: the user's name, email and habits, and nothing that logs in. */
-void jail_add_git_settings(struct jail *jail);
+/* git_settings.c: the user's name, email and preferences for git, without credentials. */
+int jail_add_git_settings(struct jail *jail);
 
-/* toolchains.c: what PATH leads to, and the tree that the command is installed in. */
+/* toolchains.c: the programs on PATH, and the tree that the command is installed in. */
 void jail_add_toolchains(struct jail *jail);
 
-/* ways_out.c: hides the host's sockets, and our own data, where they have come into view. */
+/* vm.c: gives the jail the user and the capabilities that suit QEMU. */
+void jail_fit_to_qemu(struct jail *jail);
+
+/* ways_out.c: hides the host's sockets and our own data, where a mount would show them. */
 int jail_hide_ways_out(struct jail *jail);
+
+/* The policy's rules run here. */
+
+/* ways_out.c: hides those of the project's `sockets` that a server is listening on. */
 void jail_hide_served(struct jail *jail, struct strings sockets);
 
-/* landlock.c: once every mount is there, repeats what they allow. */
+/* vm.c: adds the guest's kernel and devices, and puts the VM supervisor in front of the command. */
+int jail_add_guest(struct jail *jail);
+
+/* landlock.c: once every mount is there, makes Landlock allow what the mounts allow and no more. */
 void jail_add_landlock(struct jail *jail);
 
-/* join.c: the project of the sandbox with that name, or NULL; and what a jail that joins must not ask past. */
+/* vm.c, for a run: makes the boot files and the disk, and tries KVM. Returns the disk, for the supervisor to inherit.
+ */
+int jail_prepare_guest(const struct jail *jail);
+
+/* toolchains.c: the host's file that the command `name` will mean inside, or NULL if it is not on the jail's PATH. */
+const char *jail_find_command(const struct jail *jail, const char *name);
+
+/* Whether that file exists, and no sandbox with this policy can have put it there. */
+bool jail_command_is_installed(const struct jail *jail, const char *name);
+
+/* join.c: the project of the stored sandbox with that name, or NULL. */
 const char *jail_project_of_name(const char *name);
+
+/* The profile, preset and flags of a named jail. A jail that joins it later may ask for no others. */
 struct strings jail_terms(const struct jail *jail);

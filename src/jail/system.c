@@ -1,11 +1,13 @@
-/* Chosen directories only. Binding all of "/" would show other homes, and stall on a dead network mount. */
+/*
+ * Shows the system's directories, from a list. Binding all of "/" would show other homes, and hang on a dead NFS mount.
+ */
 #include <unistd.h>
 
 #include "jail/file_tree.h"
 #include "jail/steps.h"
-#include "jail/trail.h"
 #include "policy/host/mounts.h"
 #include "util/arena.h"
+#include "util/look.h"
 #include "util/path.h"
 
 /* clang-format off */
@@ -29,44 +31,56 @@ static const char *const package_capabilities[] = {
 
 static const struct strings no_options;
 
-/* A layer covers one file system, so each one mounted below needs its own. */
-static void add_layered_tree(struct jail *jail, const char *path)
+/* An overlay covers one file system, so each file system that is mounted below `path` needs its own. */
+static int add_overlays(struct jail *jail, const char *path)
 {
-	struct strings below = host_mounts_below(path);
+	struct strings below;
 	struct stat status;
 
 	if (file_tree_shows(jail, path))
-		return;
+		return 0;
+	if (host_mounts_below(path, &below) < 0)
+		return -1;
+
 	file_tree_add_layered(jail, path, no_options);
 	list_each (mount, below) {
-		if (path_below(*mount, jail->project) || stat(*mount, &status) < 0)
-			continue;
-		if (S_ISDIR(status.st_mode))
+		int found = path_below(*mount, jail->project) ? 0 : look_status(AT_FDCWD, *mount, &status, 0);
+
+		if (found < 0)
+			return -1;
+		if (found && S_ISDIR(status.st_mode))
 			file_tree_add_layered(jail, *mount, no_options);
-		else if (S_ISREG(status.st_mode))
+		else if (found && S_ISREG(status.st_mode))
 			file_tree_add_copy(jail, *mount, *mount);
 	}
+	return 0;
 }
 
-static void add_system_path(struct jail *jail, const char *path)
+static int add_system_path(struct jail *jail, const char *path)
 {
-	struct trail trail;
+	struct host_path directory;
+	int found = file_tree_follow(jail, path, &directory);
 
-	if (!trail_follow(jail, path, &trail) || !S_ISDIR(trail.status.st_mode))
-		return;
-	(jail->changeable_system ? add_layered_tree : file_tree_add_read_only)(jail, trail.end);
-	trail_lay(jail, &trail);
+	if (found <= 0 || !S_ISDIR(directory.status.st_mode))
+		return found;
+	if (!jail->changeable_system)
+		file_tree_add_read_only(jail, directory.real);
+	else if (add_overlays(jail, directory.real) < 0)
+		return -1;
+	file_tree_add_links(jail, &directory);
+	return 0;
 }
 
-static void prepare_for_packages(struct jail *jail)
+static int prepare_for_packages(struct jail *jail)
 {
 	array_each (path, package_paths)
-		add_system_path(jail, *path);
+		if (add_system_path(jail, *path) < 0)
+			return -1;
 	array_each (path, package_output_paths)
 		file_tree_add_private(jail, *path, "755", no_options);
 	array_each (name, package_capabilities)
-		list_push(&jail->policy.capabilities,
-			  (struct setting){ .text = *name, .layer = jail->policy.root.layer });
+		list_push(&jail->capabilities, (struct setting){ .text = *name, .layer = jail->policy->root.layer });
+	return 0;
 }
 
 static void add_kernel_mount(struct jail *jail, const char *path, const char *type, const char *options)
@@ -81,7 +95,7 @@ static void add_kernel_mounts(struct jail *jail)
 	add_kernel_mount(jail, "/dev/pts", "devpts", "nosuid,noexec,newinstance,ptmxmode=0666,mode=0620");
 
 	/* Only the owner of a network namespace may mount its sysfs. */
-	if (jail->policy.network.number == NETWORK_NONE || geteuid() == 0)
+	if (jail->policy->network.number == NETWORK_NONE || geteuid() == 0)
 		add_kernel_mount(jail, "/sys", "sysfs", "ro,nosuid,nodev,noexec");
 	else
 		file_tree_add_read_only(jail, "/sys/devices/system");
@@ -97,25 +111,28 @@ static void add_private_directories(struct jail *jail)
 	file_tree_add_link(jail, "/var/run", "../run");
 }
 
-void jail_add_system(struct jail *jail)
+int jail_add_system(struct jail *jail)
 {
-	bool ephemeral = jail->policy.root.number == ROOT_EPHEMERAL;
+	/* A guest makes its own copy-on-write root, so that of QEMU stays read-only. */
+	bool ephemeral = jail->policy->root.number == ROOT_EPHEMERAL && !jail->vm;
 
-	/* In a user namespace the kernel cannot copy up a directory whose owner it has no name for. */
+	/* In a user namespace, overlayfs cannot copy up a directory whose owner is not mapped. */
 	jail->changeable_system = ephemeral && geteuid() == 0;
 	if (ephemeral && !jail->changeable_system)
 		warning("without root, an ephemeral root takes new directories but the system's stay read-only; "
 			"to install packages, use --image with --profile compat");
 
-	/* Any directory of ours would do, since the first mount covers it. */
+	/* The launcher needs a directory for the root. Any of ours would do, since the first mount covers it. */
 	jail->config.root = arena_new(struct oci_root);
 	*jail->config.root = (struct oci_root){ jail->request.state_root, .readonly = !ephemeral };
 	file_tree_add_private(jail, "/", "755", no_options);
 
 	array_each (path, system_paths)
-		add_system_path(jail, *path);
-	if (jail->changeable_system || jail->vm)
-		prepare_for_packages(jail);
+		if (add_system_path(jail, *path) < 0)
+			return -1;
+	if ((jail->changeable_system || jail->vm) && prepare_for_packages(jail) < 0)
+		return -1;
 	add_kernel_mounts(jail);
 	add_private_directories(jail);
+	return 0;
 }

@@ -1,15 +1,14 @@
-/* Programs need too much of /etc and /opt for an allowlist, so here alone things are hidden by name and by mode. */
+/* Hides the keys in /etc and /opt, by name and by file mode. Programs need too much of those trees for an allowlist. */
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>
 #include <linux/openat2.h>
 #include <sys/stat.h>
 
-#include "guard/plain.h"
 #include "jail/file_tree.h"
 #include "jail/steps.h"
 #include "util/cleanup.h"
-#include "util/file.h"
+#include "util/look.h"
 #include "util/path.h"
 #include "util/text.h"
 
@@ -28,23 +27,18 @@ static const char *const secret_paths[] = {
 	"/etc/wireguard",
 };
 
-/* These name the site's package mirrors, which is worth having unless a password goes with it. */
+/* These name the site's package mirrors, so they are shown unless they hold a password. */
 static const char *const mirror_settings[] = { "/etc/npmrc", "/etc/pip.conf", "/usr/local/etc/npmrc" };
 static const char *const password_patterns[] = { "*_auth*", "*_password*", "*://*@*" };
 /* clang-format on */
 
-/* After a failure: whether the jail would fare no better. Any other cause must not leave a secret in view. */
-static bool is_out_of_reach(void)
-{
-	return errno == ENOENT || errno == ENOTDIR || errno == EACCES || errno == ENOTCONN || errno == ESTALE;
-}
-
+/* A file that is within reach but cannot be read is taken to hold a password. */
 static bool holds_password(const char *path)
 {
 	struct bytes text;
 
 	if (file_read(AT_FDCWD, path, FILE_SIZE_MAX, &text) < 0)
-		return !is_out_of_reach();
+		return look_failed(path) < 0;
 
 	struct strings lines = strings_split(text.data, "\n");
 	list_each (line, lines)
@@ -54,7 +48,7 @@ static bool holds_password(const char *path)
 	return false;
 }
 
-/* Where the system can be changed, a package must be able to replace such a file, and a mount is in the way. */
+/* In a writable system a file is replaced by an empty one, since a package could not install over a mask's mount. */
 static void hide(struct jail *jail, const char *path, const struct stat *status)
 {
 	if (S_ISREG(status->st_mode) && (jail->changeable_system || jail->vm))
@@ -63,36 +57,64 @@ static void hide(struct jail *jail, const char *path, const struct stat *status)
 		file_tree_hide(jail, path);
 }
 
-static void hide_by_name(struct jail *jail)
+static int hide_by_name(struct jail *jail)
 {
 	struct stat status;
 
-	array_each (path, secret_paths)
-		if (file_status(AT_FDCWD, *path, &status, 0) == 0 && status.st_size > 0)
+	array_each (path, secret_paths) {
+		int found = look_status(AT_FDCWD, *path, &status, 0);
+
+		if (found < 0)
+			return -1;
+		if (found && status.st_size > 0)
 			hide(jail, *path, &status);
+	}
 	array_each (path, mirror_settings)
 		if (holds_password(*path))
 			file_tree_hide(jail, *path);
+	return 0;
 }
 
-/* People deploy applications to /opt. No mount is entered, since it may not answer. */
-static void hide_application_secrets(struct jail *jail)
+/* No mount is entered, since its server may not answer. */
+static int hide_env_files(struct jail *jail, int opt, const char *application)
+{
+	const char *directory = path_join("/opt", application);
+	struct strings names;
+	struct stat status;
+
+	if (jail_can_write(jail, directory))
+		return 0;
+
+	cleanup_fd int fd =
+		file_open_resolved(opt, application, O_PATH | O_DIRECTORY, RESOLVE_NO_XDEV | RESOLVE_NO_SYMLINKS);
+	if (fd < 0)
+		return errno == EXDEV ? 0 : look_failed(directory);
+	if (look_list(fd, ".", &names) < 0)
+		return -1;
+
+	list_each (name, names) {
+		bool is_env_file = streq(*name, ".env") || text_after(*name, ".env.");
+		int found = is_env_file ? look_status(fd, *name, &status, AT_SYMLINK_NOFOLLOW) : 0;
+
+		if (found < 0)
+			return -1;
+		if (found && S_ISREG(status.st_mode))
+			file_tree_hide(jail, path_join(directory, *name));
+	}
+	return 0;
+}
+
+/* People deploy applications to /opt, with their keys in .env files. */
+static int hide_application_secrets(struct jail *jail)
 {
 	cleanup_dir DIR *opt = dir_open(AT_FDCWD, "/opt");
+	if (!opt)
+		return look_failed("/opt");
 
-	for (const struct dirent *entry; opt && (entry = dir_next(opt));) {
-		const char *directory = path_join("/opt", entry->d_name);
-		struct strings names;
-
-		cleanup_fd int fd = file_open_resolved(dirfd(opt), entry->d_name, O_PATH | O_DIRECTORY,
-						       RESOLVE_NO_XDEV | RESOLVE_NO_SYMLINKS);
-		if (fd < 0 || jail_can_write(jail, directory) || dir_list(fd, ".", &names) < 0)
-			continue;
-		list_each (name, names)
-			if ((streq(*name, ".env") || text_after(*name, ".env.")) &&
-			    plain_type(path_join(directory, *name)) == S_IFREG)
-				file_tree_hide(jail, path_join(directory, *name));
-	}
+	for (const struct dirent *entry; (entry = dir_next(opt));)
+		if (hide_env_files(jail, dirfd(opt), entry->d_name) < 0)
+			return -1;
+	return errno ? fail_errno("list /opt") : 0;
 }
 
 static bool is_public(const struct stat *status)
@@ -102,17 +124,21 @@ static bool is_public(const struct stat *status)
 	return (status->st_mode & needed) == needed;
 }
 
-/* What keeps the caller out needs no mount. But a guest can write only over what QEMU may read. */
+/*
+ * A file that the caller cannot read needs no mask. In a guest it does, since overlayfs there must read it to replace
+ * it.
+ */
 static bool needs_hiding(const struct jail *jail, const char *path, const struct stat *status)
 {
 	int right = S_ISDIR(status->st_mode) && !(status->st_mode & S_IXOTH) ? X_OK : R_OK;
 
-	return jail->vm || access(path, right) == 0 || !is_out_of_reach();
+	return jail->vm || access(path, right) == 0 || look_failed(path) < 0;
 }
 
 /*
- * Ownership and groups hold without capabilities, so this hides what not everyone may read. Where `levels` run out,
- * it still goes into a directory that root has given away, since that is where a key would be shared.
+ * Hides what not everyone may read, since the caller's user and groups still give access without capabilities. It goes
+ * `levels` deep. With `given_away_too` it goes all the way into a directory that is not root's, where a service or a
+ * group would keep its keys.
  */
 static int hide_by_mode(struct jail *jail, const char *path, int levels, bool given_away_too)
 {
@@ -123,15 +149,15 @@ static int hide_by_mode(struct jail *jail, const char *path, int levels, bool gi
 
 	cleanup_dir DIR *dir = dir_open(AT_FDCWD, path);
 	if (!dir)
-		return is_out_of_reach() ? 0 : -1;
+		return look_failed(path);
 
 	for (const struct dirent *entry; (entry = dir_next(dir));) {
 		if (entry->d_type == DT_LNK)
 			continue;
 		if (fstatat(dirfd(dir), entry->d_name, &status, AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT) < 0) {
-			if (is_out_of_reach())
-				continue;
-			return fail_errno("look at %s/%s", path, entry->d_name);
+			if (look_failed(path_join(path, entry->d_name)) < 0)
+				return -1;
+			continue;
 		}
 
 		int below = given_away_too && (status.st_uid || status.st_gid) ? ALL_LEVELS : levels - 1;
@@ -149,14 +175,17 @@ static int hide_by_mode(struct jail *jail, const char *path, int levels, bool gi
 
 int jail_hide_system_secrets(struct jail *jail)
 {
-	/* All of /etc takes a fifth of a start, and it is seldom people whose keys lie deep in it. */
+	/*
+	 * Scanning all of /etc takes a fifth of a start. It is done for root and services, whose keys may lie deep in
+	 * it.
+	 */
 	int levels = geteuid() < FIRST_PERSON || jail->vm ? ALL_LEVELS : 1;
 
-	hide_by_name(jail);
-	hide_application_secrets(jail);
+	if (hide_by_name(jail) < 0 || hide_application_secrets(jail) < 0)
+		return -1;
 	if (hide_by_mode(jail, "/etc", levels, true) < 0 || hide_by_mode(jail, "/usr/local/etc", ALL_LEVELS, false) < 0)
 		return -1;
 
-	/* Anyone else's private files there are the programs that they mean to run. */
+	/* For other users, the private files that they can read in /opt are programs that they mean to run. */
 	return geteuid() == 0 || jail->vm ? hide_by_mode(jail, "/opt", OPT_LEVELS, false) : 0;
 }

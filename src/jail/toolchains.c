@@ -1,20 +1,22 @@
 /*
- * Programs outside the system's directories: nvm, pyenv, cargo, conda, pipx and the like. Tools keep their
+ * Shows the programs outside the system's directories: nvm, pyenv, cargo, conda, pipx and the like. Tools keep their
  * logins beside their code, so of an installation only the parts with well-known names are shown.
+ *
+ * Everything here only adds to what is shown. So a path that cannot be looked at is skipped, whatever the error.
  */
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>
 #include <stdlib.h>
 
-#include "guard/plain.h"
 #include "jail/file_tree.h"
-#include "jail/lookup.h"
 #include "jail/steps.h"
-#include "jail/trail.h"
+#include "policy/host/writable.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
+#include "util/look.h"
 #include "util/path.h"
+#include "util/program.h"
 #include "util/text.h"
 
 /* clang-format off */
@@ -29,7 +31,7 @@
 /* ~/.local is an installation too, but its share/ is where programs keep their data. */
 #define LOCAL_PARTS "bin", "lib", "lib64", "libexec", "include"
 
-/* Where programs in the first of each pair, below the home, look for what they run. */
+/* The programs in each `directory` need its `companion` too. Both are relative to the home. */
 static const struct {
 	const char *directory, *companion;
 } companions[] = {
@@ -41,7 +43,7 @@ static const struct {
 /* clang-format on */
 
 enum {
-	/* A directory with no telling name has its programs shown one by one, up to this many. */
+	/* A directory on PATH with any other name has its programs shown one by one, up to this many. */
 	LOOSE_PROGRAMS_MAX = 64,
 	INTERPRETER_LINE_MAX = 256,
 };
@@ -79,8 +81,8 @@ static bool is_program(const struct stat *status)
 	return S_ISREG(status->st_mode) && (status->st_mode & S_IXUSR);
 }
 
-/* Whether a path is too close to everything else to be taken for an installation. */
-static bool is_common_ground(const struct jail *jail, const char *path)
+/* Whether a directory holds too many unrelated files to be an installation: the home or a parent, /X, or /var/tmp. */
+static bool is_shared_directory(const struct jail *jail, const char *path)
 {
 	return path_below(jail->home, path) || streq(path_parent(path), "/") || streq(path, "/var/tmp");
 }
@@ -96,16 +98,16 @@ static void show(struct jail *jail, const char *path)
 
 static void show_through_links(struct jail *jail, const char *path)
 {
-	struct trail trail;
+	struct host_path found;
 
-	if (trail_follow(jail, path, &trail)) {
-		show(jail, trail.end);
-		trail_lay(jail, &trail);
+	if (file_tree_follow(jail, path, &found) > 0) {
+		show(jail, found.real);
+		file_tree_add_links(jail, &found);
 	}
 }
 
-/* Homebrew and conda have a thousand such links, too many to follow name by name. */
-static bool plainly_leads_into_view(const struct jail *jail, const char *link)
+/* A quick check of a relative link. Homebrew and conda have a thousand, which are too many to resolve in full. */
+static bool leads_to_shown_path(const struct jail *jail, const char *link)
 {
 	char target[PATH_MAX] = "";
 
@@ -123,7 +125,7 @@ static void follow_links_in(struct search *search, const char *directory)
 			continue;
 
 		const char *link = path_join(directory, entry->d_name);
-		if (!plainly_leads_into_view(search->jail, link))
+		if (!leads_to_shown_path(search->jail, link))
 			add_program(search, link);
 	}
 }
@@ -144,13 +146,13 @@ static struct strings parts_of(const struct jail *jail, const char *installation
 	return strings_of(INSTALLATION_PARTS);
 }
 
-/* A part that is a link stays one, since a sandbox may once have had this directory for its project. */
+/* A part that is a link is not followed, since a sandbox may once have had this directory for its project. */
 static void add_part(struct jail *jail, const char *path)
 {
-	struct trail trail;
+	struct host_path found;
 
-	if (trail_follow(jail, path, &trail) && trail.links.count)
-		file_tree_add_link(jail, path, trail.links.items[0].value);
+	if (file_tree_follow(jail, path, &found) > 0 && found.links.count)
+		file_tree_add_link(jail, path, found.links.items[0].value);
 	else
 		show(jail, path);
 }
@@ -160,7 +162,7 @@ static void add_installation(struct search *search, const char *path)
 	struct jail *jail = search->jail;
 	struct strings names;
 
-	if (is_common_ground(jail, path) || !is_first_visit(search, path) || dir_list(AT_FDCWD, path, &names) < 0)
+	if (is_shared_directory(jail, path) || !is_first_visit(search, path) || dir_list(AT_FDCWD, path, &names) < 0)
 		return;
 
 	struct strings parts = parts_of(jail, path, names);
@@ -178,14 +180,15 @@ static void add_program_directory(struct search *search, const char *path)
 	follow_links_in(search, path);
 }
 
-/* A version in its name tells, unless somebody works there. */
+/* A directory with a version in its name is taken for an unpacked release, unless it looks like a project. */
 static bool is_unpacked_release(const char *directory)
 {
-	return fnmatch("*[0-9].[0-9]*", path_name(directory), 0) == 0 && !plain_type(path_join(directory, ".git")) &&
-	       !plain_type(path_join(directory, ".env"));
+	return fnmatch("*[0-9].[0-9]*", path_name(directory), 0) == 0 &&
+	       look_status(AT_FDCWD, path_join(directory, ".git"), NULL, AT_SYMLINK_NOFOLLOW) == 0 &&
+	       look_status(AT_FDCWD, path_join(directory, ".env"), NULL, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
-/* `program` is a real path. */
+/* Shows the installation that the real path `program` belongs to. */
 static void add_tree_of(struct search *search, const char *program)
 {
 	const char *directory = path_parent(program), *modules = strstr(program, "/node_modules/");
@@ -201,33 +204,33 @@ static void add_tree_of(struct search *search, const char *program)
 	show(search->jail, program);
 }
 
-/* Returns its real path, or NULL if it is no program. */
+/* Shows a program with its installation. Returns its real path, or NULL if `path` leads to no program. */
 static const char *add_program(struct search *search, const char *path)
 {
 	struct jail *jail = search->jail;
-	struct trail trail;
+	struct host_path found;
 
-	if (!trail_follow(jail, path, &trail) || !is_program(&trail.status))
+	if (file_tree_follow(jail, path, &found) <= 0 || !is_program(&found.status))
 		return NULL;
-	if (!file_tree_shows(jail, trail.end))
-		add_tree_of(search, trail.end);
-	if (file_tree_shows(jail, trail.end))
-		trail_lay(jail, &trail);
-	return trail.end;
+	if (!file_tree_shows(jail, found.real))
+		add_tree_of(search, found.real);
+	if (file_tree_shows(jail, found.real))
+		file_tree_add_links(jail, &found);
+	return found.real;
 }
 
 static void add_loose_programs(struct search *search, const char *directory)
 {
 	struct strings names;
 
-	if (is_common_ground(search->jail, directory) || dir_list(AT_FDCWD, directory, &names) < 0 ||
+	if (is_shared_directory(search->jail, directory) || dir_list(AT_FDCWD, directory, &names) < 0 ||
 	    names.count > LOOSE_PROGRAMS_MAX)
 		return;
 	list_each (name, names)
 		add_program(search, path_join(directory, *name));
 }
 
-/* cargo and rustc are rustup under other names. */
+/* With rustup, cargo and rustc are only launchers for the toolchains in its home. */
 static void add_rustup(struct jail *jail, const char *directory)
 {
 	const char *set = getenv("RUSTUP_HOME"), *home = set ? set : path_join(jail->home, ".rustup");
@@ -241,24 +244,27 @@ static void add_rustup(struct jail *jail, const char *directory)
 static void add_search_directory(struct search *search, const char *path)
 {
 	struct jail *jail = search->jail;
-	struct trail trail;
+	struct host_path found;
 
-	if (!trail_follow(jail, path, &trail) || !S_ISDIR(trail.status.st_mode))
+	if (file_tree_follow(jail, path, &found) <= 0 || !S_ISDIR(found.status.st_mode))
 		return;
 
-	/* With a copy-on-write home ~/bin is in view, but not what its links lead to. */
-	bool known = file_tree_shows(jail, trail.end) && !path_below(trail.end, jail->home);
-	if (!known && !jail_can_write(jail, trail.end)) {
-		(is_program_directory(trail.end) ? add_program_directory : add_loose_programs)(search, trail.end);
-		add_rustup(jail, trail.end);
+	/* With a copy-on-write home ~/bin is shown already, but the targets of its links are not. */
+	bool known = file_tree_shows(jail, found.real) && !path_below(found.real, jail->home);
+	if (!known && !jail_can_write(jail, found.real)) {
+		if (is_program_directory(found.real))
+			add_program_directory(search, found.real);
+		else
+			add_loose_programs(search, found.real);
+		add_rustup(jail, found.real);
 		array_each (pair, companions)
-			if (streq(path_below(trail.end, jail->home), pair->directory))
+			if (streq(path_below(found.real, jail->home), pair->directory))
 				show_through_links(jail, path_join(jail->home, pair->companion));
 	}
-	trail_lay(jail, &trail);
+	file_tree_add_links(jail, &found);
 }
 
-/* `script` is a real path. */
+/* Shows the interpreter on the "#!" line of the real path `script`. */
 static void add_interpreter(struct search *search, const char *script)
 {
 	char line[INTERPRETER_LINE_MAX] = "";
@@ -272,15 +278,45 @@ static void add_interpreter(struct search *search, const char *script)
 		add_program(search, words.items[0]);
 }
 
+/* With --project the command does not start in the caller's directory, so a relative path starts where it does. */
+static const char *absolute(const struct jail *jail, const char *path)
+{
+	return path[0] == '/' ? path : path_join(jail_working_directory(jail), path);
+}
+
+/* The directories of the PATH that the command gets. */
+static struct strings search_directories(const struct jail *jail)
+{
+	const char *path = strings_value(settings_texts(jail->policy->env), "PATH") ?: getenv("PATH");
+	struct strings directories = strings_split(path ?: "", ":");
+
+	list_each (directory, directories)
+		*directory = absolute(jail, *directory);
+	return directories;
+}
+
+const char *jail_find_command(const struct jail *jail, const char *name)
+{
+	return strchr(name, '/') ? absolute(jail, name) : program_find_in(search_directories(jail), name);
+}
+
+bool jail_command_is_installed(const struct jail *jail, const char *name)
+{
+	const char *command = jail_find_command(jail, name);
+	struct host_path found;
+
+	return command && host_path_look(command, &found) > 0 && !write_access_any(jail->writable, &found);
+}
+
 void jail_add_toolchains(struct jail *jail)
 {
-	struct strings directories = lookup_directories(jail);
+	struct strings directories = search_directories(jail);
 	struct search search = { .jail = jail };
 
 	list_each (directory, directories)
 		add_search_directory(&search, *directory);
 
-	const char *command = lookup_command(jail, jail->config.process->args.items[0]);
+	const char *command = jail_find_command(jail, jail->config.process->args.items[0]);
 	const char *program = command ? add_program(&search, command) : NULL;
 	if (program && !jail_can_write(jail, program))
 		add_interpreter(&search, program);

@@ -1,4 +1,4 @@
-/* The account of what a policy did, for explain, dry runs and the audit log. */
+/* The list of what a policy changed, for explain, dry runs and the audit log. */
 #pragma once
 
 #include "util/fail.h"

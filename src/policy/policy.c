@@ -7,13 +7,13 @@
 #include "policy/load/profiles.h"
 #include "policy/load/resolve.h"
 #include "policy/load/trust.h"
-#include "policy/rules/projects.h"
+#include "policy/projects.h"
 #include "policy/rules/rules.h"
 #include "util/arena.h"
 #include "util/path.h"
 #include "util/text.h"
 
-/* NULL if it has been deleted. */
+/* Returns NULL if the directory has been deleted. */
 static const char *working_directory(void)
 {
 	char path[PATH_MAX];
@@ -29,29 +29,33 @@ static struct first_start this_start(const struct policy_request *request)
 		.directory = working_directory(),
 	};
 
-	/* Only Podman runs us where the user stands. */
+	/* Only Podman runs its runtime in the directory where the user typed the command. */
 	start.marked = engine_is_podman(request->bundle) && start.directory && project_is_marked(start.directory);
 	return start;
 }
 
 static int harden(struct plan *plan, struct policy_sources *sources, const struct first_start *start)
 {
-	struct policy *policy = arena_new(struct policy);
+	const struct engine_bind *volume;
 
 	if (!plan->config->process || !plan->config->root || !plan->config->root->path)
 		return fail("the profile %s needs a config with a process and a root", sources->profile);
 
-	/* So that the rules and the launcher mean the same place. */
+	/* Destinations are cleaned, so that the rules and the launcher mean the same place by each. */
 	list_each (mount, plan->config->mounts)
 		mount->destination = path_clean(mount->destination);
 	if (engine_binds_inspect(plan->config, plan->bundle, &plan->binds) < 0)
 		return -1;
 
-	const struct engine_bind *volume = projects_find(plan, start->marked ? start->directory : NULL, sources);
-	if (policy_resolve(policy, sources, plan->sensitive, plan->changes) < 0)
+	if (projects_find(plan, start->marked ? start->directory : NULL, sources, &volume) < 0)
+		return -1;
+
+	const struct policy *policy = policy_resolve(sources, plan->sensitive, plan->changes);
+	if (!policy)
 		return -1;
 
 	plan->policy = policy;
+	plan->capabilities = policy->capabilities;
 	plan->project_is_workdir = !volume || policy->project.text;
 	plan->project_destination = plan->project_is_workdir ? WORKSPACE : volume->destination;
 	return rules_apply(plan);

@@ -1,15 +1,19 @@
-/* A policy with all its layers resolved: what the rules read. Each member belongs to a row in keys.c. */
+/* A policy with all its layers resolved, as the rules read it. Most members belong to a row in load/keys.c. */
 #pragma once
 
 #include <stdint.h>
 
 #include "util/list.h"
 
+#define PROFILE_DEFAULT "agent"
+#define PROFILE_OFF "oci"
+#define PROFILE_BARE "agent-runc-doctor" /* the defaults, without what files add to PROFILE_DEFAULT */
+
 /* One value of a key. */
 struct setting {
 	const char *text;    /* as written, but a path is absolute; NULL for most defaults */
 	uint64_t number;     /* of a choice, a switch or a limit */
-	const char *layer;   /* who asked, in words */
+	const char *layer;   /* the name of the layer that set the value */
 	const void *details; /* for a key whose values may be objects; its parser's header names the type */
 };
 struct settings LIST(struct setting);
@@ -44,14 +48,14 @@ enum isolation {
 
 struct policy {
 	const char *profile;         /* its name */
-	const char *layer;           /* "profile NAME": the layer behind what no key controls */
+	const char *layer;           /* "profile NAME", which is credited with the changes that no key controls */
 	const char *lockdown;        /* the layer that asked for lockdown, or NULL */
 	const struct preset *preset; /* or NULL */
 
 	/* The real path of the project, whether or not the key named it. NULL if there is none. */
 	const char *project_directory;
 
-	/* That first, then each other that an image could have chosen. All are guarded alike. */
+	/* The real paths of all projects: that one, then each other that an image could have chosen. All get guards. */
 	struct strings projects;
 
 	struct setting root, project, project_mode, home, name;

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "container/container.h"
+#include "policy/host/host.h"
 #include "policy/host/kept.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
@@ -24,16 +26,18 @@ enum {
 	FILE_SIZE_MAX = 256 << 20,
 };
 
-/* ext4 asks for its checksum at the mount, when nothing could load it. */
+/* crc32c is listed because ext4 asks for it only at mount time, when the guest has no modprobe yet. */
 static const char needed_modules[] =
 	"virtio_pci virtio_console virtio_blk virtio_net 9pnet_virtio 9p overlay crc32c ext4";
 
 static int write_padded(int archive, const void *data, size_t size)
 {
-	return fd_write_all(archive, data, size) < 0 ? -1 : fd_write_all(archive, "\0\0\0", -size % 4);
+	if (fd_write_all(archive, data, size) < 0)
+		return -1;
+	return fd_write_all(archive, "\0\0\0", -size % 4);
 }
 
-/* In cpio's "newc" format. The kernel needs no trailer, so archives can simply be joined. */
+/* Adds a file in cpio's "newc" format. The kernel needs no trailer, so archives can simply be joined. */
 static int archive_add(int archive, const char *name, mode_t mode, struct bytes content)
 {
 	const char *header = arena_printf("070701%08x%08x%016x%08x%08x%08zx%032x%08zx%08x%s", 0, mode, 0, 1, 0,
@@ -45,7 +49,7 @@ static int archive_add(int archive, const char *name, mode_t mode, struct bytes 
 	return 0;
 }
 
-/* Those that are not built in, each after those that it depends on. */
+/* Lists the needed modules that are not built in, each after the modules that it depends on. */
 static int list_modules(const struct vm_parts *parts, struct strings *paths)
 {
 	const struct vm_kernel *kernel = &parts->kernel;
@@ -72,7 +76,7 @@ static int list_modules(const struct vm_parts *parts, struct strings *paths)
 			continue;
 		if (access(path, R_OK) < 0)
 			return fail_errno("read the module %s", path);
-		if (!vm_part_beyond_reach(parts, path))
+		if (!vm_trusted_path(parts, path))
 			return -1;
 		list_push(paths, path);
 	}
@@ -112,8 +116,8 @@ static int write_kernel(const struct vm_parts *parts, int directory)
 	return file_replace(directory, "kernel", kernel.data, kernel.size, 0600);
 }
 
-/* NULL once the image is gone. */
-static const char *name_for(const char *image)
+/* The name of the directory for this version of the image, or NULL if the image is gone. */
+static const char *cache_name(const char *image)
 {
 	struct stat status;
 
@@ -125,7 +129,7 @@ static const char *name_for(const char *image)
 	return arena_printf("%016" PRIx64, hash_text(hash_text(HASH_START, image), version));
 }
 
-/* That takes a draft too, if its maker was killed. */
+/* Removes the files of kernels that have changed or gone, and any draft that a killed run has left. */
 static int remove_outdated(int kept, const char *path)
 {
 	struct strings names;
@@ -135,7 +139,7 @@ static int remove_outdated(int kept, const char *path)
 	list_each (name, names) {
 		const char *image = path_real(arena_printf("%s/%s/source", path, *name));
 
-		if (!streq(*name, name_for(image)) && tree_remove(kept, *name) < 0)
+		if (!streq(*name, cache_name(image)) && tree_remove(kept, *name) < 0)
 			return -1;
 	}
 	return 0;
@@ -154,15 +158,28 @@ static int make(const struct vm_parts *parts, int kept, const char *name)
 	return 0;
 }
 
-const char *vm_boot_files(const struct vm_parts *parts)
+const char *vm_boot_directory(const struct vm_parts *parts)
 {
-	const char *name = name_for(parts->kernel.image);
+	const char *name = cache_name(parts->kernel.image);
 	if (!name)
 		return fail_errno_null("look at %s", parts->kernel.image);
 
+	const char *cache = kept_path(KEPT_USER, VM_KEPT);
+	struct host_path found;
+	if (!cache || host_path_inspect(cache, &found) < 0)
+		return NULL;
+	return path_join(found.real, name);
+}
+
+const char *vm_boot_files(const struct vm_parts *parts)
+{
+	const char *directory = vm_boot_directory(parts);
+	if (!directory)
+		return NULL;
+
+	const char *path = path_parent(directory), *name = path_name(directory);
 	cleanup_fd int kept = kept_open(KEPT_USER, VM_KEPT);
-	const char *path = kept < 0 ? NULL : path_real(kept_path(KEPT_USER, VM_KEPT));
-	if (!path || lock_take(kept, path) < 0)
+	if (kept < 0 || lock_take(kept, path) < 0)
 		return NULL;
 
 	if (faccessat(kept, name, F_OK, 0) < 0) {
@@ -172,7 +189,7 @@ const char *vm_boot_files(const struct vm_parts *parts)
 			return NULL;
 		arena_release(mark);
 	}
-	return path_join(path, name);
+	return directory;
 }
 
 int vm_initramfs(const char *modules)
@@ -187,5 +204,7 @@ int vm_initramfs(const char *modules)
 	cleanup_fd int archive = memory_file(start);
 	if (archive < 0 || lseek(archive, 0, SEEK_END) < 0 || fcntl(archive, F_SETFD, 0) < 0)
 		return fail_errno("make the guest's initramfs");
-	return archive_add(archive, VM_GUEST_INIT, S_IFREG | 0700, self) < 0 ? -1 : take_fd(&archive);
+	if (archive_add(archive, VM_GUEST_INIT, S_IFREG | 0700, self) < 0)
+		return -1;
+	return take_fd(&archive);
 }

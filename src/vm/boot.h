@@ -1,9 +1,10 @@
 /*
- * The files that a guest boots from. For each kernel, the user's kept data has a directory vm/HASH with:
+ * The files that a guest boots from. For each kernel, the user's state directory has a directory vm/HASH with:
  *
  *	kernel          the image, unpacked if QEMU can start it that way
  *	modules.cpio    the modules that it takes to reach the jail's files and network
  *	source          a link to the image, which tells when the rest is out of date
+ *	kvm             whether a guest has booted under KVM; see kvm.h
  *
  * The hash covers the format's version.
  */
@@ -13,6 +14,9 @@
 
 #define VM_KEPT "vm"
 #define VM_INITRAMFS_MODULES "modules"
+
+/* The real path of that directory, whether or not it exists yet. */
+const char *vm_boot_directory(const struct vm_parts *parts);
 
 /* Makes that directory if it is missing, and returns its path. */
 const char *vm_boot_files(const struct vm_parts *parts);

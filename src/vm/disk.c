@@ -12,11 +12,11 @@
 /* The number is the format's version. */
 #define KEPT_NAME "disk-1"
 
-/* Named one by one, since the host's defaults may be too new for the guest's kernel. */
+/* The features of ext4 are listed, since the host's defaults may be too new for the guest's kernel. */
 static const char features[] = "none,extent,dir_index,filetype,ext_attr,sparse_super2,flex_bg,large_file,"
 			       "huge_file,dir_nlink,extra_isize,uninit_bg";
 
-/* A hole reads as zeros. */
+/* mkfs need not zero anything, since the holes of a sparse file read as zeros. */
 static const char no_clearing[] = "nodiscard,lazy_itable_init,lazy_journal_init,num_backup_sb=0";
 
 static int create(const struct vm_parts *parts, uint64_t size, const char *directory, bool journal)
@@ -33,7 +33,9 @@ static int create(const struct vm_parts *parts, uint64_t size, const char *direc
 				   arena_printf("/proc/self/fd/%d", disk)),
 		.inherits = true,
 	};
-	return program_run(&mkfs, NULL) < 0 ? fail_within("format the guest's disk") : take_fd(&disk);
+	if (program_run(&mkfs, NULL) < 0)
+		return fail_within("format the guest's disk");
+	return take_fd(&disk);
 }
 
 int vm_disk_scratch(const struct vm_parts *parts, uint64_t size)
@@ -54,7 +56,10 @@ int vm_disk_kept(const struct vm_parts *parts, uint64_t size, const char *direct
 	if (errno != ENOENT)
 		return fail_errno("open %s", path);
 
-	if (dir_create(directory, 0700) < 0 || (disk = create(parts, size, directory, true)) < 0)
+	if (dir_create(directory, 0700) < 0)
+		return -1;
+	disk = create(parts, size, directory, true);
+	if (disk < 0)
 		return -1;
 	if (linkat(AT_FDCWD, arena_printf("/proc/self/fd/%d", disk), AT_FDCWD, path, AT_SYMLINK_FOLLOW) < 0)
 		return fail_errno("create %s", path);

@@ -16,7 +16,6 @@
 #include "util/cleanup.h"
 #include "util/program.h"
 #include "util/text.h"
-#include "vm/kvm.h"
 #include "vm/vm.h"
 
 #define LINK_DEVICE "/dev/vport0p1"

@@ -5,9 +5,10 @@
 
 #define VM_KVM_DEVICE "/dev/kvm"
 
-/* As the first process's last argument, it makes the guest print the second and stop. */
-#define VM_PROBE_WORD "probe"
-#define VM_PROBE_ANSWER "the guest runs"
-
-/* Fails with the reason if it does not. A trial takes seconds, and holds until the host restarts. */
+/* Fails with the reason if KVM does not work. The trial boot takes seconds, so its result is kept until a reboot. */
 int vm_kvm_check(const struct vm_parts *parts);
+
+/* Whether the result that is kept among the boot files in `files` says that KVM works, and the device still opens. */
+bool vm_kvm_is_usable(const char *files);
+
+int vm_kvm_open(void);

@@ -4,11 +4,10 @@
 
 static const struct json_field order_fields[] = {
 	JSON_FIELD(vm_order, qemu, "qemu", .required = true),
-	JSON_FIELD(vm_order, kvm, "kvm"),
+	JSON_FIELD(vm_order, emulated_cpus, "emulatedCpus"),
 	JSON_FIELD(vm_order, cpus, "cpus"),
 	JSON_FIELD(vm_order, memory, "memory"),
 	JSON_FIELD(vm_order, pids, "pids"),
-	JSON_FIELD(vm_order, disk, "disk"),
 	JSON_FIELD(vm_order, keeps_disk, "keepsDisk"),
 	JSON_FIELD(vm_order, hostname, "hostname", .required = true),
 	JSON_FIELD(vm_order, live, "live"),

@@ -6,40 +6,32 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "jail/file_tree.h"
-#include "jail/trail.h"
+#include "policy/host/writable.h"
 #include "util/arena.h"
+#include "util/fail.h"
 #include "util/path.h"
 #include "util/program.h"
 #include "util/text.h"
-#include "vm/boot.h"
-#include "vm/kvm.h"
-#include "vm/vm.h"
-
-static const struct tool {
-	const char *name, *package;
-	size_t member;
-} tools[] = {
-	{ "qemu-system-x86_64", "qemu-system-x86", offsetof(struct vm_parts, qemu) },
-	{ "modprobe", "kmod", offsetof(struct vm_parts, modprobe) },
-	{ "mkfs.ext4", "e2fsprogs", offsetof(struct vm_parts, mkfs) },
-};
 
 /* Where distributions put the image of a release. */
 static const char *const image_places[][2] = { { "/boot/vmlinuz-", "" }, { "/lib/modules/", "/vmlinuz" } };
 
-const char *vm_part_beyond_reach(const struct vm_parts *parts, const char *path)
+const char *vm_trusted_path(const struct vm_parts *parts, const char *path)
 {
-	struct trail trail;
-	bool safe = trail_follow(parts->jail, path, &trail) && !jail_can_write(parts->jail, trail.end);
+	struct host_path found;
 
-	list_each (writable, parts->jail->writable)
-		safe = safe && !path_below(*writable, trail.end);
+	if (host_path_inspect(path, &found) < 0)
+		return NULL;
+
+	/* A directory is also unsafe if a writable path lies inside it. */
+	bool safe = !write_access_any(parts->writable, &found);
+	list_each (writable, parts->writable)
+		safe = safe && !path_below(*writable, found.real);
 	if (!safe)
 		return fail_null("the sandbox could change %s, which isolation=vm relies on; keep it, and each link on "
 				 "the way to it, outside the project and every rw path",
 				 path);
-	return trail.end;
+	return found.real;
 }
 
 const char *vm_find_program(const struct vm_parts *parts, const char *name, const char *package)
@@ -48,15 +40,23 @@ const char *vm_find_program(const struct vm_parts *parts, const char *name, cons
 
 	if (!path)
 		return fail_null("isolation=vm needs the program %s; install the package %s", name, package);
-	return vm_part_beyond_reach(parts, path) ? path : NULL;
+	return vm_trusted_path(parts, path) ? path : NULL;
 }
 
-static int find_tool(struct vm_parts *parts, const struct tool *tool)
+struct vm_tools vm_tools_of(struct vm_parts *parts)
 {
-	const char **path = (const char **)((char *)parts + tool->member);
+	struct vm_tools tools = { 0 };
 
-	*path = vm_find_program(parts, tool->name, tool->package);
-	return *path ? 0 : -1;
+	list_push(&tools, (struct vm_tool){ "qemu-system-x86_64", "qemu-system-x86", &parts->qemu });
+	list_push(&tools, (struct vm_tool){ "modprobe", "kmod", &parts->modprobe });
+	list_push(&tools, (struct vm_tool){ "mkfs.ext4", "e2fsprogs", &parts->mkfs });
+	return tools;
+}
+
+int vm_find_tool(const struct vm_parts *parts, const struct vm_tool *tool)
+{
+	*tool->path = vm_find_program(parts, tool->name, tool->package);
+	return *tool->path ? 0 : -1;
 }
 
 static const char *newest_image(const char *release)
@@ -95,7 +95,7 @@ static int find_modules(struct vm_parts *parts)
 	if (access(path_join(directory, "modules.dep"), R_OK) < 0)
 		return fail_errno("the kernel %s needs its modules in %s", kernel->image, directory);
 
-	kernel->modules = vm_part_beyond_reach(parts, directory);
+	kernel->modules = vm_trusted_path(parts, directory);
 	if (!kernel->modules)
 		return -1;
 	kernel->release = path_name(kernel->modules);
@@ -104,7 +104,7 @@ static int find_modules(struct vm_parts *parts)
 	return 0;
 }
 
-static int find_kernel(struct vm_parts *parts, const char *named)
+int vm_find_kernel(struct vm_parts *parts, const char *named)
 {
 	const char *image = named ? named : installed_image();
 
@@ -114,12 +114,12 @@ static int find_kernel(struct vm_parts *parts, const char *named)
 	if (access(image, R_OK) < 0)
 		return fail("isolation=vm cannot read the kernel %s (%s); name a readable one with the key vm-kernel",
 			    image, strerror(errno));
-	parts->kernel.image = vm_part_beyond_reach(parts, image);
+	parts->kernel.image = vm_trusted_path(parts, image);
 	return parts->kernel.image ? find_modules(parts) : -1;
 }
 
 /* This program is the guest's first process, and has no libraries there. */
-static int check_this_program(void)
+int vm_check_this_program(void)
 {
 #ifndef __x86_64__
 	return fail("isolation=vm is only for x86-64 so far");
@@ -127,39 +127,15 @@ static int check_this_program(void)
 	return getauxval(AT_BASE) ? fail("isolation=vm needs a build without --disable-static-runtime") : 0;
 }
 
-int vm_parts_find(struct vm_parts *parts, const struct jail *jail)
+int vm_parts_find(struct vm_parts *parts, struct strings writable, const char *kernel)
 {
-	*parts = (struct vm_parts){ .jail = jail };
-	if (check_this_program() < 0)
+	const struct vm_tools tools = vm_tools_of(parts);
+
+	*parts = (struct vm_parts){ .writable = writable };
+	if (vm_check_this_program() < 0)
 		return -1;
-	array_each (tool, tools)
-		if (find_tool(parts, tool) < 0)
+	list_each (tool, tools)
+		if (vm_find_tool(parts, tool) < 0)
 			return -1;
-	return find_kernel(parts, jail->policy.vm_kernel.text);
-}
-
-static bool note(struct vm_needs *needs, const char *name, int result, const char *found)
-{
-	list_push(needs,
-		  (struct vm_need){ name, result == 0, .detail = result == 0 ? found : arena_strdup(fail_message()) });
-	return result == 0;
-}
-
-struct vm_needs vm_needs(const char *kernel)
-{
-	struct vm_needs needs = { 0 };
-	struct vm_parts parts = { .jail = arena_new(struct jail) }; /* one that can write nothing */
-	bool whole = note(&needs, "build", check_this_program(), "static, for x86-64");
-
-	array_each (tool, tools)
-		whole &= note(&needs, tool->package, find_tool(&parts, tool), "installed");
-
-	int result = find_kernel(&parts, kernel);
-	if (result == 0 && whole && !vm_boot_files(&parts))
-		result = -1;
-	if (note(&needs, "kernel", result, parts.kernel.image) && whole) {
-		note(&needs, "KVM", vm_kvm_check(&parts), "a guest boots");
-		needs.items[needs.count - 1].optional = true;
-	}
-	return needs;
+	return vm_find_kernel(parts, kernel);
 }

@@ -3,17 +3,16 @@
 #include <inttypes.h>
 
 #include "util/arena.h"
-#include "vm/kvm.h"
 #include "vm/tsc.h"
 #include "vm/vm.h"
 
-/* Not microvm, which has no second timer to check the first against on a busy host. This costs no more. */
+/* The machine is q35, since microvm has no second timer for the kernel to check its clock against on a busy host. */
 static const char machine[] = "-nodefaults -no-user-config -display none -no-reboot -bios qboot.rom "
 			      "-machine q35,smm=off,usb=off,sata=off,smbus=off,vmport=off,dump-guest-core=off "
 			      "-chardev file,id=console,path=/dev/stdout,append=on -serial chardev:console "
 			      "-sandbox on,obsolete=deny,elevateprivileges=deny,spawn=deny";
 
-/* Only a panic is printed, and ends QEMU. The command is root there, so hardening gains nothing. */
+/* The guest prints only a panic, which ends QEMU. Its hardening is off, since the command is root there anyway. */
 static const char kernel_options[] =
 	"console=ttyS0 loglevel=1 panic=-1 reboot=t rdinit=" VM_GUEST_INIT " mitigations=off rodata=off "
 	"init_on_alloc=0 audit=0 cryptomgr.notests no_timer_check nowatchdog pci=lastbus=0";
@@ -36,7 +35,7 @@ static struct program bare_machine(const struct vm_order *order, const char *ker
 	add_words(&args, machine);
 	add_words(&args, order->kvm ? "-accel kvm -cpu host" : "-accel tcg -cpu max,la57=off");
 	add(&args, "-m", arena_printf("%" PRIu64 "M", order->memory >> 20));
-	add(&args, "-smp", arena_printf("%u", order->cpus));
+	add(&args, "-smp", arena_printf("%u", order->kvm ? order->cpus : order->emulated_cpus));
 	add(&args, "-kernel", kernel);
 	add(&args, "-initrd", arena_printf("/proc/self/fd/%d", initramfs));
 	return (struct program){ .path = order->qemu, .args = args, .directory = "/", .inherits = true };
@@ -85,7 +84,7 @@ struct program qemu_for_order(const struct vm_order *order, int initramfs)
 	struct program program = bare_machine(order, VM_KERNEL_PATH, initramfs);
 	struct strings *args = &program.args;
 
-	/* First, since its place decides what the guest calls the port. */
+	/* The serial port comes first, since its position decides the device's name in the guest. */
 	add_words(args, "-device virtio-serial-pci,max_ports=2 -chardev socket,id=link,fd=0 "
 			"-device virtserialport,chardev=link");
 	add_export(args, VM_SYSTEM_TAG, "on");
@@ -96,7 +95,7 @@ struct program qemu_for_order(const struct vm_order *order, int initramfs)
 	    order->kvm ? kernel_options
 		       : arena_printf("%s tsc=reliable tsc_early_khz=%" PRIu64, kernel_options, tsc_kilohertz()));
 
-	/* What the terminal or the user sends the job is for the command. */
+	/* QEMU gets its own session, since signals from the terminal are meant for the command. */
 	program.own_session = true;
 	return program;
 }

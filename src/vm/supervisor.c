@@ -15,6 +15,7 @@
 #include "util/clock.h"
 #include "util/text.h"
 #include "vm/boot.h"
+#include "vm/kvm.h"
 #include "vm/qemu.h"
 #include "vm/supervisor_streams.h"
 #include "vm/vm.h"
@@ -39,6 +40,20 @@ struct supervisor {
 	size_t tail_size;
 };
 
+/* The disk is the only descriptor that the launcher lets the supervisor inherit, beyond the standard streams. */
+static int find_disk(void)
+{
+	struct strings names;
+	uint64_t fd;
+
+	if (dir_list(AT_FDCWD, "/proc/self/fd", &names) < 0)
+		return -1;
+	list_each (name, names)
+		if (text_to_number(*name, INT32_MAX, &fd) && fd > STDERR_FILENO && fcntl((int)fd, F_GETFD) == 0)
+			return (int)fd;
+	return fail("the VM supervisor has inherited no disk; it is started by \"agent-runc jail --isolation vm\"");
+}
+
 /* Our own arguments, environment, directory and umask are meant for the command. */
 static int pass_order_on(struct vm_order *order, char **argv)
 {
@@ -46,6 +61,11 @@ static int pass_order_on(struct vm_order *order, char **argv)
 
 	if (json_load(&vm_order_type, AT_FDCWD, VM_SUPERVISOR_ORDER_PATH, order) < 0)
 		return -1;
+	order->kvm = vm_kvm_is_usable(VM_BOOT_PATH);
+	order->disk = find_disk();
+	if (order->disk < 0)
+		return -1;
+
 	process->args = strings_from((const char *const *)argv + 1);
 	process->env = strings_from((const char *const *)environ);
 	process->user.umask = (opt_u32){ umask(0), true };
@@ -63,8 +83,9 @@ static int catch_events(struct supervisor *supervisor)
 	sigset_t all;
 
 	sigfillset(&all);
-	if (sigprocmask(SIG_SETMASK, &all, NULL) < 0 || (supervisor->signals = signalfd(-1, &all, SFD_CLOEXEC)) < 0 ||
-	    (supervisor->boot_timer = clock_timer(CLOCK_MONOTONIC, boot_time, (struct timespec){ 0 })) < 0)
+	supervisor->signals = signalfd(-1, &all, SFD_CLOEXEC);
+	supervisor->boot_timer = clock_timer(CLOCK_MONOTONIC, boot_time, (struct timespec){ 0 });
+	if (supervisor->signals < 0 || supervisor->boot_timer < 0 || sigprocmask(SIG_SETMASK, &all, NULL) < 0)
 		return fail_errno("watch for signals and time");
 	return 0;
 }
@@ -104,8 +125,8 @@ static void read_log(struct supervisor *supervisor)
 	supervisor->tail[supervisor->tail_size] = '\0';
 }
 
-/* Our own init's failure, else a panic, else whatever came last. */
-static const char *last_words(const struct supervisor *supervisor)
+/* Picks the line of the log that explains the end: an error of the guest's init or a panic, else the last line. */
+static const char *cause_of_end(const struct supervisor *supervisor)
 {
 	struct strings lines = strings_split(supervisor->tail, "\r\n");
 
@@ -129,10 +150,10 @@ static int explain_end(struct supervisor *supervisor)
 	const char *when = supervisor->boot_timer >= 0 ? "did not start" : "ended before the command did";
 	if (WIFSIGNALED(status))
 		return fail("the guest %s: QEMU got signal %d", when, WTERMSIG(status));
-	return fail("the guest %s: %.300s", when, last_words(supervisor) ?: "it was shut down");
+	return fail("the guest %s: %.300s", when, cause_of_end(supervisor) ?: "it was shut down");
 }
 
-/* With no command yet, a signal does what it would have done to one. */
+/* Until the command has started, a signal has its default effect. Returns an exit code, or RUNNING. */
 static int take_default_action(int signal)
 {
 	bool ends = signal != SIGTSTP && signal != SIGCONT && signal != SIGWINCH && signal != SIGURG;
@@ -164,7 +185,7 @@ static int pass_signal(struct supervisor *supervisor)
 	return RUNNING;
 }
 
-static int obey(struct supervisor *supervisor, const struct link_message *message)
+static int handle_message(struct supervisor *supervisor, const struct link_message *message)
 {
 	bool started = supervisor->boot_timer < 0;
 
@@ -174,14 +195,14 @@ static int obey(struct supervisor *supervisor, const struct link_message *messag
 	} else if (message->word == LINK_WANTS_KEYS && supervisor->streams.start.shares_terminal) {
 		supervisor_streams_set_raw(&supervisor->streams, message->value);
 	} else if (message->word == LINK_SUSPENDED && (supervisor->streams.raw || supervisor->asked_to_stop)) {
-		/* Only then will somebody outside wake us. */
+		/* The supervisor stops too only in these cases, where a shell outside will continue it. */
 		supervisor->asked_to_stop = false;
 		raise(SIGSTOP);
 	}
 	return message->word == LINK_EXITED ? (uint8_t)message->value : RUNNING;
 }
 
-static int take_turn(struct supervisor *supervisor)
+static int handle_next_event(struct supervisor *supervisor)
 {
 	enum {
 		SIGNALS,
@@ -208,10 +229,10 @@ static int take_turn(struct supervisor *supervisor)
 		return fail("the guest did not start within %d s", BOOT_SECONDS_MAX);
 	if (link_relay(&supervisor->link, &events[LINK], &message) < 0)
 		return errno == EPIPE ? explain_end(supervisor) : -1;
-	return obey(supervisor, &message);
+	return handle_message(supervisor, &message);
 }
 
-int vm_keeper_main(char **argv)
+int vm_supervisor_main(char **argv)
 {
 	struct supervisor *supervisor = arena_new(struct supervisor);
 	struct vm_order order = { 0 };
@@ -221,11 +242,13 @@ int vm_keeper_main(char **argv)
 	    supervisor_streams_open(&supervisor->streams) < 0)
 		return -1;
 	do
-		code = take_turn(supervisor);
+		code = handle_next_event(supervisor);
 	while (code == RUNNING);
 
-	/* A failure is still to be printed. */
+	/* The terminal's mode is restored, since an error message may follow. */
 	if (supervisor->streams.terminal >= 0)
 		tcsetattr(supervisor->streams.terminal, TCSANOW, &supervisor->streams.start.mode);
-	return code < 0 || supervisor_streams_check(&supervisor->link) < 0 ? -1 : code;
+	if (code < 0 || supervisor_streams_check(&supervisor->link) < 0)
+		return -1;
+	return code;
 }

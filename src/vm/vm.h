@@ -5,29 +5,24 @@
  *
  * The guest gets the jail's root over 9p and the jail's network through QEMU's user-mode stack. So no rule
  * of the policy is written twice, and all of them still hold for a guest that has taken QEMU over.
+ * The supervisor trusts nothing that the guest sends. jail/vm.c plans the jail.
  */
 #pragma once
 
-#include "jail/jail.h"
+#include "util/list.h"
 
-/* The names under which this program is the supervisor, and the guest's first process. */
-#define VM_KEEPER "/.vm/supervisor"
+/* When it is run under one of these names, this program is the VM supervisor or the guest's first process. */
+#define VM_SUPERVISOR "/.vm/supervisor"
 #define VM_GUEST_INIT "/agent-guest"
 
-/* Before the host is described: sets jail->vm, and takes the keys that size the guest out of the policy. */
-int vm_resolve(struct jail *jail);
+/* Given VM_PROBE_WORD as its last argument, the guest's first process prints VM_PROBE_ANSWER and stops. */
+#define VM_PROBE_WORD "probe"
+#define VM_PROBE_ANSWER "the guest runs"
 
-/* Before the rules: fits the jail to QEMU. */
-void vm_adjust_jail(struct jail *jail);
-
-/* After them: finds QEMU and a kernel, and puts the supervisor before the command. */
-int vm_wrap_command(struct jail *jail);
-
-/* Just before the run: fills the cache, tries KVM, and returns the disk, for the supervisor to inherit. */
-int vm_prepare(struct jail *jail);
-
-/* Each returns the command's exit code. The second only returns if it is not a guest's first process. */
-int vm_keeper_main(char **argv);
+/*
+ * The supervisor returns the command's exit code. The guest's first process returns only if it is run outside a guest.
+ */
+int vm_supervisor_main(char **argv);
 int vm_guest_main(int argc, char **argv);
 
 struct vm_need {

@@ -37,6 +37,23 @@ add_bind() {
 		--arg s "$1" --arg d "$2" --arg o "${3:-rw}"
 }
 
+# A container id as engines make them.
+engine_id() { printf '%064d' "$1"; }
+
+# move_bundle DIR: move the bundle to where an engine would have it, and enter it.
+move_bundle() {
+	mkdir -p "${1%/*}"
+	mv "$BUNDLE" "$1"
+	BUNDLE=$1
+	cd "$BUNDLE" || return
+}
+
+# Makes the bundle that of a Podman whose storage is in $STORE.
+use_podman_storage() {
+	STORE=$(new_dir)
+	move_bundle "$STORE/overlay-containers/$(engine_id 1)/userdata"
+}
+
 drop_last_mount() { edit_config 'del(.mounts[-1])'; }
 
 use_project() {

@@ -83,12 +83,12 @@ load policy
 }
 
 @test "an unnamed volume is left out, unless it lies in a writable bind or the root is writable" {
-	store=$(new_dir)
-	unnamed=$store/volumes/$(printf '%064d' 7)/_data
-	mkdir -p "$unnamed" "$store/volumes/named/_data" "$PROJECT/modules"
+	use_podman_storage
+	unnamed=$STORE/volumes/$(printf '%064d' 7)/_data
+	mkdir -p "$unnamed" "$STORE/volumes/named/_data" "$PROJECT/modules"
 	use_project
-	add_bind "$store/volumes/named/_data" /etc/mine
-	for place in /bin /data /data/inner /tmp /w/modules /workspace; do add_bind "$unnamed" "$place"; done
+	add_bind "$STORE/volumes/named/_data" /etc/mine
+	for place in /bin /data /data/inner /tmp /w/modules /workspace; do add_bind "$unnamed" "$place" exec; done
 	volumes='[.config.mounts[] | select(.source // "" | endswith("/_data")).destination] | join(" ")'
 	plan_gives '/etc/mine /w/modules' "$volumes"
 	plan_gives '/etc/mine /w/modules' "$volumes" --root ephemeral
@@ -131,8 +131,9 @@ load policy
 }
 
 @test "an engine's volume is never the project" {
-	mkdir -p "$PROJECT/volumes/v/_data"
-	add_bind "$PROJECT/volumes/v/_data" /workspace
+	use_podman_storage
+	mkdir -p "$STORE/volumes/v/_data"
+	add_bind "$STORE/volumes/v/_data" /workspace
 	plan_gives 0 '[.changes[] | select(.key == "project")] | length'
 }
 
@@ -231,7 +232,8 @@ load policy
 }
 
 @test "a volume that is a home under another name is refused" {
-	volume=$PROJECT/volumes/v/_data
+	use_podman_storage
+	volume=$STORE/volumes/v/_data
 	mkdir -p "$volume"
 	add_bind "$volume" /data
 	agent-runc explain
@@ -241,7 +243,9 @@ load policy
 
 @test "a volume or a subPath that is a mount of credentials is refused" {
 	mkdir -p "$HOME/.ssh/old keys" "$HOME/code"
-	for volume in "$PROJECT"/{volumes/v/_data,pods/0123abcd-ef/volume-subpaths/host/box/0}; do
+	use_podman_storage
+	edit_config '.linux.cgroupsPath = "/kubepods/pod0123abcd-ef/box"'
+	for volume in "$STORE"/{volumes/v/_data,pods/0123abcd-ef/volume-subpaths/host/box/0}; do
 		mkdir -p "$volume"
 		add_bind "$volume" /data
 		mount --bind "$HOME/code" "$volume"

@@ -85,8 +85,7 @@ TEST(a_message_out_of_turn_or_of_the_wrong_size_is_refused)
 	assert_fails(link_receive(having_received(two_pieces, 14), &message), "has closed");
 }
 
-static const struct jail writes_nothing;
-static const struct vm_parts parts = { .jail = &writes_nothing };
+static const struct vm_parts parts;
 
 static struct bytes gzipped(struct bytes content)
 {

@@ -10,7 +10,8 @@
 #include "container/init.h"
 #include "doctor/doctor.h"
 #include "doctor/trial.h"
-#include "jail/mcp_warden.h"
+#include "jail/jail.h"
+#include "jail/mcp_supervisor.h"
 #include "sandbox/mcp.h"
 #include "util/path.h"
 #include "util/text.h"
@@ -25,7 +26,7 @@ static int run_mcp_supervisor(int argc, char **argv)
 {
 	if (container_seal_self(argv) < 0)
 		return -1;
-	return mcp_warden_main(argc, argv);
+	return mcp_supervisor_main(argc, argv);
 }
 
 static int begin(struct call *call, char **argv)
@@ -41,8 +42,8 @@ int main(int argc, char **argv)
 
 	if (streq(argv[0], INIT_NAME))
 		return dispatch_exit_code(init_main(argc, argv), EXIT_FAILURE);
-	if (streq(argv[0], VM_KEEPER))
-		return dispatch_exit_code(vm_keeper_main(argv), JAIL_EXIT_FAILURE);
+	if (streq(argv[0], VM_SUPERVISOR))
+		return dispatch_exit_code(vm_supervisor_main(argv), JAIL_EXIT_FAILURE);
 	if (streq(argv[0], VM_GUEST_INIT))
 		return dispatch_exit_code(vm_guest_main(argc, argv), EXIT_FAILURE);
 	if (streq(argv[0], MCP_WARDEN_NAME))

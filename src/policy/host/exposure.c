@@ -1,22 +1,21 @@
 #include "policy/host/exposure.h"
 
 #include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 #include "linux/passwd.h"
 #include "policy/host/kept.h"
 #include "policy/host/mounts.h"
 #include "policy/load/profiles.h"
 #include "util/arena.h"
-#include "util/file.h"
+#include "util/fail.h"
+#include "util/look.h"
 #include "util/path.h"
 #include "util/text.h"
 
 enum reach {
-	ITSELF = 0,       /* binding it or a parent exposes it */
-	INSIDE = 1 << 0,  /* so does binding anything in it */
-	WRITTEN = 1 << 1, /* reading it does no harm */
+	ITSELF = 0,       /* binding the place or a parent exposes it */
+	INSIDE = 1 << 0,  /* binding anything inside the place exposes it too */
+	WRITTEN = 1 << 1, /* only a writable bind does harm */
 };
 
 struct sensitive_place {
@@ -69,12 +68,6 @@ static const struct sensitive_place on_host[] = {
 	OUR_DATA("/run/" PACKAGE_NAME),
 };
 
-static const struct sensitive_place installed[] = {
-	OUR_SETUP(PROFILES_SYSTEM_PATH),
-	OUR_SETUP(PKGDATADIR),
-	OUR_SETUP(PKGLIBEXECDIR),
-};
-
 static const struct sensitive_place in_homes[] = {
 	{ "", "a home", ITSELF },
 	CREDENTIALS(".ssh"),
@@ -103,7 +96,7 @@ static const struct sensitive_place in_homes[] = {
 	OUR_SETUP(PROFILES_PATH_IN_HOME),
 };
 
-/* Below /run/user/UID. */
+/* These paths are relative to /run/user/UID. */
 static const struct sensitive_place in_sessions[] = {
 	{ "", "a user's session", ITSELF },
 	ENGINE_SOCKET("podman/podman.sock"),
@@ -116,22 +109,24 @@ static const struct sensitive_place in_sessions[] = {
 	OUR_DATA(PACKAGE_NAME),
 };
 
-/* An engine can be told to listen anywhere. */
+/* An engine can be told to listen anywhere, so its socket is also recognised by name. */
 static const char *const socket_names[] = { "docker.sock", "podman.sock", "containerd.sock", "crio.sock" };
 
-/* Adds the place under the name that binds are compared by. One that cannot be looked at keeps its own. */
-static void add_place(struct sensitive *sensitive, struct sensitive_place place)
+/* Adds the place under its real path, since that is what binds are compared by. */
+static int add_place(struct sensitive *sensitive, struct sensitive_place place)
 {
 	struct host_path found;
 
 	if (!place.path || place.path[0] != '/')
-		return;
-	(void)host_path_inspect(place.path, &found);
+		return 0;
+	if (host_path_look(place.path, &found) < 0)
+		return -1;
 	place.path = found.real;
 	list_push(&sensitive->places, place);
+	return 0;
 }
 
-/* The homes of people, not of services: nobody should need a key to bind /var/www. */
+/* Lists the homes of people. Those of services are left out, so that binding /var/www needs no policy key. */
 static void gather_homes(struct sensitive *sensitive)
 {
 	enum {
@@ -147,37 +142,46 @@ static void gather_homes(struct sensitive *sensitive)
 			list_push(&sensitive->homes, (struct sensitive_home){ path_clean(user->home), user->uid });
 }
 
-/* A dotfile manager makes each of them a link into its repository. */
-static void gather_profiles(struct sensitive *sensitive, const char *setup)
+/* A dotfile manager makes each profile a link into its repository, which must not be writable either. */
+static int gather_profiles(struct sensitive *sensitive, const char *setup)
 {
-	const char *directory = setup ? path_join(setup, "profiles") : NULL;
+	const char *directory = path_join(setup, "profiles");
 	struct strings names;
 
-	if (!directory || dir_list(AT_FDCWD, directory, &names) < 0)
-		return;
-	add_place(sensitive, (struct sensitive_place)OUR_SETUP(directory));
+	int found = look_list(AT_FDCWD, directory, &names);
+	if (found <= 0)
+		return found;
 	list_each (name, names)
-		add_place(sensitive, (struct sensitive_place)OUR_SETUP(path_join(directory, *name)));
+		if (add_place(sensitive, (struct sensitive_place)OUR_SETUP(path_join(directory, *name))) < 0)
+			return -1;
+	return add_place(sensitive, (struct sensitive_place)OUR_SETUP(directory));
 }
 
-static void gather(struct sensitive *sensitive)
+static int gather(struct sensitive *sensitive)
 {
-	const char *home = host_home();
-
-	gather_homes(sensitive);
+	const char *home = host_home(), *setup = profiles_user_path();
+	const struct sensitive_place ours[] = {
+		OUR_SETUP(PROFILES_SYSTEM_PATH),    OUR_SETUP(PKGDATADIR),
+		OUR_SETUP(PKGLIBEXECDIR),           OUR_SETUP(setup),
+		OUR_DATA(kept_path(KEPT_USER, "")), OUR_DATA(sensitive->state_root),
+	};
 
 	/* The caller's dotfiles may be links to somewhere else. */
-	if (home && !streq(home, "/"))
-		array_each (place, in_homes)
-			add_place(sensitive,
-				  (struct sensitive_place){ path_join(home, place->path), place->what, place->reach });
+	if (home && !streq(home, "/")) {
+		array_each (place, in_homes) {
+			struct sensitive_place in_home = { path_join(home, place->path), place->what, place->reach };
 
-	array_each (place, installed)
-		add_place(sensitive, *place);
-	add_place(sensitive, (struct sensitive_place)OUR_SETUP(profiles_user_path()));
-	gather_profiles(sensitive, profiles_user_path());
-	add_place(sensitive, (struct sensitive_place)OUR_DATA(kept_path(KEPT_USER, "")));
-	add_place(sensitive, (struct sensitive_place)OUR_DATA(sensitive->state_root));
+			if (add_place(sensitive, in_home) < 0)
+				return -1;
+		}
+	}
+	array_each (place, ours)
+		if (add_place(sensitive, *place) < 0)
+			return -1;
+	if (setup && gather_profiles(sensitive, setup) < 0)
+		return -1;
+	gather_homes(sensitive);
+	return 0;
 }
 
 struct query {
@@ -185,7 +189,7 @@ struct query {
 	bool writable;
 };
 
-/* The places are relative to `base`. */
+/* Describes the first of `places`, which are relative to `base`, that the query exposes. NULL if there is none. */
 static const char *match(struct query query, const char *base, const struct sensitive_place *places, size_t count)
 {
 	if (!base || (!path_below(query.path, base) && !path_below(base, query.path)))
@@ -230,73 +234,140 @@ static const char *known_place(const struct sensitive *sensitive, struct query q
 	return what;
 }
 
-static const char *engine_socket(const struct host_path *path)
+/* Each of these checks sets *what if it finds something. */
+typedef int exposure_check(const struct sensitive *sensitive, const struct host_path *path, bool writable,
+			   const char **what);
+
+static int check_names(const struct sensitive *sensitive, const struct host_path *path, bool writable,
+		       const char **what)
+{
+	*what = known_place(sensitive, (struct query){ path->real, writable });
+
+	/* Where /home or another user's .ssh is a link, only the written name gives the place away. */
+	if (!*what && !streq(path->written, path->real))
+		*what = known_place(sensitive, (struct query){ path->written, writable });
+	return 0;
+}
+
+/* Returns whether `path` leads to the file with that status, or -1. */
+static int is_same_file(const char *path, const struct stat *status)
+{
+	struct stat other;
+	int found = look_status(AT_FDCWD, path, &other, 0);
+
+	if (found <= 0)
+		return found;
+	return other.st_dev == status->st_dev && other.st_ino == status->st_ino;
+}
+
+/* If `path` is the home or lies in it, under whatever name, this sets *in_home to the path under the home's own name.
+ */
+static int find_in_home(const struct host_path *path, const char *home, const char **in_home)
+{
+	struct stat status;
+	int found = look_status(AT_FDCWD, home, &status, 0);
+
+	if (found <= 0 || status.st_dev != path->status.st_dev)
+		return found;
+	for (const char *above = path->real; !streq(above, "/"); above = path_parent(above)) {
+		int same = is_same_file(above, &status);
+
+		if (same > 0)
+			*in_home = path_join(home, path_below(path->real, above));
+		if (same != 0)
+			return same;
+	}
+	return 0;
+}
+
+/* A bind mount, such as the one behind a volume with "o=bind", can give / or a home any other name. */
+static int check_identity(const struct sensitive *sensitive, const struct host_path *path, bool writable,
+			  const char **what)
+{
+	int is_root = S_ISDIR(path->status.st_mode) ? is_same_file("/", &path->status) : 0;
+
+	if (is_root > 0)
+		*what = "the whole host";
+	if (is_root != 0 || !host_path_exists(path))
+		return is_root;
+
+	/* Only the home of the file's owner is tried, since a look at every home would wake an automounter. */
+	list_each (home, sensitive->homes) {
+		const char *in_home = NULL;
+
+		if (*what || home->owner != path->status.st_uid || path_below(path->real, home->path))
+			continue;
+		if (find_in_home(path, home->path, &in_home) < 0)
+			return -1;
+
+		const char *place = in_home ? known_place(sensitive, (struct query){ in_home, writable }) : NULL;
+		if (place)
+			*what = arena_printf("%s (%s)", place, in_home);
+	}
+	return 0;
+}
+
+/* A mount point can stand for any other place too, as with Kubernetes' subPath. */
+static int check_aliases(const struct sensitive *sensitive, const struct host_path *path, bool writable,
+			 const char **what)
+{
+	struct strings aliases;
+
+	if (host_mounts_aliases(path->real, &aliases) < 0)
+		return -1;
+	list_each (alias, aliases) {
+		const char *place = known_place(sensitive, (struct query){ *alias, writable });
+
+		/* Another mount may cover the alias, which then names a different file. */
+		int same = place ? is_same_file(*alias, &path->status) : 0;
+		if (same > 0)
+			*what = arena_printf("%s, being a mount of %s", place, *alias);
+		if (same != 0)
+			return same;
+	}
+	return 0;
+}
+
+static int check_sockets(const struct host_path *path, const char **what)
 {
 	array_each (name, socket_names) {
 		const char *inside = path_join(path->real, *name);
 		struct stat status;
 
-		if (text_after(path_name(path->real), *name))
-			return "an engine's socket";
-		if (S_ISDIR(path->status.st_mode) && file_status(AT_FDCWD, inside, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-		    S_ISSOCK(status.st_mode))
-			return arena_printf("an engine's socket (%s)", inside);
+		/* A directory with such a name is no socket, and may well be a project. */
+		if (!S_ISDIR(path->status.st_mode)) {
+			if (text_after(path_name(path->real), *name))
+				*what = "an engine's socket";
+			continue;
+		}
+
+		int found = look_status(AT_FDCWD, inside, &status, AT_SYMLINK_NOFOLLOW);
+		if (found < 0)
+			return -1;
+		if (found && S_ISSOCK(status.st_mode))
+			*what = arena_printf("an engine's socket (%s)", inside);
 	}
-	return NULL;
+	return 0;
 }
 
-static bool is_same_file(const char *path, const struct stat *status)
+int exposure_find(struct sensitive *sensitive, const struct host_path *path, bool writable, const char **what)
 {
-	struct stat other;
+	static exposure_check *const checks[] = { check_names, check_identity, check_aliases };
 
-	return path && file_status(AT_FDCWD, path, &other, 0) == 0 && other.st_dev == status->st_dev &&
-	       other.st_ino == status->st_ino;
-}
-
-/* A mount, such as the one behind a volume with "o=bind", can give / or a home any other name. */
-static const char *other_name(const struct sensitive *sensitive, const struct stat *status)
-{
-	if (!S_ISDIR(status->st_mode))
-		return NULL;
-	if (is_same_file("/", status))
-		return "the whole host";
-
-	/* Only the owner's, since looking at every home would wake an automounter. */
-	list_each (home, sensitive->homes)
-		if (home->owner == status->st_uid && is_same_file(home->path, status))
-			return arena_printf("a home (%s)", home->path);
-	return NULL;
-}
-
-/* The same goes for any other place, as behind Kubernetes' subPath. An alias may be covered by a mount. */
-static const char *aliased_place(const struct sensitive *sensitive, const struct host_path *path, bool writable)
-{
-	struct strings aliases = host_mounts_aliases(path->real);
-
-	list_each (alias, aliases) {
-		const char *what = known_place(sensitive, (struct query){ *alias, writable });
-
-		if (what && is_same_file(*alias, &path->status))
-			return arena_printf("%s, being a mount of %s", what, *alias);
-	}
-	return NULL;
+	*what = streq(path->real, "/") ? "the whole host" : NULL;
+	if (!sensitive->homes.count && gather(sensitive) < 0)
+		return -1;
+	array_each (check, checks)
+		if (!*what && (*check)(sensitive, path, writable, what) < 0)
+			return -1;
+	return *what ? 0 : check_sockets(path, what);
 }
 
 const char *exposure_of(struct sensitive *sensitive, const struct host_path *path, bool writable)
 {
-	if (streq(path->real, "/"))
-		return "the whole host";
-	if (!sensitive->homes.count)
-		gather(sensitive);
+	const char *what;
 
-	const char *what = known_place(sensitive, (struct query){ path->real, writable });
-
-	/* Where /home or another user's .ssh is a link, only the name tells. */
-	if (!what && !streq(path->written, path->real))
-		what = known_place(sensitive, (struct query){ path->written, writable });
-	if (!what)
-		what = other_name(sensitive, &path->status);
-	if (!what)
-		what = aliased_place(sensitive, path, writable);
-	return what ? what : engine_socket(path);
+	if (exposure_find(sensitive, path, writable, &what) < 0)
+		return arena_printf("files that cannot be checked (%s)", fail_message());
+	return what;
 }

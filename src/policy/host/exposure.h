@@ -1,4 +1,7 @@
-/* The places on the host that no sandbox is given by accident, neither directly nor through a parent. */
+/*
+ * The host's sensitive places: credentials, homes, engine sockets and our own data. No sandbox is given one by
+ * accident, neither directly nor through a parent directory, a link or a bind mount.
+ */
 #pragma once
 
 #include "policy/host/host.h"
@@ -7,7 +10,7 @@
 struct sensitive_home;
 struct sensitive_place;
 
-/* Set the first member and zero the rest: the host is looked at on first use. */
+/* Set `state_root` and zero the rest. The lists are filled at the first query. */
 struct sensitive {
 	const char *state_root; /* where containers' states are */
 
@@ -15,5 +18,8 @@ struct sensitive {
 	struct LIST(struct sensitive_place) places;
 };
 
-/* What binding `path` would expose, such as "credentials (/home/u/.ssh)", or NULL for nothing. */
+/* Sets *what to what binding `path` would expose, such as "credentials (/home/u/.ssh)", or to NULL for nothing. */
+int exposure_find(struct sensitive *sensitive, const struct host_path *path, bool writable, const char **what);
+
+/* The same for a caller that can do without the path. A path that cannot be checked counts as exposing something. */
 const char *exposure_of(struct sensitive *sensitive, const struct host_path *path, bool writable);

@@ -1,36 +1,43 @@
-/* What the policy needs to know of the machine. Nothing here changes it. */
+/* What the policy needs to know of the machine: who the caller is, and where a path leads. Nothing here changes it. */
 #pragma once
 
 #include <stdbool.h>
 #include <sys/stat.h>
 
-#include "util/list.h"
+#include "libocispec/json.h"
 
 /* Whether we are the machine's root. Rootless Podman runs us as user 0 too, but of a user namespace. */
 bool host_is_root(void);
 
-/* The calling user's home, clean but with its links: $HOME, else from /etc/passwd. NULL if there is none. */
+/* The calling user's home, from $HOME or else /etc/passwd. Links are not resolved. NULL if the user has no home. */
 const char *host_home(void);
 
-/* The same from /etc/passwd alone, for any user. */
+/* Any user's home, from /etc/passwd alone. */
 const char *host_home_of(uid_t user);
 
 /* $VARIABLE if that is an absolute path, else `in_home` below the home. NULL if there is neither. */
 const char *host_base_directory(const char *variable, const char *in_home);
 
 struct host_path {
-	const char *written; /* absolute and clean */
-	const char *real;    /* with no link in it */
-	struct stat status;  /* zeroed if there is no such file */
+	const char *written;   /* as it was given, but cleaned */
+	const char *real;      /* with every link resolved */
+	struct json_map links; /* each link on the way, in order: where it lies, and what it holds */
+	struct stat status;    /* zeroed if there is no such file */
 };
 
-/* `path` is absolute. A missing file is no failure: it can be judged by its name. */
+/*
+ * Finds out where the absolute `path` leads. A missing file is no failure, and gets the real path under which it would
+ * be created.
+ */
 int host_path_inspect(const char *path, struct host_path *found);
+
+/*
+ * The same for a path that may be out of this user's reach, which then keeps its written name and counts as missing.
+ * Returns 1 if the file exists, 0 if it does not, or -1, as in util/look.h.
+ */
+int host_path_look(const char *path, struct host_path *found);
 
 static inline bool host_path_exists(const struct host_path *path)
 {
 	return path->status.st_mode != 0;
 }
-
-/* Whether the way to `path` enters the real directory `directory`, and a link there leads out again. */
-bool host_path_escapes(const struct host_path *path, const char *directory);

@@ -6,15 +6,28 @@
 #include "policy/host/host.h"
 #include "util/fail.h"
 #include "util/file.h"
+#include "util/look.h"
 #include "util/path.h"
 #include "util/text.h"
 
-/* The path itself, or the nearest above it that exists. */
+const char *profiles_user_path(void)
+{
+	const char *base = host_base_directory("XDG_CONFIG_HOME", path_parent(PROFILES_PATH_IN_HOME));
+
+	return base ? path_join(base, PACKAGE_NAME) : NULL;
+}
+
+/* The path itself or its nearest parent that exists, or NULL on failure. */
 static const char *nearest_existing(const char *path, struct stat *status)
 {
-	while (file_status(AT_FDCWD, path, status, 0) < 0 && !streq(path, "/"))
-		path = path_parent(path);
-	return path;
+	for (;; path = path_parent(path)) {
+		int found = look_status(AT_FDCWD, path, status, 0);
+
+		if (found < 0)
+			return NULL;
+		if (found || streq(path, "/"))
+			return path;
+	}
 }
 
 static const char *users_root(const char *variable)
@@ -26,6 +39,8 @@ static const char *users_root(const char *variable)
 		return fail_null("there is no home to keep data in; set HOME");
 
 	const char *root = path_join(base, PACKAGE_NAME), *existing = nearest_existing(root, &status);
+	if (!existing)
+		return NULL;
 
 	/* Under "sudo -E" the home is a user's, who could neither use nor remove what root made there. */
 	if (status.st_uid != 0 && host_is_root())

@@ -6,15 +6,15 @@
 #include <sys/stat.h>
 
 #include "util/arena.h"
-#include "util/doubt.h"
 #include "util/file.h"
+#include "util/look.h"
 #include "util/path.h"
 #include "util/text.h"
 
 struct host_mount {
 	uint64_t id;
 	const char *device;
-	const char *root, *place; /* which part of the device it shows, and where */
+	const char *root, *place; /* which directory of the device the mount shows, and at which path */
 };
 struct host_mounts LIST(struct host_mount);
 
@@ -35,7 +35,7 @@ static const char *unescape(const char *field)
 	return plain;
 }
 
-static struct host_mounts host_mounts(void)
+static int read_table(struct host_mounts *mounts)
 {
 	enum {
 		ID,
@@ -50,8 +50,11 @@ static struct host_mounts host_mounts(void)
 	struct bytes table;
 	uint64_t id;
 
-	if (all.count || file_read(AT_FDCWD, "/proc/self/mountinfo", TABLE_SIZE_MAX, &table) < 0)
-		return all;
+	*mounts = all;
+	if (all.count)
+		return 0;
+	if (file_read(AT_FDCWD, "/proc/self/mountinfo", TABLE_SIZE_MAX, &table) < 0)
+		return -1;
 
 	struct strings lines = strings_split(table.data, "\n");
 	list_each (line, lines) {
@@ -61,41 +64,44 @@ static struct host_mounts host_mounts(void)
 			list_push(&all, (struct host_mount){ id, fields.items[DEVICE], unescape(fields.items[ROOT]),
 							     unescape(fields.items[PLACE]) });
 	}
-	return all;
+	*mounts = all;
+	return 0;
 }
 
-struct strings host_mounts_below(const char *path)
+int host_mounts_below(const char *path, struct strings *below)
 {
-	const struct host_mounts mounts = host_mounts();
-	struct strings below = { 0 };
+	struct host_mounts mounts;
 
+	*below = (struct strings){ 0 };
+	if (read_table(&mounts) < 0)
+		return -1;
 	list_each (mount, mounts)
-		if (!text_empty(path_below(mount->place, path)) && !strings_contain(below, mount->place))
-			list_push(&below, mount->place);
-	return below;
+		if (!text_empty(path_below(mount->place, path)) && !strings_contain(*below, mount->place))
+			list_push(below, mount->place);
+	return 0;
 }
 
-struct strings host_mounts_aliases(const char *path)
+int host_mounts_aliases(const char *path, struct strings *aliases)
 {
 	const struct host_mount *own = NULL;
-	struct strings aliases = { 0 };
+	struct host_mounts mounts;
 	struct statx status;
 
-	if (statx(AT_FDCWD, path, 0, STATX_MNT_ID, &status) < 0) {
-		doubt_note(path);
-		return aliases;
-	}
+	*aliases = (struct strings){ 0 };
+	if (statx(AT_FDCWD, path, 0, STATX_MNT_ID, &status) < 0)
+		return look_failed(path);
 
-	/* The table can run to thousands of lines, so only the top of a mount is worth reading it for. */
+	/* The table can have thousands of lines, so it is read only for a path that is a mount point. */
 	if (!(status.stx_attributes & STATX_ATTR_MOUNT_ROOT))
-		return aliases;
+		return 0;
+	if (read_table(&mounts) < 0)
+		return -1;
 
-	struct host_mounts mounts = host_mounts();
 	list_each (mount, mounts)
 		if (mount->id == status.stx_mnt_id)
 			own = mount;
 	list_each (mount, mounts)
 		if (own && mount != own && streq(mount->device, own->device) && path_below(own->root, mount->root))
-			list_push(&aliases, path_clean(path_join(mount->place, path_below(own->root, mount->root))));
-	return aliases;
+			list_push(aliases, path_clean(path_join(mount->place, path_below(own->root, mount->root))));
+	return 0;
 }

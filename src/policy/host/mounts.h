@@ -3,11 +3,11 @@
 
 #include "util/list.h"
 
-/* What the host has mounted below `path`. */
-struct strings host_mounts_below(const char *path);
+/* Lists the mount points below `path`. */
+int host_mounts_below(const char *path, struct strings *below);
 
 /*
- * A bind mount gives a file a second name, which no link betrays. If the real path `path` is the top of a mount: where
- * the host's other mounts would show the same file.
+ * A bind mount gives a file a second name, which resolving links does not reveal. If the real path `path` is a mount
+ * point, this lists the paths at which the host's other mounts would show the same file.
  */
-struct strings host_mounts_aliases(const char *path);
+int host_mounts_aliases(const char *path, struct strings *aliases);

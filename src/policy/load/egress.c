@@ -1,6 +1,5 @@
 #include "policy/load/egress.h"
 
-#include <errno.h>
 #include <fcntl.h>
 
 #include "net/rules.h"
@@ -94,11 +93,13 @@ static int add_group(const char *group, struct strings *patterns)
 	array_each (directory, group_directories) {
 		const char *path = path_join(*directory, group);
 
-		if (file_read(AT_FDCWD, path, GROUP_SIZE_MAX, &content) == 0)
-			return memchr(content.data, '\0', content.size) ? fail("%s is not UTF-8 text", path)
-									: add_lines(path, content.data, patterns);
-		if (errno != ENOENT)
+		int found = file_read_optional(AT_FDCWD, path, GROUP_SIZE_MAX, &content);
+		if (found < 0)
 			return -1;
+		if (found && memchr(content.data, '\0', content.size))
+			return fail("%s is not UTF-8 text", path);
+		if (found)
+			return add_lines(path, content.data, patterns);
 	}
 	return no_such_group(group);
 }

@@ -7,7 +7,7 @@
 #include "libocispec/gateway.h"
 #include "policy/settings.h"
 
-/* For the key table. Each respells its value. */
+/* Parsers for the key table. Each rewrites the value's text in its canonical form. */
 int value_destination(struct setting *value); /* a pattern, or @GROUP */
 int value_port(struct setting *value);
 int value_published_port(struct setting *value); /* as HOSTPORT:PORT */

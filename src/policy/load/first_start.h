@@ -10,11 +10,11 @@ struct first_start {
 	uint32_t format; /* 0 if there has been no start */
 	const char *profile;
 	struct json_map flags;
-	const char *directory; /* NULL if it had been deleted */
-	bool marked;           /* whether `agent-runc init` had marked that */
+	const char *directory; /* Podman's working directory, or NULL if that had been deleted */
+	bool marked;           /* whether `agent-runc init` had marked that directory */
 };
 
 int first_start_load(const char *bundle, struct first_start *start);
 
-/* Leaves an earlier record as it is. */
+/* Saves the record, unless there is one already. */
 int first_start_save(const char *bundle, struct first_start start);

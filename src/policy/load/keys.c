@@ -1,7 +1,7 @@
 #include "policy/load/keys.h"
 
 #include "policy/load/egress.h"
-#include "policy/load/mcp.h"
+#include "policy/load/secret.h"
 #include "policy/load/values.h"
 #include "util/fail.h"
 #include "util/spelling.h"
@@ -11,6 +11,13 @@
 
 static int parse_key_name(struct setting *value);
 
+/* An MCP server is an object, which layer.c reads. This is reached only for any other kind of value. */
+static int value_mcp_server(struct setting *value)
+{
+	(void)value;
+	return fail("expected an object with a name, and a command or a url");
+}
+
 /* clang-format off */
 static const struct policy_key keys[] = {
 	{ "extends", KEY_BASE, KEY_FILES_ONLY, 0, "PROFILE",
@@ -19,15 +26,15 @@ static const struct policy_key keys[] = {
 	  "the root file system; what is written to an ephemeral one is dropped at exit", NULL },
 	{ "project", KEY_TEXT, KEY_HOST_PATH | KEY_NOT_PROJECT, AT(project), "DIR",
 	  "the directory to work in", NULL },
-	{ "project-mode", KEY_CHOICE, KEY_SEALED, AT(project_mode), "read-only|review|write",
+	{ "project-mode", KEY_CHOICE, KEY_LOCKED, AT(project_mode), "read-only|review|write",
 	  "what may be done to the project; under review, changes wait for sandbox apply", NULL },
 	{ "home", KEY_CHOICE, KEY_JAIL_ONLY, AT(home), "private|cow",
 	  "an empty home, or the real one, copy-on-write and without most dot files", NULL },
-	{ "name", KEY_TEXT, KEY_SEALED, AT(name), "NAME",
+	{ "name", KEY_TEXT, KEY_LOCKED, AT(name), "NAME",
 	  "a sandbox that keeps its state between runs", value_name },
 	{ "ro", KEY_GRANTS, KEY_HOST_PATH, AT(ro), "PATH",
 	  "a further host path, read-only", NULL },
-	{ "rw", KEY_GRANTS, KEY_HOST_PATH | KEY_SEALED, AT(rw), "PATH",
+	{ "rw", KEY_GRANTS, KEY_HOST_PATH | KEY_LOCKED, AT(rw), "PATH",
 	  "a further host path, writable", NULL },
 	{ "mask", KEY_RESTRICTIONS, 0, AT(mask), "GLOB",
 	  "files that read as empty", value_glob },
@@ -39,23 +46,23 @@ static const struct policy_key keys[] = {
 	  "files that are not protected after all", value_glob },
 	{ "env", KEY_GRANTS, 0, AT(env), "NAME[=VALUE]",
 	  "an environment variable to pass on or to set", value_variable },
-	{ "network", KEY_CHOICE, KEY_SEALED, AT(network), "none|open",
+	{ "network", KEY_CHOICE, KEY_LOCKED, AT(network), "none|open",
 	  "whether anything but what is allowed may leave", NULL },
-	{ "allow", KEY_GRANTS, KEY_SEALED, AT(allow), "HOST[:PORT]",
+	{ "allow", KEY_GRANTS, KEY_LOCKED, AT(allow), "HOST[:PORT]",
 	  "a host, *.DOMAIN, CIDR or @GROUP that may be reached", value_destination },
 	{ "deny", KEY_RESTRICTIONS, 0, AT(deny), "HOST[:PORT]",
 	  "a host, *.DOMAIN, CIDR or @GROUP that may not be reached, whatever allows it", value_destination },
-	{ "publish", KEY_GRANTS, KEY_JAIL_ONLY | KEY_SEALED, AT(publish), "[HOSTPORT:]PORT",
+	{ "publish", KEY_GRANTS, KEY_JAIL_ONLY | KEY_LOCKED, AT(publish), "[HOSTPORT:]PORT",
 	  "a port of the jail that the host may reach", value_published_port },
-	{ "host-port", KEY_GRANTS, KEY_SEALED, AT(host_port), "PORT",
+	{ "host-port", KEY_GRANTS, KEY_LOCKED, AT(host_port), "PORT",
 	  "a port on the host's loopback that may be reached", value_port },
-	{ "secret", KEY_GRANTS, KEY_SEALED, AT(secret), "VAR=https://HOST[:PORT]",
+	{ "secret", KEY_GRANTS, KEY_LOCKED, AT(secret), "VAR=https://HOST[:PORT]",
 	  "a host variable that is sent to HOST but never enters the sandbox", value_secret },
-	{ "mcp", KEY_GRANTS, KEY_FILES_ONLY | KEY_SEALED, AT(mcp), "SERVER",
+	{ "mcp", KEY_GRANTS, KEY_FILES_ONLY | KEY_LOCKED, AT(mcp), "SERVER",
 	  "an MCP server that may be used: a name, and a command or a url", value_mcp_server },
 	{ "capabilities", KEY_GRANTS, 0, AT(capabilities), "NAME",
 	  "a capability to keep, if the engine also grants it", value_capability },
-	{ "permit", KEY_GRANTS, KEY_SEALED, AT(permit), "privileged|host-pid|host-ipc|host-uts",
+	{ "permit", KEY_GRANTS, KEY_LOCKED, AT(permit), "privileged|host-pid|host-ipc|host-uts",
 	  "something that an engine may ask for without being refused", NULL },
 	{ "memory", KEY_LIMIT, 0, AT(memory), "SIZE",
 	  "the most memory, such as 2G", value_size },

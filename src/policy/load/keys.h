@@ -3,7 +3,7 @@
 
 #include "policy/settings.h"
 
-/* The kind also says which way a value tightens. */
+/* A key's kind gives the shape of its value, and which values are tighter and which looser. */
 enum key_kind {
 	KEY_CHOICE,       /* one of the words in `syntax`; an earlier one is tighter */
 	KEY_SWITCH,       /* false, or the looser true; as a flag, a bare --KEY means "true" */
@@ -19,7 +19,7 @@ enum key_trait {
 	KEY_NOT_PROJECT = 1 << 1, /* not in the project's file, even a trusted one */
 	KEY_JAIL_ONLY = 1 << 2,
 	KEY_HOST_PATH = 1 << 3, /* made absolute, with a leading ~ for the user's home */
-	KEY_SEALED = 1 << 4,    /* no layer loosens it under lockdown */
+	KEY_LOCKED = 1 << 4,    /* fixed under lockdown, so that no layer can loosen it */
 };
 
 struct policy_key {
@@ -42,15 +42,15 @@ struct policy_keys {
 
 extern const struct policy_keys policy_keys;
 
-/* NULL if there is none; records no failure. */
+/* Returns the key of that name, or NULL without recording a failure. */
 const struct policy_key *policy_key_find(const char *name);
 
-/* The same, but a failure names the nearest key. */
+/* The same, but an unknown name is a failure, whose message suggests the nearest key. */
 const struct policy_key *policy_key_require(const char *name);
 
 bool policy_key_is_list(const struct policy_key *key);
 
-/* Empty unless the key takes one of a few words. */
+/* The words that the key takes, or an empty list if it takes other values. */
 struct strings policy_key_choices(const struct policy_key *key);
 
 /* Whether `text` is one of the key's choices. This tells `--root ephemeral` from runc's `--root DIR`. */

@@ -1,13 +1,116 @@
 #include "policy/load/layer.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
+#include "libocispec/table.h"
 #include "libocispec/tree.h"
-#include "policy/host/host.h"
 #include "policy/load/mcp.h"
+#include "policy/load/values.h"
 #include "util/arena.h"
-#include "util/path.h"
 #include "util/text.h"
+
+static const char *check_name(const char *text)
+{
+	return value_name(&(struct setting){ .text = text }) < 0 ? "a name of letters, digits, \"-\" and \"_\"" : NULL;
+}
+
+static const char *check_project(const char *text)
+{
+	return streq(text, "read-only") || streq(text, "write") ? NULL : "read-only or write";
+}
+
+/* "policy" has values of several shapes, so read_server_policy takes it from the tree. */
+static const struct json_field server_fields[] = {
+	JSON_FIELD(mcp_server, name, "name", .required = true, .check = check_name),
+	JSON_FIELD(mcp_server, command, "command"),
+	JSON_FIELD(mcp_server, profile, "profile", .check = check_name),
+	JSON_FIELD(mcp_server, project, "project", .check = check_project),
+	JSON_FIELD(mcp_server, http.url, "url"),
+	JSON_FIELD(mcp_server, http.variable, "variable"),
+	JSON_FIELD(mcp_server, http.header, "header"),
+	JSON_FIELD(mcp_server, http.scheme, "scheme"),
+	JSON_FIELD(mcp_server, http.file, "file"),
+};
+static const struct json_type server_type = JSON_OBJECT(mcp_server, server_fields);
+
+/* Reads an MCP server's "policy", and turns it into the flags of the server's jail. */
+static int read_server_policy(const struct layer *outer, const struct json_node *node, struct json_map *flags)
+{
+	struct layer layer = { .name = outer->name, .directory = outer->directory };
+
+	if (layer_read_object(&layer, node, NULL) < 0)
+		return -1;
+	if (layer.extends)
+		return json_fail(node, "cannot extend a profile; give the server a \"profile\"");
+	list_each (entry, layer.entries) {
+		if (entry->key->traits & KEY_FILES_ONLY)
+			return json_fail(node, "cannot have %s; put that in a profile", entry->key->name);
+		list_push(flags, (struct json_pair){ entry->key->name, entry->value.text });
+	}
+	json_each (member, node)
+		json_each (item, member)
+			if (member->kind == JSON_NODE_OBJECT || item->kind == JSON_NODE_OBJECT)
+				return json_fail(member, "takes only what a flag does; put an object in a profile");
+	return 0;
+}
+
+static int decode_server(const struct layer *layer, const struct json_node *node, struct mcp_server *server)
+{
+	struct json_node rest = *node, **last = &rest.first;
+
+	json_each (member, node) {
+		if (!streq(member->key, "policy")) {
+			*last = arena_copy(member, sizeof(*member));
+			last = &(*last)->next;
+		} else if (read_server_policy(layer, member, &server->policy) < 0) {
+			return -1;
+		}
+	}
+	*last = NULL;
+	return json_decode_node(&server_type, &rest, JSON_STRICT, server);
+}
+
+static const char *url_variable_of(const char *name)
+{
+	char *variable = arena_printf("MCP_%s_URL", name);
+
+	for (char *at = variable; *at; at++)
+		*at = isalnum((unsigned char)*at) ? (char)toupper((unsigned char)*at) : '_';
+	return variable;
+}
+
+static int object_mcp_server(const struct layer *layer, const struct json_node *node, struct setting *value)
+{
+	struct mcp_server *server = arena_new(struct mcp_server);
+	const struct secret *http = &server->http;
+
+	if (decode_server(layer, node, server) < 0)
+		return -1;
+
+	bool for_command = server->command.count || server->profile || server->project || server->policy.count;
+	bool for_url = http->url || http->variable || http->header || http->scheme || http->file;
+	if (for_command == for_url || (!server->command.count && !http->url))
+		return json_fail(node, "needs either a command (with profile, policy, project) or a url (with "
+				       "variable, header, scheme, file)");
+	if (!http->variable && (http->header || http->scheme || http->file))
+		return json_fail(node, "needs a variable, to name its key");
+
+	server->profile = server->profile ? server->profile : PROFILE_DEFAULT;
+	server->http.url_variable = url_variable_of(server->name);
+	server->http.url_suffix = "";
+	if (for_url && secret_complete(layer->directory, &server->http) < 0)
+		return fail_within("line %u", node->line);
+
+	value->text = server->name;
+	value->details = server;
+	return 0;
+}
+
+static int object_secret(const struct layer *layer, const struct json_node *node, struct setting *value)
+{
+	return value_secret_object(layer->directory, node, value);
+}
 
 /* The keys whose values a file may give as objects. */
 static const struct object_key {
@@ -31,25 +134,13 @@ bool layer_takes_objects(const struct policy_key *key)
 	return object_key_of(key);
 }
 
-int layer_make_absolute(const struct layer *layer, const char **text)
-{
-	const char *path = *text;
-	bool in_home = streq(path, "~") || text_after(path, "~/");
-	const char *start = path[0] == '/' ? "/" : in_home ? host_home() : layer->directory;
-
-	if (!start)
-		return fail("the path \"%.64s\" must be absolute here", path);
-	*text = path_clean(path_join(start, in_home ? path + 1 : path));
-	return 0;
-}
-
 static int add(struct layer *layer, const struct policy_key *key, const char *text)
 {
 	struct setting value = { .text = text, .layer = layer->name };
 
 	if (policy_key_parse(key, &value) < 0)
 		return -1;
-	if (key->traits & KEY_HOST_PATH && layer_make_absolute(layer, &value.text) < 0)
+	if (key->traits & KEY_HOST_PATH && value_make_absolute(layer->directory, &value.text) < 0)
 		return -1;
 
 	if (key->kind == KEY_BASE)
@@ -81,7 +172,9 @@ static int add_value(struct layer *layer, const struct policy_key *key, const st
 	/* 2048.0 and 2.048e3 are 2048. */
 	const char *text =
 		node->kind == JSON_NODE_NUMBER ? arena_printf("%.16g", strtod(node->text, NULL)) : node->text;
-	return add(layer, key, text) < 0 ? fail_within("line %u", node->line) : 0;
+	if (add(layer, key, text) < 0)
+		return fail_within("line %u", node->line);
+	return 0;
 }
 
 static int add_member(struct layer *layer, const struct json_node *member, struct strings *seen)
@@ -91,7 +184,7 @@ static int add_member(struct layer *layer, const struct json_node *member, struc
 	if (!key)
 		return fail_within("line %u", member->line);
 
-	/* Whoever reviews the file would see the first, and the second would win. */
+	/* A key given twice is refused, since a reviewer would see the first value while the second would win. */
 	if (strings_contain(*seen, key->name))
 		return json_fail(member, "is given twice; keep one");
 	list_push(seen, key->name);
@@ -124,7 +217,9 @@ int layer_read_file(struct layer *layer, struct bytes text)
 {
 	const struct json_node *object = json_parse(text, JSON_WITH_COMMENTS);
 
-	return object && layer_read_object(layer, object, NULL) == 0 ? 0 : fail_within("%s", layer->name);
+	if (!object || layer_read_object(layer, object, NULL) < 0)
+		return fail_within("%s", layer->name);
+	return 0;
 }
 
 static const struct policy_key *key_outside_files(const char *name)

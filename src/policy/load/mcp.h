@@ -3,7 +3,7 @@
 
 #include "policy/load/secret.h"
 
-/* It has a command or a URL. */
+/* A server has either a command or, in `http`, a URL. */
 struct mcp_server {
 	const char *name;
 
@@ -14,7 +14,3 @@ struct mcp_server {
 
 	struct secret http;
 };
-
-/* For the key table. The first only fails. */
-int value_mcp_server(struct setting *value);
-int object_mcp_server(const struct layer *layer, const struct json_node *node, struct setting *value);

@@ -1,10 +1,9 @@
 #include "policy/load/preset.h"
 
-#include <errno.h>
 #include <fcntl.h>
 
 #include "libocispec/table.h"
-#include "policy/load/profiles.h"
+#include "policy/host/kept.h"
 #include "policy/load/values.h"
 #include "util/arena.h"
 #include "util/path.h"
@@ -59,7 +58,9 @@ static int check_agent(const struct preset_agent *agent)
 		if (seed->keys.count && !text_ends_with(seed->path, ".json") && !text_ends_with(seed->path, ".toml"))
 			return fail("only a .json or .toml file has keys to choose from, and not %.64s", seed->path);
 	}
-	return check_setup(&agent->always) < 0 ? -1 : check_setup(&agent->with_key);
+	if (check_setup(&agent->always) < 0)
+		return -1;
+	return check_setup(&agent->with_key);
 }
 
 static int parse(struct preset_file *file, struct bytes text)
@@ -82,8 +83,9 @@ static int add_file(struct preset *preset, const char *directory)
 	struct preset_file file = { .layer.name = arena_printf("%s/presets/%s.json", directory, preset->name) };
 	struct bytes text;
 
-	if (file_read(AT_FDCWD, file.layer.name, POLICY_FILE_SIZE_MAX, &text) < 0)
-		return errno == ENOENT || errno == ENOTDIR ? 0 : -1;
+	int found = file_read_optional(AT_FDCWD, file.layer.name, POLICY_FILE_SIZE_MAX, &text);
+	if (found <= 0)
+		return found;
 	if (parse(&file, text) < 0)
 		return fail_within("%s", file.layer.name);
 	list_push(&preset->files, file);

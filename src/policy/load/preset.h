@@ -39,5 +39,5 @@ struct preset {
 	struct LIST(struct preset_file) files; /* none if there is no such preset */
 };
 
-/* Any text is safe as `name`. */
+/* Reads the preset's files. `name` may be any text, such as a command's name; one that is no valid name finds none. */
 int preset_load(struct preset *preset, const char *name);

@@ -2,11 +2,8 @@
 
 #include <fcntl.h>
 
-#include "policy/host/host.h"
 #include "policy/load/values.h"
 #include "util/arena.h"
-#include "util/cleanup.h"
-#include "util/path.h"
 #include "util/text.h"
 
 enum {
@@ -15,7 +12,7 @@ enum {
 	DEFAULT_SCRATCH_SIZE = 1 << 30,
 };
 
-/* How each differs from the defaults. */
+/* The built-in profiles, each with the settings in which it differs from profile_defaults. */
 static const struct built_in {
 	const char *name;
 	bool lockdown;
@@ -55,13 +52,6 @@ struct policy profile_defaults(const char *name)
 	};
 }
 
-const char *profiles_user_path(void)
-{
-	const char *base = host_base_directory("XDG_CONFIG_HOME", path_parent(PROFILES_PATH_IN_HOME));
-
-	return base ? path_join(base, PACKAGE_NAME) : NULL;
-}
-
 static const struct built_in *built_in_named(const char *name)
 {
 	array_each (built_in, built_ins)
@@ -91,8 +81,9 @@ static int add_file(struct layers *files, const char *directory, const char *nam
 	struct layer layer = { .name = arena_printf("%s/profiles/%s.json", directory, name) };
 	struct bytes text;
 
-	if (file_read(AT_FDCWD, layer.name, POLICY_FILE_SIZE_MAX, &text) < 0)
-		return errno == ENOENT || errno == ENOTDIR ? 0 : -1;
+	int found = file_read_optional(AT_FDCWD, layer.name, POLICY_FILE_SIZE_MAX, &text);
+	if (found <= 0)
+		return found;
 	if (layer_read_file(&layer, text) < 0)
 		return -1;
 
@@ -148,7 +139,7 @@ static int load(struct profile *profile, const char *name, struct strings chain,
 			base_named_in = file->name;
 		}
 
-	/* The default's own files may extend a profile that names no base. */
+	/* A profile that names no base extends the default. That is no circle if the default's own files led here. */
 	if (streq(base, PROFILE_DEFAULT) && strings_contain(chain, PROFILE_DEFAULT))
 		base = NULL;
 

@@ -7,9 +7,10 @@
 #include "util/text.h"
 
 enum {
-	HELD_TOLD_MAX = 8
+	LISTED_SETTINGS_MAX = 8
 };
 
+/* Where a layer comes from, which decides whether it may loosen the policy. */
 enum authority {
 	BUILT_IN,
 	OPERATOR,
@@ -24,7 +25,7 @@ enum authority {
 struct resolution {
 	struct policy *policy;
 	struct policy_changes *changes;
-	bool jail;
+	bool jail, mcp_server;
 };
 
 static bool is_project(enum authority authority)
@@ -43,7 +44,7 @@ static bool makes_root_writable(const struct layer_entry *entry)
 	return streq(entry->key->name, "root") && entry->value.number == ROOT_WRITABLE;
 }
 
-/* Why a layer with this authority cannot have its way, or NULL if it can. */
+/* Why a layer with this authority may not make that setting, or NULL if it may. */
 static const char *objection(const struct policy *policy, const struct layer_entry *entry, enum authority authority)
 {
 	const struct policy_key *key = entry->key;
@@ -51,11 +52,13 @@ static const char *objection(const struct policy *policy, const struct layer_ent
 	if (is_project(authority) && key->traits & KEY_NOT_PROJECT)
 		return "a project's file cannot set that";
 
-	/* Asking searches a list, so it is asked only of a layer that may not loosen. */
+	/*
+	 * Finding out whether a value loosens searches a list, so that is skipped for a layer that may loosen anyway.
+	 */
 	bool restricted = policy->lockdown || only_tightens(authority);
 	if (!restricted || !policy_key_loosens(key, policy, &entry->value))
 		return NULL;
-	if (policy->lockdown && (key->traits & KEY_SEALED || makes_root_writable(entry)))
+	if (policy->lockdown && (key->traits & KEY_LOCKED || makes_root_writable(entry)))
 		return "lockdown does not let any layer loosen that";
 	if (authority == INHERITED)
 		return "lockdown takes only what tightens from the default profile's files";
@@ -77,7 +80,10 @@ static bool is_repetition(const struct policy *policy, const struct layer_entry 
 	       !policy_key_loosens(entry->key, policy, &entry->value);
 }
 
-/* A file serves both the jail and the engines, but whoever asks for one run must not ask in vain. */
+/*
+ * Why the setting does not apply to this kind of sandbox, or NULL. In a file that is no error, since a file serves both
+ * jails and containers.
+ */
 static const char *misplacement(const struct resolution *resolution, const struct layer_entry *entry)
 {
 	if (!resolution->jail && entry->key->traits & KEY_JAIL_ONLY)
@@ -87,17 +93,26 @@ static const char *misplacement(const struct resolution *resolution, const struc
 	return NULL;
 }
 
+/* One MCP server must not reach the next, and a name in a file is that of the agent's sandbox, which is in use. */
+static bool is_only_for_agent(const struct layer_entry *entry, enum authority authority)
+{
+	return streq(entry->key->name, "mcp") || (streq(entry->key->name, "name") && authority != FLAGS);
+}
+
 static void warn_of_held_back(const char *layer, struct strings held, const char *reason)
 {
-	warning("%s: held back %s; %s", layer, strings_summary(held, HELD_TOLD_MAX), reason);
+	warning("%s: held back %s; %s", layer, strings_summary(held, LISTED_SETTINGS_MAX), reason);
 }
 
 static int apply(struct resolution *resolution, const struct layer *layer, enum authority authority)
 {
-	bool insists = authority == FLAGS || authority == ANNOTATIONS;
+	bool refusal_is_error = authority == FLAGS || authority == ANNOTATIONS;
 	struct strings held = { 0 }, reasons = { 0 };
 
 	list_each (entry, layer->entries) {
+		if (resolution->mcp_server && is_only_for_agent(entry, authority))
+			continue;
+
 		const char *misplaced = misplacement(resolution, entry);
 		const char *reason = misplaced ? misplaced : objection(resolution->policy, entry, authority);
 
@@ -108,7 +123,7 @@ static int apply(struct resolution *resolution, const struct layer *layer, enum 
 		}
 
 		const char *asked = layer_entry_describe(entry);
-		if (insists)
+		if (refusal_is_error)
 			return fail("refusing the %s %s%.256s: %s", layer->name,
 				    authority == FLAGS ? "--" : POLICY_ANNOTATION_PREFIX, asked, reason);
 
@@ -132,7 +147,7 @@ static int apply_each(struct resolution *resolution, struct layers layers, enum 
 	return 0;
 }
 
-/* Takes back what earlier layers gave, since a project's file may ask for lockdown too. */
+/* Applies lockdown. This takes back what earlier layers gave, since a project's file may ask for lockdown too. */
 static int lock_down(struct resolution *resolution, const char *layer)
 {
 	struct policy *policy = resolution->policy;
@@ -140,12 +155,14 @@ static int lock_down(struct resolution *resolution, const char *layer)
 
 	policy->lockdown = layer;
 	list_each (key, policy_keys)
-		if (key->traits & KEY_SEALED)
+		if (key->traits & KEY_LOCKED)
 			policy_key_tighten(key, policy, layer);
 	policy->root = (struct setting){ .number = ROOT_READ_ONLY, .layer = layer };
 
-	/* Else a mask or a limit that holds by default would be lost by asking for more safety. */
-	return profile_load(&usual, PROFILE_DEFAULT) < 0 ? -1 : apply_each(resolution, usual.files, INHERITED);
+	/* The default profile's files still tighten, or asking for lockdown would lose their masks and limits. */
+	if (profile_load(&usual, PROFILE_DEFAULT) < 0)
+		return -1;
+	return apply_each(resolution, usual.files, INHERITED);
 }
 
 static int apply_preset(struct resolution *resolution, const struct preset *preset, enum authority authority)
@@ -164,7 +181,7 @@ static int apply_preset(struct resolution *resolution, const struct preset *pres
 	return 0;
 }
 
-/* `preset` names the one to use if the profile has none, or is NULL. */
+/* `preset` names the preset to use if the profile has none, or is NULL. */
 static int apply_profile(struct resolution *resolution, const char *name, const char *preset, enum authority authority)
 {
 	/* The files that a project's file extends are the operator's, but the choice of them is not. */
@@ -207,7 +224,7 @@ static int apply_project_file(struct resolution *resolution, const char *project
 	return apply(resolution, &layer, authority);
 }
 
-/* The project's file lies below the flags and the annotations, but they say where it is. */
+/* The flags and the annotations apply after the project's file, but their key `project` says where that file is. */
 static int apply_project_key(struct resolution *resolution, const struct layer *layer, enum authority authority)
 {
 	struct layer part = { .name = layer->name };
@@ -218,7 +235,7 @@ static int apply_project_key(struct resolution *resolution, const struct layer *
 	return apply(resolution, &part, authority);
 }
 
-/* The key `project` leaves an image no choice, so then there is only that one. */
+/* Applies each project's file. If the key `project` is set, an image has no choice, so the other binds do not count. */
 static int apply_projects(struct resolution *resolution, const struct policy_sources *sources,
 			  struct sensitive *sensitive)
 {
@@ -249,10 +266,10 @@ static int read_flags(struct layer *layer, const struct policy_flags *flags)
 	return layer_read_pairs(layer, flags->pairs);
 }
 
-int policy_resolve(struct policy *policy, const struct policy_sources *sources, struct sensitive *sensitive,
+static int resolve(struct policy *policy, const struct policy_sources *sources, struct sensitive *sensitive,
 		   struct policy_changes *changes)
 {
-	struct resolution resolution = { policy, changes, sources->jail };
+	struct resolution resolution = { policy, changes, sources->jail, sources->mcp_server };
 	struct layer flags = { .name = "flag" }, annotations = { .name = "annotation" };
 
 	*policy = profile_defaults(sources->profile);
@@ -270,4 +287,14 @@ int policy_resolve(struct policy *policy, const struct policy_sources *sources, 
 	if (apply(&resolution, &flags, FLAGS) < 0)
 		return -1;
 	return apply(&resolution, &annotations, ANNOTATIONS);
+}
+
+const struct policy *policy_resolve(const struct policy_sources *sources, struct sensitive *sensitive,
+				    struct policy_changes *changes)
+{
+	struct policy *policy = arena_new(struct policy);
+
+	if (resolve(policy, sources, sensitive, changes) < 0)
+		return NULL;
+	return policy;
 }

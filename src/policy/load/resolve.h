@@ -18,7 +18,11 @@ struct policy_sources {
 	const char *profile;
 	bool jail;
 
-	/* The name of the command that the user asked for, or NULL. Lockdown trims its preset silently. */
+	/* The jail is an MCP server's. The files that it shares with the agent's sandbox do not give it `mcp` or
+	 * `name`. */
+	bool mcp_server;
+
+	/* The name of the user's command, which selects a preset if there is one of that name. May be NULL. */
 	const char *preset;
 
 	/* The project, unless the key of that name gives another. NULL for none. */
@@ -27,7 +31,7 @@ struct policy_sources {
 	/* The real paths of the other projects that are bound. Their files only tighten. */
 	struct strings other_projects;
 
-	/* So does that of `project`, if the working directory chose it over another at /workspace. */
+	/* The file of `project` only tightens too, if the working directory chose it over another at /workspace. */
 	bool project_is_disputed;
 
 	/* Relative paths in flags start at `directory`. The first flags are those of an earlier start. */
@@ -40,8 +44,8 @@ struct policy_sources {
 };
 
 /*
- * Leaves the project's real path in policy->project_directory, and refuses one that would expose
- * anything sensitive. What a file asked for in vain is told in a warning, and added to `changes`.
+ * Returns the policy, which nothing changes afterwards. A project that would expose anything sensitive is refused. A
+ * setting that a file lacks the authority for is reported in a warning, and added to `changes`.
  */
-int policy_resolve(struct policy *policy, const struct policy_sources *sources, struct sensitive *sensitive,
-		   struct policy_changes *changes);
+const struct policy *policy_resolve(const struct policy_sources *sources, struct sensitive *sensitive,
+				    struct policy_changes *changes);

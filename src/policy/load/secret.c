@@ -2,12 +2,13 @@
 
 #include "libocispec/table.h"
 #include "net/url.h"
+#include "policy/load/values.h"
 #include "util/arena.h"
 #include "util/text.h"
 
 #define ALPHANUMERIC "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
 
-/* As the makers' own client libraries have them. */
+/* The headers and URL variables that each provider's own client library uses. */
 static const struct secret known[] = {
 	{ "ANTHROPIC_API_KEY", .header = "x-api-key", .url_variable = "ANTHROPIC_BASE_URL" },
 	{ "ANTHROPIC_AUTH_TOKEN", .url_variable = "ANTHROPIC_BASE_URL" },
@@ -60,7 +61,7 @@ static struct secret defaults_for(const char *variable)
 	return (struct secret){ .url_variable = arena_printf("%.*s_BASE_URL", (int)stem, variable) };
 }
 
-int secret_complete(const struct layer *layer, struct secret *secret)
+int secret_complete(const char *directory, struct secret *secret)
 {
 	struct url url;
 
@@ -83,12 +84,12 @@ int secret_complete(const struct layer *layer, struct secret *secret)
 		secret->header = "Authorization";
 		secret->scheme = secret->scheme ?: "Bearer";
 	}
-	return secret->file ? layer_make_absolute(layer, &secret->file) : 0;
+	return secret->file ? value_make_absolute(directory, &secret->file) : 0;
 }
 
-static int settle(const struct layer *layer, struct secret secret, struct setting *value)
+static int store_secret(const char *directory, struct secret secret, struct setting *value)
 {
-	if (secret_complete(layer, &secret) < 0)
+	if (secret_complete(directory, &secret) < 0)
 		return -1;
 	value->text = arena_printf("%s=%s", secret.variable, secret.url);
 	value->details = arena_copy(&secret, sizeof(secret));
@@ -99,7 +100,9 @@ int value_secret(struct setting *value)
 {
 	const char *equals = strchr(value->text, '=');
 
-	/* A failure quotes the value, and whoever mistook the syntax has written the key itself. */
+	/*
+	 * The message of a failure quotes the value, and someone who mistook the syntax may have given the key itself.
+	 */
 	if (!equals) {
 		value->text = "...";
 		return fail("expected VAR=https://HOST[:PORT][/PATH]");
@@ -107,14 +110,16 @@ int value_secret(struct setting *value)
 
 	struct secret secret = { arena_copy(value->text, (size_t)(equals - value->text)), .url = equals + 1 };
 	value->text = arena_printf("%s=...", secret.variable);
-	return settle(NULL, secret, value);
+	return store_secret(NULL, secret, value);
 }
 
-int object_secret(const struct layer *layer, const struct json_node *node, struct setting *value)
+int value_secret_object(const char *directory, const struct json_node *node, struct setting *value)
 {
 	struct secret secret = { 0 };
 
 	if (json_decode_node(&secret_type, node, JSON_STRICT, &secret) < 0)
 		return -1;
-	return settle(layer, secret, value) < 0 ? fail_within("line %u", node->line) : 0;
+	if (store_secret(directory, secret, value) < 0)
+		return fail_within("line %u", node->line);
+	return 0;
 }

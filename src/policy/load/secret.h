@@ -2,7 +2,7 @@
 #pragma once
 
 #include "libocispec/tree.h"
-#include "policy/load/layer.h"
+#include "policy/settings.h"
 
 struct secret {
 	const char *variable; /* NULL for a server that takes no key */
@@ -14,9 +14,9 @@ struct secret {
 	bool optional;          /* without a value the secret is left out */
 };
 
-/* For the key table: VAR=URL, and the object that a file may have in its place. */
+/* These parse VAR=URL, and the object that a file may have in its place. A relative "file" starts at `directory`. */
 int value_secret(struct setting *value);
-int object_secret(const struct layer *layer, const struct json_node *node, struct setting *value);
+int value_secret_object(const char *directory, const struct json_node *node, struct setting *value);
 
 /* Checks a secret, and fills in what follows from its variable's name. */
-int secret_complete(const struct layer *layer, struct secret *secret);
+int secret_complete(const char *directory, struct secret *secret);

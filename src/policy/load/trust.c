@@ -15,6 +15,7 @@
 #include "util/hash.h"
 #include "util/path.h"
 #include "util/text.h"
+#include "util/untrusted.h"
 
 enum {
 	RECORD_FORMAT = 1
@@ -30,7 +31,9 @@ const char *project_check(const char *path, struct sensitive *sensitive)
 	if (!S_ISDIR(project.status.st_mode))
 		return fail_null("the project %s is not a directory", path);
 
-	const char *exposed = exposure_of(sensitive, &project, true);
+	const char *exposed;
+	if (exposure_find(sensitive, &project, true, &exposed) < 0)
+		return NULL;
 	if (exposed)
 		return fail_null("refusing %s as the project, which would expose %s; start from the project's own "
 				 "directory, or name that with the key project",
@@ -40,32 +43,20 @@ const char *project_check(const char *path, struct sensitive *sensitive)
 
 int project_file_read(const char *project, struct bytes *content)
 {
-	const char *path = path_join(project, PROJECT_FILE);
-	struct stat status;
+	/* No link is followed, since one could make us read, and quote in a message, any file of the host's. */
+	int found = untrusted_read(AT_FDCWD, path_join(project, PROJECT_FILE), POLICY_FILE_SIZE_MAX, content);
 
-	*content = (struct bytes){ 0 };
-
-	/* A link could make us read, and quote, any file of the host's. */
-	cleanup_fd int found = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
-	if (found < 0 && errno == ENOENT)
-		return 0;
-	if (found < 0 || fstat(found, &status) < 0)
-		return fail_errno("open %s", path);
-	if (!S_ISREG(status.st_mode))
-		return fail("%s is not a regular file; replace or remove it", path);
-
-	cleanup_fd int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
-	if (fd < 0)
-		return fail_errno("open %s", path);
-	return fd_read_all(fd, path, POLICY_FILE_SIZE_MAX, content);
+	if (found == 0)
+		*content = (struct bytes){ 0 };
+	return found < 0 ? -1 : 0;
 }
 
-static const char *record_name(const char *project)
+static const char *record_file_name(const char *project)
 {
 	return arena_printf("%016" PRIx64, hash_bytes(HASH_START, project, strlen(project)));
 }
 
-static struct bytes record_of(const char *project, struct bytes content)
+static struct bytes record_text(const char *project, struct bytes content)
 {
 	const char *head = arena_printf("format %d\n%zu %s\n", RECORD_FORMAT, strlen(project), project);
 	struct bytes record = { .size = strlen(head) + content.size };
@@ -75,50 +66,52 @@ static struct bytes record_of(const char *project, struct bytes content)
 	return record;
 }
 
-static int record_write_to(enum kept_store store, const char *kind, const char *project, struct bytes record)
+static int write_record_to(enum kept_store store, const char *kind, const char *project, struct bytes record)
 {
 	cleanup_fd int dir = kept_open(store, kind);
 
-	return dir < 0 ? -1 : file_replace(dir, record_name(project), record.data, record.size, 0600);
+	return dir < 0 ? -1 : file_replace(dir, record_file_name(project), record.data, record.size, 0600);
 }
 
-static int record_write(const char *kind, const char *project, struct bytes content)
+/* Podman does not pass on XDG_STATE_HOME, so the record also goes to the default state directory. */
+static int write_record(const char *kind, const char *project, struct bytes content)
 {
-	struct bytes record = record_of(project, content);
+	struct bytes record = record_text(project, content);
 	const char *seen_by_engines = kept_path(KEPT_USER_DEFAULT, kind);
 
-	if (record_write_to(KEPT_USER, kind, project, record) < 0)
+	if (write_record_to(KEPT_USER, kind, project, record) < 0)
 		return -1;
 	if (!seen_by_engines || streq(seen_by_engines, kept_path(KEPT_USER, kind)))
 		return 0;
-	return record_write_to(KEPT_USER_DEFAULT, kind, project, record);
+	return write_record_to(KEPT_USER_DEFAULT, kind, project, record);
 }
 
-static bool record_holds(const char *kind, const char *project, struct bytes content)
+/* A record that cannot be read counts as absent, which grants nothing. */
+static bool has_record(const char *kind, const char *project, struct bytes content)
 {
 	const char *dir = kept_path(KEPT_USER, kind);
-	struct bytes expected = record_of(project, content), kept;
+	struct bytes expected = record_text(project, content), kept;
 
-	return dir && file_read(AT_FDCWD, path_join(dir, record_name(project)), expected.size, &kept) == 0 &&
+	return dir && file_read(AT_FDCWD, path_join(dir, record_file_name(project)), expected.size, &kept) == 0 &&
 	       kept.size == expected.size && memcmp(kept.data, expected.data, kept.size) == 0;
 }
 
 int project_mark(const char *project)
 {
-	return record_write("marked", project, (struct bytes){ "", 0 });
+	return write_record("marked", project, (struct bytes){ "", 0 });
 }
 
 bool project_is_marked(const char *project)
 {
-	return record_holds("marked", project, (struct bytes){ "", 0 });
+	return has_record("marked", project, (struct bytes){ "", 0 });
 }
 
 int project_trust(const char *project, struct bytes content)
 {
-	return record_write("trusted", project, content);
+	return write_record("trusted", project, content);
 }
 
 bool project_is_trusted(const char *project, struct bytes content)
 {
-	return record_holds("trusted", project, content);
+	return has_record("trusted", project, content);
 }

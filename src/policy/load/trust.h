@@ -6,7 +6,7 @@
 
 #define PROJECT_FILE ".agent-runc.json"
 
-/* Returns the real path that the functions below take. Refuses what would expose anything sensitive. */
+/* Returns a project's real path, which the functions below take. Refuses one that would expose anything sensitive. */
 const char *project_check(const char *path, struct sensitive *sensitive);
 
 /* Reads the project's file, which is hostile input. content->data is NULL if there is none. */
@@ -16,6 +16,6 @@ int project_file_read(const char *project, struct bytes *content);
 int project_mark(const char *project);
 bool project_is_marked(const char *project);
 
-/* Trust is in that very content, in that very directory. */
+/* Trust holds for exactly that content of the project's file, in exactly that directory. */
 int project_trust(const char *project, struct bytes content);
 bool project_is_trusted(const char *project, struct bytes content);

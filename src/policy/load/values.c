@@ -5,8 +5,10 @@
 #include <sys/capability.h>
 
 #include "libocispec/config.h"
+#include "policy/host/host.h"
 #include "project/glob.h"
 #include "util/arena.h"
+#include "util/path.h"
 #include "util/quantity.h"
 #include "util/text.h"
 
@@ -14,7 +16,7 @@
 
 struct scale {
 	const struct unit *units;
-	double steps; /* that are stored for each whole */
+	double steps; /* what the number is multiplied by before it is stored */
 	double least, most;
 	const char *expected;
 };
@@ -99,4 +101,20 @@ int value_glob(struct setting *value)
 	struct glob glob;
 
 	return glob_parse(value->text, &glob);
+}
+
+int value_make_absolute(const char *directory, const char **text)
+{
+	const char *path = *text;
+
+	if (path[0] == '/') {
+		directory = "/";
+	} else if (streq(path, "~") || text_after(path, "~/")) {
+		directory = host_home();
+		path++;
+	}
+	if (!directory)
+		return fail("the path \"%.64s\" must be absolute here", *text);
+	*text = path_clean(path_join(directory, path));
+	return 0;
 }

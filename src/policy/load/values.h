@@ -8,14 +8,17 @@ int value_cpus(struct setting *value);     /* 1.5: in millicpus */
 int value_count(struct setting *value);    /* 512 */
 int value_duration(struct setting *value); /* 30, 30s, 90m, 1h30m, 2d: in seconds */
 
-/* Of a profile or a sandbox: safe as a file's name. */
+/* The name of a profile or a sandbox, which is safe as the name of a file. */
 int value_name(struct setting *value);
 
 /* NAME or NAME=VALUE. */
 int value_variable(struct setting *value);
 
-/* In either case, with or without CAP_. Respelled as config.json has it. */
+/* A capability in upper or lower case, with or without CAP_. The text becomes CAP_NAME, as in config.json. */
 int value_capability(struct setting *value);
 
-/* As a line of .gitignore. */
+/* A pattern with the syntax of a line in .gitignore. */
 int value_glob(struct setting *value);
+
+/* Makes a path absolute and clean. It may start with ~, or be relative to `directory` unless that is NULL. */
+int value_make_absolute(const char *directory, const char **text);

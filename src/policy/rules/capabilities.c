@@ -2,7 +2,7 @@
 #include "policy/rules/rules.h"
 #include "util/arena.h"
 
-/* Each gets past the firewall, or removes it. */
+/* Each of these capabilities can bypass the firewall or remove it. */
 static const char *const beyond_firewall[] = { "CAP_NET_RAW", "CAP_NET_ADMIN", "CAP_SYS_ADMIN", "CAP_SYS_MODULE" };
 
 static void keep_only(struct strings *set, struct settings wanted, struct strings bounding)
@@ -27,7 +27,7 @@ int rule_capabilities(struct plan *plan)
 	struct oci_capabilities *all = process->capabilities;
 	struct strings *sets[] = { &all->bounding, &all->effective, &all->inheritable, &all->permitted, &all->ambient };
 	array_each (set, sets)
-		keep_only(*set, policy->capabilities, all->bounding);
+		keep_only(*set, plan->capabilities, all->bounding);
 
 	array_each (name, beyond_firewall)
 		if (policy->network.number == NETWORK_NONE && strings_contain(all->bounding, *name))
@@ -42,7 +42,7 @@ int rule_capabilities(struct plan *plan)
 	changes_add(plan->changes, "capabilities", policy->layer,
 		    "capabilities are dropped and no_new_privs is set, for exec too");
 	list_each (name, all->bounding)
-		changes_add(plan->changes, "capabilities", settings_find(policy->capabilities, *name)->layer,
+		changes_add(plan->changes, "capabilities", settings_find(plan->capabilities, *name)->layer,
 			    "%s is kept", *name);
 	return 0;
 }

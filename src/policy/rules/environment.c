@@ -1,4 +1,4 @@
-/* The variables that `env` sets or passes on. The account names them, and never tells their values. */
+/* Sets or passes on the variables that `env` lists. The list of changes names them, but never gives their values. */
 #include <stdlib.h>
 
 #include "policy/rules/rules.h"

@@ -2,7 +2,6 @@
 #include <inttypes.h>
 
 #include "linux/mount/options.h"
-#include "policy/rules/listed.h"
 #include "policy/rules/mounts.h"
 #include "util/arena.h"
 #include "util/path.h"
@@ -23,7 +22,10 @@ static void cap_tmpfs(struct plan *plan, struct oci_mount *mount)
 	changes_add(plan->changes, "scratch-size", cap->layer, "%s holds at most %s", mount->destination, cap->text);
 }
 
-/* Podman's "-v DIR:/path:O". The kernel's own syntax for these options has escapes, which we refuse. */
+/*
+ * Podman makes an overlay for "-v DIR:/path:O". Its directories are checked as binds are. The kernel allows backslash
+ * escapes in these options, which are refused rather than parsed.
+ */
 static int check_overlay(struct plan *plan, struct oci_mount *mount)
 {
 	if (plan->policy->lockdown && mount_make_read_only(mount))
@@ -44,7 +46,7 @@ static int check_overlay(struct plan *plan, struct oci_mount *mount)
 			if (**layer != '/' || strchr(*layer, '\\'))
 				return fail("refusing the overlay on %s, whose layer %s is not a plain absolute path",
 					    mount->destination, *layer);
-			if (host_path_inspect(*layer, &path) < 0 || listed_or_harmless(plan, &path, !lower) < 0)
+			if (host_path_inspect(*layer, &path) < 0 || plan_check_exposure(plan, &path, !lower) < 0)
 				return -1;
 		}
 	}
@@ -67,12 +69,17 @@ static int check_other(struct plan *plan, const struct oci_mount *mount)
 int rule_file_systems(struct plan *plan)
 {
 	list_each (mount, plan->config->mounts) {
+		int result = 0;
+
 		if (mount_is_bind(mount))
 			continue;
-
 		if (streq(mount->type, "tmpfs"))
 			cap_tmpfs(plan, mount);
-		else if (streq(mount->type, "overlay") ? check_overlay(plan, mount) : check_other(plan, mount))
+		else if (streq(mount->type, "overlay"))
+			result = check_overlay(plan, mount);
+		else
+			result = check_other(plan, mount);
+		if (result < 0)
 			return -1;
 	}
 	return 0;

@@ -47,8 +47,10 @@ static bool reaches(const struct oci_mount *bind, const struct oci_mount *tree)
 
 static int review_tree(struct plan *plan, struct oci_mount *mount)
 {
-	const struct strings below = host_mounts_below(mount->source);
+	struct strings below;
 
+	if (host_mounts_below(mount->source, &below) < 0)
+		return -1;
 	if (below.count)
 		return fail("review mode cannot cover %s, since %s is mounted in it; unmount that, or do without",
 			    mount->source, below.items[0]);

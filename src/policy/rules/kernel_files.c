@@ -1,4 +1,4 @@
-/* /proc and /sys tell little and change nothing. Many of their files ask only for user 0, not a capability. */
+/* Masks parts of /proc and /sys, and makes others read-only. Many of their files check for user 0, not a capability. */
 #include "linux/mount/options.h"
 #include "policy/rules/mounts.h"
 #include "util/text.h"
@@ -23,7 +23,7 @@ static const char *const read_only[] = {
 	"/proc/bus", "/proc/fs", "/proc/irq", "/proc/sys", "/proc/sysrq-trigger", NULL,
 };
 
-static void complete(struct plan *plan, struct strings *paths, const char *const *wanted, const char *how)
+static void add_missing(struct plan *plan, struct strings *paths, const char *const *wanted, const char *how)
 {
 	struct strings added = { 0 };
 
@@ -38,7 +38,7 @@ static void complete(struct plan *plan, struct strings *paths, const char *const
 			    strings_join(added, ", "));
 }
 
-/* The lists above only cover a proc that is mounted on /proc. */
+/* The lists above only cover a proc that is mounted on /proc, so any other is made read-only as a whole. */
 static bool controls_kernel(const struct oci_mount *mount)
 {
 	if (streq(mount->type, "proc"))
@@ -55,7 +55,7 @@ int rule_kernel_files(struct plan *plan)
 			changes_add(plan->changes, "kernel-files", plan->policy->layer, "%s is read-only",
 				    mount->destination);
 
-	complete(plan, &config->linux.masked_paths, masked, "masked");
-	complete(plan, &config->linux.readonly_paths, read_only, "read-only");
+	add_missing(plan, &config->linux.masked_paths, masked, "masked");
+	add_missing(plan, &config->linux.readonly_paths, read_only, "read-only");
 	return 0;
 }

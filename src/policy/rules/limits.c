@@ -4,33 +4,27 @@
 #include "cgroup/ceilings.h"
 #include "policy/rules/rules.h"
 
-/* A default is no ceiling. */
+/* A limit that no layer has set is 0, which means that the engine may choose any value. */
 static uint64_t ceiling_of(const struct setting *limit)
 {
 	return limit->text ? limit->number : 0;
 }
 
-static void limit_memory(struct plan *plan, struct oci_resources *resources)
+static void limit_memory(struct plan *plan, const struct setting *most, struct oci_resources *resources)
 {
-	const struct setting *most = &plan->policy->memory;
-
 	if (ceiling_on_memory(resources, ceiling_of(most)))
 		changes_add(plan->changes, "memory", most->layer, "at most %s of memory", most->text);
 }
 
-static void limit_cpus(struct plan *plan, struct oci_cpu *cpu)
+static void limit_cpus(struct plan *plan, const struct setting *most, struct oci_cpu *cpu)
 {
-	const struct setting *most = &plan->policy->cpus;
-
 	if (ceiling_on_cpus(cpu, ceiling_of(most)))
 		changes_add(plan->changes, "cpus", most->layer, "at most %s processors' time", most->text);
 }
 
-static void limit_pids(struct plan *plan, struct oci_pids *pids)
+static void limit_pids(struct plan *plan, const struct setting *most, struct oci_pids *pids)
 {
-	const struct setting *most = &plan->policy->pids;
-
-	/* A limit that somebody asked for needs a cgroup. The default does without. */
+	/* A limit that a layer has set makes the start fail without a cgroup. The default limit does not. */
 	if (most->text) {
 		if (ceiling_on_pids(pids, most->number))
 			changes_add(plan->changes, "pids", most->layer, "at most %s processes", most->text);
@@ -56,13 +50,20 @@ int rule_limits(struct plan *plan)
 {
 	struct oci_resources *resources = &plan->config->linux.resources;
 	struct oci_ceilings *ceilings = &plan->config->sandbox.ceilings;
-	const struct policy *policy = plan->policy;
+	struct setting memory = plan->policy->memory, cpus = plan->policy->cpus, pids = plan->policy->pids;
 
-	limit_memory(plan, resources);
-	limit_cpus(plan, &resources->cpu);
-	limit_pids(plan, &resources->pids);
+	/* A guest's own size enforces these limits, so QEMU needs a cgroup only for a fraction of a processor. */
+	if (plan->runs_qemu) {
+		memory.text = NULL;
+		pids.text = NULL;
+		if (cpus.number % MILLICPUS_PER_CPU == 0)
+			cpus.text = NULL;
+	}
+
+	limit_memory(plan, &memory, resources);
+	limit_cpus(plan, &cpus, &resources->cpu);
+	limit_pids(plan, &pids, &resources->pids);
 	limit_time(plan);
-	*ceilings = (struct oci_ceilings){ ceiling_of(&policy->memory), ceiling_of(&policy->cpus),
-					   ceiling_of(&policy->pids) };
+	*ceilings = (struct oci_ceilings){ ceiling_of(&memory), ceiling_of(&cpus), ceiling_of(&pids) };
 	return ceilings_check_unified(ceilings, resources->unified);
 }

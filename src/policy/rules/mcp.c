@@ -1,7 +1,9 @@
 /* An MCP server with a URL is a secret's route. One with a command gets a jail of its own. */
 #include "sandbox/mcp.h"
+#include "policy/host/writable.h"
 #include "policy/load/trust.h"
 #include "policy/rules/mcp_command.h"
+#include "policy/rules/rules.h"
 #include "util/path.h"
 #include "util/text.h"
 
@@ -9,7 +11,7 @@ enum {
 	SERVERS_MAX = 32
 };
 
-/* The server's jail reads the project's file for itself. */
+/* Passes the agent's patterns on, except those from the project's file, which the server's jail reads itself. */
 static void pass_guards(struct json_map *flags, const char *key, struct settings globs, const char *project)
 {
 	list_each (glob, globs)
@@ -42,17 +44,19 @@ static int add_command(struct plan *plan, const struct mcp_server *server, const
 	const struct policy *policy = plan->policy;
 	struct oci_agent *agent = &plan->config->sandbox.agent;
 	struct oci_mcp_server added = { server->name, server->command, .profile = server->profile };
+	struct strings writable = { 0 };
 
 	if (policy->isolation.number == ISOLATION_VM)
 		return fail("its socket cannot lead into a virtual machine; give it a url, or use "
 			    "isolation=namespaces");
 	if (agent->mcp_servers.count == SERVERS_MAX)
 		return fail("there are more than %d servers with a command", SERVERS_MAX);
-	if (mcp_check_command(plan, server) < 0)
+	if (writable_by_mounts(plan->config->mounts, &writable) < 0 ||
+	    mcp_search_path(writable, &agent->mcp_search_path) < 0 ||
+	    mcp_check_command(writable, agent->mcp_search_path, server) < 0)
 		return -1;
 
 	added.flags = flags_of(policy, server);
-	agent->mcp_search_path = mcp_search_path(plan);
 	list_push(&agent->mcp_servers, added);
 	changes_add(plan->changes, "mcp", layer, "\"" MCP_BRIDGE " %s\" runs %s in a jail of its own", server->name,
 		    server->command.items[0]);
@@ -73,11 +77,12 @@ int rule_mcp(struct plan *plan)
 	list_each (listed, plan->policy->mcp) {
 		const struct mcp_server *server = listed->details;
 
-		/* A later one takes the name. */
+		/* Of two servers with one name, the later wins. */
 		if (listed != settings_find(plan->policy->mcp, listed->text))
 			continue;
-		if ((server->command.count ? add_command(plan, server, listed->layer)
-					   : plan_add_secret(plan, &server->http, listed->layer)) < 0)
+		int result = server->command.count ? add_command(plan, server, listed->layer)
+						   : plan_add_secret(plan, &server->http, listed->layer);
+		if (result < 0)
 			return fail_within("MCP server %s", server->name);
 	}
 	if (plan->config->sandbox.agent.mcp_servers.count)

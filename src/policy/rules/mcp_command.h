@@ -1,11 +1,13 @@
-/* An MCP server's command runs outside, with grants that the agent lacks, so the agent must not write what it runs. */
+/*
+ * An MCP server runs outside the agent's sandbox, with grants that the agent lacks. So the agent must not be able to
+ * write any code that the server runs. `writable` holds the paths that the agent can write.
+ */
 #pragma once
 
 #include "policy/load/mcp.h"
-#include "policy/rules/rules.h"
 
 /* Our PATH, without the directories that the agent can write. */
-const char *mcp_search_path(const struct plan *plan);
+int mcp_search_path(struct strings writable, const char **path);
 
 /* Refuses a server whose command or variables name a file that the agent can write. */
-int mcp_check_command(const struct plan *plan, const struct mcp_server *server);
+int mcp_check_command(struct strings writable, const char *search_path, const struct mcp_server *server);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "linux/mount/options.h"
+#include "policy/host/writable.h"
 #include "util/arena.h"
 #include "util/path.h"
 #include "util/text.h"
@@ -88,25 +89,20 @@ struct oci_mount mount_scratch(const struct plan *plan, const char *destination,
 	};
 }
 
-static int check_way_through(const struct host_path *source, const char *writable)
-{
-	if (!writable || !host_path_escapes(source, writable))
-		return 0;
-	return fail("refusing to bind %s, since a link in %s, which a sandbox can write, leads it to %s; name that "
-		    "path if you mean it",
-		    source->written, writable, source->real);
-}
-
 int mount_check_links(const struct policy *policy, const struct host_path *source)
 {
-	if (streq(source->written, source->real))
-		return 0;
+	struct strings writable = { 0 };
 
-	list_each (listed, policy->rw)
-		if (check_way_through(source, path_real(listed->text)) < 0)
-			return -1;
-	list_each (project, policy->projects)
-		if (check_way_through(source, *project) < 0)
-			return -1;
+	if (!source->links.count)
+		return 0;
+	if (writable_by_policy(policy, &writable) < 0)
+		return -1;
+
+	const char *escape = write_access_to(writable, source).escape;
+	if (escape)
+		return fail(
+			"refusing to bind %s, since a link in %s, which a sandbox can write, leads it to %s; name that "
+			"path if you mean it",
+			source->written, escape, source->real);
 	return 0;
 }

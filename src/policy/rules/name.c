@@ -1,4 +1,4 @@
-/* Whether the sandbox outlives its run, under which name, and whether its project is reviewed. */
+/* Decides whether the sandbox outlives its run, under which name, and whether its project is reviewed. */
 #include <ctype.h>
 #include <string.h>
 
@@ -13,7 +13,7 @@ enum {
 	ENGINE_ID_LENGTH = 64
 };
 
-/* Under an engine it is the id as that prints it, so that a restart finds the same sandbox. */
+/* Under an engine the name is the container's short id, so that a restart finds the same sandbox. */
 static const char *automatic_name(const struct plan *plan)
 {
 	if (plan->id)
@@ -22,11 +22,11 @@ static const char *automatic_name(const struct plan *plan)
 	char *stem = arena_printf("%.24s", path_name(plan->policy->project_directory));
 	for (char *at = stem; *at; at++)
 		if (!isalnum((unsigned char)*at))
-			*at = at == stem ? 'x' : '-';
+			*at = at == stem ? 'x' : '-'; /* a name must start with a letter or a digit */
 	return arena_printf("%s-%.6s", stem, random_name());
 }
 
-/* Were a later start to write the project, it would leave the user believing that it is safe. */
+/* A sandbox that began in review mode stays in it, since the user believes that the project is not being written. */
 static bool was_reviewed(const char *directory)
 {
 	struct sandbox sandbox;
@@ -37,12 +37,11 @@ static bool was_reviewed(const char *directory)
 	return sandbox.record.kept.trees.count;
 }
 
-/* Whoever asks for review believes that their files are safe. A pod's pause container has none. */
+/* Review mode without a project is refused if a user's directory is writable. A pod's pause container has none. */
 static int check_nothing_to_review(const struct plan *plan)
 {
 	list_each (bind, plan->binds)
-		if (!bind->storage && S_ISDIR(bind->source.status.st_mode) && !mount_is_read_only(bind->mount) &&
-		    !path_below(bind->destination, "/dev"))
+		if (engine_bind_is_user_directory(bind) && !mount_is_read_only(bind->mount))
 			return fail("project-mode=review would not cover %s, which is not the project; bind it at the "
 				    "working directory or at /workspace",
 				    bind->source.real);
@@ -69,7 +68,7 @@ int rule_name(struct plan *plan)
 	kept->automatic = !name;
 	kept->directory = path_join(store, name ? name : automatic_name(plan));
 	kept->project = policy->project_directory;
-	plan->reviewed |=
-		name && kept->project && policy->project_mode.number == PROJECT_WRITE && was_reviewed(kept->directory);
+	if (name && kept->project && policy->project_mode.number == PROJECT_WRITE && was_reviewed(kept->directory))
+		plan->reviewed = true;
 	return 0;
 }

@@ -1,26 +1,29 @@
-/* No egress, but for what is allowed: the launcher loads a firewall, and starts a gateway through it. */
+/*
+ * Closes the network to all but what is allowed. The launcher then loads a firewall, and starts a gateway through it.
+ */
 #include "linux/mount/options.h"
+#include "policy/host/writable.h"
 #include "policy/load/egress.h"
 #include "policy/rules/mounts.h"
 #include "util/arena.h"
 #include "util/path.h"
 
 enum {
-	/* So that a long list leaves room for the rest of the account. */
-	ENTRIES_TOLD_MAX = 100,
+	/* A long list is cut short, so that it does not push the other changes out of the audit log. */
+	LISTED_ENTRIES_MAX = 100,
 	FORWARDED_PORTS_MAX = 128,
 };
 
-static void tell(struct plan *plan, const char *key, struct settings list, const char *what)
+static void list_changes(struct plan *plan, const char *key, struct settings list, const char *what)
 {
-	for (size_t i = 0; i < list.count && i < ENTRIES_TOLD_MAX; i++)
+	for (size_t i = 0; i < list.count && i < LISTED_ENTRIES_MAX; i++)
 		changes_add(plan->changes, key, list.items[i].layer, "%s %s", list.items[i].text, what);
-	if (list.count > ENTRIES_TOLD_MAX)
-		changes_add(plan->changes, key, list.items[ENTRIES_TOLD_MAX].layer, "and %zu more",
-			    list.count - ENTRIES_TOLD_MAX);
+	if (list.count > LISTED_ENTRIES_MAX)
+		changes_add(plan->changes, key, list.items[LISTED_ENTRIES_MAX].layer, "and %zu more",
+			    list.count - LISTED_ENTRIES_MAX);
 }
 
-/* Refuses what would need a gateway. A jail is then on the host's loopback, where its ports are already. */
+/* An open network has no gateway, so this refuses the keys that need one. An open jail shares the host's loopback. */
 static int leave_open(struct plan *plan)
 {
 	const struct policy *policy = plan->policy;
@@ -61,23 +64,25 @@ static int add_ports(const struct policy *policy, struct oci_gateway *gateway)
 	return 0;
 }
 
-/* The source of an engine's file, unless the container could write it and so steer an allowed name. */
-static const char *trusted_source(struct oci_mounts mounts, const char *destination)
+/* The host's file that is bound at `destination`, unless the container could write it and so redirect an allowed name.
+ */
+static const char *trusted_source(struct oci_mounts mounts, struct strings writable, const char *destination)
 {
 	const struct oci_mount *file = mounts_at(mounts, destination);
 
-	if (!file || !mount_is_bind(file))
+	if (!file || !mount_is_bind(file) || write_access_any(writable, &(struct host_path){ .real = file->source }))
 		return NULL;
-	list_each (mount, mounts)
-		if (mount_is_bind(mount) && !mount_is_read_only(mount) && path_below(file->source, mount->source))
-			return NULL;
 	return file->source;
 }
 
 static int add_resolver_files(struct oci_mounts mounts, struct oci_gateway *gateway)
 {
-	gateway->resolv_conf = trusted_source(mounts, "/etc/resolv.conf");
-	gateway->hosts = trusted_source(mounts, "/etc/hosts");
+	struct strings writable = { 0 };
+
+	if (writable_by_mounts(mounts, &writable) < 0)
+		return -1;
+	gateway->resolv_conf = trusted_source(mounts, writable, "/etc/resolv.conf");
+	gateway->hosts = trusted_source(mounts, writable, "/etc/hosts");
 	if (!gateway->resolv_conf && mounts_at(mounts, "/etc/resolv.conf") && oci_rules_allow_any(&gateway->rules))
 		return fail("the container could write its /etc/resolv.conf, and so choose where an allowed name "
 			    "leads; bind it read-only, from outside every writable volume");
@@ -92,10 +97,10 @@ static int add_grants(struct plan *plan, struct oci_gateway *gateway)
 	    add_ports(policy, gateway) < 0 || (!plan->jail && add_resolver_files(plan->config->mounts, gateway) < 0))
 		return -1;
 
-	tell(plan, "allow", policy->allow, "may be reached");
-	tell(plan, "deny", policy->deny, "may not be reached");
-	tell(plan, "publish", policy->publish, "leads from the host's loopback into the sandbox");
-	tell(plan, "host-port", policy->host_port, "leads from the sandbox's loopback to the host's");
+	list_changes(plan, "allow", policy->allow, "may be reached");
+	list_changes(plan, "deny", policy->deny, "may not be reached");
+	list_changes(plan, "publish", policy->publish, "leads from the host's loopback into the sandbox");
+	list_changes(plan, "host-port", policy->host_port, "leads from the sandbox's loopback to the host's");
 	return 0;
 }
 
@@ -116,7 +121,7 @@ int rule_network(struct plan *plan)
 	if (!gateway->sealed && add_grants(plan, gateway) < 0)
 		return -1;
 
-	/* A jail's network leads nowhere, so there the firewall only serves to redirect. */
+	/* A jail's network namespace has no route out, so its firewall is only needed to redirect to the gateway. */
 	sandbox->firewall = !plan->jail || oci_rules_allow_any(&gateway->rules);
 	sandbox->gateway = gateway;
 	return 0;

@@ -10,7 +10,7 @@ static const struct rule {
 	int (*apply)(struct plan *plan);
 	bool engines_only;
 } rules[] = {
-	/* What the engine asked for. Until the last of these, no mount moves, so plan->binds holds. */
+	/* These check what the engine asked for. Only the last moves a mount, which makes plan->binds[].mount stale. */
 	{ rule_privileged, true },
 	{ rule_namespaces, true },
 	{ rule_disks, true },
@@ -19,7 +19,7 @@ static const struct rule {
 	{ rule_name, false },
 	{ rule_volumes, true },
 
-	/* What the policy adds. Scratch space fills the gaps, at a HOME that `env` may have moved. */
+	/* These add mounts. Scratch space fills the gaps that are left, after `env` has had its say on HOME. */
 	{ rule_root, true },
 	{ rule_project, false },
 	{ rule_paths, false },
@@ -29,7 +29,7 @@ static const struct rule {
 	{ rule_kept, false },
 	{ rule_agent_state, false },
 
-	/* What the processes may do. */
+	/* These restrict the processes. */
 	{ rule_kernel_files, false },
 	{ rule_network, false },
 	{ rule_secrets, false },
@@ -40,7 +40,7 @@ static const struct rule {
 	{ rule_syscalls, false },
 	{ rule_limits, false },
 
-	/* Last, since these look at what all the others have done. */
+	/* These come last, since they look at what all the others have done. */
 	{ rule_mount_points, true },
 	{ rule_audit, false },
 };

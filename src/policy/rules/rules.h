@@ -1,6 +1,6 @@
 /*
- * A rule makes a config obey one part of a policy, or refuses it, and gives an account of what it changed.
- * A new one is a file rule_NAME.c, a line here and a row in rules.c.
+ * A rule makes a config obey one part of a policy, or refuses it, and lists what it changed. Rules read the policy, and
+ * never change it. A new rule is a function rule_NAME, a line here and a row in rules.c.
  */
 #pragma once
 
@@ -10,7 +10,7 @@
 #include "policy/host/exposure.h"
 #include "policy/settings.h"
 
-/* How a refusal ends. Its argument is the KEY=VALUE that would permit the thing. */
+/* The end of a message that refuses something. Its argument is the KEY=VALUE that would permit the thing. */
 #define REMEDY "permit it with the key %s, or use the runtime agent-runc-oci"
 
 struct plan {
@@ -19,8 +19,14 @@ struct plan {
 	struct sensitive *sensitive;
 	struct policy_changes *changes;
 
-	/* The jail answers for the root and the binds that it put in the config. An engine does not. */
+	/* A jail has chosen the root and the binds in its config itself, so the rules need not check those. */
 	bool jail;
+
+	/* With isolation=vm the config is that of QEMU's jail, and the keys that size the guest do not apply to it. */
+	bool runs_qemu;
+
+	/* What the process may keep: the key `capabilities`, and in a jail what its root file system needs. */
+	struct settings capabilities;
 
 	/* Where the sandbox sees the project, if it has one. It is bound there unless it is already. */
 	const char *project_destination;
@@ -67,18 +73,24 @@ int rule_limits(struct plan *plan);
 int rule_mount_points(struct plan *plan);
 int rule_audit(struct plan *plan);
 
-/* Whether the key `permit` names it. */
+/* Refuses a path that would expose something sensitive, unless `ro` or `rw` lists it with enough access. */
+int plan_check_exposure(struct plan *plan, const struct host_path *path, bool writable);
+
+/* Whether the key `permit` lists `what`. */
 bool plan_permits(const struct plan *plan, const char *what);
 
-/* Who the process's user is on the host. */
+/* Maps the process's user and group to their ids on the host. */
 int plan_host_user(const struct plan *plan, uint32_t *uid, uint32_t *gid);
 
-/* kept_path in the store that this front door uses. */
+/* The state directory for `kind`: the user's for a jail, and the engine's for a container. */
 const char *plan_kept_path(const struct plan *plan, const char *kind);
 
 /* Gives the process a variable, in place of any of that name. An exec gets it too. */
 void plan_set_variable(struct plan *plan, const char *name, const char *value);
 
-/* After rule_network and every bind. Returns whether it was added, which an optional one may not be. */
+/*
+ * Gives a secret a route through the gateway. Call it after rule_network, once every bind is in the config. Returns 1
+ * if the route was added, 0 if an optional secret was left out, or -1.
+ */
 struct secret;
 int plan_add_secret(struct plan *plan, const struct secret *secret, const char *layer);

@@ -7,15 +7,17 @@
 #include "net/gateway_protocol.h"
 #include "net/url.h"
 #include "policy/host/kept.h"
+#include "policy/host/writable.h"
 #include "policy/load/secret.h"
 #include "policy/rules/mounts.h"
 #include "policy/rules/rules.h"
 #include "sandbox/gateway/secret_value.h"
 #include "util/arena.h"
+#include "util/look.h"
 #include "util/path.h"
 #include "util/text.h"
 
-/* Engines do not give their runtime the caller's variables, so a value may also lie in our store. */
+/* Engines do not give their runtime the caller's variables, so a value may also be a file in the state directory. */
 static const char *usual_file(const struct plan *plan, const struct secret *secret)
 {
 	const char *keys = plan_kept_path(plan, "keys");
@@ -23,53 +25,51 @@ static const char *usual_file(const struct plan *plan, const struct secret *secr
 	return path_join(keys ? keys : KEPT_SYSTEM_PATH "/keys", secret->variable);
 }
 
-/* With a link on the way to the file, one run could choose which of the user's files the next one sends. */
-static int check_way(const struct plan *plan, const char *file)
+/* With a link on the way to the file, one run could choose which of the user's files the next run sends. */
+static int check_links(const struct plan *plan, const struct host_path *file)
 {
-	struct host_path found;
+	struct strings writable = { 0 };
 
-	if (host_path_inspect(file, &found) < 0)
+	if (writable_by_policy(plan->policy, &writable) < 0 || writable_by_mounts(plan->config->mounts, &writable) < 0)
 		return -1;
-
-	bool redirectable = mount_check_links(plan->policy, &found) < 0;
-	list_each (mount, plan->config->mounts) {
-		const char *source =
-			mount_is_bind(mount) && !mount_is_read_only(mount) ? path_real(mount->source) : NULL;
-
-		redirectable |= source && host_path_escapes(&found, source);
-	}
-	if (redirectable)
-		return fail("a link that a sandbox can change leads %s to %s; name that path if you mean it", file,
-			    found.real);
+	if (write_access_to(writable, file).escape)
+		return fail("a link that a sandbox can change leads %s to %s; name that path if you mean it",
+			    file->written, file->real);
 	return 0;
 }
 
-/* A mask would not do: it falls off when the file is replaced. */
-static int check_out_of_view(const struct plan *plan, const char *file)
+/* Refuses a secret's file that a mount shows. Masking it would not do, since a mask is lost when the file is replaced.
+ */
+static int check_unreachable(const struct plan *plan, const char *path)
 {
-	const char *real = path_real(file);
+	struct host_path file;
 
-	if (!real)
+	if (host_path_inspect(path, &file) < 0)
 		return -1;
 	list_each (mount, plan->config->mounts) {
 		bool from_host = mount_is_bind(mount) || streq(mount->type, "scratch") || streq(mount->type, "copy");
-		const char *source = from_host && mount->source ? path_real(mount->source) : NULL;
+		const char *source = NULL;
 
-		if (source && path_below(real, source))
-			return fail("the sandbox could read %s through %s; move the file out of its view", file,
+		if (from_host && mount->source && look_real(mount->source, &source) < 0)
+			return -1;
+		if (source && path_below(file.real, source))
+			return fail("the sandbox could read %s through %s; move the file out of that directory", path,
 				    mount->destination);
 	}
-	return check_way(plan, file);
+	return check_links(plan, &file);
 }
 
-/* Returns whether it has a value. */
+/* Returns 1 if the secret has a value, 0 if it is optional and has none, or -1. */
 static int find_value(const struct plan *plan, const struct secret *secret, struct oci_secret *route)
 {
 	const char *usual = usual_file(plan, secret), *value;
 
 	route->file = secret->file ?: (text_empty(getenv(secret->variable)) ? usual : NULL);
-	if (secret_value(route, &value) == 0)
-		return route->file && check_out_of_view(plan, route->file) < 0 ? -1 : 1;
+	if (secret_value(route, &value) == 0) {
+		if (route->file && check_unreachable(plan, route->file) < 0)
+			return -1;
+		return 1;
+	}
 	if (errno == ENOENT && secret->optional)
 		return 0;
 	if (errno == ENOENT && !secret->file)
@@ -102,7 +102,7 @@ static void drop_variable(struct strings *env, const char *name)
 	*env = kept;
 }
 
-/* Whatever the engine or `env` had under that name may be the real value, so no trace of it stays. */
+/* Replaces the variable everywhere in the config, since the engine or `env` may have given it the real value. */
 static void withhold(struct plan *plan, const char *name, const char *substitute)
 {
 	struct oci_config *config = plan->config;
@@ -117,8 +117,9 @@ static void set_variables(struct plan *plan, const struct secret *secret, uint16
 	struct url url;
 
 	(void)url_parse(secret->url, &url);
-	plan_set_variable(plan, secret->url_variable,
-			  arena_printf("http://127.0.0.1:%u%s", port, *url.path ? url.path : secret->url_suffix ?: ""));
+
+	const char *path = *url.path ? url.path : secret->url_suffix;
+	plan_set_variable(plan, secret->url_variable, arena_printf("http://127.0.0.1:%u%s", port, path ?: ""));
 	if (secret->variable)
 		withhold(plan, secret->variable, SECRET_PLACEHOLDER);
 }
@@ -150,7 +151,10 @@ int plan_add_secret(struct plan *plan, const struct secret *secret, const char *
 	return 1;
 }
 
-/* For a secret that has no route. `rival` is the variable of the one that has taken its URL variable, or NULL. */
+/*
+ * Deals with the variable of a secret that the gateway does not serve. `rival` names the secret that has taken this
+ * one's URL variable, or is NULL.
+ */
 static void leave_out(struct plan *plan, const struct secret *secret, const char *rival, const char *layer)
 {
 	struct oci_secret route = { .variable = secret->variable };
@@ -182,9 +186,11 @@ int rule_secrets(struct plan *plan)
 		if (strings_contain(settled, secret->variable) || (rival && secret->optional))
 			continue;
 
-		int added =
-			rival ? fail("%s sets %s too; keep one, or give it a url-variable", rival, secret->url_variable)
-			      : plan_add_secret(plan, secret, listed.items[i].layer);
+		if (rival)
+			return fail("secret %s: %s sets %s too; keep one, or give it a url-variable", secret->variable,
+				    rival, secret->url_variable);
+
+		int added = plan_add_secret(plan, secret, listed.items[i].layer);
 		if (added < 0)
 			return fail_within("secret %s", secret->variable);
 		if (added) {

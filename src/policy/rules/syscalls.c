@@ -66,7 +66,7 @@ int rule_set_id_bits(struct plan *plan)
 	 * and even chmod u+w pass that bit to chmod. A filter cannot tell a directory from a file, so it permits both.
 	 */
 	bool fsetid = granted && strings_contain(granted->bounding, "CAP_FSETID") &&
-		      settings_find(policy->capabilities, "CAP_FSETID");
+		      settings_find(plan->capabilities, "CAP_FSETID");
 	config->sandbox.setgid_directories = fsetid || directories.has_setgid_bit;
 	if (config->sandbox.setgid_directories)
 		changes_add(plan->changes, "syscalls", policy->layer, "chmod may set the setgid bit, since %s",
@@ -88,7 +88,7 @@ int rule_syscalls(struct plan *plan)
 {
 	const struct policy *policy = plan->policy;
 	struct oci_config *config = plan->config;
-	bool nested = policy->nested.number;
+	bool nested = policy->nested.number && !plan->runs_qemu;
 
 	if (!config->linux.seccomp) {
 		config->linux.seccomp = syscall_allowlist(nested);

@@ -1,43 +1,45 @@
-/* From a request to a config, as a list of steps. */
+/* Turns a request into a jail's config, by the steps in steps.h. */
 #include "jail/jail.h"
 
 #include <errno.h>
 
-#include "jail/lookup.h"
 #include "jail/steps.h"
+#include "policy/host/writable.h"
 #include "policy/load/profiles.h"
 #include "policy/load/resolve.h"
 #include "policy/rules/rules.h"
 #include "util/path.h"
 #include "util/text.h"
-#include "vm/vm.h"
 
 #define SPARE_HOME "/home/user"
 
-/* One that cannot be looked at keeps its name, and the policy refuses it later. */
-static struct host_path inspect(const char *path)
+static int add_listed(struct jail *jail, struct settings paths)
 {
 	struct host_path found;
 
-	(void)host_path_inspect(path, &found);
-	return found;
+	/* A path that is missing or out of reach is refused later, by the rule that binds it. */
+	list_each (path, paths) {
+		if (host_path_look(path->text, &found) < 0)
+			return -1;
+		list_push(&jail->listed, found);
+	}
+	return 0;
 }
 
-static void find_places(struct jail *jail)
+static int find_places(struct jail *jail)
 {
 	const char *home = host_home();
+	struct host_path found;
 
 	jail->home_as_named = home && !streq(home, "/") ? home : SPARE_HOME;
-	jail->home = inspect(jail->home_as_named).real;
-	jail->project = jail->policy.project_directory;
+	if (host_path_look(jail->home_as_named, &found) < 0)
+		return -1;
+	jail->home = found.real;
+	jail->project = jail->policy->project_directory;
 
-	list_push(&jail->writable, jail->project);
-	list_each (path, jail->policy.rw)
-		list_push(&jail->listed, inspect(path->text));
-	list_each (path, jail->listed)
-		list_push(&jail->writable, path->real);
-	list_each (path, jail->policy.ro)
-		list_push(&jail->listed, inspect(path->text));
+	if (add_listed(jail, jail->policy->rw) < 0 || add_listed(jail, jail->policy->ro) < 0)
+		return -1;
+	return writable_by_policy(jail->policy, &jail->writable);
 }
 
 static int resolve(struct jail *jail, const struct jail_request *request, const char *preset)
@@ -48,7 +50,7 @@ static int resolve(struct jail *jail, const struct jail_request *request, const 
 		.directory = path_real("."),
 	};
 	if (!jail->directory)
-		return fail("the current directory is gone or out of reach (%s); change to the project's",
+		return fail("the current directory is gone or unreadable (%s); change to the project's directory",
 			    strerror(errno));
 	if (streq(request->profile, PROFILE_OFF))
 		return fail("the profile " PROFILE_OFF " enforces nothing, so it makes no jail; use another");
@@ -57,31 +59,32 @@ static int resolve(struct jail *jail, const struct jail_request *request, const 
 	struct policy_sources sources = {
 		.profile = request->profile,
 		.jail = true,
+		.mcp_server = request->mcp_server,
 		.project = named ? named : jail->directory,
 		.preset = preset,
 		.flags = { request->flags, jail->directory },
 	};
-	if (policy_resolve(&jail->policy, &sources, &jail->sensitive, &jail->changes) < 0)
+	jail->policy = policy_resolve(&sources, &jail->sensitive, &jail->changes);
+	if (!jail->policy)
 		return -1;
-	if (named && !path_below(jail->directory, named) && streq(jail->policy.project_directory, named))
-		notice("sandbox %s works in %s", jail->policy.name.text, named);
-	find_places(jail);
-	return 0;
+	if (named && !path_below(jail->directory, named) && streq(jail->policy->project_directory, named))
+		notice("sandbox %s works in %s", jail->policy->name.text, named);
+	return find_places(jail);
 }
 
-/* A program that the project supplies does not get an agent's login by taking its name. */
+/* The command's name selects a preset, but a program from the project must not get an agent's login by its name. */
 int jail_resolve(struct jail *jail, const struct jail_request *request)
 {
 	const char *name = request->command.count ? path_name(request->command.items[0]) : NULL;
 
 	if (resolve(jail, request, name) < 0)
 		return -1;
-	if (!jail->policy.preset || !streq(jail->policy.preset->name, name) ||
-	    lookup_is_installed(jail, request->command.items[0]))
+	if (!jail->policy->preset || !streq(jail->policy->preset->name, name) ||
+	    jail_command_is_installed(jail, request->command.items[0]))
 		return 0;
 	if (resolve(jail, request, NULL) < 0)
 		return -1;
-	if (!jail->policy.preset && lookup_command(jail, request->command.items[0]))
+	if (!jail->policy->preset && jail_find_command(jail, request->command.items[0]))
 		warning("%s is not installed outside the project, so it gets its preset only with --profile %s", name,
 			name);
 	return 0;
@@ -94,17 +97,12 @@ const char *jail_working_directory(const struct jail *jail)
 
 static int describe_host(struct jail *jail)
 {
-	if (jail_add_process(jail) < 0)
+	if (jail_add_process(jail) < 0 || jail_add_system(jail) < 0 || jail_adjust_etc(jail) < 0 ||
+	    jail_hide_system_secrets(jail) < 0 || jail_add_home(jail) < 0 || jail_add_git_settings(jail) < 0)
 		return -1;
-	jail_add_environment(jail);
-	jail_add_system(jail);
-	jail_adjust_etc(jail);
-	if (jail_hide_system_secrets(jail) < 0 || jail_add_home(jail) < 0)
-		return -1;
-	jail_add_git_settings(jail);
 	jail_add_toolchains(jail);
 	if (jail->vm)
-		vm_adjust_jail(jail);
+		jail_fit_to_qemu(jail);
 	return jail_hide_ways_out(jail);
 }
 
@@ -118,23 +116,32 @@ static const struct oci_sandbox launch_settings = {
 	.masks_host_files = true,
 };
 
-int jail_plan(struct jail *jail)
+static int apply_rules(struct jail *jail)
 {
 	struct plan plan = {
 		.config = &jail->config,
-		.policy = &jail->policy,
+		.policy = jail->policy,
 		.sensitive = &jail->sensitive,
 		.changes = &jail->changes,
 		.jail = true,
+		.runs_qemu = jail->vm != NULL,
+		.capabilities = jail->capabilities,
 		.project_destination = jail->project,
 		.home = jail->home,
 	};
 
-	jail->config = (struct oci_config){ .oci_version = OCI_VERSION, .sandbox = launch_settings };
-	if (vm_resolve(jail) < 0 || describe_host(jail) < 0 || rules_apply(&plan) < 0)
+	if (rules_apply(&plan) < 0)
 		return -1;
 	jail_hide_served(jail, plan.sockets);
-	if (jail->vm && vm_wrap_command(jail) < 0)
+	return 0;
+}
+
+int jail_plan(struct jail *jail)
+{
+	jail->config = (struct oci_config){ .oci_version = OCI_VERSION, .sandbox = launch_settings };
+	if (jail_size_guest(jail) < 0 || describe_host(jail) < 0 || apply_rules(jail) < 0)
+		return -1;
+	if (jail->vm && jail_add_guest(jail) < 0)
 		return -1;
 	if (jail->config.sandbox.kept.directory)
 		jail->config.sandbox.kept.terms = jail_terms(jail);

@@ -33,15 +33,15 @@ pin_namespace() {
 
 # Makes every file and directory of the host that the config names.
 make_sources() {
-	local source
+	local path
 	jq -r '.mounts[] | (select(.type == "bind") | .source), (.options[] | select(startswith("lowerdir=")) | .[9:] / ":" | .[])' \
-		config.json | while read -r source; do
-		case $source in
+		config.json | while read -r path; do
+		case $path in
 		*hosts | */hostname | */resolv.conf | */.containerenv | */containers/app/*)
-			mkdir -p "${source%/*}"
-			echo '# from the engine' >"$source"
+			mkdir -p "${path%/*}"
+			echo '# from the engine' >"$path"
 			;;
-		*) mkdir -p "$source" && echo 'from the engine' >"$source/file" ;;
+		*) mkdir -p "$path" && echo 'from the engine' >"$path/file" ;;
 		esac
 	done
 }

@@ -1,6 +1,7 @@
 #include "container/validate.h"
 
 #include "container/hooks.h"
+#include "libocispec/annotations.h"
 #include "linux/id_map.h"
 #include "linux/mount/options.h"
 #include "linux/rlimits.h"
@@ -114,7 +115,7 @@ int validate_config(const struct oci_config *config, const struct namespaces *na
 		if (check_mount(mount, namespaces) < 0)
 			return fail_within("mounts[%td]", mount - config->mounts.items);
 
-	if (check_namespaces(config, namespaces) < 0 || hooks_check(config) < 0)
+	if (check_namespaces(config, namespaces) < 0 || hooks_check(config) < 0 || oci_annotations_check(config) < 0)
 		return -1;
 	return config->process ? validate_process(config, config->process) : 0;
 }

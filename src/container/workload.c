@@ -13,6 +13,7 @@
 #include "container/feature.h"
 #include "container/hooks.h"
 #include "container/init.h"
+#include "libocispec/annotations.h"
 #include "linux/credentials.h"
 #include "linux/labels.h"
 #include "linux/landlock.h"
@@ -88,7 +89,7 @@ static int drop_privilege(const struct launch *launch)
 
 	/* Without no_new_privs, loading a filter needs privilege, so it is loaded before that is dropped. */
 	if (rlimits_apply(process) < 0 || (!process->no_new_privileges && load_filter(launch) < 0) ||
-	    credentials_assume(&process->user, launch->capabilities) < 0)
+	    credentials_assume(&process->user, launch->capabilities, oci_keeps_groups(launch->config)) < 0)
 		return -1;
 	if (process->no_new_privileges && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
 		return fail_errno("set no_new_privs");

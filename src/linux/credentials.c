@@ -51,9 +51,11 @@ static int set_groups(const struct oci_user *user)
 	return fail_errno("set process.user.additionalGids");
 }
 
-int credentials_assume(const struct oci_user *user, struct capabilities capabilities)
+int credentials_assume(const struct oci_user *user, struct capabilities capabilities, bool keep_groups)
 {
-	if (capabilities_before_setuid(&capabilities) < 0 || set_groups(user) < 0)
+	if (capabilities_before_setuid(&capabilities) < 0)
+		return -1;
+	if (!keep_groups && set_groups(user) < 0)
 		return -1;
 	if (setresgid(user->gid, user->gid, user->gid) < 0 || setresuid(user->uid, user->uid, user->uid) < 0)
 		return fail_errno("become user %u:%u", user->uid, user->gid);

@@ -15,8 +15,8 @@ int credentials_hide(void);
 /* In a user namespace, switches to ids that are mapped there, so that the files made during setup have an owner. */
 int credentials_for_setup(const struct oci_user *user);
 
-/* Switches to the workload's user, groups and capabilities for good. */
-int credentials_assume(const struct oci_user *user, struct capabilities capabilities);
+/* Switches to the workload's user and capabilities for good. With `keep_groups`, the supplementary groups stay. */
+int credentials_assume(const struct oci_user *user, struct capabilities capabilities, bool keep_groups);
 
 /* Replaces the caller's session keyring with a keyring that only this container's processes share. */
 int credentials_join_keyring(const char *container_id);

@@ -6,6 +6,7 @@
 #include "linux/mount/root_path.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
+#include "util/look.h"
 #include "util/text.h"
 
 enum {
@@ -66,10 +67,12 @@ const char *passwd_home(int root, uid_t uid)
 	return passwd_find_home(passwd, uid);
 }
 
-struct passwd_users passwd_host_users(void)
+int passwd_host_users(struct passwd_users *users)
 {
-	struct bytes passwd = { 0 };
+	struct bytes passwd;
 
-	(void)file_read(AT_FDCWD, "/etc/passwd", PASSWD_SIZE_MAX, &passwd);
-	return users_in(passwd);
+	if (look_read(AT_FDCWD, "/etc/passwd", PASSWD_SIZE_MAX, &passwd) < 0)
+		return -1;
+	*users = users_in(passwd);
+	return 0;
 }

@@ -17,5 +17,5 @@ struct passwd_user {
 };
 struct passwd_users LIST(struct passwd_user);
 
-/* A static program has no NSS, so these are only the users in the file. */
-struct passwd_users passwd_host_users(void);
+/* A static program has no NSS, so this lists only the users in the host's file, or none if it is missing. */
+int passwd_host_users(struct passwd_users *users);

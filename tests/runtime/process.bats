@@ -57,6 +57,40 @@ both() {
 	assert_contains 'cannot raise the ambient capability CAP_KILL'
 }
 
+@test "keep-groups keeps the caller's supplementary groups, and a sandbox needs permit=keep-groups for that" {
+	oci() { setpriv --groups 1700 agent-runc-oci "$@"; }
+	edit_config '.process.user.additionalGids = [5]'
+	both 'id -G' '0 5'
+	edit_config '.annotations["run.oci.keep_original_groups"] = "1"'
+	both 'id -G' '0 1700'
+
+	set_command id -G
+	run setpriv --groups 1700 agent-runc run "$ID"
+	assert_refused keep-groups permit=keep-groups
+	prints '0 1700' setpriv --groups 1700 agent-runc --permit keep-groups run "$ID"
+
+	# An image can set this annotation too.
+	edit_config '.annotations["agent-runc.permit"] = "keep-groups"'
+	run setpriv --groups 1700 agent-runc run "$ID"
+	assert_failure
+	refute_contains 1700
+}
+
+@test "any other run.oci annotation is refused, unless it asks for what happens anyway" {
+	local name
+	for name in handler hooks.stdout seccomp_bpf_data seccomp.receiver systemd.subgroup delegate-cgroup invented-later; do
+		edit_config ".annotations = {\"run.oci.$name\": \"x\"}"
+		run oci run "$ID"
+		assert_refused "run.oci.$name"
+	done
+	edit_config '.annotations = {"run.oci.systemd.subgroup": "", "run.oci.mount_context_type": "rootcontext"}'
+	inside 'echo ran'
+	assert_output ran
+	edit_config '.linux.mountLabel = "system_u:object_r:container_file_t:s0"'
+	run oci run "$ID"
+	assert_refused run.oci.mount_context_type
+}
+
 @test "the scheduler, I/O priority, personality and memory policy apply" {
 	edit_config '.process.scheduler = {policy: "SCHED_BATCH", nice: 7} |
 		.process.ioPriority = {class: "IOPRIO_CLASS_BE", priority: 6} | .linux.personality = {domain: "LINUX32"}'

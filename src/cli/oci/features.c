@@ -40,7 +40,8 @@ static int print_features(struct call *call)
 		.hooks = hook_names(),
 		.mount_options = mount_option_names(),
 		.linux = linux_features(),
-		.potentially_unsafe_config_annotations = strings_of("agent-runc.", "org.systemd.property."),
+		.potentially_unsafe_config_annotations =
+			strings_of("agent-runc.", "org.systemd.property.", "run.oci.keep_original_groups"),
 	};
 
 	(void)call;

@@ -22,10 +22,10 @@ struct states LIST(struct oci_state);
 
 static const char *user_name(uid_t uid)
 {
-	static struct passwd_users users;
+	struct passwd_users users = { 0 };
 
-	if (!users.count)
-		users = passwd_host_users();
+	/* If /etc/passwd cannot be read, the number names the user well enough. */
+	(void)passwd_host_users(&users);
 	list_each (user, users)
 		if (user->uid == uid)
 			return user->name;

@@ -127,19 +127,23 @@ static int add_place(struct sensitive *sensitive, struct sensitive_place place)
 }
 
 /* Lists the homes of people. Those of services are left out, so that binding /var/www needs no policy key. */
-static void gather_homes(struct sensitive *sensitive)
+static int gather_homes(struct sensitive *sensitive)
 {
 	enum {
 		FIRST_PERSON = 1000,
 		NOBODY = 65534,
 	};
-	const struct passwd_users users = passwd_host_users();
+	struct passwd_users users;
+
+	if (passwd_host_users(&users) < 0)
+		return -1;
 
 	list_push(&sensitive->homes, (struct sensitive_home){ "/root", 0 });
 	list_each (user, users)
 		if (user->uid >= FIRST_PERSON && user->uid != NOBODY && user->home && user->home[0] == '/' &&
 		    user->home[1])
 			list_push(&sensitive->homes, (struct sensitive_home){ path_clean(user->home), user->uid });
+	return 0;
 }
 
 /* A dotfile manager makes each profile a link into its repository, which must not be writable either. */
@@ -180,8 +184,7 @@ static int gather(struct sensitive *sensitive)
 			return -1;
 	if (setup && gather_profiles(sensitive, setup) < 0)
 		return -1;
-	gather_homes(sensitive);
-	return 0;
+	return gather_homes(sensitive);
 }
 
 struct query {

@@ -62,7 +62,7 @@ static const struct policy_key keys[] = {
 	  "an MCP server that may be used: a name, and a command or a url", value_mcp_server },
 	{ "capabilities", KEY_GRANTS, 0, AT(capabilities), "NAME",
 	  "a capability to keep, if the engine also grants it", value_capability },
-	{ "permit", KEY_GRANTS, KEY_LOCKED, AT(permit), "privileged|host-pid|host-ipc|host-uts",
+	{ "permit", KEY_GRANTS, KEY_LOCKED, AT(permit), "privileged|host-pid|host-ipc|host-uts|keep-groups",
 	  "something that an engine may ask for without being refused", NULL },
 	{ "memory", KEY_LIMIT, 0, AT(memory), "SIZE",
 	  "the most memory, such as 2G", value_size },

@@ -2,6 +2,7 @@
  * disks. */
 #include <sys/sysmacros.h>
 
+#include "libocispec/annotations.h"
 #include "policy/rules/rules.h"
 #include "util/arena.h"
 #include "util/look.h"
@@ -24,6 +25,19 @@ int rule_privileged(struct plan *plan)
 	    config->linux.masked_paths.count || plan_permits(plan, "privileged"))
 		return 0;
 	return fail("refusing a privileged container; remove that option, " REMEDY, "permit=privileged");
+}
+
+/*
+ * The caller's supplementary groups can open more of the host's files and devices. An image can ask for them with the
+ * same annotation as --group-add keep-groups, so only the policy may grant them.
+ */
+int rule_groups(struct plan *plan)
+{
+	if (!oci_keeps_groups(plan->config) || plan_permits(plan, "keep-groups"))
+		return 0;
+	return fail("refusing to keep the host's groups (--group-add keep-groups, or the annotation "
+		    "run.oci.keep_original_groups); remove that option, " REMEDY,
+		    "permit=keep-groups");
 }
 
 static const struct namespace_rule {

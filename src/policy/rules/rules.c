@@ -12,6 +12,7 @@ static const struct rule {
 } rules[] = {
 	/* These check what the engine asked for. Only the last moves a mount, which makes plan->binds[].mount stale. */
 	{ rule_privileged, true },
+	{ rule_groups, true },
 	{ rule_namespaces, true },
 	{ rule_disks, true },
 	{ rule_binds, true },

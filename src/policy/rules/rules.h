@@ -47,6 +47,7 @@ struct plan {
 int rules_apply(struct plan *plan);
 
 int rule_privileged(struct plan *plan);
+int rule_groups(struct plan *plan);
 int rule_namespaces(struct plan *plan);
 int rule_disks(struct plan *plan);
 int rule_binds(struct plan *plan);

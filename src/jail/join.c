@@ -102,7 +102,9 @@ int jail_join(struct jail *jail, bool *joined)
 	if (!*joined)
 		return 0;
 
-	int code = check_terms(jail, &sandbox) < 0 ? -1 : join(jail, &container);
+	int code = check_terms(jail, &sandbox);
+	if (code == 0)
+		code = join(jail, &container);
 	container_close(&container);
 	return code;
 }

@@ -70,8 +70,12 @@ static const char *start_jail(struct supervisor *supervisor, int client)
 		return "too-many-connections";
 	if (!supervisor->empty_project)
 		supervisor->empty_project = mkdtemp(arena_strdup("/tmp/agent-runc-mcp.XXXXXX"));
+	if (!supervisor->empty_project)
+		return strerror(errno);
 
-	pid_t pid = supervisor->empty_project ? fork() : -1;
+	pid_t pid = fork();
+	if (pid < 0)
+		return strerror(errno);
 	if (pid == 0) {
 		record(supervisor, "allowed", NULL, (opt_i32){ 0 });
 
@@ -81,7 +85,7 @@ static const char *start_jail(struct supervisor *supervisor, int client)
 		_exit(code != 0);
 	}
 
-	int pidfd = pid < 0 ? -1 : pidfd_open(pid, 0);
+	int pidfd = pidfd_open(pid, 0);
 	if (pidfd < 0)
 		return strerror(errno);
 	supervisor->runtimes[supervisor->count] = pid;

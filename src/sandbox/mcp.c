@@ -43,7 +43,8 @@ static int start_supervisor(const struct container *container, const char *name,
 {
 	const char *socket = arena_printf(MCP_STATE "/%s" MCP_SOCKET_SUFFIX, name);
 	const struct program supervisor = { .path = TOOL_INSTALLED_PATH,
-					    .args = strings_of(MCP_WARDEN_NAME, container->root, container->id, name),
+					    .args = strings_of(MCP_SUPERVISOR_NAME, container->root, container->id,
+							       name),
 					    .env = supervisor_environment(&container->config->sandbox.agent) };
 
 	if (labels_set_for_sockets(container->config, true) < 0)

@@ -5,7 +5,7 @@
 
 #include "vm/parts.h"
 
-/* Each returns an inheritable descriptor. This one's file has no name, so it cannot outlast the run. */
+/* Each returns an inheritable descriptor. A scratch disk's file has no name, so it cannot outlast the run. */
 int vm_disk_scratch(const struct vm_parts *parts, uint64_t size);
 
 /* The disk of the named sandbox in `directory`. It has `size` if it is new. */

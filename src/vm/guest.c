@@ -29,9 +29,9 @@ struct guest {
 	struct link link;
 	struct forwarders forwarders;
 	struct guest_job job;
-	int children; /* tells when one has ended */
+	int children; /* a signalfd that becomes readable when a child has ended */
 	opt_i32 code;
-	int last_signal; /* that we passed on, or would have */
+	int last_signal; /* the last signal that the supervisor sent for the command */
 };
 
 /* The port appears some time after its driver has loaded. */
@@ -84,7 +84,7 @@ static int start(struct guest *guest)
 	return guest_start_job(&guest->job, &guest->order, &message.start, &guest->link, program);
 }
 
-/* Returns whether any child is left. */
+/* Reaps the children that have ended, and returns whether any child is left. */
 static bool reap(struct guest *guest)
 {
 	struct signalfd_siginfo info;
@@ -100,7 +100,7 @@ static bool reap(struct guest *guest)
 	return pid == 0;
 }
 
-static void hear_init(struct guest *guest)
+static void handle_init_message(struct guest *guest)
 {
 	struct channel_message message;
 
@@ -110,22 +110,25 @@ static void hear_init(struct guest *guest)
 		close_fd(&guest->job.channel);
 }
 
-static void obey(struct guest *guest, const struct link_message *message)
+static void handle_message(struct guest *guest, const struct link_message *message)
 {
 	if (message->word == LINK_RESIZE)
 		ioctl(guest->job.terminal, TIOCSWINSZ, &message->size);
 	if (message->word != LINK_SIGNAL)
 		return;
 
-	int signal = guest->last_signal = (int)message->value;
+	int signal = (int)message->value;
+	guest->last_signal = signal;
 	if (!guest->code.set)
 		kill(guest->job.init, signal);
 	else if (signal == SIGTERM || signal == SIGINT || signal == SIGHUP)
 		guest->code.value = 128 + signal;
 }
 
-/* Output waits for its reader without end, unless a signal from outside has ended the run. */
-static int patience_ms(const struct guest *guest)
+/*
+ * The timeout for poll. Output waits for its reader without limit, unless a signal from outside has ended the command.
+ */
+static int timeout_ms(const struct guest *guest)
 {
 	bool signalled = guest->last_signal && guest->code.value == 128 + guest->last_signal;
 
@@ -152,25 +155,25 @@ static int relay(struct guest *guest)
 		events[INIT] = (struct pollfd){ guest->job.channel, POLLIN, 0 };
 		link_watch(&guest->link, &events[LINK]);
 
-		int ready = poll(events, FORWARDERS + forwarders.count, patience_ms(guest));
+		int ready = poll(events, FORWARDERS + forwarders.count, timeout_ms(guest));
 		if (ready <= 0)
 			return ready < 0 ? fail_errno("wait for the command") : 0;
 
 		if (events[CHILDREN].revents)
 			reap(guest);
 		if (events[INIT].revents)
-			hear_init(guest);
+			handle_init_message(guest);
 		for (size_t i = 0; i < forwarders.count; i++)
 			if (events[FORWARDERS + i].revents)
 				guest_forward(&forwarders.items[i]);
 		if (link_relay(&guest->link, &events[LINK], &message) < 0)
 			return -1;
-		obey(guest, &message);
+		handle_message(guest, &message);
 	}
 	return 0;
 }
 
-/* What the command sent last to a forwarded port, or wrote through a mapping, is still in this machine. */
+/* Waits for data that is still inside the guest: the last bytes for a forwarded port, and writes through a mapping. */
 static void flush(struct guest *guest)
 {
 	list_each (forwarder, guest->forwarders)
@@ -198,7 +201,7 @@ static int run(struct guest *guest)
 		return -1;
 	flush(guest);
 
-	/* The supervisor now ends QEMU. Were we to, the message might be lost. */
+	/* The supervisor ends QEMU on this message. If the guest stopped itself, the message might be lost. */
 	link_send(&guest->link, LINK_EXITED, (uint32_t)guest->code.value, NULL, 0);
 	while (link_receive(&guest->link, &ignored) == 0)
 		continue;

@@ -1,3 +1,4 @@
+/* Starts the command in the guest, under the same init as in any jail, with pipes or a terminal to the link. */
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sched.h>
@@ -25,7 +26,7 @@ struct far_ends {
 	int pipes[3], terminal;
 };
 
-/* There is one, and the terminal's two hooks need it. */
+/* The guest has a single link. read_shared_screen needs it, and has no argument to receive it by. */
 static const struct link *screen_link;
 
 /* In packet mode each read starts with a byte that tells whether a program has changed the mode. */
@@ -38,9 +39,12 @@ static ssize_t read_shared_screen(int master, void *data, size_t size)
 		return count;
 	if (packet[0] & TIOCPKT_IOCTL)
 		link_send(screen_link, LINK_WANTS_KEYS, console_follow_mode(master), NULL, 0);
-	memmove(packet, packet + 1, (size_t)--count);
-	errno = EAGAIN;
-	return count ? count : -1;
+	if (count == 1) {
+		errno = EAGAIN;
+		return -1;
+	}
+	memmove(packet, packet + 1, (size_t)count - 1);
+	return count - 1;
 }
 
 static ssize_t write_shared_keys(int master, const void *data, size_t size)
@@ -55,10 +59,11 @@ static ssize_t write_shared_keys(int master, const void *data, size_t size)
 static int open_terminal(struct guest_job *job, const struct link_start *start, struct link *link, int *peer)
 {
 	cleanup_fd int root = open("/", O_PATH | O_CLOEXEC);
-	int master = job->terminal = terminal_open(root, &(struct oci_process){ 0 }, peer);
+	int master = terminal_open(root, &(struct oci_process){ 0 }, peer);
 
 	if (master < 0)
 		return -1;
+	job->terminal = master;
 	if (tcsetattr(master, TCSANOW, &start->mode) < 0 || ioctl(master, TIOCSWINSZ, &start->size) < 0 ||
 	    fcntl(master, F_SETFL, O_NONBLOCK) < 0 || (start->shares_terminal && console_start_sharing(master) < 0))
 		return fail_errno("prepare the terminal");
@@ -115,7 +120,7 @@ static int set_limits(uint64_t pids)
 	return 0;
 }
 
-/* A user's PATH seldom leads to dockerd, or to what dpkg needs. */
+/* Adds the sbin directories to PATH, since the command is root and a user's PATH seldom has dockerd or dpkg's tools. */
 static void add_system_programs(struct strings *env)
 {
 	static const char *const wanted[] = { "/usr/local/sbin", "/usr/sbin", "/sbin" };
@@ -160,8 +165,11 @@ int guest_start_job(struct guest_job *job, const struct vm_order *order, const s
 	if ((start->terminal_streams && open_terminal(job, start, link, &far.terminal) < 0) ||
 	    open_pipes(start, link, far.pipes) < 0)
 		return -1;
-	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, channel) < 0 ||
-	    (job->init = (pid_t)syscall(SYS_clone, CLONE_NEWPID | SIGCHLD, NULL, NULL, NULL, NULL)) < 0)
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, channel) < 0)
+		return fail_errno("create a socket pair for the command");
+
+	job->init = (pid_t)syscall(SYS_clone, CLONE_NEWPID | SIGCHLD, NULL, NULL, NULL, NULL);
+	if (job->init < 0)
 		return fail_errno("start the command");
 
 	if (job->init == 0) {

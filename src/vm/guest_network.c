@@ -1,3 +1,4 @@
+/* Sets up the guest's network, and forwards ports between the guest's loopback and the jail's. */
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <net/if.h>
@@ -19,7 +20,7 @@ union endpoint {
 	struct sockaddr_in6 ipv6;
 };
 
-/* "localhost" is either. */
+/* A server that listens on "localhost" may be at either address. */
 static const char *const loopbacks[] = { "127.0.0.1", "::1" };
 
 static union endpoint endpoint_at(const char *address, uint16_t port)
@@ -76,7 +77,7 @@ int guest_start_network(const struct vm_order *order, struct forwarders *forward
 	list_each (port, order->host_ports) {
 		if (add_forwarder(forwarders, endpoint_at(loopbacks[0], *port), false, *port) < 0)
 			return -1;
-		/* Some kernels have IPv6 in a module. */
+		/* A failure is ignored, since some kernels have IPv6 in a module that is not loaded. */
 		(void)add_forwarder(forwarders, endpoint_at(loopbacks[1], *port), false, *port);
 	}
 	return 0;
@@ -87,7 +88,9 @@ static int connect_to(const char *address, uint16_t port)
 	const union endpoint at = endpoint_at(address, port);
 	cleanup_fd int server = socket(at.any.sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
 
-	return server < 0 || connect(server, &at.any, sizeof(at)) < 0 ? -1 : take_fd(&server);
+	if (server < 0 || connect(server, &at.any, sizeof(at)) < 0)
+		return -1;
+	return take_fd(&server);
 }
 
 static int dial(const struct forwarder *forwarder)
@@ -110,15 +113,20 @@ static void copy(int from, int to)
 	shutdown(to, count == 0 ? SHUT_WR : SHUT_RDWR);
 }
 
-/* A process for each direction. */
+/* Relays one connection, with a process for each direction. */
 static _Noreturn void serve(const struct forwarder *forwarder, int client)
 {
 	(void)descriptors_close_from(STDERR_FILENO + 1, &client, 1);
 
 	int server = dial(forwarder);
-	pid_t other = server < 0 ? -1 : fork();
-	if (other >= 0)
-		copy(other ? client : server, other ? server : client);
+	if (server < 0)
+		_exit(0);
+
+	pid_t child = fork();
+	if (child == 0)
+		copy(server, client);
+	else if (child > 0)
+		copy(client, server);
 	_exit(0);
 }
 

@@ -1,3 +1,4 @@
+/* Builds the guest's root: an overlay of the jail's root on the guest's disk, with the live paths bound on top. */
 #include <fcntl.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
@@ -22,13 +23,13 @@ struct guest_mount {
  * A write to a live path has reached the host when it returns. For that, kernels from 6.4 on need directio,
  * and older ones ignore it.
  */
-static const struct guest_mount foundations[] = {
+static const struct guest_mount base_mounts[] = {
 	{ "/system", "9p", VM_SYSTEM_TAG, NINE_P "cache=loose,noxattr" },
 	{ "/live", "9p", VM_LIVE_TAG, NINE_P "cache=mmap,directio,noxattr" },
 	{ "/disk", "ext4", "/dev/vda", "noinit_itable" },
 };
 
-static const struct guest_mount system_layers = {
+static const struct guest_mount root_overlay = {
 	"/new", "overlay", "overlay", "lowerdir=/system,upperdir=/disk/upper,workdir=/disk/work,redirect_dir=on"
 };
 
@@ -41,10 +42,10 @@ static const struct guest_mount kernel_mounts[] = {
 	{ "/dev/shm", "tmpfs", "tmpfs", NULL },
 };
 
-/* A kept disk does not keep these. */
-static const char *const fleeting[] = { "/disk/upper/run", "/disk/upper/tmp" };
+/* These are emptied at each boot, even on a named sandbox's disk. */
+static const char *const cleared_at_boot[] = { "/disk/upper/run", "/disk/upper/tmp" };
 
-/* Engines make overlays of their own in these, which cannot lie on ours. */
+/* Engines make overlays in these directories, which cannot be stacked on the root's. So they lie on the disk itself. */
 static const char *const stores[] = { "/var/lib/containerd", "/var/lib/containers", "/var/lib/docker" };
 
 int guest_load_modules(void)
@@ -55,7 +56,7 @@ int guest_load_modules(void)
 		return -1;
 	strings_sort_unique(&names);
 
-	/* ENODEV: a faster version of another, for a processor that this is not. */
+	/* ENODEV comes from a module that is optimised for another processor. A generic one does the same job. */
 	list_each (name, names) {
 		cleanup_fd int module = open(path_join(VM_INITRAMFS_MODULES, *name), O_RDONLY | O_CLOEXEC);
 
@@ -84,16 +85,16 @@ static int add_mounts(const struct guest_mount *mounts, size_t count)
 
 static int make_root(void)
 {
-	array_each (path, fleeting)
+	array_each (path, cleared_at_boot)
 		if (tree_remove(AT_FDCWD, *path) < 0)
 			return -1;
 	array_each (path, stores)
 		if (dir_create(path_join("/disk/stores", path_name(*path)), 0711) < 0)
 			return -1;
-	if (dir_create("/disk/upper", 0755) < 0 || dir_create("/disk/work", 0700) < 0 || add_mount(&system_layers) < 0)
+	if (dir_create("/disk/upper", 0755) < 0 || dir_create("/disk/work", 0700) < 0 || add_mount(&root_overlay) < 0)
 		return -1;
 
-	if (chdir(system_layers.path) < 0 || mount(".", "/", NULL, MS_MOVE, NULL) < 0 || chroot(".") < 0)
+	if (chdir(root_overlay.path) < 0 || mount(".", "/", NULL, MS_MOVE, NULL) < 0 || chroot(".") < 0)
 		return fail_errno("enter the new root");
 	return 0;
 }
@@ -112,7 +113,9 @@ static int bind_in(const struct root *root, int old_root, const char *source, co
 		return -1;
 
 	cleanup_fd int copy = mount_clone(from, false);
-	return copy < 0 || mount_attach(copy, target) < 0 ? fail_errno("bind %s", path) : 0;
+	if (copy < 0 || mount_attach(copy, target) < 0)
+		return fail_errno("bind %s", path);
+	return 0;
 }
 
 static int add_binds(const struct root *root, int old_root, const struct vm_order *order)
@@ -135,7 +138,7 @@ int guest_enter_system(struct vm_order *order)
 {
 	cleanup_fd int old_root = open("/", O_PATH | O_CLOEXEC);
 
-	if (add_mounts(foundations, array_count(foundations)) < 0 ||
+	if (add_mounts(base_mounts, array_count(base_mounts)) < 0 ||
 	    json_load(&vm_order_type, AT_FDCWD, "/system" VM_GUEST_ORDER_PATH, order) < 0 || make_root() < 0)
 		return -1;
 
@@ -145,7 +148,7 @@ int guest_enter_system(struct vm_order *order)
 	    devices_create(&root, &(struct oci_config){ 0 }) < 0 || add_binds(&root, old_root, order) < 0)
 		return -1;
 
-	/* Some programs take the home from passwd. */
+	/* The command is root, and some programs take its home from /etc/passwd rather than from $HOME. */
 	const char *home = strings_value(order->process.env, "HOME");
 	return home ? root_path_link(&root, "/root", home) : 0;
 }

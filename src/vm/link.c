@@ -50,16 +50,16 @@ static int read_exactly(int fd, void *data, size_t size)
 	return 0;
 }
 
-static int nonsense(void)
+static int protocol_error(void)
 {
 	errno = EPROTO;
-	return fail("the guest has sent a message that makes no sense");
+	return fail("protocol error: the guest has sent a malformed or unexpected message");
 }
 
 static int receive_for_stream(struct link *link, const struct header *header)
 {
 	if (header->value >= LINK_STREAMS || header->size > (header->word == LINK_PIECE ? LINK_PIECE_MAX : 0))
-		return nonsense();
+		return protocol_error();
 
 	struct link_stream *stream = &link->streams[header->value];
 	if (header->word == LINK_CLOSED) {
@@ -67,10 +67,12 @@ static int receive_for_stream(struct link *link, const struct header *header)
 		return 0;
 	}
 
-	/* A piece comes to a receiver at rest, and its receipt to a sender that waits. */
+	/*
+	 * A piece may only reach a receiver that has none in hand, and a receipt only a sender that is waiting for one.
+	 */
 	bool piece = header->word == LINK_PIECE;
 	if (stream->sends == piece || stream->under_way == piece)
-		return nonsense();
+		return protocol_error();
 	stream->under_way = piece;
 	stream->from = 0;
 	stream->to = header->size;
@@ -87,7 +89,7 @@ int link_receive(struct link *link, struct link_message *message)
 	if (header.word == LINK_PIECE || header.word == LINK_TAKEN || header.word == LINK_CLOSED)
 		return receive_for_stream(link, &header);
 	if (header.size > sizeof(message->start))
-		return nonsense();
+		return protocol_error();
 
 	message->word = header.word;
 	message->value = header.value;
@@ -121,9 +123,12 @@ static void move_piece(struct link *link, uint32_t id)
 	} else if (stream->sends) {
 		stream->under_way = true;
 		link_send(link, LINK_PIECE, id, stream->piece, (size_t)count);
-	} else if ((stream->from += (size_t)count) == stream->to) {
-		stream->under_way = false;
-		link_send(link, LINK_TAKEN, id, NULL, 0);
+	} else {
+		stream->from += (size_t)count;
+		if (stream->from == stream->to) {
+			stream->under_way = false;
+			link_send(link, LINK_TAKEN, id, NULL, 0);
+		}
 	}
 }
 

@@ -15,7 +15,7 @@
 #include <time.h>
 
 enum link_word {
-	LINK_NOTHING, /* for the caller to do */
+	LINK_NOTHING, /* no message, or one that needs nothing of the caller */
 
 	/* About the stream `value`. */
 	LINK_PIECE,
@@ -74,7 +74,7 @@ struct link_stream {
 	ssize_t (*read)(int fd, void *data, size_t size);
 	ssize_t (*write)(int fd, const void *data, size_t size);
 
-	int error; /* that closed it at this end */
+	int error; /* the errno that closed the stream at this end, or 0 */
 	bool under_way;
 	size_t from, to;
 	char piece[LINK_PIECE_MAX];
@@ -90,7 +90,7 @@ void link_open(struct link *link, int fd);
 /* The link now owns `fd`, and reads it if the stream `sends`, or else writes it. */
 struct link_stream *link_attach(struct link *link, enum link_stream_id id, int fd, bool sends);
 
-/* A far end that is gone shows at the next link_receive. */
+/* Sends a message. If the far end is gone, the next link_receive reports that. */
 void link_send(const struct link *link, enum link_word word, uint32_t value, const void *data, size_t size);
 
 /* Waits for one message, and deals with it if it is about a stream. */
@@ -100,5 +100,5 @@ int link_receive(struct link *link, struct link_message *message);
 void link_watch(const struct link *link, struct pollfd events[LINK_POLL_COUNT]);
 int link_relay(struct link *link, const struct pollfd events[LINK_POLL_COUNT], struct link_message *message);
 
-/* Whether all that this end had to send has been written out. */
+/* Whether every stream that this end sends has ended, with all its data written out at the far end. */
 bool link_is_drained(const struct link *link);

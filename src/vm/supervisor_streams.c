@@ -58,13 +58,13 @@ int supervisor_streams_open(struct supervisor_streams *streams)
 	return 0;
 }
 
-/* The stream is the caller's too, so it must stay blocking. This much fits whenever poll says so. */
+/* The caller shares the stream, so it must stay blocking. PIPE_BUF bytes always fit once poll reports it writable. */
 static ssize_t write_without_blocking(int fd, const void *data, size_t size)
 {
 	return write(fd, data, size < PIPE_BUF ? size : PIPE_BUF);
 }
 
-/* In line mode Ctrl-D is an empty read, and here it becomes a key again. After a hang-up there is no mode. */
+/* In line mode Ctrl-D is an empty read, which this turns back into the key. After a hang-up tcgetattr fails instead. */
 static ssize_t read_keys(int terminal, void *data, size_t size)
 {
 	ssize_t count = read(terminal, data, size);

@@ -12,10 +12,12 @@ struct supervisor_streams {
 /* Finds what the standard streams are. Until they are attached, Ctrl-C still reaches the supervisor. */
 int supervisor_streams_open(struct supervisor_streams *streams);
 
-/* Attaches them, and tells the guest to start the command. */
+/* Attaches the streams to the link, and tells the guest to start the command. */
 void supervisor_streams_start(struct supervisor_streams *streams, struct link *link);
 
-/* Raw, it leaves all to the guest's terminal. Otherwise it edits lines and sends signals itself. */
+/*
+ * In raw mode the jail's terminal passes every key to the guest's. Otherwise it edits lines and sends signals itself.
+ */
 void supervisor_streams_set_raw(struct supervisor_streams *streams, bool raw);
 
 void supervisor_streams_resize(const struct supervisor_streams *streams, const struct link *link);

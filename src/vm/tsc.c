@@ -20,7 +20,7 @@ static uint64_t ticks(void)
 #endif
 }
 
-/* Both clocks at once: of a few tries, the one that was interrupted least. */
+/* Reads the counter and the clock together. Of a few tries, it keeps the one that took the least time. */
 static struct moment now(void)
 {
 	struct moment best = { 0 };

@@ -6,5 +6,5 @@
 
 #include <stdint.h>
 
-/* Measures it, in two milliseconds. */
+/* Measures the rate of the time stamp counter, which takes two milliseconds. */
 uint64_t tsc_kilohertz(void);

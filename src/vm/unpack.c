@@ -45,7 +45,7 @@ int unpack_module(const struct vm_parts *parts, struct bytes *module)
 	return packer ? unpack(parts, packer, module) : 0;
 }
 
-/* The ELF note that tells QEMU where to enter. */
+/* Whether the kernel has the PVH note, which tells QEMU where to enter an ELF image. */
 static bool has_pvh_entry(struct bytes kernel)
 {
 	static const char type_and_name[] = "\22\0\0\0Xen";
@@ -64,7 +64,7 @@ static uint32_t number_at(struct bytes image, size_t offset)
 
 int unpack_kernel(const struct vm_parts *parts, struct bytes *image)
 {
-	/* The kernel's Documentation/arch/x86/boot.rst */
+	/* These offsets are from the kernel's Documentation/arch/x86/boot.rst. */
 	enum {
 		SECTOR = 512,
 		SETUP_SECTORS_AT = 0x1f1,
@@ -82,7 +82,7 @@ int unpack_kernel(const struct vm_parts *parts, struct bytes *image)
 	if (size < sizeof(uint32_t) || start + size > image->size)
 		return fail("this kernel is cut short");
 
-	/* The unpacked size comes last, where only gzip expects it. */
+	/* The kernel's build appends the unpacked size, which is part of the format only for gzip. */
 	struct bytes payload = { image->data + start, size };
 	const struct packer *packer = packer_of(payload);
 	if (packer && !streq(packer->program, "gzip"))

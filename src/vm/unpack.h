@@ -4,7 +4,7 @@
 #include "util/file.h"
 #include "vm/parts.h"
 
-/* Each replaces the bytes that it is given. */
+/* Replaces a compressed module with its content. Any other stays as it is. */
 int unpack_module(const struct vm_parts *parts, struct bytes *module);
 
 /* Takes the ELF file out of a bzImage. An image that QEMU could not start that way stays as it is. */

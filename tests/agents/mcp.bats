@@ -18,7 +18,7 @@ list_servers() { put_profile agent "{\"mcp\": [$1]}"; }
 # call SERVER SCRIPT [FLAG...]
 call() { jail "${@:3}" mcp call "$2" /run/mcp/bridge "$1"; }
 
-wardens_have_ended() { ! pgrep -f '^agent-runc-mcp-warden'; }
+supervisors_have_ended() { ! pgrep -f '^agent-runc-mcp-supervisor'; }
 
 @test "a real client calls a stdio server, whose jail has its own policy" {
 	VARIABLES=("MY_KEY=$KEY")
@@ -33,7 +33,7 @@ wardens_have_ended() { ! pgrep -f '^agent-runc-mcp-warden'; }
 		until [ -s /tmp/pong ]; do sleep .05; done; $(key_search)"
 	run -0 audit_lines 'select(.action == "mcp") | .event + " " + .host'
 	assert_line "allowed shell"
-	eventually wardens_have_ended
+	eventually supervisors_have_ended
 }
 
 @test "a server gets the project only if it is listed so, and no more of it than the agent" {
@@ -143,7 +143,7 @@ wardens_have_ended() { ! pgrep -f '^agent-runc-mcp-warden'; }
 	eventually grep -rq mcp-failed "$STORE/audit"
 
 	jail sh -c '/run/mcp/bridge stubborn >out & until grep -q up out; do sleep .05; done' </dev/null
-	eventually wardens_have_ended
+	eventually supervisors_have_ended
 	eventually refute pgrep -fx "sleep 4321"
 	eventually prints "" find /run/user/1500/agent-runc /tmp -maxdepth 1 -name 'jail-*' -o -name 'agent-runc-mcp.*'
 }

@@ -132,6 +132,13 @@ refuses() {
 	assert_contains 'a guest with at most 1 CPU, 512M of memory'
 }
 
+@test "a dry run lists every mount that QEMU's jail has" {
+	local planned
+	planned=$(jail --dry-run --format json true | jq -r '.config.mounts[].destination | select(startswith("/.vm/"))' |
+		sort | xargs)
+	prints "$planned" jail sh -c 'echo /.vm/*'
+}
+
 @test "under an engine it is refused" {
 	make_bundle true
 	run agent-runc --isolation vm run "$ID"

@@ -77,11 +77,11 @@ TEST(a_message_out_of_turn_or_of_the_wrong_size_is_refused)
 	struct link_message message;
 
 	array_each (header, bad)
-		assert_fails(link_receive(having_received(*header, sizeof(*header)), &message), "no sense");
+		assert_fails(link_receive(having_received(*header, sizeof(*header)), &message), "protocol error");
 
 	struct link *link = having_received(two_pieces, sizeof(two_pieces));
 	assert_int_equal(link_receive(link, &message), 0);
-	assert_fails(link_receive(link, &message), "no sense");
+	assert_fails(link_receive(link, &message), "protocol error");
 	assert_fails(link_receive(having_received(two_pieces, 14), &message), "has closed");
 }
 

@@ -46,7 +46,7 @@ int main(int argc, char **argv)
 		return dispatch_exit_code(vm_supervisor_main(argv), JAIL_EXIT_FAILURE);
 	if (streq(argv[0], VM_GUEST_INIT))
 		return dispatch_exit_code(vm_guest_main(argc, argv), EXIT_FAILURE);
-	if (streq(argv[0], MCP_WARDEN_NAME))
+	if (streq(argv[0], MCP_SUPERVISOR_NAME))
 		return dispatch_exit_code(run_mcp_supervisor(argc, argv), EXIT_FAILURE);
 	if (argc == 3 && streq(argv[1], DOCTOR_ATTEMPT_FLAG))
 		return dispatch_exit_code(doctor_attempt(argv[2]), EXIT_FAILURE);

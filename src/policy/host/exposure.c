@@ -5,7 +5,6 @@
 #include "linux/passwd.h"
 #include "policy/host/kept.h"
 #include "policy/host/mounts.h"
-#include "policy/load/profiles.h"
 #include "util/arena.h"
 #include "util/fail.h"
 #include "util/look.h"
@@ -164,10 +163,14 @@ static int gather_profiles(struct sensitive *sensitive, const char *setup)
 static int gather(struct sensitive *sensitive)
 {
 	const char *home = host_home(), *setup = profiles_user_path();
+	const char *state = host_base_directory("XDG_STATE_HOME", path_parent(KEPT_PATH_IN_HOME));
 	const struct sensitive_place ours[] = {
-		OUR_SETUP(PROFILES_SYSTEM_PATH),    OUR_SETUP(PKGDATADIR),
-		OUR_SETUP(PKGLIBEXECDIR),           OUR_SETUP(setup),
-		OUR_DATA(kept_path(KEPT_USER, "")), OUR_DATA(sensitive->state_root),
+		OUR_SETUP(PROFILES_SYSTEM_PATH),
+		OUR_SETUP(PKGDATADIR),
+		OUR_SETUP(PKGLIBEXECDIR),
+		OUR_SETUP(setup),
+		OUR_DATA(state ? path_join(state, PACKAGE_NAME) : NULL),
+		OUR_DATA(sensitive->state_root),
 	};
 
 	/* The caller's dotfiles may be links to somewhere else. */

@@ -70,7 +70,9 @@ static int write_record_to(enum kept_store store, const char *kind, const char *
 {
 	cleanup_fd int dir = kept_open(store, kind);
 
-	return dir < 0 ? -1 : file_replace(dir, record_file_name(project), record.data, record.size, 0600);
+	if (dir < 0)
+		return -1;
+	return file_replace(dir, record_file_name(project), record.data, record.size, 0600);
 }
 
 /* Podman does not pass on XDG_STATE_HOME, so the record also goes to the default state directory. */

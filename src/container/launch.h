@@ -5,7 +5,7 @@
 #pragma once
 
 #include "container/container.h"
-#include "linux/capabilities.h"
+#include "linux/credentials.h"
 #include "linux/namespaces.h"
 #include "seccomp/seccomp.h"
 

@@ -13,7 +13,6 @@
 #include "linux/mount/rootfs.h"
 #include "linux/net_devices.h"
 #include "linux/scheduling.h"
-#include "linux/sysctl.h"
 #include "linux/terminal.h"
 #include "util/cleanup.h"
 #include "util/fail.h"

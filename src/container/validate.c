@@ -6,7 +6,6 @@
 #include "linux/mount/options.h"
 #include "linux/rlimits.h"
 #include "linux/scheduling.h"
-#include "linux/sysctl.h"
 #include "util/fail.h"
 #include "util/text.h"
 

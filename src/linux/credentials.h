@@ -4,7 +4,21 @@
  */
 #pragma once
 
-#include "linux/capabilities.h"
+#include "libocispec/process.h"
+
+/* Each set is a bit mask. */
+struct capabilities {
+	uint64_t bounding, effective, inheritable, permitted, ambient;
+};
+
+/* A name that the kernel does not know gets a warning, as the spec asks. NULL gives five empty sets. */
+struct capabilities capabilities_parse(const struct oci_capabilities *names);
+
+/* Removes from every set the capabilities that `ceiling` does not name. */
+void capabilities_limit(struct capabilities *sets, struct strings ceiling);
+
+/* Lists the names that the kernel knows, such as "CAP_CHOWN", for the features command. */
+struct strings capability_names(void);
 
 /*
  * Makes this process non-dumpable, which keeps the container's processes out of its memory and descriptors

@@ -1,6 +1,7 @@
 #include "linux/namespaces.h"
 
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <linux/nsfs.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
@@ -8,6 +9,7 @@
 #include "linux/procfs.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
+#include "util/path.h"
 #include "util/text.h"
 
 #define FINISHED_BY_CHILD (CLONE_NEWCGROUP | CLONE_NEWTIME)
@@ -196,5 +198,70 @@ int namespaces_set_hostname(const struct oci_config *config)
 		return fail_errno("set the hostname");
 	if (!text_empty(config->domainname) && setdomainname(config->domainname, strlen(config->domainname)) < 0)
 		return fail_errno("set the domainname");
+	return 0;
+}
+
+static const struct {
+	const char *pattern;
+	int namespace;
+	const char *namespace_name;
+} namespaced_sysctls[] = {
+	{ "/net/*", CLONE_NEWNET, "network" },
+	{ "/fs/mqueue/*", CLONE_NEWIPC, "ipc" },
+	{ "/kernel/msgm[an][xbi]", CLONE_NEWIPC, "ipc" },
+	{ "/kernel/sem", CLONE_NEWIPC, "ipc" },
+	{ "/kernel/shm*", CLONE_NEWIPC, "ipc" },
+	{ "/kernel/domainname", CLONE_NEWUTS, "uts" },
+	{ "/kernel/hostname", CLONE_NEWUTS, "uts" },
+	{ "/user/*", CLONE_NEWUSER, "user" },
+};
+
+/* As in sysctl.d(5): if the first separator is a dot, dots and slashes change places. */
+static const char *sysctl_path(const char *key)
+{
+	char *path = arena_strdup(key);
+
+	if (key[strcspn(key, "./")] == '.')
+		for (char *at = path; (at = strpbrk(at, "./")); at++)
+			*at = *at == '.' ? '/' : '.';
+	return path_clean(path);
+}
+
+static int check_sysctl(const char *key, const struct namespaces *namespaces)
+{
+	array_each (group, namespaced_sysctls) {
+		if (fnmatch(group->pattern, sysctl_path(key), 0) != 0)
+			continue;
+		if (!namespaces_own(namespaces, group->namespace))
+			return fail("linux.sysctl: %s would change the host, as the container has no %s namespace", key,
+				    group->namespace_name);
+		return 0;
+	}
+	return fail("linux.sysctl: %s would change the host, as no namespace isolates it", key);
+}
+
+int sysctl_check(struct json_map values, const struct namespaces *namespaces)
+{
+	list_each (pair, values)
+		if (check_sysctl(pair->key, namespaces) < 0)
+			return -1;
+	return 0;
+}
+
+static int write_sysctl(const char *path, const char *value)
+{
+	/* Only the host's root may write these two files, but the namespace's root may make the system calls. */
+	if (streq(path, "/kernel/domainname"))
+		return setdomainname(value, strlen(value));
+	if (streq(path, "/kernel/hostname"))
+		return sethostname(value, strlen(value));
+	return procfs_write(path_join("sys", path), value);
+}
+
+int sysctl_apply(struct json_map values)
+{
+	list_each (pair, values)
+		if (write_sysctl(sysctl_path(pair->key), pair->value) < 0)
+			return fail_errno("set the sysctl %s to \"%s\"", pair->key, pair->value);
 	return 0;
 }

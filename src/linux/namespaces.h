@@ -1,5 +1,5 @@
 /*
- * linux.namespaces: creating and joining a container's namespaces, and setting the host name in them.
+ * linux.namespaces: creating and joining a container's namespaces, and setting the host name and sysctls in them.
  *
  * A namespace to join is opened and checked before any process is started, and is joined by its descriptor, so a path
  * that changes meanwhile cannot lead to another namespace. A path to one of the runtime's own namespaces does not make
@@ -50,6 +50,12 @@ int namespaces_finish(const struct namespaces *namespaces, const struct oci_conf
 int namespaces_explain_failure(const struct namespaces *namespaces);
 
 int namespaces_set_hostname(const struct oci_config *config);
+
+/* Refuses a key of linux.sysctl unless it belongs to one of the container's own namespaces. */
+int sysctl_check(struct json_map values, const struct namespaces *namespaces);
+
+/* Sets the values. Call it inside the container's namespaces. */
+int sysctl_apply(struct json_map values);
 
 /* Lists the spec's names for the types of namespace, for the features command. */
 struct strings namespace_names(void);

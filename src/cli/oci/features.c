@@ -2,7 +2,7 @@
 
 #include "cli/help.h"
 #include "container/hooks.h"
-#include "linux/capabilities.h"
+#include "linux/credentials.h"
 #include "linux/mount/options.h"
 #include "linux/namespaces.h"
 #include "linux/scheduling.h"

@@ -73,7 +73,8 @@ int jail_image_command(const struct jail *jail, const char *image, struct string
 	if (check_request(jail) < 0)
 		return -1;
 	if (!podman && !program_is_installed("docker"))
-		return fail("--image needs Podman or Docker, and neither is on PATH; install one");
+		return fail(
+			"--image needs Podman or Docker, and neither is installed in a system directory; install one");
 	int begun = podman ? begin_podman(jail, command) : begin_docker(jail, command);
 	if (begun < 0)
 		return -1;

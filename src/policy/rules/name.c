@@ -27,14 +27,17 @@ static const char *automatic_name(const struct plan *plan)
 }
 
 /* A sandbox that began in review mode stays in it, since the user believes that the project is not being written. */
-static bool was_reviewed(const char *directory)
+static int stay_in_review(struct plan *plan, const char *directory)
 {
 	struct sandbox sandbox;
 
-	if (sandbox_open(&sandbox, directory) < 0)
-		return false;
+	int found = sandbox_open_optional(&sandbox, directory);
+	if (found <= 0)
+		return found;
 	sandbox_close(&sandbox);
-	return sandbox.record.kept.trees.count;
+	if (sandbox.record.kept.trees.count)
+		plan->reviewed = true;
+	return 0;
 }
 
 /* Review mode without a project is refused if a user's directory is writable. A pod's pause container has none. */
@@ -68,7 +71,7 @@ int rule_name(struct plan *plan)
 	kept->automatic = !name;
 	kept->directory = path_join(store, name ? name : automatic_name(plan));
 	kept->project = policy->project_directory;
-	if (name && kept->project && policy->project_mode.number == PROJECT_WRITE && was_reviewed(kept->directory))
-		plan->reviewed = true;
+	if (name && kept->project && policy->project_mode.number == PROJECT_WRITE)
+		return stay_in_review(plan, kept->directory);
 	return 0;
 }

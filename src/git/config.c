@@ -1,13 +1,14 @@
 #include "git/config.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 
 #include "util/arena.h"
 #include "util/text.h"
 
 /* Every key repeats its header, so limits on the number and total size of keys keep a hostile file's cost linear. */
 enum {
-	SETTINGS_MAX = 1 << 18
+	SETTINGS_MAX = 1 << 17
 };
 
 struct parser {
@@ -248,6 +249,29 @@ int git_setting_compare(const void *a, const void *b)
 	const struct git_setting *first = a, *second = b;
 
 	return git_setting_compare_keys(a, b) ?: compare_texts(first->value, second->value);
+}
+
+int git_setting_compare_starts(const void *a, const void *b)
+{
+	const struct git_setting *first = a, *second = b;
+
+	return (first->start > second->start) - (first->start < second->start);
+}
+
+struct git_settings git_settings_sorted(struct git_settings settings, git_order *order)
+{
+	settings.items = arena_copy(settings.items, settings.count * sizeof(*settings.items));
+	settings.capacity = 0;
+	qsort(settings.items, settings.count, sizeof(*settings.items), order);
+	return settings;
+}
+
+const struct git_setting *git_settings_find(struct git_settings sorted, const struct git_setting *wanted,
+					    git_order *order)
+{
+	if (!sorted.count)
+		return NULL;
+	return bsearch(wanted, sorted.items, sorted.count, sizeof(*wanted), order);
 }
 
 static const char *quote(const char *text)

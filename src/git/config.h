@@ -22,7 +22,7 @@ struct git_setting {
 };
 struct git_settings LIST(struct git_setting);
 
-/* Fails for all that git refuses, and for a NUL, a setting outside any section, or over 262,144 settings. */
+/* Fails for all that git refuses, and for a NUL, a setting outside any section, or over 131,072 settings. */
 int git_config_parse(struct bytes text, struct git_settings *settings);
 
 /* The last value of a key, or NULL. */
@@ -38,10 +38,16 @@ bool git_setting_is(const struct git_setting *setting, const char *pattern);
 /* Whether the key is include.path or includeIf.CONDITION.path. */
 bool git_setting_is_include(const struct git_setting *setting);
 
-/* Orders for qsort and bsearch: by section and subsection, by the whole key, and by the key and the value. */
-int git_setting_compare_sections(const void *a, const void *b);
-int git_setting_compare_keys(const void *a, const void *b);
-int git_setting_compare(const void *a, const void *b);
+/* Orders of settings: by section and subsection, by the whole key, by key and value, and by position in the text. */
+typedef int git_order(const void *a, const void *b);
+git_order git_setting_compare_sections, git_setting_compare_keys, git_setting_compare, git_setting_compare_starts;
+
+/* Returns a sorted copy. */
+struct git_settings git_settings_sorted(struct git_settings settings, git_order *order);
+
+/* Returns a setting that equals `wanted` in the order by which the list is sorted, or NULL. */
+const struct git_setting *git_settings_find(struct git_settings sorted, const struct git_setting *wanted,
+					    git_order *order);
 
 /* The line for one setting, without a header. */
 const char *git_setting_spell(const struct git_setting *setting);

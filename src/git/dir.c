@@ -51,7 +51,9 @@ static const char *read_path(const char *file, const char *prefix)
 {
 	const char *path = git_dir_read_line(file, prefix);
 
-	return text_empty(path) ? NULL : path_clean(git_path_from(path_parent(file), path));
+	if (text_empty(path))
+		return NULL;
+	return path_clean(git_path_from(path_parent(file), path));
 }
 
 const char *git_dir_pointed_at(const char *pointer)

@@ -19,48 +19,37 @@ struct writer {
 	struct buffer result;
 };
 
-static int by_start(const void *a, const void *b)
-{
-	const struct git_setting *first = a, *second = b;
-
-	return (first->start > second->start) - (first->start < second->start);
-}
-
 static int by_section_and_start(const void *a, const void *b)
 {
-	return git_setting_compare_sections(a, b) ?: by_start(a, b);
+	return git_setting_compare_sections(a, b) ?: git_setting_compare_starts(a, b);
 }
 
 /* Returns the last setting of each section, sorted by section. */
 static struct git_settings section_ends(struct git_settings settings)
 {
-	struct git_setting *sorted = arena_copy(settings.items, settings.count * sizeof(*sorted));
-	struct git_settings ends = { sorted, 0, 0 };
+	const struct git_settings sorted = git_settings_sorted(settings, by_section_and_start);
+	struct git_settings ends = { 0 };
 
-	qsort(sorted, settings.count, sizeof(*sorted), by_section_and_start);
-	for (size_t i = 0; i < settings.count; i++)
-		if (i + 1 == settings.count || git_setting_compare_sections(&sorted[i], &sorted[i + 1]))
-			sorted[ends.count++] = sorted[i];
+	list_each (setting, sorted)
+		if (setting + 1 == sorted.items + sorted.count || git_setting_compare_sections(setting, setting + 1))
+			list_push(&ends, *setting);
 	return ends;
 }
 
 static struct place *place_of(const struct git_edit *edit, struct place *places, const struct git_setting *setting)
 {
-	return bsearch(setting, places, edit->settings.count, sizeof(*places), by_start);
+	return bsearch(setting, places, edit->settings.count, sizeof(*places), git_setting_compare_starts);
 }
 
 /* Returns the additions whose section is not in the text yet. */
 static struct git_settings place_additions(const struct git_edit *edit, struct place *places)
 {
 	const struct git_settings ends = section_ends(edit->settings);
-	const size_t count = edit->additions.count;
-	struct git_setting *additions = arena_copy(edit->additions.items, count * sizeof(*additions));
+	const struct git_settings additions = git_settings_sorted(edit->additions, git_setting_compare_starts);
 	struct git_settings left = { 0 };
 
-	qsort(additions, count, sizeof(*additions), by_start);
-	for (const struct git_setting *added = additions; added < additions + count; added++) {
-		const struct git_setting *end =
-			bsearch(added, ends.items, ends.count, sizeof(*end), git_setting_compare_sections);
+	list_each (added, additions) {
+		const struct git_setting *end = git_settings_find(ends, added, git_setting_compare_sections);
 
 		if (end) {
 			struct place *place = place_of(edit, places, end);

@@ -16,7 +16,9 @@ enum {
 /* One pass both finds logins and hides them, so that the two can never disagree. */
 struct search {
 	struct strings hidden; /* sorted */
-	struct strings found;
+	bool hides_all;
+	struct strings *found; /* or NULL, if the caller only asks `found_any` */
+	bool found_any;
 };
 
 /* A setting or a query parameter is a login if its name contains one of these. */
@@ -46,8 +48,10 @@ static bool contains_one_of(const char *text, const char *const *words, size_t c
 /* Records a login, and returns whether it is to be hidden. */
 static bool note(struct search *search, const char *login)
 {
-	list_push(&search->found, login);
-	return strings_sorted_contain(search->hidden, login);
+	search->found_any = true;
+	if (search->found)
+		list_push(search->found, arena_strdup(login));
+	return search->hides_all || strings_sorted_contain(search->hidden, login);
 }
 
 /* Returns the "@" that ends the user and password at the start of `address`, or NULL. */
@@ -73,11 +77,28 @@ static void hide_user(struct search *search, char *address, bool is_ssh)
 		return;
 
 	char *start = is_ssh ? memchr(address, ':', (size_t)(at - address)) : address;
-	if (!start || !note(search, arena_copy(start, (size_t)(at - start))))
+	if (!start)
 		return;
 
+	*at = '\0';
+	const bool is_hidden = note(search, start);
+	*at = '@';
+
 	const char *rest = is_ssh ? at : at + 1;
-	memmove(start, rest, strlen(rest) + 1);
+	if (is_hidden)
+		memmove(start, rest, strlen(rest) + 1);
+}
+
+static bool is_secret_parameter(char *parameter)
+{
+	char *equals = strchr(parameter, '=');
+	if (!equals)
+		return false;
+
+	*equals = '\0';
+	const bool is_secret = contains_any(parameter, secret_words) || contains_any(parameter, parameter_words);
+	*equals = '=';
+	return is_secret;
 }
 
 static void hide_parameters(struct search *search, char *address)
@@ -87,55 +108,54 @@ static void hide_parameters(struct search *search, char *address)
 
 	if (!end)
 		return;
-	for (char *rest = arena_strdup(end + 1); rest;) {
-		const char *parameter = strsep(&rest, "&");
-		const size_t length = strcspn(parameter, "=");
-		const char *name = arena_copy(parameter, length);
-		const bool is_login =
-			parameter[length] && (contains_any(name, secret_words) || contains_any(name, parameter_words));
+	for (char *rest = end + 1; rest;) {
+		char *parameter = strsep(&rest, "&");
+		const size_t length = strlen(parameter);
 
-		if (is_login && note(search, parameter))
+		if (is_secret_parameter(parameter) && note(search, parameter))
 			continue;
 		*end++ = separator;
-		end = stpcpy(end, parameter);
+		memmove(end, parameter, length);
+		end += length;
 		separator = '&';
 	}
 	*end = '\0';
 }
 
+/* Whether the scheme that ends at `end` is ssh, git+ssh, ssh+git or the like. */
 static bool is_ssh_scheme(const char *text, const char *end)
 {
-	const char *start = end;
-
-	while (start > text && (isalnum((unsigned char)start[-1]) || start[-1] == '+'))
-		start--;
-	return strcasestr(arena_copy(start, (size_t)(end - start)), "ssh");
+	for (const char *start = end; start > text && (isalnum((unsigned char)start[-1]) || start[-1] == '+'); start--)
+		if (strncasecmp(start - 1, "ssh", strlen("ssh")) == 0)
+			return true;
+	return false;
 }
 
-/* Handles every URL in `text`. A URL ends at a blank, or where the next one begins. */
+/* A URL ends at a blank, or where the next one begins. Each is edited in place, since a text may hold millions. */
 static const char *hide_in_urls(struct search *search, const char *text)
 {
 	const char *marker = text ? strstr(text, "://") : NULL;
-	struct buffer shown = { 0 };
 
 	if (!marker || !strpbrk(marker, "@?"))
 		return text;
+
+	char *shown = arena_alloc(strlen(text) + 1), *address = shown;
 	while (marker) {
 		const char *start = marker + strlen("://"), *next = strstr(start, "://"), *end = start;
 
 		while (*end && end != next && !strchr(BLANKS, *end))
 			end++;
 
-		char *address = arena_copy(start, (size_t)(end - start));
+		address = mempcpy(address, text, (size_t)(start - text));
+		*(char *)mempcpy(address, start, (size_t)(end - start)) = '\0';
 		hide_user(search, address, is_ssh_scheme(text, marker));
 		hide_parameters(search, address);
-		buffer_put(&shown, text, (size_t)(start - text));
-		buffer_put(&shown, address, strlen(address));
+		address += strlen(address);
 		text = end;
 		marker = next;
 	}
-	buffer_put(&shown, text, strlen(text));
-	return shown.bytes.data;
+	memcpy(address, text, strlen(text) + 1);
+	return shown;
 }
 
 /* A proxy needs no scheme, and neither does user:password@host:path. */
@@ -174,24 +194,24 @@ static bool is_login(const struct git_setting *setting)
 	return !streq(setting->section, "alias") && is_secret_name(setting->name);
 }
 
+static const char *hide_in_value(struct search *search, const struct git_setting *setting)
+{
+	return hide_in_bare_address(search, setting->name, hide_in_urls(search, setting->value));
+}
+
+/* Returns false if the whole setting is to be hidden. */
 static bool hide_in_setting(struct search *search, struct git_setting *setting)
 {
-	const char *value = setting->value;
+	struct git_setting bare = *setting;
 
 	setting->subsection = hide_in_urls(search, setting->subsection);
-	if (!value)
+	if (!setting->value)
 		return true;
+	setting->value = hide_in_value(search, setting);
 
-	/* The phrases are looked for outside the logins of URLs, which are cut out by themselves. */
-	struct search own = { 0 };
-	struct git_setting bare = *setting;
-	hide_in_bare_address(&own, setting->name, hide_in_urls(&own, value));
-	own.hidden = strings_union(own.found, own.hidden);
-	if (own.hidden.count)
-		bare.value = hide_in_bare_address(&own, setting->name, hide_in_urls(&own, value));
-
-	setting->value = hide_in_bare_address(search, setting->name, hide_in_urls(search, value));
-	return !is_login(&bare) || !note(search, arena_printf("%s=%s", setting->name, bare.value));
+	/* The logins in URLs can be cut out, so only the rest of the value can make the whole setting a login. */
+	bare.value = hide_in_value(&(struct search){ .hides_all = true }, &bare);
+	return !is_login(&bare) || !note(search, arena_printf("%s=%s", bare.name, bare.value));
 }
 
 /* A comment is a login if it has a secret's name, or a helper's, before an "=" or a ":". */
@@ -213,7 +233,8 @@ static void search_comment(struct search *search, const char *comment)
 
 struct strings git_logins_of(const char *text, struct git_settings settings)
 {
-	struct search search = { 0 };
+	struct strings found = { 0 };
+	struct search search = { .found = &found };
 
 	list_each (setting, settings) {
 		struct git_setting copy = *setting;
@@ -230,8 +251,8 @@ struct strings git_logins_of(const char *text, struct git_settings settings)
 			search_comment(&search, arena_copy(comment, (size_t)(end - comment)));
 		comment = strpbrk(end, "#;");
 	}
-	strings_sort_unique(&search.found);
-	return search.found;
+	strings_sort_unique(&found);
+	return found;
 }
 
 bool git_setting_hide_logins(struct git_setting *setting, struct strings logins)
@@ -245,7 +266,7 @@ bool git_setting_has_login(const struct git_setting *setting)
 	struct search search = { 0 };
 
 	hide_in_setting(&search, &copy);
-	return search.found.count > 0;
+	return search.found_any;
 }
 
 static bool have_any_in_common(struct strings some, struct strings sorted)

@@ -1,13 +1,11 @@
 #include "git/merge.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <strings.h>
 
 #include "git/edit.h"
 #include "git/harmless.h"
 #include "git/logins.h"
-#include "util/arena.h"
 #include "util/text.h"
 
 /* One text of the configuration. */
@@ -17,43 +15,26 @@ struct version {
 	struct git_settings shown;    /* without the real file's logins, and sorted by key and then by position */
 };
 
-static int by_start(const void *a, const void *b)
-{
-	const struct git_setting *first = a, *second = b;
-
-	return (first->start > second->start) - (first->start < second->start);
-}
-
 static int by_key_and_start(const void *a, const void *b)
 {
-	return git_setting_compare_keys(a, b) ?: by_start(a, b);
-}
-
-static struct git_settings sorted(struct git_settings settings, int (*order)(const void *, const void *))
-{
-	settings.items = arena_copy(settings.items, settings.count * sizeof(*settings.items));
-	settings.capacity = 0;
-	qsort(settings.items, settings.count, sizeof(*settings.items), order);
-	return settings;
-}
-
-static const struct git_setting *find(struct git_settings settings, const struct git_setting *wanted,
-				      int (*order)(const void *, const void *))
-{
-	return bsearch(wanted, settings.items, settings.count, sizeof(*wanted), order);
+	return git_setting_compare_keys(a, b) ?: git_setting_compare_starts(a, b);
 }
 
 static void hide_logins(struct version *version, struct strings logins)
 {
 	struct git_settings shown = { 0 };
 
+	if (!logins.count) {
+		version->shown = git_settings_sorted(version->settings, by_key_and_start);
+		return;
+	}
 	list_each (setting, version->settings) {
 		struct git_setting copy = *setting;
 
 		if (git_setting_hide_logins(&copy, logins))
 			list_push(&shown, copy);
 	}
-	version->shown = sorted(shown, by_key_and_start);
+	version->shown = git_settings_sorted(shown, by_key_and_start);
 }
 
 static int read_version(const char *text, struct strings logins, struct version *version)
@@ -69,7 +50,7 @@ static int read_version(const char *text, struct strings logins, struct version 
 static struct git_settings values_of(const struct version *version, const struct git_setting *key)
 {
 	const struct git_settings all = version->shown;
-	const struct git_setting *found = find(all, key, git_setting_compare_keys);
+	const struct git_setting *found = git_settings_find(all, key, git_setting_compare_keys);
 
 	if (!found)
 		return (struct git_settings){ 0 };
@@ -93,16 +74,19 @@ static bool are_equal(struct git_settings a, struct git_settings b)
 /* Returns one setting for each key whose values differ, sorted by key. */
 static struct git_settings differing_keys(const struct version *a, const struct version *b)
 {
-	struct git_settings both = { 0 }, keys = { 0 };
+	struct git_settings keys = { 0 };
 
-	list_append(&both, a->shown);
-	list_append(&both, b->shown);
-	both = sorted(both, git_setting_compare_keys);
-	list_each (key, both) {
-		const bool is_repeat = key > both.items && !git_setting_compare_keys(key - 1, key);
+	for (size_t in_a = 0, in_b = 0; in_a < a->shown.count || in_b < b->shown.count;) {
+		const struct git_setting *next_a = a->shown.items + in_a, *next_b = b->shown.items + in_b;
+		const bool a_is_first = in_b == b->shown.count ||
+					(in_a < a->shown.count && git_setting_compare_keys(next_a, next_b) < 0);
+		const struct git_setting *key = a_is_first ? next_a : next_b;
+		const struct git_settings values_a = values_of(a, key), values_b = values_of(b, key);
 
-		if (!is_repeat && !are_equal(values_of(a, key), values_of(b, key)))
+		if (!are_equal(values_a, values_b))
 			list_push(&keys, *key);
+		in_a += values_a.count;
+		in_b += values_b.count;
 	}
 	return keys;
 }
@@ -111,9 +95,9 @@ static struct git_settings without(struct git_settings settings, struct git_sett
 {
 	struct git_settings left = { 0 };
 
-	unwanted = sorted(unwanted, git_setting_compare);
+	unwanted = git_settings_sorted(unwanted, git_setting_compare);
 	list_each (setting, settings)
-		if (!find(unwanted, setting, git_setting_compare))
+		if (!git_settings_find(unwanted, setting, git_setting_compare))
 			list_push(&left, *setting);
 	return left;
 }
@@ -142,7 +126,7 @@ static struct git_settings merge_values(struct git_settings before, struct git_s
 /* Returns the setting as it is in the file, with its logins. */
 static const struct git_setting *with_logins(const struct version *version, const struct git_setting *shown)
 {
-	return find(version->settings, shown, by_start);
+	return git_settings_find(version->settings, shown, git_setting_compare_starts);
 }
 
 /* The subsection does not count, so that a URL gets its login back after "git remote rename". */
@@ -161,20 +145,20 @@ static struct git_settings shortened_values(const struct version *version, struc
 
 	list_each (shown, version->shown)
 		if (shown->value && !streq(shown->value, with_logins(version, shown)->value) &&
-		    find(keys, shown, git_setting_compare_keys))
+		    git_settings_find(keys, shown, git_setting_compare_keys))
 			list_push(&shortened, *shown);
-	return sorted(shortened, by_name_and_value);
+	return git_settings_sorted(shortened, by_name_and_value);
 }
 
 /* Gives each new value the login that was hidden from it: that of its own key if it can, or else another key's. */
 static void restore_logins(const struct version *file, struct git_settings shortened, struct git_change *change)
 {
-	const struct git_settings own = sorted(values_of(file, change->key), git_setting_compare);
+	const struct git_settings own = git_settings_sorted(values_of(file, change->key), git_setting_compare);
 	struct git_settings restored = { 0 };
 
 	list_each (setting, change->new) {
-		const struct git_setting *source =
-			find(own, setting, git_setting_compare) ?: find(shortened, setting, by_name_and_value);
+		const struct git_setting *source = git_settings_find(own, setting, git_setting_compare)
+							   ?: git_settings_find(shortened, setting, by_name_and_value);
 		struct git_setting copy = *setting;
 
 		if (source)
@@ -238,7 +222,7 @@ static struct git_settings without_keys(struct git_settings settings, struct git
 	struct git_settings left = { 0 };
 
 	list_each (setting, settings)
-		if (!find(keys, setting, git_setting_compare_keys))
+		if (!git_settings_find(keys, setting, git_setting_compare_keys))
 			list_push(&left, *setting);
 	return left;
 }

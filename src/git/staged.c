@@ -14,7 +14,7 @@ enum {
 	WORTH_REMEMBERING_SIZE = 256 << 10,
 	SIGNATURE_SIZE = 4,
 
-	/* Within an entry. Its flags follow the hash, and their second half may follow them. */
+	/* Offsets in an entry. Two bytes of flags follow the hash, or four if the first byte has FLAG_EXTENDED. */
 	MODE_AT = 24,
 	HASH_AT = 40,
 	FLAG_EXTENDED = 0x40,
@@ -26,7 +26,7 @@ struct remembered {
 	uint64_t digest;
 };
 
-/* Whether well-formed extensions fill all up to the checksum. With "link", most entries are in another file. */
+/* Whether only well-formed extensions are left before the checksum, and none is the "link" of a split index. */
 static bool ends_plainly(const struct git_index *index)
 {
 	struct reader rest = { .next = (const uint8_t *)index->rest.data, .left = index->rest.size };
@@ -84,7 +84,7 @@ uint64_t staged_digest_remembered(int top, const char *path, const char *memory)
 	if (fd < 0 || fstat(fd, &status) < 0 || status.st_size < WORTH_REMEMBERING_SIZE)
 		return staged_digest(top, path);
 
-	/* Git puts a new file in the place of the old. */
+	/* Git replaces the index by renaming, so the inode and its change time identify one version. */
 	struct remembered now = { status.st_ino, status.st_size, clock_nanoseconds(status.st_ctim), 0 };
 	if (file_read(AT_FDCWD, memory, sizeof(now), &known) == 0 && known.size == sizeof(now) &&
 	    memcmp(known.data, &now, offsetof(struct remembered, digest)) == 0)

@@ -1,15 +1,16 @@
-/* Even "git status" rewrites git's index, with fresh file times. That is no change, so what it stages is compared. */
+/* Even "git status" rewrites the index, to refresh file times. So indexes are compared by a digest of what they stage.
+ */
 #pragma once
 
 #include <stdint.h>
 
 #include "util/bytes.h"
 
-/* A digest of what it stages, or 0 if that cannot be told. */
+/* Returns the digest, or 0 for an index that is empty, split or damaged. */
 uint64_t staged_digest_of(struct bytes index);
 
-/* The same for the file at `path`. `top` may be -1. */
+/* Returns the digest of the index at `path` below the directory `top`, or 0 if `top` is -1. */
 uint64_t staged_digest(int top, const char *path);
 
-/* The same again, but a large index is read only if it has changed since the file `memory` was written. */
+/* Like staged_digest, but caches a large index's digest in the file `memory` until the index changes. */
 uint64_t staged_digest_remembered(int top, const char *path, const char *memory);

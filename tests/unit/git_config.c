@@ -59,6 +59,40 @@ TEST(whatever_is_read_is_written_back_the_same)
 	}
 }
 
+static struct git_named_files named_in(const char *text)
+{
+	struct git_settings settings;
+
+	assert_int_equal(git_config_parse(bytes_from(text), &settings), 0);
+	return git_config_named_files(settings);
+}
+
+static const char *programs_in(const char *text)
+{
+	return strings_join(named_in(text).programs, "|");
+}
+
+TEST(hook_directories_and_includes_are_named_as_written)
+{
+	const struct git_named_files files = named_in(
+		"[core]\nhooksPath = ~/h\n[include]\npath = ../a\npath\n[includeIf \"gitdir:x\"]\npath = b c\n");
+
+	assert_string_equal(strings_join(files.hook_directories, "|"), "~/h");
+	assert_string_equal(strings_join(files.includes, "|"), "../a|b c");
+	assert_int_equal(files.programs.count, 0);
+}
+
+TEST(each_word_of_a_command_that_looks_like_a_file_is_a_program)
+{
+	assert_string_equal(programs_in("[hook \"a\"]\ncommand = python3 lint.py --with=t/c&&./b"), "./b|lint.py|t/c");
+	assert_string_equal(programs_in("[filter \"a\"]\nclean = t/'a'\\\\b %f"), "t/ab");
+	assert_string_equal(programs_in("[core]\neditor = sh -c 'node t/e'"), "node t/e|t/e");
+	assert_string_equal(programs_in("[gpg]\nprogram = my tools/gpg"), "my tools/gpg");
+	assert_string_equal(programs_in("[alias]\na = !$(git rev-parse --show-toplevel)/t/a"), "/t/a|t/a");
+	assert_string_equal(programs_in("[alias]\na = log origin/main\nb = !ls src/ ../.. https://h/x\n[a]\nb = c/d"),
+			    "");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -67,6 +101,8 @@ int main(void)
 		cmocka_unit_test(a_file_saved_on_windows_reads_the_same),
 		cmocka_unit_test(what_git_refuses_is_refused_with_its_line),
 		cmocka_unit_test(whatever_is_read_is_written_back_the_same),
+		cmocka_unit_test(hook_directories_and_includes_are_named_as_written),
+		cmocka_unit_test(each_word_of_a_command_that_looks_like_a_file_is_a_program),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

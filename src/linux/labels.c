@@ -9,6 +9,7 @@
 #include "linux/procfs.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
+#include "util/look.h"
 #include "util/text.h"
 
 enum {
@@ -63,9 +64,11 @@ static int relabel_tree(int parent, const char *name, const char *label, int dep
 	if (file < 0)
 		return errno == ENOENT ? 0 : -1;
 
-	cleanup_dir DIR *dir = depth < RELABEL_DEPTH_MAX ? dir_open(file, ".") : NULL;
-	for (const struct dirent *entry = dir ? dir_next(dir) : NULL; entry; entry = dir_next(dir))
-		if (relabel_tree(file, entry->d_name, label, depth + 1) < 0)
+	struct strings entries = { 0 };
+	if (depth < RELABEL_DEPTH_MAX && look_list(file, ".", &entries) < 0)
+		return -1;
+	list_each (entry, entries)
+		if (relabel_tree(file, *entry, label, depth + 1) < 0)
 			return -1;
 	return setxattr(arena_printf("/proc/self/fd/%d", file), "security.selinux", label, strlen(label) + 1, 0);
 }

@@ -53,6 +53,10 @@ load jail
 	in_jail 'head -c 2M /dev/zero >/tmp/file'
 	run in_jail 'head -c 2M /dev/zero >/tmp/file' --scratch-size 1M
 	assert_contains 'No space left'
+
+	in_jail 'cd /tmp; seq 2000 | xargs touch'
+	run in_jail 'cd /tmp; seq 2000 | xargs touch 2>&1 | tail -1' --scratch-size 1M
+	assert_contains 'No space left'
 }
 
 fill_home() {

@@ -25,7 +25,7 @@ load policy
 	edit_config '.process.user = {uid: 7, gid: 8} | .process.env += ["HOME=/home/u"]'
 	plan_gives '[true,true]' '[.config.root.readonly, (at("/dev") | read_only)]'
 	plan_gives '/home/u /run /tmp /var/tmp' scratch
-	plan_gives '["nosuid","nodev","size=2097152","mode=700","uid=7","gid=8"]' 'at("/home/u").options' --scratch-size 2M
+	plan_gives '["nosuid","nodev","mode=700","uid=7","gid=8","size=2097152","nr_inodes=1536"]' 'at("/home/u").options' --scratch-size 2M
 }
 
 @test "scratch space leaves the user's mounts alone, and lies below those inside it" {
@@ -49,10 +49,43 @@ load policy
 	plan_gives '/root /run /var/tmp' scratch
 }
 
-@test "a tmpfs with no size gets one" {
-	edit_config '.mounts += [{type: "tmpfs", destination: "/a"}, {type: "tmpfs", destination: "/b", options: ["size=5m"]},
-		{type: "tmpfs", destination: "/c", options: ["size=0"]}]'
-	plan_gives '["size=1073741824","size=5m","size=1073741824"]' '[at("/a", "/b", "/c").options[-1]]'
+@test "an engine's tmpfs keeps the limits that it has on bytes and files, and gets those that it lacks" {
+	local -A caps=(
+		[mode=700]='1073741824 263168' [size=0]='1073741824 263168' [size=4m]='4194304 2048'
+		[size=4096k,nr_inodes=0]='4194304 2048' [size=4m,nr_inodes=9]='4m 9' [nr_inodes=9]='1073741824 9'
+	)
+	for options in "${!caps[@]}"; do
+		edit_config '.mounts += [{type: "tmpfs", destination: "/a", options: ($options / ",")}]' --arg options "$options"
+		plan_gives "${caps[$options]}" 'at("/a").options | map(. / "=" | {(.[0]): .[1]}) | add | .size + " " + .nr_inodes'
+		drop_last_mount
+	done
+}
+
+@test "empty files cannot fill memory through scratch space or an ephemeral root" {
+	set_script 'cd /tmp; seq 2000 | xargs touch 2>/dev/null; ls | wc -l'
+	for root in read-only ephemeral; do
+		prints 2000 agent-runc --root $root run "$ID"
+		run agent-runc --root $root --scratch-size 1M run "$ID"
+		assert_matches '^12[0-9][0-9]'
+	done
+}
+
+@test "a root on a read-only mount gets scratch space wherever it has the directory" {
+	rm -rf rootfs/var/tmp rootfs/root
+	mkdir -p rootfs/run
+	mount --bind -o ro rootfs rootfs
+	set_script 'touch /tmp/file ~/file && echo ~'
+	prints /run/home agent-runc run "$ID"
+}
+
+@test "a volume at / gets its mount points, and is then read-only with all that is mounted in it" {
+	volume=$(new_dir)
+	cp -a rootfs/bin "$volume"
+	mount --mkdir -t tmpfs tmpfs "$volume/sub"
+	edit_config '.mounts = [{destination: "/", source: $volume, options: ["rbind"]}] + .mounts' --arg volume "$volume"
+	set_script 'for dir in /tmp / /sub; do touch $dir/file 2>/dev/null && echo $dir; done; true'
+	prints /tmp agent-runc run "$ID"
+	prints $'/tmp\n/\n/sub' agent-runc-oci run "$ID"
 }
 
 @test "compat leaves the root as the engine asked, and keeps what both grant" {

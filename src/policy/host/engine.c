@@ -218,6 +218,27 @@ static void check_for_image_volume(struct engine_bind *bind, const char *bundle)
 	bind->of_image = strings_contain(bind->mount->options, "exec") && directory_above(source, ID "/_data");
 }
 
+/* With the option copy-symlink or src-nofollow, a source that is a link stands for that link, not for its target. */
+static int inspect_source(const struct oci_mount *mount, const char *path, struct host_path *source)
+{
+	struct stat status;
+	int found = 0;
+
+	if (mount_options_parse(mount).traits & MOUNT_SOURCE_NOFOLLOW)
+		found = look_status(AT_FDCWD, path, &status, AT_SYMLINK_NOFOLLOW);
+	if (found < 0)
+		return -1;
+	if (!found || !S_ISLNK(status.st_mode))
+		return host_path_inspect(path, source);
+
+	if (host_path_inspect(path_parent(path), source) < 0)
+		return -1;
+	source->written = path_clean(path);
+	source->real = path_join(source->real, path_name(path));
+	source->status = status;
+	return 0;
+}
+
 int engine_binds_inspect(struct oci_config *config, const char *bundle, struct engine_binds *binds)
 {
 	list_each (mount, config->mounts) {
@@ -228,7 +249,7 @@ int engine_binds_inspect(struct oci_config *config, const char *bundle, struct e
 			continue;
 		if (text_empty(source))
 			return fail("the bind mount on %s has no source; give it the host's path", mount->destination);
-		if (host_path_inspect(source[0] == '/' ? source : path_join(bundle, source), &bind.source) < 0)
+		if (inspect_source(mount, source[0] == '/' ? source : path_join(bundle, source), &bind.source) < 0)
 			return -1;
 		list_push(binds, bind);
 	}

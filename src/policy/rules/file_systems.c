@@ -1,5 +1,7 @@
 /* An engine's mounts other than binds: each is of a known type, and none is an unbounded place to write. */
-#include <inttypes.h>
+#include <ctype.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #include "linux/mount/options.h"
 #include "policy/rules/mounts.h"
@@ -9,17 +11,39 @@
 
 static const char *const kernel_types[] = { "proc", "sysfs", "cgroup", "cgroup2", "devpts", "mqueue" };
 
+/* The bytes that a tmpfs's size= option stands for. The result is 0, as for the kernel, if there is no limit. */
+static uint64_t tmpfs_size(const char *size)
+{
+	static const char units[] = "kmgtpe";
+	char *suffix;
+
+	const uint64_t number = strtoull(size, &suffix, 0);
+	if (*suffix == '%')
+		return number * (uint64_t)sysconf(_SC_PHYS_PAGES) / 100 * (uint64_t)getpagesize();
+
+	const char *unit = *suffix ? strchr(units, tolower((unsigned char)*suffix)) : NULL;
+	return unit ? number << 10 * (unit - units + 1) : number;
+}
+
+/* A limit that the engine set on bytes or on files stays. */
 static void cap_tmpfs(struct plan *plan, struct oci_mount *mount)
 {
 	const struct setting *cap = &plan->policy->scratch_size;
-	const char *size = strings_value(mount->options, "size");
+	uint64_t size = tmpfs_size(strings_value(mount->options, "size") ?: "0");
+	bool has_file_limit = tmpfs_size(strings_value(mount->options, "nr_inodes") ?: "0") > 0;
 
-	/* To tmpfs a size of 0 is none. */
-	if (mount_is_read_only(mount) || (size && size[strspn(size, "0kKmMgG%")]))
+	if (mount_is_read_only(mount) || (size && has_file_limit))
 		return;
+	if (!size) {
+		size = cap->number;
+		changes_add(plan->changes, "scratch-size", cap->layer, "%s holds at most %s", mount->destination,
+			    cap->text);
+	}
 
-	list_push(&mount->options, arena_printf("size=%" PRIu64, cap->number));
-	changes_add(plan->changes, "scratch-size", cap->layer, "%s holds at most %s", mount->destination, cap->text);
+	struct strings caps = mount_tmpfs_caps(size);
+	list_each (option, caps)
+		if (!has_file_limit || !text_after(*option, "nr_inodes="))
+			list_push(&mount->options, *option);
 }
 
 /*

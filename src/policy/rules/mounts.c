@@ -1,7 +1,5 @@
 #include "policy/rules/mounts.h"
 
-#include <inttypes.h>
-
 #include "linux/mount/options.h"
 #include "policy/host/writable.h"
 #include "util/arena.h"
@@ -78,15 +76,11 @@ struct oci_mount mount_bind(const char *source, const char *destination, bool wr
 struct oci_mount mount_scratch(const struct plan *plan, const char *destination, mode_t mode)
 {
 	const struct oci_user *user = &plan->config->process->user;
+	struct strings options = strings_of("nosuid", "nodev", arena_printf("mode=%o", mode),
+					    arena_printf("uid=%u", user->uid), arena_printf("gid=%u", user->gid));
 
-	return (struct oci_mount){
-		.destination = destination,
-		.type = "scratch",
-		.options =
-			strings_of("nosuid", "nodev", arena_printf("size=%" PRIu64, plan->policy->scratch_size.number),
-				   arena_printf("mode=%o", mode), arena_printf("uid=%u", user->uid),
-				   arena_printf("gid=%u", user->gid)),
-	};
+	list_append(&options, mount_tmpfs_caps(plan->policy->scratch_size.number));
+	return (struct oci_mount){ .destination = destination, .type = "scratch", .options = options };
 }
 
 int mount_check_links(const struct policy *policy, const struct host_path *source)

@@ -119,6 +119,7 @@ whole_life() {
 	if [[ $2 == agent-runc ]]; then
 		assert_contains 0000000000000000
 		assert_contains '/bin/new: Read-only file system'
+		assert_contains '/cache/new: No such file' # the image's VOLUME is left out
 	else
 		assert_success
 		refute_contains 0000000000000000

@@ -23,6 +23,7 @@ static const struct json_field agent_fields[] = {
 	JSON_FIELD(oci_agent, directories, "directories"),
 	JSON_FIELD_AS(oci_agent, seeds, "seeds", JSON_LIST_OF(&seed_type)),
 	JSON_FIELD_AS(oci_agent, mcp_servers, "mcpServers", JSON_LIST_OF(&mcp_server_type)),
+	JSON_FIELD(oci_agent, mcp_supervisor, "mcpSupervisor"),
 	JSON_FIELD(oci_agent, mcp_search_path, "mcpSearchPath"),
 };
 const struct json_type oci_agent_type = JSON_OBJECT(oci_agent, agent_fields);

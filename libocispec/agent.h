@@ -25,7 +25,8 @@ struct oci_agent {
 	struct LIST(struct oci_seed) seeds;
 
 	struct LIST(struct oci_mcp_server) mcp_servers;
-	const char *mcp_search_path; /* the servers' PATH: ours without what the sandbox can write */
+	struct strings mcp_supervisor; /* the command that serves one server's socket; see sandbox/mcp.h */
+	const char *mcp_search_path;   /* the servers' PATH: ours without what the sandbox can write */
 };
 
 extern const struct json_type oci_agent_type;

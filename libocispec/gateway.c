@@ -33,6 +33,7 @@ const struct json_type oci_secret_message_type = JSON_OBJECT(oci_secret_message,
 
 static const struct json_field gateway_fields[] = {
 	JSON_FIELD(oci_gateway, dials_from_host, "dialsFromHost", .always = true),
+	JSON_FIELD(oci_gateway, loopback_only, "loopbackOnly"),
 	JSON_FIELD(oci_gateway, reports_refusals, "reportsRefusals"),
 	JSON_FIELD(oci_gateway, sealed, "sealed"),
 	JSON_FIELD_AS(oci_gateway, rules, "rules", &oci_egress_rules_type),

@@ -32,10 +32,13 @@ struct oci_secret_message {
 
 struct oci_gateway {
 	/*
-	 * If set, the container's network has only a loopback, and the gateway connects from the host's network.
-	 * Otherwise the gateway connects from the container's network, and so reaches no further than that does.
+	 * If set, the gateway connects from the host's network. Otherwise it connects from the container's, and so
+	 * reaches no further than that does.
 	 */
 	bool dials_from_host;
+
+	/* The network has no device but its loopback, so every address is routed there and port 53 is free. */
+	bool loopback_only;
 
 	/* A run in the foreground lists at its end what was refused, even if nothing is allowed. */
 	bool reports_refusals;

@@ -44,25 +44,25 @@ static const struct json_field sandbox_fields[] = {
 	JSON_FIELD(oci_sandbox, confine, "confine"),
 	JSON_FIELD(oci_sandbox, capabilities, "capabilities"),
 	JSON_FIELD(oci_sandbox, notices, "notices"),
-	JSON_FIELD(oci_sandbox, replaced_env, "replacedEnv"),
-	JSON_FIELD(oci_sandbox, emptied_env, "emptiedEnv"),
-	JSON_FIELD(oci_sandbox, replaced_cwd, "replacedCwd"),
-	JSON_FIELD(oci_sandbox, deny_list, "syscallGuard"),
-	JSON_FIELD(oci_sandbox, nested, "nested"),
-	JSON_FIELD(oci_sandbox, setgid_directories, "setgidDirectories"),
-	JSON_FIELD(oci_sandbox, default_pids, "defaultPids"),
-	JSON_FIELD_AS(oci_sandbox, ceilings, "ceilings", &ceilings_type),
-	JSON_FIELD(oci_sandbox, timeout, "timeout"),
+	JSON_FIELD(oci_sandbox, exec.replaced_env, "replacedEnv"),
+	JSON_FIELD(oci_sandbox, exec.emptied_env, "emptiedEnv"),
+	JSON_FIELD(oci_sandbox, exec.replaced_cwd, "replacedCwd"),
+	JSON_FIELD(oci_sandbox, syscalls.deny_list, "syscallGuard"),
+	JSON_FIELD(oci_sandbox, syscalls.nested, "nested"),
+	JSON_FIELD(oci_sandbox, syscalls.setgid_directories, "setgidDirectories"),
+	JSON_FIELD(oci_sandbox, limits.default_pids, "defaultPids"),
+	JSON_FIELD_AS(oci_sandbox, limits.ceilings, "ceilings", &ceilings_type),
+	JSON_FIELD(oci_sandbox, limits.timeout, "timeout"),
 	JSON_FIELD(oci_sandbox, firewall, "firewall"),
 	JSON_FIELD_AS(oci_sandbox, gateway, "gateway", JSON_POINTER_TO(&oci_gateway_type)),
 	JSON_FIELD_AS(oci_sandbox, agent, "agent", &oci_agent_type),
 	JSON_FIELD_AS(oci_sandbox, landlock, "landlock", JSON_POINTER_TO(&landlock_type)),
 	JSON_FIELD(oci_sandbox, mirror, "mirror"),
-	JSON_FIELD(oci_sandbox, init, "init"),
-	JSON_FIELD(oci_sandbox, shell_exit_codes, "shellExitCodes"),
-	JSON_FIELD(oci_sandbox, dies_with_runtime, "diesWithRuntime"),
-	JSON_FIELD(oci_sandbox, locked_until_started, "lockedUntilStarted"),
-	JSON_FIELD(oci_sandbox, ignores_service_manager, "ignoresServiceManager"),
+	JSON_FIELD(oci_sandbox, launch.init, "init"),
+	JSON_FIELD(oci_sandbox, launch.shell_exit_codes, "shellExitCodes"),
+	JSON_FIELD(oci_sandbox, launch.dies_with_runtime, "diesWithRuntime"),
+	JSON_FIELD(oci_sandbox, launch.locked_until_started, "lockedUntilStarted"),
+	JSON_FIELD(oci_sandbox, launch.ignores_service_manager, "ignoresServiceManager"),
 	JSON_FIELD(oci_sandbox, masks_host_files, "masksHostFiles"),
 	JSON_FIELD_AS(oci_sandbox, guards, "guards", &oci_guards_type),
 	JSON_FIELD_AS(oci_sandbox, kept, "kept", &oci_kept_type),
@@ -75,7 +75,9 @@ void oci_sandbox_upgrade(struct oci_sandbox *sandbox)
 {
 	if (sandbox->format)
 		return;
-	sandbox->shell_exit_codes = sandbox->init;
-	if (sandbox->gateway)
+	sandbox->launch.shell_exit_codes = sandbox->launch.init;
+	if (sandbox->gateway) {
+		sandbox->gateway->loopback_only = sandbox->gateway->dials_from_host;
 		sandbox->gateway->reports_refusals = sandbox->gateway->dials_from_host;
+	}
 }

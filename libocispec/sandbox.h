@@ -1,6 +1,7 @@
 /*
- * "agentRunc", our one addition to config.json: what a policy asks of the launcher that the spec has
- * no field for. Only the policy step writes it; whatever a bundle brings under that key is dropped.
+ * "agentRunc", our one addition to config.json: the policy's decisions that the spec has no field for. Only the policy
+ * writes it, and whatever a bundle has under that key is dropped. The members are grouped by who reads them. The JSON
+ * keys are not, since a running container's saved config must load in the next version too.
  */
 #pragma once
 
@@ -12,7 +13,7 @@
 /* Paths in the container's own root. Everything else is closed. */
 struct oci_landlock {
 	struct strings read_only, writable;
-	struct strings sockets;    /* where those of other processes may be reached; its own always may */
+	struct strings sockets;    /* where other processes' sockets may be reached; its own always may */
 	bool own_abstract_sockets; /* for a container in the host's network namespace */
 };
 
@@ -23,34 +24,26 @@ struct oci_change {
 struct oci_changes LIST(struct oci_change);
 
 struct oci_audit {
-	const char *directory;      /* of the logs, or NULL for no log */
-	struct oci_changes changes; /* for the first line; not part of the JSON */
+	const char *directory;      /* where the logs are, or NULL for no log */
+	struct oci_changes changes; /* for the log's start line; not part of the JSON */
 };
 
-/* A writable layer that outlives the run. Its top directory gets this mode and owner. */
+/* An overlay's upper directory that outlives the run. It gets this mode and owner. */
 struct oci_layer {
 	const char *covered; /* the host's directory, or "~" for the home */
 	uint32_t mode, uid, gid;
 };
 
-/* What the guards' walk has seen of the reviewed trees. See guard/survey.h. */
-struct oci_outset {
-	struct bytes directories, paths;
-	struct strings git_dirs;
-};
-
 /* A sandbox that outlives its run. Paths are the host's. */
 struct oci_kept {
 	const char *directory; /* where it is stored, or NULL if nothing is kept */
-	bool automatic;        /* we chose its name, so it goes once it holds no changes */
+	bool automatic;        /* the user did not name it, so it is removed once it holds no changes */
 	const char *project;
 	struct LIST(struct oci_layer) layers;
 	struct strings terms; /* a jail's profile and flags, as KEY=VALUE */
 
 	/* For review: the covered trees, the policy's globs, and the sorted paths that the guards found. */
 	struct strings trees, protect, unprotect, protected;
-
-	struct oci_outset outset; /* for the start only, and not in the JSON */
 };
 
 extern const struct json_type oci_kept_type;
@@ -70,69 +63,62 @@ struct oci_ceilings {
  */
 #define MOUNT_TYPE_STATE "state"
 
+struct oci_limits {
+	opt_i64 default_pids; /* applies wherever there is a cgroup and linux.resources sets no limit */
+	struct oci_ceilings ceilings;
+	opt_u64 timeout; /* seconds */
+};
+
+/* How the container's processes relate to the command that starts them. */
+struct oci_launch {
+	bool init;                    /* process 1 is our own small init, and the workload is its child */
+	bool shell_exit_codes;        /* a command that cannot be executed exits with 126 or 127, in an exec too */
+	bool dies_with_runtime;       /* the kernel kills the container if a runtime in the foreground dies */
+	bool locked_until_started;    /* the lock is held until the workload executes, so that a join can wait */
+	bool ignores_service_manager; /* the runtime's LISTEN_FDS and NOTIFY_SOCKET are not for the container */
+};
+
+/* The seccomp deny list, which applies on top of linux.seccomp. */
+struct oci_syscall_settings {
+	bool deny_list;
+	bool nested;             /* it permits user namespaces */
+	bool setgid_directories; /* it lets chmod set the setgid bit, which tools pass on in such a directory */
+};
+
+/* What the policy changed in the first process, so that an exec gets the same. */
+struct oci_exec_environment {
+	struct strings replaced_env; /* for each variable that it set, the engine's NAME=VALUE, or only NAME */
+	const char *replaced_cwd;    /* the engine's working directory, if the policy moved that */
+	struct strings emptied_env;  /* variables that may hold a key, and so are empty in every process */
+};
+
 struct oci_sandbox {
-	uint32_t format; /* set in a saved config only; version 0.1.0 left it out */
+	uint32_t format; /* set only in a saved config; version 0.1.0 left it out */
 	const char *profile;
 
-	/* Every process, an exec too, gets no_new_privs and at most `capabilities`. */
-	bool confine;
+	/* The launcher applies these itself. */
+	bool confine; /* every process, an exec too, gets no_new_privs and at most `capabilities` */
 	struct strings capabilities;
-
-	/* Lines for the first process's standard error. Engines show nobody what `create` prints or logs. */
-	struct strings notices;
-
-	/* What the engine had, NAME=VALUE or only NAME, for each variable that the policy set. */
-	struct strings replaced_env;
-	const char *replaced_cwd; /* and its working directory, if the policy moved that */
-
-	/* Variables that may hold a key, and so are empty in every process. */
-	struct strings emptied_env;
-
-	/* The seccomp deny list applies on top of linux.seccomp. With `nested`, it permits user namespaces. */
-	bool deny_list;
-	bool nested;
-
-	/* The deny list lets chmod set the setgid bit, which tools pass on when they work in such a directory. */
-	bool setgid_directories;
-
-	/* The limit on processes wherever there is a cgroup and linux.resources sets none. */
-	opt_i64 default_pids;
-	struct oci_ceilings ceilings;
-
-	opt_u64 timeout; /* seconds */
-
-	/* Rules in the network namespace that let nothing out. */
-	bool firewall;
-	struct oci_gateway *gateway;
-
-	struct oci_agent agent;
-
+	struct oci_syscall_settings syscalls;
 	struct oci_landlock *landlock;
+	struct oci_launch launch;
 
-	/* A directory that shows the finished root again, but for the kernel's files. A guest is given it. */
-	const char *mirror;
-
-	/* Process 1 is our own small init, and the workload is its child. */
-	bool init;
-
-	/* A command that cannot be executed fails as in a shell, with exit code 126 or 127, in an exec too. */
-	bool shell_exit_codes;
-
-	/* The kernel kills the container if a runtime that waits in the foreground dies. */
-	bool dies_with_runtime;
-
-	/* The container stays locked until its workload is executing, so that a join can wait for that. */
-	bool locked_until_started;
-
-	/* LISTEN_FDS and NOTIFY_SOCKET in the runtime's environment are not meant for the container. */
-	bool ignores_service_manager;
-
-	/* linux.maskedPaths cover files of the host, which may replace them, so their masks are renewed. */
-	bool masks_host_files;
-
+	/* The project feature. */
 	struct oci_guards guards;
 	struct oci_kept kept;
+	bool masks_host_files; /* linux.maskedPaths cover files that the host may replace, so the masks are renewed */
+
+	/* The gateway feature. */
+	bool firewall; /* rules in the network namespace let nothing out */
+	struct oci_gateway *gateway;
+
+	/* The other features of src/sandbox. */
+	struct oci_agent agent; /* agent state and MCP */
+	struct oci_limits limits;
+	struct oci_exec_environment exec;
 	struct oci_audit audit;
+	struct strings notices; /* lines for the first process's standard error */
+	const char *mirror;     /* a directory that shows the finished root again, without the kernel's file systems */
 };
 
 extern const struct json_type oci_sandbox_type;

@@ -54,7 +54,7 @@ bool cgroup_is_unified(void);
 /*
  * Decides where the cgroup goes, and changes nothing. If a rootless container cannot have a cgroup, it
  * runs without one, but this fails if the config asks for limits or names a cgroup. It also fails if the cgroup is in
- * use. sandbox.default_pids applies only if there is a cgroup and resources.pids sets no limit.
+ * use. sandbox.limits.default_pids applies only if there is a cgroup and resources.pids sets no limit.
  * `owner` is the absolute path of the container's state directory, whose last component is its id.
  */
 int cgroup_plan(struct cgroup *cgroup, const struct oci_config *config, const char *owner, enum cgroup_driver driver);

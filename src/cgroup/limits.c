@@ -314,7 +314,7 @@ int limits_translate(const struct oci_resources *resources, enum cgroup_version 
 int limits_of_config(const struct oci_config *config, struct settings *settings)
 {
 	struct oci_resources resources = config->linux.resources;
-	opt_i64 *pids = &resources.pids.limit, fallback = config->sandbox.default_pids;
+	opt_i64 *pids = &resources.pids.limit, fallback = config->sandbox.limits.default_pids;
 
 	/* From version 1.3 of the spec 0 is a limit, which leaves room for the first process alone. */
 	if (pids->set && pids->value == 0 && config->oci_version && strverscmp(config->oci_version, "1.3") >= 0)

@@ -52,5 +52,5 @@ int container_update(struct container *container, const struct oci_resources *re
 
 	if (init < 0 || !container_config(container))
 		return -1;
-	return cgroup_update(&container->record.cgroup, resources, &container->config->sandbox.ceilings);
+	return cgroup_update(&container->record.cgroup, resources, &container->config->sandbox.limits.ceilings);
 }

@@ -157,7 +157,7 @@ static int run_to_end(struct launch *launch)
 	 * An ordinary user can enter only a process that has executed, so a command that joins may need to wait for
 	 * that.
 	 */
-	if (!launch->config->sandbox.locked_until_started)
+	if (!launch->config->sandbox.launch.locked_until_started)
 		store_unlock(launch->container);
 
 	bool attached = !launch->options->detach;

@@ -38,7 +38,7 @@ int service_adopt(struct launch *launch)
 {
 	struct container *container = launch->container;
 
-	if (launch->config->sandbox.ignores_service_manager)
+	if (launch->config->sandbox.launch.ignores_service_manager)
 		return 0;
 
 	adopt_sockets(launch);

@@ -41,7 +41,7 @@ int workload_open_session(const struct launch *launch, int root, int *peer)
 
 static bool has_init(const struct launch *launch)
 {
-	return launch->config->sandbox.init && launch->create;
+	return launch->config->sandbox.launch.init && launch->create;
 }
 
 /* Applies the settings that need the host's /proc or the privilege that we are about to drop. */
@@ -169,13 +169,13 @@ int workload_run(struct launch *launch)
 	if (drop_privilege(launch) < 0)
 		return -1;
 
-	if (launch->config->sandbox.shell_exit_codes)
+	if (launch->config->sandbox.launch.shell_exit_codes)
 		command.fails_as_in_shell = true;
 	else if (command.args.count && command_find(&command) < 0)
 		return -1;
 
 	const bool attached_first = launch->create && !launch->options->detach;
-	if (attached_first && launch->config->sandbox.dies_with_runtime && init_end_with_runtime() < 0)
+	if (attached_first && launch->config->sandbox.launch.dies_with_runtime && init_end_with_runtime() < 0)
 		return -1;
 	if (wait_for_start(launch) < 0 || (launch->process->no_new_privileges && load_filter(launch) < 0))
 		return -1;

@@ -31,7 +31,7 @@ struct target {
 	ino_t net, mount; /* the container's namespaces */
 	bool joined;      /* the container joins an existing namespace, which may have other members */
 	bool running;     /* the container is running, so the namespace has already been checked */
-	bool jail, redirects;
+	bool loopback_only, redirects;
 };
 
 /* Namespaces all live in one file system, so the inode tells them apart. Returns 0 if we may not look. */
@@ -117,13 +117,13 @@ static int add_missing_rules(int socket, const struct target *target, const char
 
 	struct nft nft = nft_begin();
 	if (!has_rules) {
-		firewall_rules(&nft, target->jail);
+		firewall_rules(&nft, target->loopback_only);
 		nft_note(&nft, MEMBERS_NOTE, root);
 	}
 	if (target->redirects)
-		firewall_redirects(&nft, target->jail);
+		firewall_redirects(&nft, target->loopback_only);
 	if (nft_commit(&nft, socket) == 0)
-		return target->redirects ? firewall_add_routes(target->jail) : 0;
+		return target->redirects ? firewall_add_routes(target->loopback_only) : 0;
 
 	/* Another member of the network loaded its rules first. */
 	if (errno == EEXIST && target->joined && nft_table_exists(socket))
@@ -178,7 +178,7 @@ int firewall_begin(struct firewall *firewall, const struct oci_config *config, c
 		.net = namespace_of(process, "net"),
 		.mount = namespace_of(process, "mnt"),
 		.joined = joins_network(config),
-		.jail = gateway && gateway->dials_from_host,
+		.loopback_only = gateway && gateway->loopback_only,
 		.redirects = gateway && oci_rules_allow_any(&gateway->rules),
 	};
 	const ino_t ours = namespace_of("self", "net");
@@ -206,7 +206,7 @@ int firewall_add_redirects(int network, const char *root, const struct oci_gatew
 		.root = root,
 		.joined = true,
 		.running = true,
-		.jail = gateway->dials_from_host,
+		.loopback_only = gateway->loopback_only,
 		.redirects = true,
 	};
 	struct firewall firewall;

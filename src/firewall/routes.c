@@ -82,7 +82,7 @@ static void keep_half_closed_connections(void)
 		(void)fd_write_all(fd, seconds, strlen(seconds));
 }
 
-int firewall_add_routes(bool jail)
+int firewall_add_routes(bool loopback_only)
 {
 	keep_half_closed_connections();
 	if (loopback_up() < 0)
@@ -93,7 +93,7 @@ int firewall_add_routes(bool jail)
 		return fail_errno("open a netlink socket for the gateway's routes");
 
 	const struct address stand_ins = address_from_ipv4(STAND_IN_NETWORK);
-	int result = jail ? route_everything(socket) : add_local_route(socket, stand_ins, STAND_IN_BITS);
+	int result = loopback_only ? route_everything(socket) : add_local_route(socket, stand_ins, STAND_IN_BITS);
 	if (result < 0)
 		return fail_errno("add the gateway's routes");
 	return 0;

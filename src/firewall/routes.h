@@ -7,4 +7,4 @@
  * Runs in the container's network. A jail gets a route for everything; an engine's container for the stand-in
  * addresses alone, which its own routes may not cover. Routes that are there already are no failure.
  */
-int firewall_add_routes(bool jail);
+int firewall_add_routes(bool loopback_only);

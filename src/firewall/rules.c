@@ -44,7 +44,7 @@ static void accept_neighbour_discovery(struct nft *nft)
 }
 
 /* A jail routes every address to loopback, so in a jail the output device does not show that an address is local. */
-static void accept_own_addresses(struct nft *nft, const char *chain, bool jail)
+static void accept_own_addresses(struct nft *nft, const char *chain, bool loopback_only)
 {
 	nft_rule(nft, chain);
 	nft_match_destination(nft, address_from_ipv4(INADDR_LOOPBACK & IN_CLASSA_NET), 8);
@@ -54,7 +54,7 @@ static void accept_own_addresses(struct nft *nft, const char *chain, bool jail)
 	nft_match_destination(nft, address_loopback(AF_INET6), 128);
 	nft_accept(nft);
 
-	if (jail)
+	if (loopback_only)
 		return;
 	nft_rule(nft, chain);
 	nft_match_loopback(nft);
@@ -108,7 +108,7 @@ static void accept_replies(struct nft *nft)
 	nft_accept(nft);
 }
 
-static void add_output(struct nft *nft, bool jail)
+static void add_output(struct nft *nft, bool loopback_only)
 {
 	nft_filter_chain(nft, "output", NF_INET_LOCAL_OUT);
 
@@ -127,7 +127,7 @@ static void add_output(struct nft *nft, bool jail)
 	nft_match_destination(nft, address_from_ipv4(DOCKER_RESOLVER), 32);
 	nft_goto(nft, "refuse");
 
-	accept_own_addresses(nft, "output", jail);
+	accept_own_addresses(nft, "output", loopback_only);
 	accept_neighbour_discovery(nft);
 
 	nft_rule(nft, "output");
@@ -143,15 +143,15 @@ static void add_forward(struct nft *nft)
 	nft_goto(nft, "refuse");
 }
 
-void firewall_rules(struct nft *nft, bool jail)
+void firewall_rules(struct nft *nft, bool loopback_only)
 {
 	nft_table(nft);
 	add_refusal(nft);
-	add_output(nft, jail);
+	add_output(nft, loopback_only);
 	add_forward(nft);
 }
 
-void firewall_redirects(struct nft *nft, bool jail)
+void firewall_redirects(struct nft *nft, bool loopback_only)
 {
 	nft_redirect_chain(nft, FIREWALL_REDIRECTS);
 
@@ -166,14 +166,14 @@ void firewall_redirects(struct nft *nft, bool jail)
 
 	nft_rule(nft, FIREWALL_REDIRECTS);
 	nft_match_udp_port(nft, PORT_DESTINATION, DNS_PORT);
-	nft_redirect(nft, gateway_dns_port(jail));
+	nft_redirect(nft, gateway_dns_port(loopback_only));
 
 	nft_rule(nft, FIREWALL_REDIRECTS);
 	nft_match_destination(nft, address_from_ipv4(STAND_IN_NETWORK), STAND_IN_BITS);
 	nft_match_protocol(nft, IPPROTO_TCP);
 	nft_redirect(nft, GATEWAY_RELAY_PORT);
 
-	accept_own_addresses(nft, FIREWALL_REDIRECTS, jail);
+	accept_own_addresses(nft, FIREWALL_REDIRECTS, loopback_only);
 
 	nft_rule(nft, FIREWALL_REDIRECTS);
 	nft_match_protocol(nft, IPPROTO_TCP);

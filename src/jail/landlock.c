@@ -44,7 +44,7 @@ static struct oci_landlock *rights_of_mounts(const struct jail *jail)
 void jail_add_landlock(struct jail *jail)
 {
 	/* Landlock forbids mounting, which is what a nested sandbox does. */
-	if (jail->config.sandbox.nested)
+	if (jail->config.sandbox.syscalls.nested)
 		return;
 	jail->config.sandbox.landlock = rights_of_mounts(jail);
 	jail->config.sandbox.landlock->own_abstract_sockets = jail->policy->network.number == NETWORK_OPEN;

@@ -138,22 +138,20 @@ static void end_jails(struct supervisor *supervisor)
 		rmdir(supervisor->empty_project);
 }
 
-int mcp_supervisor_main(int argc, char **argv)
+int mcp_supervise(const char *root, const char *id, const char *name)
 {
 	struct supervisor supervisor = { .watched = { { STDIN_FILENO, POLLIN, 0 }, { STDOUT_FILENO, POLLIN, 0 } },
 					 .count = FIRST_JAIL };
 
-	if (argc != 4)
-		return fail("the MCP supervisor is started by agent-runc itself; see the policy key mcp");
 	setsid();
-	if (container_open(&supervisor.container, argv[1], argv[2]) < 0 || !container_config(&supervisor.container))
+	if (container_open(&supervisor.container, root, id) < 0 || !container_config(&supervisor.container))
 		return -1;
 
 	list_each (server, supervisor.container.config->sandbox.agent.mcp_servers)
-		if (streq(server->name, argv[3]))
+		if (streq(server->name, name))
 			supervisor.server = server;
 	if (!supervisor.server)
-		return fail("container %s has no MCP server %s", argv[2], argv[3]);
+		return fail("container %s has no MCP server %s", id, name);
 
 	serve(&supervisor);
 	end_jails(&supervisor);

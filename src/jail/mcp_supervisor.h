@@ -2,4 +2,4 @@
 #pragma once
 
 /* Returns when the container has ended, and its servers after it. */
-int mcp_supervisor_main(int argc, char **argv);
+int mcp_supervise(const char *root, const char *id, const char *name);

@@ -108,11 +108,11 @@ static int describe_host(struct jail *jail)
 
 /* A jail is started from a shell and behaves like a command of that shell. Its file tree is made of the host's. */
 static const struct oci_sandbox launch_settings = {
-	.init = true,
-	.shell_exit_codes = true,
-	.dies_with_runtime = true,
-	.locked_until_started = true,
-	.ignores_service_manager = true,
+	.launch = { .init = true,
+		    .shell_exit_codes = true,
+		    .dies_with_runtime = true,
+		    .locked_until_started = true,
+		    .ignores_service_manager = true },
 	.masks_host_files = true,
 };
 

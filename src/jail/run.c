@@ -66,8 +66,8 @@ int jail_run(struct jail *jail)
 		.root = jail->request.state_root,
 		.id = arena_printf(ID_PREFIX "%d-%04x", getpid(), arc4random_uniform(UINT16_MAX)),
 		.bundle = jail->project,
-		.cgroup_driver = needs_cgroup(&jail->config.sandbox.ceilings) ? jail->request.cgroup_driver
-									      : CGROUP_DRIVER_DISABLED,
+		.cgroup_driver = needs_cgroup(&jail->config.sandbox.limits.ceilings) ? jail->request.cgroup_driver
+										     : CGROUP_DRIVER_DISABLED,
 		.watched = &watched,
 		.process = { .kept_streams = jail->kept_streams },
 	};

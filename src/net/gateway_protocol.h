@@ -33,9 +33,9 @@ enum {
 };
 
 /* A jail's queries must arrive even with no firewall to redirect them. An engine's container may need port 53. */
-static inline uint16_t gateway_dns_port(bool jail)
+static inline uint16_t gateway_dns_port(bool loopback_only)
 {
-	return jail ? 53 : 61053;
+	return loopback_only ? 53 : 61053;
 }
 
 /* What the sandbox has in place of a secret. */

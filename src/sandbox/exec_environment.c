@@ -12,7 +12,7 @@
 /* A variable that the exec sets to something new keeps that value. Of two entries for a variable, the later wins. */
 static void restore_policy_variables(struct oci_process *process, const struct oci_config *config)
 {
-	list_each (original, config->sandbox.replaced_env) {
+	list_each (original, config->sandbox.exec.replaced_env) {
 		const char *name = arena_copy(*original, strcspn(*original, "="));
 		const char *value = strings_value(config->process->env, name);
 		bool changed = strings_value(process->env, name) && !strings_contain(process->env, *original);
@@ -25,7 +25,7 @@ static void restore_policy_variables(struct oci_process *process, const struct o
 /* The engine may send a secret's real value. The config must not store that for comparison, so any is replaced. */
 static void hide_secrets(struct oci_process *process, const struct oci_sandbox *sandbox)
 {
-	list_each (name, sandbox->emptied_env)
+	list_each (name, sandbox->exec.emptied_env)
 		list_push(&process->env, arena_printf("%s=", *name));
 	if (!sandbox->gateway)
 		return;
@@ -40,7 +40,7 @@ static int adjust_process(struct launch *launch)
 
 	restore_policy_variables(launch->process, config);
 	hide_secrets(launch->process, &config->sandbox);
-	if (streq(launch->process->cwd, config->sandbox.replaced_cwd))
+	if (streq(launch->process->cwd, config->sandbox.exec.replaced_cwd))
 		launch->process->cwd = config->process->cwd;
 	return 0;
 }

@@ -63,7 +63,7 @@ static void note_counters(const struct container *container)
 {
 	const struct oci_resources *resources = &container->config->linux.resources;
 	const opt_i64 pids =
-		resources->pids.limit.set ? resources->pids.limit : container->config->sandbox.default_pids;
+		resources->pids.limit.set ? resources->pids.limit : container->config->sandbox.limits.default_pids;
 	const struct cgroup *cgroup = &container->record.cgroup;
 
 	if (resources->memory.limit.value > 0 && cgroup_oom_kills(cgroup))
@@ -110,7 +110,8 @@ static void send_sigterm(struct container *container)
 	if (!pids.count)
 		(void)container_kill(container, SIGTERM, false);
 	list_each (pid, pids)
-		if ((*pid != container->record.pid || !container->config->sandbox.init) && kill(*pid, SIGTERM) == 0)
+		if ((*pid != container->record.pid || !container->config->sandbox.launch.init) &&
+		    kill(*pid, SIGTERM) == 0)
 			kill(*pid, SIGCONT);
 }
 
@@ -123,7 +124,8 @@ static int start_timer(uint64_t seconds)
 static void enforce_timeout(struct container *container, struct pollfd *ended)
 {
 	note(container, "timeout",
-	     arena_printf("everything was stopped after %" PRIu64 " s", container->config->sandbox.timeout.value));
+	     arena_printf("everything was stopped after %" PRIu64 " s",
+			  container->config->sandbox.limits.timeout.value));
 	send_sigterm(container);
 	TEMP_FAILURE_RETRY(poll(ended, 1, GRACE_SECONDS * 1000));
 	(void)container_kill(container, SIGKILL, false);
@@ -147,7 +149,7 @@ static void monitor(struct container *container, struct pollfd *events)
 		if (events[TIMER].revents)
 			break;
 	}
-	if (container->config->sandbox.timeout.set)
+	if (container->config->sandbox.limits.timeout.set)
 		enforce_timeout(container, &events[ENDED]);
 }
 
@@ -175,7 +177,7 @@ static int become_monitor(struct container *container, struct pollfd *events)
 /* systemd removes a cgroup with its counters as soon as it is empty, so the monitor reads them as they change. */
 static bool counters_would_vanish(const struct container *container)
 {
-	const struct oci_ceilings *ceilings = &container->config->sandbox.ceilings;
+	const struct oci_ceilings *ceilings = &container->config->sandbox.limits.ceilings;
 
 	return (ceilings->memory || ceilings->pids) && container->record.cgroup.unit && cgroup_is_unified();
 }
@@ -191,7 +193,7 @@ static int open_counter(const struct container *container, const char *name)
 static int start_monitor(struct launch *launch)
 {
 	const struct container *container = launch->container;
-	const opt_u64 timeout = container->config->sandbox.timeout;
+	const opt_u64 timeout = container->config->sandbox.limits.timeout;
 	struct container own = *container;
 	int status = -1;
 
@@ -237,7 +239,7 @@ static int explain_exit(struct launch *launch)
 			if (fstatvfs(mount->written, &space) == 0 && space.f_blocks &&
 			    (!space.f_bavail || !space.f_favail))
 				note(container, "scratch-size", arena_printf("%s is full", mount->destination));
-	if (container->config->sandbox.timeout.set && is_noted(container, "timeout"))
+	if (container->config->sandbox.limits.timeout.set && is_noted(container, "timeout"))
 		container->exit_code.value = EXIT_TIMEOUT;
 	return 0;
 }

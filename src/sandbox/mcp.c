@@ -9,7 +9,6 @@
 #include "sandbox/features.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
-#include "util/executables.h"
 #include "util/message.h"
 #include "util/program.h"
 #include "util/text.h"
@@ -42,10 +41,11 @@ static struct strings supervisor_environment(const struct oci_agent *agent)
 static int start_supervisor(const struct container *container, const char *name, int pidfd)
 {
 	const char *socket = arena_printf(MCP_STATE "/%s" MCP_SOCKET_SUFFIX, name);
-	const struct program supervisor = { .path = TOOL_INSTALLED_PATH,
-					    .args = strings_of(MCP_SUPERVISOR_NAME, container->root, container->id,
-							       name),
-					    .env = supervisor_environment(&container->config->sandbox.agent) };
+	const struct oci_agent *agent = &container->config->sandbox.agent;
+	struct program supervisor = { .path = agent->mcp_supervisor.items[0], .env = supervisor_environment(agent) };
+
+	list_append(&supervisor.args, agent->mcp_supervisor);
+	list_append(&supervisor.args, strings_of(container->root, container->id, name));
 
 	if (labels_set_for_sockets(container->config, true) < 0)
 		return -1;

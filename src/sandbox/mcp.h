@@ -1,10 +1,14 @@
 /*
- * Stdio MCP servers run outside the sandbox. It sees ROOT/ID/mcp, which holds a socket for each server and
- * the bridge, a program that joins its own standard streams to one of those:
+ * Stdio MCP servers run outside the sandbox. The sandbox sees a directory with a socket for each server, and with the
+ * bridge, a program that connects its own standard streams to one of those sockets:
  *
- *	agent ──> /run/mcp/bridge NAME ──> NAME.sock ──> supervisor ──> a new jail, with the server in it
+ *	agent ──> /run/mcp/bridge NAME ──> NAME.sock ──> MCP supervisor ──> a new jail, with the server in it
  *
  * The socket says which server is meant, so nothing outside parses what the sandbox sends.
+ *
+ * This feature knows nothing of jails. For each socket it runs the command that the config names as the supervisor,
+ * with three more arguments: the state root, the container's id and the server's name. That command's descriptor 0
+ * is the listening socket, and its descriptor 1 is a pidfd of the container.
  */
 #pragma once
 
@@ -13,9 +17,3 @@
 #define MCP_BRIDGE MCP_DIRECTORY "/bridge"
 #define MCP_BRIDGE_PROGRAM PKGLIBEXECDIR "/agent-runc-bridge"
 #define MCP_SOCKET_SUFFIX ".sock"
-
-/*
- * This program under that name, with ROOT, ID and NAME, is a server's supervisor (jail/mcp_supervisor.h). Its
- * descriptor 0 is the listening socket, and 1 a pidfd of the container.
- */
-#define MCP_SUPERVISOR_NAME "agent-runc-mcp-supervisor"

@@ -92,14 +92,14 @@ struct deny_list deny_list_for(const struct oci_sandbox *sandbox)
 		size_t count;
 	} groups[] = {
 		{ true, always, array_count(always) },
-		{ !sandbox->nested, unless_nested, array_count(unless_nested) },
-		{ !sandbox->setgid_directories, setgid_bit, array_count(setgid_bit) },
+		{ !sandbox->syscalls.nested, unless_nested, array_count(unless_nested) },
+		{ !sandbox->syscalls.setgid_directories, setgid_bit, array_count(setgid_bit) },
 		{ sandbox->firewall || !strings_contain(sandbox->capabilities, "CAP_NET_RAW"), packet_sockets,
 		  array_count(packet_sockets) },
 	};
 	struct deny_list denials = { 0 };
 
-	if (!sandbox->deny_list)
+	if (!sandbox->syscalls.deny_list)
 		return denials;
 	array_each (group, groups)
 		for (size_t i = 0; group->wanted && i < group->count; i++)

@@ -117,12 +117,12 @@ int seccomp_prepare(struct seccomp_filter *filter, const struct oci_config *conf
 	struct seccomp_profile profile = { 0 };
 
 	*filter = (struct seccomp_filter){ 0 };
-	if (!seccomp && !sandbox->deny_list)
+	if (!seccomp && !sandbox->syscalls.deny_list)
 		return 0;
 
 	if (seccomp_profile_read(&profile, seccomp ? seccomp : &permit_all) < 0)
 		return -1;
-	if (sandbox->deny_list && sandbox->nested)
+	if (sandbox->syscalls.deny_list && sandbox->syscalls.nested)
 		seccomp_profile_permit_nesting(&profile);
 	filter->flags = load_flags(&profile);
 	filter->notifies = profile.notifies;

@@ -9,7 +9,7 @@
 #define TOOL_NAME "agent-jail"
 
 /* For callers that run from a sealed copy, and so cannot look beside their own file. */
-#define TOOL_INSTALLED_PATH BINDIR "/" TOOL_NAME
+#define RUNTIME_INSTALLED_PATH BINDIR "/" RUNTIME_NAME
 
 /* The real path of the other executable, `name`, in the directory of the running one. */
 const char *executable_beside_self(const char *name);

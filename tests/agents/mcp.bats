@@ -18,7 +18,7 @@ list_servers() { put_profile agent "{\"mcp\": [$1]}"; }
 # call SERVER SCRIPT [FLAG...]
 call() { jail "${@:3}" mcp call "$2" /run/mcp/bridge "$1"; }
 
-supervisors_have_ended() { ! pgrep -f '^agent-runc-mcp-supervisor'; }
+supervisors_have_ended() { ! pgrep -f '^[^ ]*agent-runc serve-mcp'; }
 
 @test "a real client calls a stdio server, whose jail has its own policy" {
 	VARIABLES=("MY_KEY=$KEY")
@@ -164,4 +164,16 @@ supervisors_have_ended() { ! pgrep -f '^agent-runc-mcp-supervisor'; }
 	mkdir -p /etc/agent-runc/profiles
 	echo '{"mcp": [{"name": "up", "command": ["tr", "a-z", "A-Z"]}]}' >/etc/agent-runc/profiles/agent.json
 	prints HELLO engine --runtime agent-runc run --rm --user 1234 "$IMAGE" sh -c 'echo hello | /run/mcp/bridge up'
+}
+
+@test "the supervisor is the command that the plan names, and refuses to be started by hand" {
+	list_servers '{"name": "sh", "command": ["sh"]}'
+	prints 'serve-mcp' jq -r '.config.agentRunc.agent.mcpSupervisor[1]' <(jail --dry-run --format json true)
+	jail sh -c 'until test -e seen; do sleep .05; done' </dev/null 3>&- &
+	eventually refute supervisors_have_ended
+	touch seen
+	wait $!
+
+	run as_user agent-runc serve-mcp /tmp id sh </dev/null
+	assert_refused 'needs a listening socket'
 }

@@ -142,9 +142,7 @@ static void assert_covered(const struct json_type *type, size_t start)
 		assert_covered(field->type, 0);
 	}
 
-	/* The members that are meant not to be saved. */
-	if (type == &oci_kept_type)
-		memset(covered + offsetof(struct oci_kept, outset), true, sizeof(struct oci_outset));
+	/* The member that is meant not to be saved. */
 	if (type == &oci_sandbox_type)
 		memset(covered + offsetof(struct oci_sandbox, audit.changes), true, sizeof(struct oci_changes));
 

@@ -209,7 +209,7 @@ static uint32_t decide(struct sock_fprog program, const struct abi *abi, const c
 
 TEST(the_deny_list_holds_in_every_abi_and_costs_other_calls_nothing)
 {
-	const struct sock_fprog program = prepare(NULL, (struct oci_sandbox){ .deny_list = true }, -1);
+	const struct sock_fprog program = prepare(NULL, (struct oci_sandbox){ .syscalls.deny_list = true }, -1);
 	const uint64_t junk = UINT64_C(1) << 40;
 
 	array_each (abi, abis) {
@@ -253,7 +253,8 @@ TEST(the_deny_list_never_loosens_a_profile)
 		assert_int_equal(seccomp_profile_read(&profile, &seccomp), 0);
 		if (seccomp_compile(&profile, (struct deny_list){ 0 }, &plain) < 0)
 			continue;
-		assert_int_equal(seccomp_compile(&profile, deny_list_for(&(struct oci_sandbox){ .deny_list = true }),
+		assert_int_equal(seccomp_compile(&profile,
+						 deny_list_for(&(struct oci_sandbox){ .syscalls.deny_list = true }),
 						 &restricted),
 				 0);
 
@@ -296,7 +297,7 @@ static int remove_cache(void **state)
 
 TEST(a_cached_program_is_used_and_a_damaged_one_made_anew)
 {
-	const struct oci_sandbox sandbox = { .deny_list = true };
+	const struct oci_sandbox sandbox = { .syscalls.deny_list = true };
 	const int cache = dir_open_private(*state);
 	const struct sock_fprog fresh = prepare(syscall_allowlist(false), sandbox, cache);
 	struct strings names;

@@ -11,8 +11,6 @@
 #include "doctor/doctor.h"
 #include "doctor/trial.h"
 #include "jail/jail.h"
-#include "jail/mcp_supervisor.h"
-#include "sandbox/mcp.h"
 #include "util/path.h"
 #include "util/text.h"
 #include "vm/vm.h"
@@ -20,14 +18,6 @@
 enum {
 	EXIT_UNKNOWN_COMMAND = 3 /* as in runc */
 };
-
-/* The supervisor starts jails, so it runs from a sealed copy, as every process that enters a container does. */
-static int run_mcp_supervisor(int argc, char **argv)
-{
-	if (container_seal_self(argv) < 0)
-		return -1;
-	return mcp_supervisor_main(argc, argv);
-}
 
 static int begin(struct call *call, char **argv)
 {
@@ -46,8 +36,6 @@ int main(int argc, char **argv)
 		return dispatch_exit_code(vm_supervisor_main(argv), JAIL_EXIT_FAILURE);
 	if (streq(argv[0], VM_GUEST_INIT))
 		return dispatch_exit_code(vm_guest_main(argc, argv), EXIT_FAILURE);
-	if (streq(argv[0], MCP_SUPERVISOR_NAME))
-		return dispatch_exit_code(run_mcp_supervisor(argc, argv), EXIT_FAILURE);
 	if (argc == 3 && streq(argv[1], DOCTOR_ATTEMPT_FLAG))
 		return dispatch_exit_code(doctor_attempt(argv[2]), EXIT_FAILURE);
 

@@ -6,6 +6,7 @@
 #include "guard/trees.h"
 #include "policy/rules/guard_plan.h"
 #include "policy/rules/mounts.h"
+#include "project/review/snapshot.h"
 #include "util/arena.h"
 #include "util/path.h"
 #include "util/text.h"
@@ -105,7 +106,8 @@ static int plan_guards(struct guard_plan *plan, struct oci_kept *kept)
 	guard_repositories(plan);
 	if (guards->reviewed && !guard_plan_is_full(plan))
 		kept->protected = leave_to_review(guards);
-	kept->outset = (struct oci_outset){ census_bytes(survey->directories), survey->paths.bytes, survey->git_dirs };
+	snapshot_use_scan(
+		(struct snapshot_scan){ census_bytes(survey->directories), survey->paths.bytes, survey->git_dirs });
 	guard_masks(plan);
 	if (guard_plan_is_full(plan))
 		return fail("%s has more than %d paths to guard; mask or protect whole directories, or unmask and "

@@ -30,7 +30,7 @@ static void limit_pids(struct plan *plan, const struct setting *most, struct oci
 			changes_add(plan->changes, "pids", most->layer, "at most %s processes", most->text);
 	} else if (pids->limit.value <= 0) {
 		pids->limit = (opt_i64){ 0 };
-		plan->config->sandbox.default_pids = (opt_i64){ .value = (int64_t)most->number, .set = true };
+		plan->config->sandbox.limits.default_pids = (opt_i64){ .value = (int64_t)most->number, .set = true };
 		changes_add(plan->changes, "pids", most->layer, "at most %" PRIu64 " processes, if there is a cgroup",
 			    most->number);
 	}
@@ -42,14 +42,14 @@ static void limit_time(struct plan *plan)
 
 	if (!most->number)
 		return;
-	plan->config->sandbox.timeout = (opt_u64){ most->number, true };
+	plan->config->sandbox.limits.timeout = (opt_u64){ most->number, true };
 	changes_add(plan->changes, "timeout", most->layer, "everything is stopped after %s", most->text);
 }
 
 int rule_limits(struct plan *plan)
 {
 	struct oci_resources *resources = &plan->config->linux.resources;
-	struct oci_ceilings *ceilings = &plan->config->sandbox.ceilings;
+	struct oci_ceilings *ceilings = &plan->config->sandbox.limits.ceilings;
 	struct setting memory = plan->policy->memory, cpus = plan->policy->cpus, pids = plan->policy->pids;
 
 	/* A guest's own size enforces these limits, so QEMU needs a cgroup only for a fraction of a processor. */

@@ -4,6 +4,7 @@
 #include "policy/load/trust.h"
 #include "policy/rules/mcp_command.h"
 #include "policy/rules/rules.h"
+#include "util/executables.h"
 #include "util/path.h"
 #include "util/text.h"
 
@@ -85,7 +86,10 @@ int rule_mcp(struct plan *plan)
 		if (result < 0)
 			return fail_within("MCP server %s", server->name);
 	}
-	if (plan->config->sandbox.agent.mcp_servers.count)
-		add_mounts(&plan->config->mounts);
+	if (!plan->config->sandbox.agent.mcp_servers.count)
+		return 0;
+
+	plan->config->sandbox.agent.mcp_supervisor = strings_of(RUNTIME_INSTALLED_PATH, "serve-mcp", "--");
+	add_mounts(&plan->config->mounts);
 	return 0;
 }

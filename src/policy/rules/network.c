@@ -114,6 +114,7 @@ int rule_network(struct plan *plan)
 
 	struct oci_gateway *gateway = arena_new(struct oci_gateway);
 	gateway->dials_from_host = plan->jail;
+	gateway->loopback_only = plan->jail;
 	gateway->reports_refusals = plan->jail;
 	gateway->sealed = plan->policy->lockdown != NULL;
 	changes_add(plan->changes, "network", network->layer, "no connection leaves the sandbox%s",

@@ -87,7 +87,7 @@ static void move_working_directory(struct plan *plan)
 {
 	struct oci_process *process = plan->config->process;
 
-	plan->config->sandbox.replaced_cwd = plan->jail ? NULL : process->cwd;
+	plan->config->sandbox.exec.replaced_cwd = plan->jail ? NULL : process->cwd;
 	process->cwd = plan->project_destination;
 }
 

@@ -85,7 +85,7 @@ void plan_set_variable(struct plan *plan, const char *name, const char *value)
 	const char *prefix = arena_printf("%s=", name), *variable = arena_printf("%s%s", prefix, value);
 	const char *old = strings_value(*env, name);
 
-	list_push(&plan->config->sandbox.replaced_env, old ? arena_printf("%s%s", prefix, old) : name);
+	list_push(&plan->config->sandbox.exec.replaced_env, old ? arena_printf("%s%s", prefix, old) : name);
 	list_each (entry, *env)
 		if (text_after(*entry, prefix))
 			*entry = variable;

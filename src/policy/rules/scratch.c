@@ -95,7 +95,7 @@ static void provide_home(struct plan *plan, int root)
 	plan_set_variable(plan, "HOME", SPARE_HOME);
 
 	/* For an exec, Podman looks the home up itself, so that value has to be replaced too. */
-	list_push(&plan->config->sandbox.replaced_env, arena_printf("HOME=%s", home ? home : "/"));
+	list_push(&plan->config->sandbox.exec.replaced_env, arena_printf("HOME=%s", home ? home : "/"));
 	changes_add(plan->changes, "root", plan->policy->root.layer, "HOME is " SPARE_HOME);
 }
 

@@ -108,7 +108,7 @@ static void withhold(struct plan *plan, const char *name, const char *substitute
 	struct oci_config *config = plan->config;
 
 	drop_variable(&config->process->env, name);
-	drop_variable(&config->sandbox.replaced_env, name);
+	drop_variable(&config->sandbox.exec.replaced_env, name);
 	plan_set_variable(plan, name, substitute);
 }
 
@@ -163,7 +163,7 @@ static void leave_out(struct plan *plan, const struct secret *secret, const char
 		return;
 	if (rival) {
 		withhold(plan, secret->variable, "");
-		list_push(&plan->config->sandbox.emptied_env, secret->variable);
+		list_push(&plan->config->sandbox.exec.emptied_env, secret->variable);
 		changes_add(plan->changes, "secret", layer, "%s is emptied", secret->variable);
 		warning("%s is not used, since %s is; it stays outside too", secret->variable, rival);
 	} else if (!plan->jail && find_value(plan, secret, &route) == 0) {

@@ -67,8 +67,8 @@ int rule_set_id_bits(struct plan *plan)
 	 */
 	bool fsetid = granted && strings_contain(granted->bounding, "CAP_FSETID") &&
 		      settings_find(plan->capabilities, "CAP_FSETID");
-	config->sandbox.setgid_directories = fsetid || directories.has_setgid_bit;
-	if (config->sandbox.setgid_directories)
+	config->sandbox.syscalls.setgid_directories = fsetid || directories.has_setgid_bit;
+	if (config->sandbox.syscalls.setgid_directories)
 		changes_add(plan->changes, "syscalls", policy->layer, "chmod may set the setgid bit, since %s",
 			    fsetid ? "CAP_FSETID is granted" : "a writable directory has it");
 
@@ -96,8 +96,8 @@ int rule_syscalls(struct plan *plan)
 			    "system calls are limited to the built-in allowlist");
 	}
 
-	config->sandbox.deny_list = true;
-	config->sandbox.nested = nested;
+	config->sandbox.syscalls.deny_list = true;
+	config->sandbox.syscalls.nested = nested;
 	changes_add(plan->changes, "syscalls", policy->layer,
 		    "no keyrings, bpf, io_uring, userfaultfd, perf events, terminal injection, setuid modes or exotic "
 		    "sockets");

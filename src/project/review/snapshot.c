@@ -12,6 +12,13 @@
 #define VALUES_FILE "census"
 #define PATHS_FILE "paths"
 
+static struct snapshot_scan scan;
+
+void snapshot_use_scan(struct snapshot_scan result)
+{
+	scan = result;
+}
+
 static void add_indexes(struct census *census, const char *tree, struct strings git_dirs, const char *store)
 {
 	cleanup_fd int top = open(tree, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -28,11 +35,11 @@ static void add_indexes(struct census *census, const char *tree, struct strings 
 int snapshot_save(const struct sandbox *sandbox, const char *store)
 {
 	const struct oci_kept *kept = &sandbox->record.kept;
-	const struct bytes paths = kept->outset.paths;
-	struct census census = census_from(kept->outset.directories);
+	const struct bytes paths = scan.paths;
+	struct census census = census_from(scan.directories);
 
 	list_each (tree, kept->trees)
-		add_indexes(&census, *tree, kept->outset.git_dirs, store);
+		add_indexes(&census, *tree, scan.git_dirs, store);
 	if (!census.count)
 		return 0;
 

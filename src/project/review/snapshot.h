@@ -37,3 +37,12 @@ const uint64_t *snapshot_value(const struct snapshot *snapshot, const char *tree
 
 /* Whether there was a file at `path`, which is relative to `tree`. */
 enum snapshot_answer snapshot_had(struct snapshot *snapshot, const char *tree, const char *path);
+
+/* What the scan for guarded files (guard/survey.h) has seen of the reviewed trees. */
+struct snapshot_scan {
+	struct bytes directories, paths;
+	struct strings git_dirs;
+};
+
+/* Keeps the plan's scan for the snapshot that this process saves at the start, so that one walk serves both. */
+void snapshot_use_scan(struct snapshot_scan result);

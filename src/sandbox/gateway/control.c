@@ -130,20 +130,19 @@ int gateway_bind(struct gateway_launch *launch)
 		return fail_errno("create %s", store_path(launch->container, GATEWAY_CONTROL));
 
 	launch->dns = bind_loopback(launch->network, AF_INET, SOCK_DGRAM,
-				    gateway_dns_port(settings_of(launch)->dials_from_host));
+				    gateway_dns_port(settings_of(launch)->loopback_only));
 	return launch->dns < 0 ? -1 : 0;
 }
 
 static int pack_listeners(struct outbox *outbox, struct gateway_launch *launch)
 {
 	const struct oci_gateway *settings = settings_of(launch);
-	const struct port dns = { LISTENER_DNS, launch->network, gateway_dns_port(settings->dials_from_host), 0 };
+	const struct port dns = { LISTENER_DNS, launch->network, gateway_dns_port(settings->loopback_only), 0 };
 	const struct port relay = { LISTENER_REDIRECTED, launch->network, GATEWAY_RELAY_PORT, 0 };
 
 	if (gateway_bind(launch) < 0 || pack_listener(outbox, LISTENER_CONTROL, 0, take_fd(&launch->control)) < 0 ||
 	    pack_listener(outbox, LISTENER_DNS, 0, take_fd(&launch->dns)) < 0 ||
-	    (!settings->dials_from_host && pack_port(outbox, dns, AF_INET6) < 0) ||
-	    pack_both_families(outbox, relay) < 0)
+	    (!settings->loopback_only && pack_port(outbox, dns, AF_INET6) < 0) || pack_both_families(outbox, relay) < 0)
 		return -1;
 
 	list_each (port, settings->publish) {

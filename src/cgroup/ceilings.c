@@ -4,7 +4,7 @@
 
 #include "util/arena.h"
 #include "util/fail.h"
-#include "util/quantity.h"
+#include "util/parse/quantity.h"
 #include "util/text.h"
 
 enum {

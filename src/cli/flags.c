@@ -7,7 +7,7 @@
 
 #include "util/arena.h"
 #include "util/cleanup.h"
-#include "util/spelling.h"
+#include "util/parse/spelling.h"
 #include "util/text.h"
 
 int flag_choose(const char *text, struct strings words)

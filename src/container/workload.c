@@ -22,8 +22,8 @@
 #include "linux/rlimits.h"
 #include "linux/scheduling.h"
 #include "linux/terminal.h"
+#include "util/child.h"
 #include "util/cleanup.h"
-#include "util/descriptors.h"
 #include "util/fail.h"
 
 int workload_open_session(const struct launch *launch, int root, int *peer)

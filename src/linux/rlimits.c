@@ -5,7 +5,7 @@
 #include <sys/resource.h>
 
 #include "util/fail.h"
-#include "util/names.h"
+#include "util/parse/names.h"
 
 static const struct name resources[] = {
 	NAME(RLIMIT_AS),

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "util/arena.h"
-#include "util/names.h"
+#include "util/parse/names.h"
 #include "util/text.h"
 
 static const struct name policies[] = {

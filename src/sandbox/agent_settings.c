@@ -3,8 +3,8 @@
 #include "libocispec/table.h"
 #include "libocispec/tree.h"
 #include "util/arena.h"
+#include "util/parse/toml.h"
 #include "util/text.h"
-#include "util/toml.h"
 
 static const char *quoted(const char *text)
 {

@@ -9,7 +9,7 @@
 #include "util/cleanup.h"
 #include "util/fail.h"
 #include "util/file.h"
-#include "util/names.h"
+#include "util/parse/names.h"
 #include "util/text.h"
 
 enum {

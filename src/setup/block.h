@@ -2,7 +2,7 @@
 #pragma once
 
 #include "setup/setup.h"
-#include "util/toml.h"
+#include "util/parse/toml.h"
 
 enum block_choice {
 	WITH_BLOCK,

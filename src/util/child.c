@@ -1,11 +1,11 @@
 #include "util/child.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <sys/wait.h>
 
 #include "util/cleanup.h"
-#include "util/descriptors.h"
 #include "util/fail.h"
 #include "util/file.h"
 
@@ -21,6 +21,23 @@ struct job {
 	bool closes_descriptors;
 	int kept;
 };
+
+int descriptors_close_from(int first, const int *kept, size_t count)
+{
+	for (;;) {
+		int next_kept = INT_MAX;
+
+		for (size_t i = 0; i < count; i++)
+			if (kept[i] >= first && kept[i] < next_kept)
+				next_kept = kept[i];
+
+		if (next_kept > first && close_range((unsigned)first, (unsigned)next_kept - 1, 0) < 0)
+			return fail_errno("close inherited descriptors");
+		if (next_kept == INT_MAX)
+			return 0;
+		first = next_kept + 1;
+	}
+}
 
 static _Noreturn void run_job(const struct job *job, int report)
 {

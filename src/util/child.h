@@ -5,6 +5,8 @@
  */
 #pragma once
 
+#include <stddef.h>
+
 /* Waits until the child has ended. */
 int child_call(const char *what, int (*function)(void *context), void *context);
 
@@ -16,3 +18,6 @@ int child_start(const char *what, int (*function)(void *context), void *context,
 
 /* Waits for the function's result, but not for the child's exit, which can be slow. The caller closes `report`. */
 int child_result(const char *what, int report);
+
+/* For any child: closes every descriptor from `first` up, except the `count` in `kept`, where -1 stands for none. */
+int descriptors_close_from(int first, const int *kept, size_t count);

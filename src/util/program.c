@@ -10,8 +10,8 @@
 #include <sys/wait.h>
 
 #include "util/arena.h"
+#include "util/child.h"
 #include "util/cleanup.h"
-#include "util/descriptors.h"
 #include "util/path.h"
 #include "util/text.h"
 

@@ -14,8 +14,8 @@
 #include "container/init.h"
 #include "linux/terminal.h"
 #include "util/arena.h"
+#include "util/child.h"
 #include "util/cleanup.h"
-#include "util/descriptors.h"
 #include "util/text.h"
 #include "vm/guest.h"
 

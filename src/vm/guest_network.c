@@ -7,8 +7,8 @@
 #include <string.h>
 
 #include "linux/net_devices.h"
+#include "util/child.h"
 #include "util/cleanup.h"
-#include "util/descriptors.h"
 #include "util/fail.h"
 #include "vm/guest.h"
 

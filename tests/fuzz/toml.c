@@ -1,5 +1,5 @@
 /* Whatever the user's file and the agent's hold, what is seeded can be read, and has no key that was not chosen. */
-#include "util/toml.h"
+#include "util/parse/toml.h"
 
 #include <assert.h>
 

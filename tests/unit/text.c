@@ -1,7 +1,7 @@
 #include <errno.h>
 
 #include "unit.h"
-#include "util/spelling.h"
+#include "util/parse/spelling.h"
 
 TEST(a_number_is_only_digits_within_its_limit)
 {

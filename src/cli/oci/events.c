@@ -7,7 +7,7 @@
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/clock.h"
-#include "util/quantity.h"
+#include "util/parse/quantity.h"
 
 enum {
 	DEFAULT_INTERVAL_SECONDS = 5

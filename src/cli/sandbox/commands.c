@@ -1,7 +1,7 @@
 #include "cli/sandbox/commands.h"
 
 #include "cli/help.h"
-#include "util/spelling.h"
+#include "util/parse/spelling.h"
 #include "util/text.h"
 
 extern const struct subcommand jail_command;

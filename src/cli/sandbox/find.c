@@ -5,8 +5,8 @@
 #include "cli/sandbox/verbs.h"
 #include "policy/host/kept.h"
 #include "util/look.h"
+#include "util/parse/spelling.h"
 #include "util/path.h"
-#include "util/spelling.h"
 #include "util/text.h"
 
 int sandbox_directories(struct strings *directories)

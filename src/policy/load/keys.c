@@ -4,7 +4,7 @@
 #include "policy/load/secret.h"
 #include "policy/load/values.h"
 #include "util/fail.h"
-#include "util/spelling.h"
+#include "util/parse/spelling.h"
 #include "util/text.h"
 
 #define AT(member) offsetof(struct policy, member)

@@ -8,8 +8,8 @@
 #include "policy/host/host.h"
 #include "project/glob.h"
 #include "util/arena.h"
+#include "util/parse/quantity.h"
 #include "util/path.h"
-#include "util/quantity.h"
 #include "util/text.h"
 
 #define WORD_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_0123456789"

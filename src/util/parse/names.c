@@ -1,4 +1,4 @@
-#include "util/names.h"
+#include "util/parse/names.h"
 
 #include "util/fail.h"
 #include "util/text.h"

@@ -1,4 +1,4 @@
-#include "util/toml.h"
+#include "util/parse/toml.h"
 
 #include <ctype.h>
 #include <stdlib.h>

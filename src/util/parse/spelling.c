@@ -1,4 +1,4 @@
-#include "util/spelling.h"
+#include "util/parse/spelling.h"
 
 #include <ctype.h>
 #include <stdint.h>

@@ -1,4 +1,4 @@
-#include "util/quantity.h"
+#include "util/parse/quantity.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -5,8 +5,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "sandbox/agent_settings.h"
 #include "linux/labels.h"
+#include "sandbox/agent_settings.h"
 #include "sandbox/features.h"
 #include "util/arena.h"
 #include "util/cleanup.h"

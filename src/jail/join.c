@@ -10,21 +10,29 @@
 #include "util/path.h"
 #include "util/text.h"
 
-static bool open_named(const char *name, struct sandbox *sandbox)
+/* Reads the record of the stored sandbox with that name, which may be NULL. Returns 1, 0 if there is none, or -1. */
+static int read_named(const char *name, struct sandbox *sandbox)
 {
-	const char *store = name && !strchr(name, '/') ? kept_path(KEPT_USER, SANDBOXES) : NULL;
+	if (!name || strchr(name, '/'))
+		return 0;
 
-	return store && sandbox_open(sandbox, path_join(store, name)) == 0;
+	const char *store = kept_path(KEPT_USER, SANDBOXES);
+	if (!store)
+		return -1;
+
+	int found = sandbox_open_optional(sandbox, path_join(store, name));
+	if (found > 0)
+		sandbox_close(sandbox);
+	return found;
 }
 
-const char *jail_project_of_name(const char *name)
+int jail_project_of_name(const char *name, const char **project)
 {
 	struct sandbox sandbox;
+	int found = read_named(name, &sandbox);
 
-	if (!open_named(name, &sandbox))
-		return NULL;
-	sandbox_close(&sandbox);
-	return sandbox.record.kept.project;
+	*project = found > 0 ? sandbox.record.kept.project : NULL;
+	return found;
 }
 
 struct strings jail_terms(const struct jail *jail)
@@ -94,9 +102,9 @@ int jail_join(struct jail *jail, bool *joined)
 	struct sandbox sandbox;
 
 	*joined = false;
-	if (!open_named(jail->policy->name.text, &sandbox))
-		return 0;
-	sandbox_close(&sandbox);
+	int found = read_named(jail->policy->name.text, &sandbox);
+	if (found <= 0)
+		return found;
 
 	*joined = keeping_find_container(&sandbox, &container);
 	if (!*joined)

@@ -55,7 +55,10 @@ static int resolve(struct jail *jail, const struct jail_request *request, const 
 	if (streq(request->profile, PROFILE_OFF))
 		return fail("the profile " PROFILE_OFF " enforces nothing, so it makes no jail; use another");
 
-	const char *named = jail_project_of_name(json_map_get(request->flags, "name"));
+	const char *named;
+	if (jail_project_of_name(json_map_get(request->flags, "name"), &named) < 0)
+		return -1;
+
 	struct policy_sources sources = {
 		.profile = request->profile,
 		.jail = true,

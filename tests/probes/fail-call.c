@@ -66,7 +66,9 @@ static bool is_ours(pid_t pid)
 	char link[32], program[PATH_MAX] = "";
 
 	(void)snprintf(link, sizeof(link), "/proc/%d/exe", pid);
-	return readlink(link, program, sizeof(program) - 1) > 0 && strstr(program, "agent-runc");
+	if (readlink(link, program, sizeof(program) - 1) <= 0)
+		return false;
+	return strstr(program, "agent-runc") || strstr(program, "agent-jail");
 }
 
 /* One of the first two arguments is usually a path. */

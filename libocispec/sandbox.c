@@ -25,9 +25,13 @@ static const struct json_field kept_fields[] = {
 	JSON_FIELD_AS(oci_kept, layers, "layers", JSON_LIST_OF(&layer_type)),
 	JSON_FIELD(oci_kept, terms, "terms"),
 	JSON_FIELD(oci_kept, trees, "trees"),
+	JSON_FIELD(oci_kept, mask, "mask"),
+	JSON_FIELD(oci_kept, unmask, "unmask"),
 	JSON_FIELD(oci_kept, protect, "protect"),
 	JSON_FIELD(oci_kept, unprotect, "unprotect"),
 	JSON_FIELD(oci_kept, protected, "protected"),
+	JSON_FIELD(oci_kept, overlay, "overlay"),
+	JSON_FIELD(oci_kept, applies_at_exit, "appliesAtExit"),
 };
 const struct json_type oci_kept_type = JSON_OBJECT(oci_kept, kept_fields);
 

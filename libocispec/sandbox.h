@@ -42,8 +42,12 @@ struct oci_kept {
 	struct LIST(struct oci_layer) layers;
 	struct strings terms; /* a jail's profile and flags, as KEY=VALUE */
 
-	/* For review: the covered trees, the policy's globs, and the sorted paths that the guards found. */
-	struct strings trees, protect, unprotect, protected;
+	/* For review and for held changes: the covered trees, and the policy's globs. */
+	struct strings trees, mask, unmask, protect, unprotect;
+	struct strings protected; /* only in records of 0.1.0: the sorted paths that its guards found */
+
+	bool overlay;         /* the kernel's overlay writes the trees' layers, and not the project view */
+	bool applies_at_exit; /* stands in for write mode: the ordinary changes are applied when the run ends */
 };
 
 extern const struct json_type oci_kept_type;

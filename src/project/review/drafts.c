@@ -7,11 +7,10 @@
 #include "util/untrusted.h"
 
 #define LIST_FILE "drafts"
-#define PREFIX ".agent-runc-draft-"
 
 const char *draft_path(const char *path)
 {
-	return arena_printf("%.*s" PREFIX "%s", (int)(path_name(path) - path), path, random_name());
+	return arena_printf("%.*s" DRAFT_PREFIX "%s", (int)(path_name(path) - path), path, random_name());
 }
 
 int drafts_record(const struct tree *tree, struct strings paths)
@@ -39,7 +38,8 @@ int drafts_remove(const struct tree *tree)
 	for (const char *path = list.data; path < list.data + list.size; path += strlen(path) + 1) {
 		cleanup_fd int parent = untrusted_open_parent(tree->real, path);
 
-		if (parent >= 0 && text_after(path_name(path), PREFIX) && tree_remove(parent, path_name(path)) < 0)
+		if (parent >= 0 && text_after(path_name(path), DRAFT_PREFIX) &&
+		    tree_remove(parent, path_name(path)) < 0)
 			return -1;
 	}
 	return tree_remove(tree->overlay, LIST_FILE);

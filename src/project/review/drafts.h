@@ -6,6 +6,8 @@
 
 #include "project/review/tree.h"
 
+#define DRAFT_PREFIX ".agent-runc-draft-"
+
 /* A new temporary name in the directory that holds `path`. */
 const char *draft_path(const char *path);
 

@@ -7,6 +7,7 @@
 
 #include "libocispec/record.h"
 #include "libocispec/table.h"
+#include "project/review/layer.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/hash.h"
@@ -42,7 +43,7 @@ static int load(struct sandbox *sandbox)
 		return -1;
 	if (result == RECORD_ABSENT)
 		return 0;
-	if (!record->root || !record->id || !record->created)
+	if (sandbox->held ? !record->kept.project : !record->root || !record->id || !record->created)
 		return fail("%s is damaged; " REMEDY, path);
 	return 1;
 }
@@ -50,6 +51,7 @@ static int load(struct sandbox *sandbox)
 static int open_directory(struct sandbox *sandbox, const char *path, bool create)
 {
 	*sandbox = (struct sandbox){ .name = path_name(path), .path = path };
+	sandbox->held = streq(path_name(path_parent(path)), PROJECTS);
 	sandbox->dir = create ? dir_open_private(path) : open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (sandbox->dir >= 0)
 		return 1;
@@ -147,10 +149,54 @@ static int make_directory(const char *path, mode_t mode, const struct oci_layer 
 int sandbox_make_layer(const struct sandbox *sandbox, const struct oci_layer *layer)
 {
 	const char *path = sandbox_layer_path(sandbox->path, layer->covered);
+	const char *companion =
+		sandbox->held ? arena_printf("%s" LAYER_STATE_SUFFIX, path) : path_join(path, LAYER_WORK);
 
-	if (make_directory(path, 0700, layer) < 0 || make_directory(path_join(path, "work"), 0700, layer) < 0)
+	if (make_directory(path, 0700, layer) < 0 || make_directory(companion, 0700, layer) < 0)
 		return -1;
-	return make_directory(path_join(path, "upper"), layer->mode, layer);
+	return make_directory(path_join(path, LAYER_UPPER), layer->mode, layer);
+}
+
+/* A layer that is missing was renamed by a call that was then interrupted. */
+static int rename_layer(const struct sandbox *sandbox, const char *old_tree, const char *new_tree, const char *suffix)
+{
+	const char *from = arena_printf("%s%s", sandbox_layer_path(sandbox->path, old_tree), suffix);
+	const char *to = arena_printf("%s%s", sandbox_layer_path(sandbox->path, new_tree), suffix);
+
+	return rename(from, to) == 0 || errno == ENOENT ? 0 : fail_errno("rename %s to %s", from, to);
+}
+
+/*
+ * Where a tree lies after its project has moved from `from` to `to`. A git directory outside the project has come
+ * along if it is gone from its place, as when the directory above both was renamed.
+ */
+static const char *moved_tree(const char *tree, const char *from, const char *to)
+{
+	if (!path_below(tree, from) && access(tree, F_OK) == 0)
+		return tree;
+	while (!path_below(tree, from)) {
+		from = path_parent(from);
+		to = path_parent(to);
+	}
+	return path_clean(path_join(to, path_below(tree, from)));
+}
+
+int sandbox_follow_project(struct sandbox *sandbox, const char *project)
+{
+	struct oci_kept *kept = &sandbox->record.kept;
+
+	if (streq(kept->project, project))
+		return 0;
+	list_each (tree, kept->trees) {
+		const char *moved = moved_tree(*tree, kept->project, project);
+
+		if (rename_layer(sandbox, *tree, moved, "") < 0 ||
+		    rename_layer(sandbox, *tree, moved, LAYER_STATE_SUFFIX) < 0)
+			return -1;
+		*tree = moved;
+	}
+	kept->project = project;
+	return sandbox_save(sandbox);
 }
 
 /* Moves each subdirectory up into the trash, so that a tree of any depth costs neither descriptors nor stack. */

@@ -15,6 +15,7 @@
 #include "libocispec/sandbox.h"
 
 #define SANDBOXES "sandboxes"
+#define PROJECTS "projects" /* each project's held changes, under its project_key */
 
 struct sandbox_record {
 	uint32_t format;
@@ -26,6 +27,7 @@ struct sandbox_record {
 
 struct sandbox {
 	const char *name, *path;
+	bool held; /* it is a project's store of held changes, which belongs to no one container */
 	int dir;
 	struct sandbox_record record;
 };
@@ -45,8 +47,12 @@ int sandbox_save(struct sandbox *sandbox);
 /* The directory for the overlay on `covered`, in the sandbox at `path`. */
 const char *sandbox_layer_path(const char *path, const char *covered);
 
-/* Makes that directory, with its upper and work directories, if they are missing. */
+/* Makes that directory, with its upper and work directories, if they are missing. Held changes get a state directory.
+ */
 int sandbox_make_layer(const struct sandbox *sandbox, const struct oci_layer *layer);
+
+/* If the locked sandbox's project now has the path `project`, renames the layers and saves the record to match. */
+int sandbox_follow_project(struct sandbox *sandbox, const char *project);
 
 /* Moves a file or tree into the trash in one step, and then removes it. A missing file is no failure. */
 int sandbox_throw_away(const struct sandbox *sandbox, int at, const char *name);

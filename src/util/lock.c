@@ -48,6 +48,16 @@ int lock_within(int fd, const char *path, int seconds)
 		seconds, path);
 }
 
+int lock_wait(int fd)
+{
+	return (int)TEMP_FAILURE_RETRY(flock(fd, LOCK_EX));
+}
+
+int lock_shared(int fd)
+{
+	return (int)TEMP_FAILURE_RETRY(flock(fd, LOCK_SH));
+}
+
 void lock_release(int fd)
 {
 	flock(fd, LOCK_UN);

@@ -15,6 +15,10 @@ int lock_take(int fd, const char *path);
 /* Takes the lock on `fd`, or fails if another holds it for that long. `path` is for the message. */
 int lock_within(int fd, const char *path, int seconds);
 
+/* These two wait for the lock, alone or shared with others, and leave the message to the caller. */
+int lock_wait(int fd);
+int lock_shared(int fd);
+
 void lock_release(int fd);
 
 /* Whether the directory is locked now, by any descriptor. */

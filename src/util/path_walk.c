@@ -1,6 +1,7 @@
 #include "util/path_walk.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <unistd.h>
 
@@ -14,10 +15,15 @@ enum {
 };
 
 /* One readlink tells a link, a missing name and any other file apart. */
-static int look_up(struct path_step *step)
+static int look_up(struct open_directory known, struct path_step *step)
 {
+	const char *below = known.path ? path_below(step->path, known.path) : NULL;
 	char target[PATH_MAX];
-	ssize_t size = readlink(step->path, target, sizeof(target));
+
+	if (known.path && path_below(known.path, step->path))
+		return 0;
+
+	ssize_t size = readlinkat(known.fd, below ? below : step->path, target, sizeof(target));
 
 	if (size >= 0)
 		step->target = arena_copy(target, (size_t)size);
@@ -28,7 +34,7 @@ static int look_up(struct path_step *step)
 	return 0;
 }
 
-int path_walk(const char *path, path_visitor *visit, void *context, const char **end)
+int path_walk_via(struct open_directory known, const char *path, path_visitor *visit, void *context, const char **end)
 {
 	const char *reached = "/", *rest = path + strspn(path, "/");
 	unsigned links = 0;
@@ -43,7 +49,7 @@ int path_walk(const char *path, path_visitor *visit, void *context, const char *
 
 		struct path_step step = { .rest = rest };
 		step.path = streq(name, "..") ? path_parent(reached) : path_join(reached, name);
-		if (look_up(&step) < 0)
+		if (look_up(known, &step) < 0)
 			return -1;
 
 		int verdict = visit(&step, context);
@@ -65,4 +71,9 @@ int path_walk(const char *path, path_visitor *visit, void *context, const char *
 	}
 	*end = reached;
 	return 0;
+}
+
+int path_walk(const char *path, path_visitor *visit, void *context, const char **end)
+{
+	return path_walk_via((struct open_directory){ .fd = AT_FDCWD }, path, visit, context, end);
 }

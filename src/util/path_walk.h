@@ -20,3 +20,12 @@ typedef int path_visitor(const struct path_step *step, void *context);
  * path under which the file would be created. Fails if a name cannot be looked up, or after 40 links.
  */
 int path_walk(const char *path, path_visitor *visit, void *context, const char **end);
+
+/* A directory that is open, and its absolute path, in which there is no link. */
+struct open_directory {
+	int fd;
+	const char *path;
+};
+
+/* The same walk, but names below `known` are looked up through its descriptor, even if its parents are closed to us. */
+int path_walk_via(struct open_directory known, const char *path, path_visitor *visit, void *context, const char **end);

@@ -5,32 +5,37 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "util/arena.h"
 #include "util/clock.h"
 #include "util/file.h"
+#include "util/lock.h"
 
 #define LEDGER "ledger"
 #define HEADER "agent-runc ledger 1\n"
 
+struct stamp stamp_from(const struct stat *status)
+{
+	if (!status->st_mode)
+		return (struct stamp){ 0 };
+	return (struct stamp){
+		.mode = status->st_mode,
+		.links = (uint32_t)status->st_nlink,
+		.uid = status->st_uid,
+		.gid = status->st_gid,
+		.inode = status->st_ino,
+		.size = (uint64_t)status->st_size,
+		.modified = clock_nanoseconds(status->st_mtim),
+		.changed = clock_nanoseconds(status->st_ctim),
+	};
+}
+
 int stamp_take(int directory, const char *name, struct stamp *stamp)
 {
-	struct stat status;
+	struct stat status = { 0 };
 
-	*stamp = (struct stamp){ 0 };
-	if (directory < 0)
-		return 0;
-	if (fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
-		return errno == ENOENT ? 0 : -1;
-
-	*stamp = (struct stamp){
-		.mode = status.st_mode,
-		.links = (uint32_t)status.st_nlink,
-		.uid = status.st_uid,
-		.gid = status.st_gid,
-		.inode = status.st_ino,
-		.size = (uint64_t)status.st_size,
-		.modified = clock_nanoseconds(status.st_mtim),
-		.changed = clock_nanoseconds(status.st_ctim),
-	};
+	if (directory >= 0 && fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) < 0 && errno != ENOENT)
+		return -1;
+	*stamp = stamp_from(&status);
 	return 0;
 }
 
@@ -53,8 +58,35 @@ static int by_path(const void *a, const void *b)
 	return strcmp(((const struct ledger_line *)a)->path, ((const struct ledger_line *)b)->path);
 }
 
+/* Returns how many bytes the whole lines take. A line that is still being written is left for the next read. */
+static size_t parse_lines(struct bytes text, struct ledger *ledger)
+{
+	size_t at = 0;
+
+	while (at + sizeof(struct stamp) < text.size) {
+		struct ledger_line line = { .path = text.data + at + sizeof(struct stamp) };
+		const size_t end = at + sizeof(line.stamp) + strlen(line.path);
+
+		if (end == text.size)
+			break;
+		memcpy(&line.stamp, text.data + at, sizeof(line.stamp));
+		list_push(ledger, line);
+		at = end + 1;
+	}
+	return at;
+}
+
+/* The lines' paths lie in the file's own order, so their addresses tell which came later. */
+static int by_path_and_position(const void *a, const void *b)
+{
+	const struct ledger_line *first = a, *second = b;
+
+	return by_path(a, b) ?: (first->path > second->path) - (first->path < second->path);
+}
+
 int ledger_load(int overlay, struct ledger *ledger)
 {
+	struct ledger all = { 0 };
 	struct bytes text;
 
 	*ledger = (struct ledger){ 0 };
@@ -64,15 +96,12 @@ int ledger_load(int overlay, struct ledger *ledger)
 	if (!found || strncmp(text.data, HEADER, strlen(HEADER)) != 0)
 		return 0;
 
-	for (size_t at = strlen(HEADER); at + sizeof(struct stamp) < text.size;) {
-		struct ledger_line line = { .path = text.data + at + sizeof(struct stamp) };
-
-		memcpy(&line.stamp, text.data + at, sizeof(line.stamp));
-		list_push(ledger, line);
-		at += sizeof(line.stamp) + strlen(line.path) + 1;
-	}
-	if (ledger->count)
-		qsort(ledger->items, ledger->count, sizeof(*ledger->items), by_path);
+	parse_lines((struct bytes){ text.data + strlen(HEADER), text.size - strlen(HEADER) }, &all);
+	if (all.count)
+		qsort(all.items, all.count, sizeof(*all.items), by_path_and_position);
+	list_each (line, all)
+		if (line == all.items + all.count - 1 || by_path(line, line + 1) != 0)
+			list_push(ledger, *line);
 	return 0;
 }
 
@@ -87,6 +116,12 @@ const struct stamp *ledger_find(struct ledger ledger, const char *path)
 	return line ? &line->stamp : NULL;
 }
 
+static void put_line(struct buffer *text, const struct ledger_line *line)
+{
+	buffer_put(text, &line->stamp, sizeof(line->stamp));
+	buffer_put(text, line->path, strlen(line->path) + 1);
+}
+
 int ledger_save(int overlay, struct ledger ledger)
 {
 	struct buffer text = { 0 };
@@ -95,9 +130,47 @@ int ledger_save(int overlay, struct ledger ledger)
 		return tree_remove(overlay, LEDGER);
 
 	buffer_put(&text, HEADER, strlen(HEADER));
-	list_each (line, ledger) {
-		buffer_put(&text, &line->stamp, sizeof(line->stamp));
-		buffer_put(&text, line->path, strlen(line->path) + 1);
-	}
+	list_each (line, ledger)
+		put_line(&text, line);
 	return file_replace(overlay, LEDGER, text.bytes.data, text.bytes.size, 0600);
+}
+
+int ledger_open_shared(int overlay)
+{
+	return openat(overlay, LEDGER, O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+}
+
+int ledger_append(int ledger, struct ledger_line line)
+{
+	struct buffer text = { 0 };
+
+	if (lock_wait(ledger) < 0)
+		return -1;
+
+	const off_t end = lseek(ledger, 0, SEEK_END);
+	if (end == 0)
+		buffer_put(&text, HEADER, strlen(HEADER));
+	put_line(&text, &line);
+
+	/* On a full disk, half a line would make every later one unreadable. */
+	int result = end < 0 ? -1 : fd_write_all(ledger, text.bytes.data, text.bytes.size);
+	if (result < 0 && end >= 0 && ftruncate(ledger, end) < 0)
+		errno = EIO;
+	lock_release(ledger);
+	return result;
+}
+
+struct ledger ledger_read_from(int ledger, off_t *offset)
+{
+	const off_t start = *offset ? *offset : (off_t)strlen(HEADER), end = lseek(ledger, 0, SEEK_END);
+	struct ledger added = { 0 };
+
+	if (end <= start)
+		return added;
+
+	char *text = arena_alloc((size_t)(end - start) + 1);
+	const ssize_t size = pread(ledger, text, (size_t)(end - start), start);
+	if (size > 0)
+		*offset = start + (off_t)parse_lines((struct bytes){ text, (size_t)size }, &added);
+	return added;
 }

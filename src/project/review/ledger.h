@@ -32,6 +32,9 @@ static inline mode_t stamp_permissions(const struct stamp *stamp)
 	return stamp->mode & (stamp_is_dir(stamp) ? ACCESSPERMS | S_ISVTX : ACCESSPERMS);
 }
 
+/* `status` has a mode of 0 for no file. `staged` stays 0. */
+struct stamp stamp_from(const struct stat *status);
+
 /* Stamps `name`, or no file if `directory` is -1. `staged` stays 0. Leaves the message to the caller. */
 int stamp_take(int directory, const char *name, struct stamp *stamp);
 
@@ -50,3 +53,13 @@ int ledger_save(int overlay, struct ledger ledger);
 
 /* Searches a ledger that was loaded. Returns NULL if it has no line for `path`. */
 const struct stamp *ledger_find(struct ledger ledger, const char *path);
+
+/*
+ * The project view's servers append to a ledger while they run, and the last line for a path counts. So it must not
+ * be saved anew meanwhile. These three leave the message to the caller.
+ */
+int ledger_open_shared(int overlay);
+int ledger_append(int ledger, struct ledger_line line);
+
+/* The lines from *offset on, in the order written. *offset starts at 0, and is moved past them. */
+struct ledger ledger_read_from(int ledger, off_t *offset);

@@ -6,16 +6,12 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "util/arena.h"
-#include "util/text.h"
-
 enum {
 	/* Room kept for the cause, which an overlong path before it must not push out. */
 	CAUSE_ROOM = 128
 };
 
 static char recorded[FAIL_MESSAGE_MAX];
-static void (*warning_sink)(const char *message);
 
 /* The message is built in a copy, since the arguments may include the recorded message. */
 __attribute__((format(printf, 2, 0))) static void record(const char *cause, const char *format, va_list args)
@@ -68,35 +64,4 @@ void fail_record_context(const char *format, ...)
 const char *fail_message(void)
 {
 	return recorded;
-}
-
-void warning(const char *format, ...)
-{
-	int saved = errno;
-	char line[FAIL_MESSAGE_MAX];
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(line, sizeof(line), format, args);
-	va_end(args);
-
-	if (warning_sink)
-		warning_sink(text_printable(line));
-	else
-		fprintf(stderr, "agent-runc: %s\n", text_printable(line));
-	errno = saved;
-}
-
-void notice(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	fprintf(stderr, "agent-runc: %s\n", text_printable(arena_vprintf(format, args)));
-	va_end(args);
-}
-
-void warnings_go_to(void (*sink)(const char *message))
-{
-	warning_sink = sink;
 }

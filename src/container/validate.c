@@ -46,7 +46,7 @@ int validate_process(const struct oci_config *config, const struct oci_process *
 	return scheduling_check(config, process);
 }
 
-static int check_mount(const struct oci_mount *mount, const struct namespaces *namespaces)
+static int check_mount(const struct oci_mount *mount, const struct namespaces *namespaces, struct strings *ignored)
 {
 	struct mount_options options = mount_options_parse(mount);
 
@@ -59,7 +59,7 @@ static int check_mount(const struct oci_mount *mount, const struct namespaces *n
 		return fail("it has no type");
 	if (streq(mount->type, MOUNT_TYPE_STATE) && (text_empty(mount->source) || strpbrk(mount->source, "/.")))
 		return fail("the source of a \"state\" mount must be a name without slashes or dots");
-	if (mount_options_check(mount) < 0)
+	if (mount_options_check(mount, ignored) < 0)
 		return -1;
 
 	if (!(options.traits & MOUNT_IDMAP))
@@ -104,6 +104,7 @@ static int check_namespaces(const struct oci_config *config, const struct namesp
 int validate_config(const struct oci_config *config, const struct namespaces *namespaces)
 {
 	const char *propagation = config->linux.rootfs_propagation;
+	struct strings ignored = { 0 };
 
 	if (!config->root || text_empty(config->root->path))
 		return fail("root.path: is missing");
@@ -111,8 +112,10 @@ int validate_config(const struct oci_config *config, const struct namespaces *na
 		return fail("linux.rootfsPropagation: unknown value \"%s\"", propagation);
 
 	list_each (mount, config->mounts)
-		if (check_mount(mount, namespaces) < 0)
+		if (check_mount(mount, namespaces, &ignored) < 0)
 			return fail_within("mounts[%td]", mount - config->mounts.items);
+	if (ignored.count)
+		warning("ignoring mount options that have no effect on a bind mount: %s", strings_summary(ignored, 8));
 
 	if (check_namespaces(config, namespaces) < 0 || hooks_check(config) < 0 || oci_annotations_check(config) < 0)
 		return -1;

@@ -216,7 +216,21 @@ make_tree() {
 	assert_output $'file\ntext\ntext\ninside'
 }
 
-@test "an option that would have no effect is refused, unless it is the engine's own" {
+@test "options that every runtime ignores on a bind get one warning" {
+	mkdir data
+	chmod 751 data
+	bind data /one bind mode=755 size=1k
+	bind data /two rbind sync
+	set_script 'stat -c %a /one'
+	for runtime in agent-runc-oci agent-runc; do
+		run -0 "$runtime" run "$ID"
+		assert_line 751
+		assert_equal "$(grep -c "no effect on a bind" <<<"$output")" 1
+		assert_contains "mode=755 on /one, size=1k on /one, sync on /two"
+	done
+}
+
+@test "any other option that a bind cannot honour is refused, unless it is the engine's own" {
 	bind config.json /file bind Z nocopy x-comment
 	inside true
 	assert_success
@@ -224,8 +238,8 @@ make_tree() {
 	cp config.json good.json
 	# shellcheck disable=SC2034
 	local -A refusals=(
-		['.mounts[-1].options += ["size=1m"]']='size=1m'
-		['.mounts[-1].options += ["sync"]']='sync'
+		['.mounts[-1].options += ["readonly"]']='readonly'
+		['.mounts[-1].options += ["context=a:b:c"]']='context=a:b:c'
 		['.mounts[-1].options += ["idmap=uids=0-1-10"]']='idmap=uids'
 		['.mounts[-1].options += ["tmpcopyup"]']='tmpcopyup'
 		['.mounts += [{destination: "/a", type: "tmpfs", options: ["copy-symlink"]}]']='copy-symlink'

@@ -86,6 +86,9 @@ static const char *const superblock_options[] = {
 	"async", "sync", "dirsync", "lazytime", "mand", "nomand", "nolazytime"
 };
 
+/* The kernel ignores these on a bind under every runtime, as it does the superblock's options. */
+static const char *const tmpfs_options[] = { "mode=", "size=", "nr_blocks=", "nr_inodes=", "uid=", "gid=" };
+
 /* An engine acts on these volume options itself, and some engines then leave them in the config. */
 static const char *const engine_options[] = {
 	"z", "Z", "U", "copy", "nocopy", "cached", "consistent", "delegated", NULL,
@@ -157,7 +160,18 @@ struct mount_options mount_options_parse(const struct oci_mount *mount)
 	return options;
 }
 
-int mount_options_check(const struct oci_mount *mount)
+static bool is_ignored_on_bind(const char *option)
+{
+	array_each (start, tmpfs_options)
+		if (text_after(option, *start))
+			return true;
+	array_each (name, superblock_options)
+		if (streq(option, *name))
+			return true;
+	return false;
+}
+
+int mount_options_check(const struct oci_mount *mount, struct strings *ignored)
 {
 	const struct mount_options options = mount_options_parse(mount);
 	const bool bind = options.traits & MOUNT_BIND;
@@ -168,9 +182,13 @@ int mount_options_check(const struct oci_mount *mount)
 		return fail("the options copy-symlink and src-nofollow work only on a bind mount; remove them");
 
 	/* A bind shares its file system with the host. As in fstab, an option that starts with "x-" is a comment. */
-	list_each (option, options.data)
-		if (bind && !text_after(*option, "x-") && !strings_contain(strings_from(engine_options), *option))
+	list_each (option, options.data) {
+		if (!bind || text_after(*option, "x-") || strings_contain(strings_from(engine_options), *option))
+			continue;
+		if (!is_ignored_on_bind(*option))
 			return fail("the option %s cannot be applied to a bind mount; remove it", *option);
+		list_push(ignored, arena_printf("%s on %s", *option, mount->destination));
+	}
 	return 0;
 }
 

@@ -61,8 +61,8 @@ struct mount_options {
 /* Every string is either known or the file system's own, so this cannot fail. */
 struct mount_options mount_options_parse(const struct oci_mount *mount);
 
-/* Refuses an option that would have no effect on this kind of mount. */
-int mount_options_check(const struct oci_mount *mount);
+/* Refuses an option that this kind of mount cannot honour. One that no runtime applies is only added to `ignored`. */
+int mount_options_check(const struct oci_mount *mount, struct strings *ignored);
 
 /* The options that cap a tmpfs at `bytes`. They cap its files too, since even an empty file takes kernel memory. */
 struct strings mount_tmpfs_caps(uint64_t bytes);

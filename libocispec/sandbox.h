@@ -40,6 +40,7 @@ struct oci_kept {
 	bool automatic;        /* the user did not name it, so it is removed once it holds no changes */
 	const char *project;
 	struct LIST(struct oci_layer) layers;
+	bool found_running;   /* set, and never stored, by a launch that fails because the sandbox is running */
 	struct strings terms; /* a jail's profile and flags, as KEY=VALUE */
 
 	/* For review and for held changes: the covered trees, and the policy's globs. */

@@ -97,6 +97,10 @@ size_t container_loaded_size(void);
 /* The policy must have been applied to `config`. A failure leaves nothing behind. */
 int container_create(struct oci_config *config, const struct create_options *options);
 
+enum {
+	CONTAINER_DENIED = -2 /* a failure of container_run: the kernel did not permit one of its steps */
+};
+
 /* Creates and starts a container. Unless detached, it then waits, deletes it, and returns the exit code. */
 int container_run(struct oci_config *config, const struct create_options *options);
 

@@ -237,5 +237,7 @@ int container_create(struct oci_config *config, const struct create_options *opt
 
 int container_run(struct oci_config *config, const struct create_options *options)
 {
-	return launch_container(config, options, run_to_end);
+	int code = launch_container(config, options, run_to_end);
+
+	return code < 0 && (errno == EPERM || errno == EACCES) ? CONTAINER_DENIED : code;
 }

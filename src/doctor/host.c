@@ -44,7 +44,8 @@ static const char *check_user_namespaces(const struct trial *trial)
 	if (child_call("a check", use_user_namespace, NULL) == 0)
 		return geteuid() == 0 ? "root can make them; run doctor as an ordinary user too" : "available";
 	fail_record_errno("create a user namespace");
-	(void)diagnose_failure();
+	if (errno == EPERM || errno == EACCES)
+		(void)diagnose_denial();
 	return NULL;
 }
 

@@ -1,6 +1,5 @@
 #include "jail/diagnosis.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -24,16 +23,15 @@ static bool is_restricted_by_apparmor(void)
 	       !says("/proc/self/attr/current", PACKAGE_NAME);
 }
 
-int diagnose_failure(void)
+int diagnose_denial(void)
 {
 	const char *cause = arena_strdup(fail_message());
-	bool denied = errno == EPERM || errno == EACCES;
 
-	if (denied && is_restricted_by_apparmor())
+	if (is_restricted_by_apparmor())
 		return fail("AppArmor lets only programs with a profile use user namespaces; load ours with: "
 			    "sudo install -m 644 " PKGDATADIR "/apparmor/" PACKAGE_NAME " " APPARMOR_PROFILE
 			    " && sudo apparmor_parser -r " APPARMOR_PROFILE);
-	if (denied && text_after(cause, "mount /proc:"))
+	if (text_after(cause, "mount /proc:"))
 		return fail("the kernel gives no new /proc where part of the old one is covered, as it is in a "
 			    "container or another jail; run this outside, or unmask /proc there");
 	return fail("%s", cause);

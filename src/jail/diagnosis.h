@@ -1,5 +1,5 @@
-/* A host that forbids sandboxes says so only with an EPERM from some mount. This finds the cause. */
+/* Explains the denials that hosts commonly put in the way of a jail. */
 #pragma once
 
-/* Replaces the recorded failure of a start if the host is to blame for it. Always -1. */
-int diagnose_failure(void);
+/* After the kernel has denied a step: replaces the recorded failure if the cause is a known one. Returns -1. */
+int diagnose_denial(void);

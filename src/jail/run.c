@@ -81,8 +81,10 @@ int jail_run(struct jail *jail)
 
 	clock_gettime(CLOCK_REALTIME_COARSE, &start);
 	int code = container_run(&jail->config, &options);
+	if (code == CONTAINER_DENIED)
+		return diagnose_denial();
 	if (code < 0)
-		return diagnose_failure();
+		return -1;
 	dropped_report(jail, watched, start);
 	return code;
 }

@@ -208,9 +208,11 @@ int program_run(const struct program *program, struct bytes *output)
 	if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0)
 		return fail_errno("wait for %s", program->path);
 
-	errno = late ? ETIMEDOUT : ECANCELED;
-	if (late)
-		return fail("%s did not finish within %d s", program->path, program->timeout);
+	if (late) {
+		fail_record("%s did not finish within %d s", program->path, program->timeout);
+		return PROGRAM_TIMED_OUT;
+	}
+	errno = ECANCELED; /* The program's failure must not pass for an earlier error of a system call. */
 	if (status != 0)
 		return fail("%s failed with exit status %d%s", program->path, program_exit_code(status), quote(err));
 

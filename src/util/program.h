@@ -20,9 +20,13 @@ struct program {
 	bool own_session;
 };
 
+enum {
+	PROGRAM_TIMED_OUT = -2
+};
+
 /*
  * Returns 0 if the program exits 0, and leaves its standard output in `output` unless that is NULL.
- * Otherwise the message gives its status and what it printed. It inherits no signal state.
+ * Otherwise it returns PROGRAM_TIMED_OUT, or -1 with its status and output in the message. It inherits no signal state.
  */
 int program_run(const struct program *program, struct bytes *output);
 

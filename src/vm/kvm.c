@@ -26,9 +26,10 @@ static const char *try_boot(const struct vm_parts *parts, const char *files, int
 	struct bytes console;
 
 	qemu.timeout = TRIAL_SECONDS;
-	if (program_run(&qemu, &console) == 0)
+	int result = program_run(&qemu, &console);
+	if (result == 0)
 		return strstr(console.data, VM_PROBE_ANSWER) ? WORKS : "a guest crashed under it";
-	if (errno == ETIMEDOUT)
+	if (result == PROGRAM_TIMED_OUT)
 		return arena_printf("no guest booted under it within %d s", TRIAL_SECONDS);
 	return arena_strdup(fail_message());
 }

@@ -1,6 +1,5 @@
 #include "jail/jail.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -86,10 +85,10 @@ static int run_on_host(const struct jail_request *request, char **argv)
 	int code = jail_join(&jail, &joined);
 	if (joined)
 		return code;
-	code = jail_plan(&jail);
-	if (code == 0)
-		code = jail_run(&jail);
-	if (code >= 0 || errno != EBUSY)
+	if (jail_plan(&jail) < 0)
+		return -1;
+	code = jail_run(&jail);
+	if (code >= 0 || !jail.config.sandbox.kept.found_running)
 		return code;
 
 	/* Another jail with this name started at the same moment, so join that one. */

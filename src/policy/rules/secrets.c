@@ -65,14 +65,12 @@ static int find_value(const struct plan *plan, const struct secret *secret, stru
 	const char *usual = usual_file(plan, secret), *value;
 
 	route->file = secret->file ?: (text_empty(getenv(secret->variable)) ? usual : NULL);
-	if (secret_value(route, &value) == 0) {
-		if (route->file && check_unreachable(plan, route->file) < 0)
-			return -1;
-		return 1;
-	}
-	if (errno == ENOENT && secret->optional)
-		return 0;
-	if (errno == ENOENT && !secret->file)
+	int found = secret_value(route, &value);
+	if (found > 0 && route->file && check_unreachable(plan, route->file) < 0)
+		return -1;
+	if (found != 0 || secret->optional)
+		return found;
+	if (!secret->file)
 		return fail("agent-runc was not given that variable; set it, or write the value to %s", usual);
 	return -1;
 }

@@ -286,22 +286,25 @@ static int request(const struct container *via, const struct outgoing *outgoing)
 	char reply[FAIL_MESSAGE_MAX + 1] = "";
 
 	cleanup_fd int socket = message_connect(store_path(via, GATEWAY_CONTROL), SOCK_SEQPACKET);
-	if (socket < 0 && errno == ECONNREFUSED)
-		return fail("the gateway has ended, so the network stays shut until the container or its pod "
+	if (socket < 0 && errno == ECONNREFUSED) {
+		fail_record("the gateway has ended, so the network stays shut until the container or its pod "
 			    "is started anew");
+		return GATEWAY_ENDED;
+	}
 	if (socket < 0 || setsockopt(socket, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout)) < 0 ||
 	    message_send(socket, &outgoing->message, sizeof(outgoing->message), outgoing->fd) < 0 ||
 	    TEMP_FAILURE_RETRY(recv(socket, reply, FAIL_MESSAGE_MAX, 0)) <= 0)
 		return fail("the gateway of container %s does not answer", via->id);
-	errno = EINVAL;
 	return *reply ? fail("%s", reply) : 0;
 }
 
 static int request_all(const struct container *via, struct outbox outbox)
 {
-	list_each (outgoing, outbox)
-		if (request(via, outgoing) < 0)
-			return -1;
+	list_each (outgoing, outbox) {
+		int result = request(via, outgoing);
+		if (result < 0)
+			return result;
+	}
 	return 0;
 }
 

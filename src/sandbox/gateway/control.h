@@ -18,6 +18,10 @@ int gateway_bind(struct gateway_launch *launch);
 /* Binds the other sockets, starts the program, and hands them all over. */
 int gateway_start(struct gateway_launch *launch, struct gateway_peers peers);
 
-/* These two send to the running gateway, through the control socket of the container `via`. */
+enum {
+	GATEWAY_ENDED = -2
+};
+
+/* These send to the gateway through the control socket of `via`. If it has ended, they fail with GATEWAY_ENDED. */
 int gateway_add_member(const struct container *via, const struct gateway_launch *member);
 int gateway_add_rules(const struct container *via, const struct oci_egress_rules *rules);

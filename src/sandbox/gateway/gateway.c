@@ -55,11 +55,12 @@ static bool is_needed(const struct oci_gateway *settings)
 /* A gateway that has ended is not replaced, since programs remember the synthetic addresses that only it knew. */
 static int join(const struct gateway_launch *launch, const struct container *peer)
 {
-	if (gateway_add_member(peer, launch) < 0) {
-		if (errno != ECONNREFUSED)
-			return -1;
+	int result = gateway_add_member(peer, launch);
+
+	if (result == GATEWAY_ENDED)
 		warning("%s", fail_message());
-	}
+	else if (result < 0)
+		return -1;
 	return gateway_share(peer, launch->container);
 }
 

@@ -30,18 +30,19 @@ int secret_value(const struct oci_secret *secret, const char **value)
 	struct bytes text = bytes_from(getenv(secret->variable) ?: "");
 
 	if (secret->file && file_read(AT_FDCWD, secret->file, VALUE_SIZE_MAX, &text) < 0)
-		return -1;
+		return errno == ENOENT ? 0 : -1;
 	text = trimmed(text);
 
-	errno = text.size ? EINVAL : ENOENT;
-	if (!text.size)
-		return fail("%s is empty", source);
+	if (!text.size) {
+		fail_record("%s is empty", source);
+		return 0;
+	}
 	for (size_t i = 0; i < text.size; i++)
 		if (!isprint((unsigned char)text.data[i]) || i == VALUE_SIZE_MAX)
 			return fail("%s is not one line of at most %d printable ASCII characters", source,
 				    VALUE_SIZE_MAX);
 	*value = text.data;
-	return 0;
+	return 1;
 }
 
 int secret_message(const struct oci_secret *secret)
@@ -50,7 +51,7 @@ int secret_message(const struct oci_secret *secret)
 	const char *value;
 
 	if (secret->variable) {
-		if (secret_value(secret, &value) < 0)
+		if (secret_value(secret, &value) <= 0)
 			return -1;
 		message.header = secret->header;
 		message.credential = secret->scheme ? arena_printf("%s %s", secret->scheme, value) : value;

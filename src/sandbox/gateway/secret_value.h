@@ -5,7 +5,7 @@
 
 /*
  * Reads the value from the secret's file if it has one, and else from our environment, without surrounding white space.
- * Fails with errno ENOENT if there is no value. No message quotes the value.
+ * Returns 1, 0 with a message if there is no value, or -1. No message quotes the value.
  */
 int secret_value(const struct oci_secret *secret, const char **value);
 

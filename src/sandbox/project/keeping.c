@@ -47,10 +47,6 @@ static int resume(struct sandbox *sandbox, struct oci_kept *kept)
 {
 	const struct oci_kept *old = &sandbox->record.kept;
 
-	if (keeping_is_running(sandbox)) {
-		errno = EBUSY;
-		return fail("sandbox %s is running; end it, or choose another name", sandbox->name);
-	}
 	if (!streq(old->project, kept->project) && (old->project || kept->project))
 		return fail("sandbox %s belongs to the project %s; choose another name, or remove it", sandbox->name,
 			    old->project ? old->project : "(none)");
@@ -65,6 +61,10 @@ static int claim(struct sandbox *sandbox, const struct container *container)
 {
 	struct oci_kept kept = container->config->sandbox.kept;
 
+	if (sandbox->record.format && keeping_is_running(sandbox)) {
+		container->config->sandbox.kept.found_running = true;
+		return fail("sandbox %s is running; end it, or choose another name", sandbox->name);
+	}
 	if (sandbox->record.format && resume(sandbox, &kept) < 0)
 		return -1;
 

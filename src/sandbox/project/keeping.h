@@ -4,7 +4,8 @@
 #include "container/container.h"
 #include "project/review/review.h"
 
-/* Before the mounts: makes the layers, and claims the sandbox. Fails with errno EBUSY if another has it. */
+/* Before the mounts: makes the layers, and claims the sandbox. Fails, and sets kept.found_running, if another has it.
+ */
 int keeping_begin(const struct container *container);
 
 /* After the last process has ended: settles the changes, and tells the user. A failure is a warning. */

@@ -11,6 +11,7 @@
 
 #include "container/store.h"
 #include "linux/labels.h"
+#include "linux/mount/options.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/message.h"
@@ -34,6 +35,16 @@ static void adopt_sockets(struct launch *launch)
 		list_push(&launch->process->env, arena_printf("LISTEN_FDNAMES=%s", names));
 }
 
+void service_plan(struct oci_config *config)
+{
+	if (text_empty(getenv("NOTIFY_SOCKET")))
+		return;
+	if (config->process)
+		list_push(&config->process->env, "NOTIFY_SOCKET=/run/" SOCKET);
+	list_push(&config->mounts, (struct oci_mount){ "/run/" DIRECTORY, .type = MOUNT_TYPE_STATE, .source = DIRECTORY,
+						       .options = strings_of("ro", "nosuid", "noexec", "nodev") });
+}
+
 int service_adopt(struct launch *launch)
 {
 	struct container *container = launch->container;
@@ -47,15 +58,7 @@ int service_adopt(struct launch *launch)
 
 	if (mkdirat(container->dir, DIRECTORY, 0) < 0 || fchmodat(container->dir, DIRECTORY, 0755, 0) < 0)
 		return fail_errno("create %s", store_path(container, DIRECTORY));
-	if (labels_relabel(container->config, store_path(container, DIRECTORY), false) < 0)
-		return -1;
-	list_push(&launch->process->env, "NOTIFY_SOCKET=/run/" SOCKET);
-	list_push(&container->config->mounts, (struct oci_mount){
-						      .destination = "/run/" DIRECTORY,
-						      .source = store_path(container, DIRECTORY),
-						      .options = strings_of("bind", "ro", "nosuid", "noexec", "nodev"),
-					      });
-	return 0;
+	return labels_relabel(container->config, store_path(container, DIRECTORY), false);
 }
 
 int service_listen(struct service *service, const struct container *container)

@@ -11,7 +11,10 @@ struct service {
 	pid_t main_pid;
 };
 
-/* Adds the descriptors, the variables and the mount that LISTEN_FDS and NOTIFY_SOCKET ask for. */
+/* Adds to an engine's config the variable and the mount that NOTIFY_SOCKET asks for. */
+void service_plan(struct oci_config *config);
+
+/* Adds the descriptors and variables that LISTEN_FDS asks for, and creates the source of that mount. */
 int service_adopt(struct launch *launch);
 
 /* Binds the socket that the container notifies. Call this just before the workload starts. */

@@ -157,6 +157,8 @@ load runtime
 	eventually test -S notify
 	start_ready='printf "MAINPID=1\nREADY=1" | socat -u - "UNIX-SENDTO:/proc/$0/root/run/notify/notify.sock"'
 	set_script 'echo $NOTIFY_SOCKET; exec sleep 300'
+	NOTIFY_SOCKET=$BUNDLE/notify agent-runc-oci explain --format json |
+		jq -e '.config.mounts[-1].destination == "/run/notify"'
 	NOTIFY_SOCKET=$BUNDLE/notify detached create
 	NOTIFY_SOCKET=$BUNDLE/notify agent-runc-oci start "$ID" 3>&- &
 

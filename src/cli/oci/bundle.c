@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "container/service.h"
 #include "util/arena.h"
 #include "util/path.h"
 
@@ -41,6 +42,7 @@ int bundle_plan(struct bundle_plan *plan, const struct bundle_options *options, 
 	if (result < 0)
 		return -1;
 
+	service_plan(&plan->config);
 	list_each (change, plan->changes)
 		log_debug("%s (%s): %s", change->key, change->layer, change->what);
 	return 0;

@@ -5,7 +5,7 @@ AM_CPPFLAGS = -D_GNU_SOURCE -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2 -iquote $(srcd
 AM_CFLAGS = -std=c11 -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wmissing-prototypes -Wvla \
 	-fPIE -fstack-protector-strong -fstack-clash-protection -ffunction-sections -fdata-sections \
 	-fno-asynchronous-unwind-tables \
-	$(RUNTIME_CFLAGS)
+	$(RUNTIME_CFLAGS) $(FUSE_CFLAGS)
 AM_LDFLAGS = -Wl,-z,relro,-z,now,-z,noexecstack,--gc-sections
 
 # Everything but the programs' entry points, so that helpers and unit tests link what they use.
@@ -33,6 +33,7 @@ include src/audit/local.am
 include src/guard/local.am
 include src/git/local.am
 include src/project/local.am
+include src/project/view/local.am
 include src/container/local.am
 include src/sandbox/local.am
 include src/policy/local.am

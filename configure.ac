@@ -10,9 +10,9 @@ AC_PROG_RANLIB
 AC_PROG_LN_S
 PKG_PROG_PKG_CONFIG
 
-dnl A static program cannot look names up, but parts of libraries that we never call would draw that code in.
+dnl A static program cannot look names up or load modules, but parts of libraries that we never call would draw that code in.
 static_ldflags=-static-pie
-for name in getaddrinfo gethostbyname getnameinfo getprotobyname getprotobynumber getservbyname getservbyname_r; do
+for name in dlopen getaddrinfo gethostbyname getnameinfo getprotobyname getprotobynumber getservbyname getservbyname_r; do
   static_ldflags="$static_ldflags -Wl,--wrap=$name,--defsym=__wrap_$name=abort"
 done
 
@@ -39,6 +39,7 @@ AS_IF([test "$enable_static_runtime" = yes], [
 RUNTIME_LIBS="$RUNTIME_LIBS -lm"
 AC_SUBST([RUNTIME_LDFLAGS])
 
+PKG_CHECK_MODULES([FUSE], [fuse3 >= 3.11])
 PKG_CHECK_MODULES([YAJL], [yajl])
 
 dnl For machines that lack the libraries. Only agent-runc-systemd then needs any, which systemd brings.

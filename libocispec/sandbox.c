@@ -68,6 +68,7 @@ static const struct json_field sandbox_fields[] = {
 	JSON_FIELD(oci_sandbox, launch.locked_until_started, "lockedUntilStarted"),
 	JSON_FIELD(oci_sandbox, launch.ignores_service_manager, "ignoresServiceManager"),
 	JSON_FIELD(oci_sandbox, masks_host_files, "masksHostFiles"),
+	JSON_FIELD_AS(oci_sandbox, held, "held", JSON_LIST_OF(&oci_kept_type)),
 	JSON_FIELD_AS(oci_sandbox, guards, "guards", &oci_guards_type),
 	JSON_FIELD_AS(oci_sandbox, kept, "kept", &oci_kept_type),
 	JSON_FIELD(oci_sandbox, audit.directory, "audit"),

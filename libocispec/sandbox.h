@@ -111,6 +111,7 @@ struct oci_sandbox {
 	/* The project feature. */
 	struct oci_guards guards;
 	struct oci_kept kept;
+	struct LIST(struct oci_kept) held; /* for each project, the store of its held changes */
 	bool masks_host_files; /* linux.maskedPaths cover files that the host may replace, so the masks are renewed */
 
 	/* The gateway feature. */

@@ -23,6 +23,7 @@ struct jail_request {
 	struct json_map flags; /* policy keys, in order */
 	const char *state_root;
 	enum cgroup_driver cgroup_driver;
+	bool dry_run;    /* the plan is only shown */
 	bool mcp_server; /* the command is an MCP server of another sandbox */
 };
 

@@ -13,7 +13,7 @@
 static bool may_offer_sockets(const struct jail *jail, const struct oci_mount *mount)
 {
 	list_each (tree, jail->config.sandbox.guards.trees)
-		if (path_below(*tree, mount->destination))
+		if (path_below(tree->path, mount->destination))
 			return false;
 	if (settings_find(jail->policy->ro, mount->destination))
 		return true;

@@ -127,6 +127,7 @@ static int apply_rules(struct jail *jail)
 		.sensitive = &jail->sensitive,
 		.changes = &jail->changes,
 		.jail = true,
+		.explains = jail->request.dry_run,
 		.runs_qemu = jail->vm != NULL,
 		.capabilities = jail->capabilities,
 		.project_destination = jail->project,

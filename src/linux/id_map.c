@@ -120,3 +120,16 @@ struct oci_id_map id_map_swapping(uint32_t a, uint32_t b)
 	add_range(&map, high + 1, high + 1, UINT32_MAX - high - 1);
 	return map;
 }
+
+int id_map_enter_own_namespace(int flags)
+{
+	const char *uids = arena_printf("%u %u 1", geteuid(), geteuid());
+	const char *gids = arena_printf("%u %u 1", getegid(), getegid());
+
+	if (unshare(CLONE_NEWUSER | flags) < 0)
+		return 0;
+	if (procfs_write("self/setgroups", "deny") < 0 || procfs_write("self/uid_map", uids) < 0 ||
+	    procfs_write("self/gid_map", gids) < 0)
+		return -1;
+	return 1;
+}

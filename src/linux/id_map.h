@@ -19,3 +19,9 @@ int id_map_write(pid_t pid, struct oci_id_map uids, struct oci_id_map gids);
 
 /* Returns a descriptor of a new, empty user namespace with these maps, for an id-mapped mount. */
 int id_map_namespace(struct oci_id_map uids, struct oci_id_map gids);
+
+/*
+ * Enters a new user namespace in which only our own user and group exist, and the other namespaces in `flags`. Returns
+ * 1, or 0 with errno set if the kernel refuses, or -1.
+ */
+int id_map_enter_own_namespace(int flags);

@@ -91,6 +91,7 @@ int policy_apply(struct oci_config *config, const struct policy_request *request
 		.sensitive = &sensitive,
 		.changes = changes,
 		.id = request->id,
+		.explains = !request->id,
 		.bundle = request->bundle,
 	};
 

@@ -29,6 +29,7 @@ enum project_mode {
 	PROJECT_READ_ONLY,
 	PROJECT_REVIEW,
 	PROJECT_WRITE,
+	PROJECT_DIRECT,
 };
 
 enum home_mode {
@@ -68,7 +69,7 @@ struct policy {
 	struct setting nested, isolation, vm_kernel, vm_disk_size;
 
 	/* Bytes, millicpus, processes, bytes and seconds. 0 is no limit. */
-	struct setting memory, cpus, pids, scratch_size, timeout;
+	struct setting memory, cpus, pids, scratch_size, disk, timeout;
 
 	struct settings delegate;
 };

@@ -60,6 +60,11 @@ int tracked_load(struct tracked *tracked, struct open_directory top, int state)
 	return 0;
 }
 
+bool tracked_is_stored(const char *state)
+{
+	return access(path_join(state, NAMES_FILE), F_OK) == 0;
+}
+
 static void put_name(const char *path, __attribute__((unused)) void *value, void *text)
 {
 	buffer_put(text, path, strlen(path) + 1);

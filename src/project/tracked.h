@@ -23,6 +23,9 @@ struct tracked {
 /* `state` is the project's state directory, or -1 if it has none yet. */
 int tracked_load(struct tracked *tracked, struct open_directory top, int state);
 
+/* Whether the state directory at that path has stored names. */
+bool tracked_is_stored(const char *state);
+
 /* Call this after a scan of the whole project. With a `state` of -1 it stores nothing. */
 int tracked_save(struct tracked *tracked, int state);
 

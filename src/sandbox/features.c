@@ -7,6 +7,7 @@ const struct feature *const feature_table[] = {
 	&mcp_feature,
 	&limits_feature,
 	&project_feature,
+	&host_masks_feature,
 	&mirror_feature,
 	&notices_feature,
 	&exec_environment_feature,

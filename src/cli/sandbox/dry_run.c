@@ -42,8 +42,8 @@ static void sort_mount(struct strings paths[], const struct jail *jail, const st
 	if (mounts_at(jail->config.mounts, path) != mount)
 		return;
 
-	if (streq(mount->type, MOUNT_TYPE_STATE) && !mount_is_read_only(mount))
-		list_push(&paths[TEMPORARY], path);
+	if (streq(mount->type, MOUNT_TYPE_VIEW) && jail->config.sandbox.guards.reviewed && !mount_is_read_only(mount))
+		list_push(&paths[KEPT], path);
 	else if (mount_is_bind(mount) || streq(mount->type, MOUNT_TYPE_STATE))
 		list_push(&paths[mount_is_read_only(mount) ? READ_ONLY : WRITABLE], path);
 	else if (mount_options_parse(mount).layer)

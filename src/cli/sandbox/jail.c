@@ -129,6 +129,7 @@ static int run(struct call *call)
 		list_push(&request.flags, (struct json_pair){ "project-mode", "review" });
 	if (options->image)
 		return run_in_image(&request, options);
+	request.dry_run = options->dry_run;
 	return options->dry_run ? show_plan(&request, options) : run_on_host(&request, call->argv);
 }
 

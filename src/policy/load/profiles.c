@@ -16,13 +16,14 @@ enum {
 static const struct built_in {
 	const char *name;
 	bool lockdown;
-	struct json_pair settings[10];
+	struct json_pair settings[11];
 } built_ins[] = {
 	{ .name = PROFILE_DEFAULT },
 	{ .name = PROFILE_BARE },
 	{ .name = "lockdown", .lockdown = true },
 	{ .name = "compat",
 	  .settings = { { "root", "writable" },
+			{ "project-mode", "direct" },
 			{ "capabilities", "CHOWN" },
 			{ "capabilities", "DAC_OVERRIDE" },
 			{ "capabilities", "FOWNER" },

@@ -10,19 +10,24 @@
 /* Stands for the home among the paths that layers cover. */
 #define HOME_LAYER "~"
 
-static void add_layer(struct plan *plan, struct oci_mount *mount, struct oci_layer layer)
+static void use_layer(struct plan *plan, struct oci_mount *mount, const char *covered)
 {
-	struct oci_kept *kept = &plan->config->sandbox.kept;
+	const struct oci_kept *kept = &plan->config->sandbox.kept;
 	struct strings options = strings_of("nosuid", "nodev", "userxattr", "index=off");
 
 	list_each (option, mount->options)
 		if (strings_contain(strings_of("noexec", "idmap", "ridmap", "x-resolved", "x-nofollow"), *option))
 			list_push(&options, *option);
-	list_push(&options, arena_printf("x-layer=%s", sandbox_layer_path(kept->directory, layer.covered)));
+	list_push(&options, arena_printf("x-layer=%s", sandbox_layer_path(kept->directory, covered)));
 
 	mount->type = "scratch";
 	mount->options = options;
-	list_push(&kept->layers, layer);
+}
+
+static void add_layer(struct plan *plan, struct oci_mount *mount, struct oci_layer layer)
+{
+	use_layer(plan, mount, layer.covered);
+	list_push(&plan->config->sandbox.kept.layers, layer);
 }
 
 static int add_layer_over_source(struct plan *plan, struct oci_mount *mount)
@@ -45,59 +50,63 @@ static bool reaches(const struct oci_mount *bind, const struct oci_mount *tree)
 	return path_below(bind->source, tree->source);
 }
 
-static int review_tree(struct plan *plan, struct oci_mount *mount)
+/* Without the view, the kernel's overlay takes the changes. It can cover a tree at one place only. */
+static int cover_with_overlay(struct plan *plan, struct oci_mount *mount)
 {
-	struct strings below;
-
-	if (host_mounts_below(mount->source, &below) < 0)
-		return -1;
-	if (below.count)
-		return fail("review mode cannot cover %s, since %s is mounted in it; unmount that, or do without",
-			    mount->source, below.items[0]);
-	if (add_layer_over_source(plan, mount) < 0)
-		return -1;
-
+	use_layer(plan, mount, mount->source);
 	list_each (other, plan->config->mounts)
 		if (mount_is_bind(other) && !mount_is_read_only(other) && other->source && reaches(other, mount))
-			return fail("in review mode nothing may write to %s, but the bind of %s at %s would; make that "
-				    "read-only, or remove it",
-				    mount->source, other->source, other->destination);
-	list_push(&plan->config->sandbox.kept.trees, mount->source);
+			return fail(
+				"without FUSE nothing else may write to %s, but the bind of %s at %s would; make that "
+				"read-only, or remove it",
+				mount->source, other->source, other->destination);
 	return 0;
 }
 
-/* The last, as it lies on top. */
-static struct oci_mount *writable_bind_of(const struct plan *plan, const char *source)
+static int review_tree(struct plan *plan, const char *tree)
 {
-	struct oci_mount *found = NULL;
+	struct oci_mount *topmost = NULL;
+	struct strings below;
+
+	if (host_mounts_below(tree, &below) < 0)
+		return -1;
+	if (below.count)
+		return fail("review mode cannot cover %s, since %s is mounted in it; unmount that, or do without", tree,
+			    below.items[0]);
+	if (!plan->no_view)
+		return 0;
 
 	list_each (mount, plan->config->mounts)
-		if (mount_is_bind(mount) && !mount_is_read_only(mount) && streq(mount->source, source))
-			found = mount;
-	return found;
+		if (mount_is_bind(mount) && !mount_is_read_only(mount) && streq(mount->source, tree))
+			topmost = mount;
+	if (!topmost)
+		return fail("without FUSE, a directory in %s cannot be writable by itself; bind it read-only", tree);
+	return cover_with_overlay(plan, topmost);
 }
 
+/* rule_guards has listed the trees and their layers. */
 static int review_project(struct plan *plan)
 {
-	const struct oci_guards *guards = &plan->config->sandbox.guards;
+	const struct oci_guard_globs *globs = &plan->config->sandbox.guards.globs;
 	struct oci_kept *kept = &plan->config->sandbox.kept;
 
-	list_each (tree, guards->trees) {
-		struct oci_mount *mount = writable_bind_of(plan, *tree);
-
-		if (mount && review_tree(plan, mount) < 0)
+	list_each (tree, kept->trees)
+		if (review_tree(plan, *tree) < 0)
 			return -1;
-	}
 	if (!kept->trees.count)
 		return 0;
 
-	kept->protect = guards->globs.protect;
-	kept->unprotect = guards->globs.unprotect;
+	kept->mask = globs->mask;
+	kept->unmask = globs->unmask;
+	kept->protect = globs->protect;
+	kept->unprotect = globs->unprotect;
+	kept->overlay = plan->no_view;
+	kept->applies_at_exit = plan->applies_at_exit;
 	changes_add(plan->changes, "project-mode", plan->policy->project_mode.layer,
-		    "what is written to %s waits in %s for review", plan->project_destination, kept->directory);
-
+		    "what is written to %s waits in %s for %s", plan->project_destination, kept->directory,
+		    kept->applies_at_exit ? "the exit" : "review");
 	/* An engine shows nothing that we say at the end. */
-	if (plan->id)
+	if (plan->id && !kept->applies_at_exit)
 		warning("changes to %s wait for review; see \"agent-runc sandbox diff %s\"", plan->project_destination,
 			path_name(kept->directory));
 	return 0;

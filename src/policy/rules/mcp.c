@@ -24,7 +24,7 @@ static void pass_guards(struct json_map *flags, const char *key, struct settings
 static struct json_map flags_of(const struct policy *policy, const struct mcp_server *server)
 {
 	const char *project = server->project ? policy->project_directory : NULL;
-	bool writes = project && streq(server->project, "write") && policy->project_mode.number == PROJECT_WRITE;
+	bool writes = project && streq(server->project, "write") && policy->project_mode.number >= PROJECT_WRITE;
 	struct json_map flags = { 0 };
 
 	list_push(&flags, (struct json_pair){ "project-mode", writes ? "write" : "read-only" });

@@ -35,8 +35,10 @@ static int stay_in_review(struct plan *plan, const char *directory)
 	if (found <= 0)
 		return found;
 	sandbox_close(&sandbox);
-	if (sandbox.record.kept.trees.count)
+	if (sandbox.record.kept.trees.count && !sandbox.record.kept.applies_at_exit) {
 		plan->reviewed = true;
+		plan->applies_at_exit = false;
+	}
 	return 0;
 }
 
@@ -60,7 +62,7 @@ int rule_name(struct plan *plan)
 
 	if (asked && !policy->project_directory && check_nothing_to_review(plan) < 0)
 		return -1;
-	plan->reviewed = asked && policy->project_directory;
+	plan->reviewed = (asked && policy->project_directory) || plan->applies_at_exit;
 	if (!name && !plan->reviewed)
 		return 0;
 
@@ -71,7 +73,7 @@ int rule_name(struct plan *plan)
 	kept->automatic = !name;
 	kept->directory = path_join(store, name ? name : automatic_name(plan));
 	kept->project = policy->project_directory;
-	if (name && kept->project && policy->project_mode.number == PROJECT_WRITE)
+	if (name && kept->project && policy->project_mode.number >= PROJECT_WRITE)
 		return stay_in_review(plan, kept->directory);
 	return 0;
 }

@@ -29,19 +29,19 @@ static int say_what_to_pass(const struct plan *plan, const struct stat *project)
 
 	if (host_is_root())
 		return fail("the project %s is on a file system that cannot map its owner; run the container with "
-			    "--user %u:%u, or set the key project-mode=read-only",
+			    "--user %u:%u, or set the key project-mode=write",
 			    path, project->st_uid, project->st_gid);
 	if (project->st_uid != geteuid())
 		return fail("the project %s is another user's, and only root can map its owner; bind it read-only, or "
-			    "set the key project-mode=read-only",
+			    "set the key project-mode=write",
 			    path);
 	return fail("user %u of the container cannot own the project %s without root's help; pass "
-		    "--userns=keep-id:uid=%u,gid=%u to Podman, or set the key project-mode=read-only",
+		    "--userns=keep-id:uid=%u,gid=%u to Podman, or set the key project-mode=write",
 		    user->uid, path, user->uid, user->gid);
 }
 
 /* Even root needs this, since it has no capability to override a file's owner. */
-static int map_owner(struct plan *plan, struct oci_mount *mount)
+int plan_map_owner(struct plan *plan, struct oci_mount *mount)
 {
 	const struct oci_user *user = &plan->config->process->user;
 	struct stat project;
@@ -113,5 +113,5 @@ int rule_project(struct plan *plan)
 	changes_add(plan->changes, "project", policy->project.text ? policy->project.layer : policy->layer,
 		    "the project is %s, %s at %s", policy->project_directory,
 		    mount_is_read_only(mount) ? "read-only" : "writable", plan->project_destination);
-	return map_owner(plan, mount);
+	return 0;
 }

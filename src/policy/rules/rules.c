@@ -17,6 +17,7 @@ static const struct rule {
 	{ rule_disks, true },
 	{ rule_binds, true },
 	{ rule_file_systems, true },
+	{ rule_project_access, false },
 	{ rule_name, false },
 	{ rule_volumes, true },
 

@@ -32,10 +32,13 @@ struct plan {
 	const char *project_destination;
 	bool project_is_workdir;
 
-	bool reviewed;    /* the project is to get a layer */
-	const char *home; /* the place of the home's own mount, if it has one */
+	bool reviewed;        /* every change to the project is held */
+	const char *no_view;  /* why there can be no project view on this host, or NULL */
+	bool applies_at_exit; /* for want of a view, the project is reviewed, and ordinary changes are applied */
+	bool explains;        /* the plan is only shown, so it may take the time to list every guarded file */
+	const char *home;     /* the place of the home's own mount, if it has one */
 
-	struct strings sockets; /* that the guards' search came across */
+	struct strings sockets; /* the host's sockets in a project that has no view */
 
 	/* Only under an engine. */
 	const char *id; /* NULL if no container is being made */
@@ -52,6 +55,7 @@ int rule_namespaces(struct plan *plan);
 int rule_disks(struct plan *plan);
 int rule_binds(struct plan *plan);
 int rule_file_systems(struct plan *plan);
+int rule_project_access(struct plan *plan);
 int rule_name(struct plan *plan);
 int rule_volumes(struct plan *plan);
 int rule_root(struct plan *plan);
@@ -76,6 +80,9 @@ int rule_audit(struct plan *plan);
 
 /* Refuses a path that would expose something sensitive, unless `ro` or `rw` lists it with enough access. */
 int plan_check_exposure(struct plan *plan, const struct host_path *path, bool writable);
+
+/* For a bind of the project, which has no view: lets the process's user stand for the project's owner. */
+int plan_map_owner(struct plan *plan, struct oci_mount *mount);
 
 /* Whether the key `permit` lists `what`. */
 bool plan_permits(const struct plan *plan, const char *what);

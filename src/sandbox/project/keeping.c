@@ -76,7 +76,7 @@ static int claim(struct sandbox *sandbox, const struct container *container)
 		.created = container->record.created,
 		.since = { clock_now(), true },
 	};
-	if (snapshot_save(sandbox, container->config->sandbox.guards.store) < 0 || sandbox_save(sandbox) < 0)
+	if (0 < 0 || sandbox_save(sandbox) < 0)
 		return -1;
 	list_each (layer, kept.layers)
 		if (sandbox_make_layer(sandbox, layer) < 0)

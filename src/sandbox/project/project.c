@@ -1,58 +1,75 @@
-/* The project: its masks and protection, and the sandbox that keeps its changes for review. */
-#include "guard/cover.h"
-#include "linux/labels.h"
-#include "sandbox/features.h"
-#include "sandbox/project/guarding.h"
-#include "sandbox/project/keeping.h"
-#include "sandbox/project/sentry.h"
-#include "util/cleanup.h"
-#include "util/clock.h"
-#include "util/fail.h"
+/* The project: its view, its held changes, and the sandbox that keeps all of its changes for review. */
+#include <fcntl.h>
 
-static int sentry_timer = -1;
+#include "container/store.h"
+#include "linux/labels.h"
+#include "project/survey.h"
+#include "sandbox/features.h"
+#include "sandbox/project/held.h"
+#include "sandbox/project/keeping.h"
+#include "sandbox/project/views.h"
+#include "util/file.h"
+#include "util/text.h"
+
+static bool has_view(const struct oci_config *config)
+{
+	list_each (mount, config->mounts)
+		if (streq(mount->type, MOUNT_TYPE_VIEW))
+			return true;
+	return false;
+}
+
+/* The view's server would do this: git's index is believed only until a sandbox has had the chance to write it. */
+static int remember_tracked_secrets(const struct oci_guards *guards, const struct oci_guarded_tree *tree)
+{
+	cleanup_survey struct survey survey = { .judge.top.fd = -1, .state = -1 };
+
+	if (!tree->layer || tracked_is_stored(tree->state))
+		return 0;
+	if (survey_take(&survey, guards, tree) < 0)
+		return -1;
+	return tracked_save(&survey.judge.tracked, survey.state);
+}
+
+static int prepare_guard_mounts(const struct container *container)
+{
+	const struct oci_guards *guards = &container->config->sandbox.guards;
+
+	list_each (tree, guards->trees)
+		if (remember_tracked_secrets(guards, tree) < 0)
+			return -1;
+	list_each (file, guards->files)
+		if (file_replace(container->dir, file->key, file->value, strlen(file->value), 0644) < 0 ||
+		    labels_relabel(container->config, store_path(container, file->key), false) < 0)
+			return -1;
+	return 0;
+}
 
 static int prepare(struct launch *launch)
 {
-	if (keeping_begin(launch->container) < 0)
+	const struct container *container = launch->container;
+
+	list_each (held, container->config->sandbox.held)
+		if (held_begin(container, held) < 0)
+			return -1;
+	if (keeping_begin(container) < 0)
 		return -1;
-	return guarding_begin(launch->container);
-}
-
-static int mount_guards(struct launch *launch)
-{
-	return cover_apply(launch->root, &launch->config->sandbox.guards, labels_for_mounts(launch->config));
-}
-
-static int on_sentry_due(struct launch *launch)
-{
-	close_fd(&sentry_timer);
-	return sentry_start(launch);
-}
-
-/* In the foreground the sentry starts late, so that a short command does not pay for it. It catches up then. */
-static int schedule_sentry(struct launch *launch)
-{
-	const struct timespec delay = { .tv_nsec = 50L * 1000 * 1000 };
-
-	if (launch->options->detach)
-		return sentry_start(launch);
-
-	sentry_timer = clock_timer(CLOCK_MONOTONIC, delay, (struct timespec){ 0 });
-	if (sentry_timer < 0)
-		return fail_errno("set a timer");
-	launch_watch(launch, &sentry_timer, on_sentry_due);
-	return 0;
+	return has_view(container->config) ? views_start(launch) : prepare_guard_mounts(container);
 }
 
 static void finish(const struct container *container)
 {
-	guarding_end(container);
+	views_end(container);
 	keeping_end(container);
+	list_each (held, container->config->sandbox.held)
+		held_end(container, held);
 }
 
 const struct feature project_feature = {
 	.launch[STAGE_PREPARE] = prepare,
-	.launch[STAGE_MOUNTED] = mount_guards,
-	.launch[STAGE_PUBLISHED] = schedule_sentry,
+	.launch[STAGE_SPAWNED] = views_tie_to_container,
+	.launch[STAGE_EXEC] = views_catch_up,
 	.teardown[TEARDOWN_ENDED] = finish,
+	.mount_type = MOUNT_TYPE_VIEW,
+	.make_mount = views_take_mount,
 };

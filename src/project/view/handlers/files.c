@@ -1,0 +1,367 @@
+/* Opening, reading and writing files. */
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <sys/uio.h>
+
+#include "project/view/change.h"
+#include "project/view/content.h"
+#include "project/view/disk.h"
+#include "project/view/events.h"
+#include "project/view/fresh.h"
+#include "project/view/handlers/locks.h"
+#include "project/view/handlers/operations.h"
+#include "project/view/replay.h"
+#include "project/view/request.h"
+#include "util/arena.h"
+#include "util/cleanup.h"
+#include "util/clock.h"
+#include "util/text.h"
+
+enum {
+	READ_SIZE_MAX = 1 << 20,
+	/* A file up to this size is sent along with its first open, which saves the kernel two more requests. */
+	PUSHED_SIZE_MAX = 64 << 10,
+};
+
+static char read_buffer[READ_SIZE_MAX];
+
+static void describe_open(const struct handle *handle, struct fuse_file_info *file)
+{
+	const int access = handle->flags & O_ACCMODE;
+
+	file->fh = (uintptr_t)handle;
+	/* The page cache would split an appended line at a page's end, and the host's own line could come between. */
+	file->direct_io = access == O_WRONLY && (handle->flags & O_APPEND);
+	/* A close matters for POSIX locks and git's files. A reader's locks end when the file is released. */
+	file->noflush = !handle->before && (access == O_RDONLY || (access == O_WRONLY && (handle->flags & O_EXCL)));
+}
+
+/* No page of the file can be locked by a waiting request, since nobody else has it open. */
+static void push_content(const struct handle *handle)
+{
+	const struct node *node = handle->node;
+	const size_t size = (size_t)node->shown.st_size;
+
+	if (node->was_opened || handle->next || flags_ask_to_change(handle->flags) || !size || size > PUSHED_SIZE_MAX ||
+	    pread(handle->fd, read_buffer, size + 1, 0) != (ssize_t)size)
+		return;
+
+	struct fuse_bufvec content = FUSE_BUFVEC_INIT(size);
+	content.buf[0].mem = read_buffer;
+	fuse_lowlevel_notify_store(view.session, node_id(node), 0, &content, FUSE_BUF_NO_SPLICE);
+}
+
+/* Git would take the empty file for a change, and "git commit -a" would commit it in place of the real content. */
+static bool is_mask_of_tracked_file(const struct place *place)
+{
+	return place->source == SOURCE_MASK && place->real.st_mode &&
+	       tracked_compare(view.judge.top, place->path) != GIT_UNTRACKED;
+}
+
+static int check_reading(const struct place *place)
+{
+	if (!is_mask_of_tracked_file(place))
+		return fresh_check(place, false);
+	errno = EACCES;
+	return -1;
+}
+
+/* No event tells of a change through another hard link, or in a directory that is not watched. */
+static void notice_silent_change(struct node *node, const struct place *place)
+{
+	const struct stat *now = place_status(place);
+
+	if (place->source == SOURCE_MASK || content_is_filtered(place))
+		return;
+	if (now->st_size != node->shown.st_size ||
+	    clock_nanoseconds(now->st_mtim) != clock_nanoseconds(node->shown.st_mtim))
+		node_invalidate_content(node);
+}
+
+static struct handle *open_node(struct node *node, int flags)
+{
+	struct place place;
+
+	if (flags_ask_to_change(flags) ? change_find_node(node, &place) < 0 : place_of_node(node, &place) < 0) {
+		/* A deleted file can still be opened through /proc/PID/fd. */
+		if (errno != ESTALE || !node->removed || !node->handles || !node->handles->may_change)
+			return NULL;
+
+		const int fd = open(arena_printf("%d", node->handles->fd), (flags & (O_ACCMODE | O_TRUNC)) | O_CLOEXEC);
+		return fd < 0 ? NULL : handle_adopt(node, fd, flags);
+	}
+	if (!flags_ask_to_change(flags) && check_reading(&place) < 0)
+		return NULL;
+	notice_silent_change(node, &place);
+	return handle_open(node, &place, flags);
+}
+
+void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
+{
+	struct node *node = node_from_id(id);
+
+	if (replay_is_sender(request)) {
+		file->keep_cache = file->noflush = true;
+		fuse_reply_open(request, file);
+		return;
+	}
+
+	struct handle *handle = open_node(node, file->flags);
+	if (!handle) {
+		reply_result(request, -1);
+		return;
+	}
+	describe_open(handle, file);
+	file->keep_cache = !node->stale;
+	if (file->keep_cache)
+		push_content(handle);
+	node->stale = false;
+	node->was_opened = true;
+	if (fuse_reply_open(request, file) != 0)
+		handle_close(handle);
+}
+
+/* See copy_to_git_file in rename.c. */
+static void remember_config(struct node *lock)
+{
+	const size_t length = strlen(lock->name) - strlen(".lock");
+	struct place config;
+	struct bytes text;
+
+	if (text_ends_with(lock->name, ".lock") && text_after(lock->name, "config") &&
+	    place_find(lock->parent, arena_copy(lock->name, length), &config) == 0 &&
+	    config.verdict.git_file == GIT_FILE_CONFIG && content_read(&config, &text) == 0) {
+		free(lock->config_at_lock);
+		lock->config_at_lock = lasting_strdup(text.data);
+	}
+}
+
+static int create_file(struct place *place, mode_t mode, int flags)
+{
+	const int access = (flags & O_ACCMODE) == O_WRONLY ? O_WRONLY : O_RDWR;
+	struct draft where;
+
+	if (change_begin_making(place, S_IFREG, &where) < 0)
+		return -1;
+
+	cleanup_fd int fd = openat(where.directory, where.name, access | O_CREAT | O_EXCL | O_CLOEXEC,
+				   without_set_id(mode) & ALLPERMS);
+	if (change_finish_making(place, where, fd) < 0)
+		return -1;
+	return take_fd(&fd);
+}
+
+static struct handle *create_node(struct node *directory, const char *name, mode_t mode, int flags,
+				  struct fuse_entry_param *entry)
+{
+	struct place place;
+	struct stat status;
+	cleanup_fd int fd = change_find(directory, name, &place) < 0 ? -1 : create_file(&place, mode, flags);
+
+	/* The host has made the file since the kernel looked. After ESTALE the kernel looks again, and opens it. */
+	if (fd < 0 && errno == EEXIST && !(flags & O_EXCL))
+		errno = ESTALE;
+	if (fd < 0)
+		return NULL;
+
+	events_drain_expected();
+	if (place_refresh(&place) < 0 || fstat(fd, &status) < 0)
+		return NULL;
+	errno = ESTALE;
+	if (!S_ISREG(place_type(&place)) || place_status(&place)->st_ino != status.st_ino ||
+	    entry_of(&place, entry) < 0)
+		return NULL;
+
+	struct node *node = node_from_id(entry->ino);
+	node->settled = node->was_opened = true;
+	remember_config(node);
+	if (!content_is_written_in_memory(&place))
+		return handle_adopt(node, take_fd(&fd), flags);
+
+	struct handle *handle = handle_open(node, &place, flags | O_TRUNC);
+	if (!handle)
+		node_release(node, 1);
+	events_expect(directory, name);
+	return handle;
+}
+
+void on_create(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode, struct fuse_file_info *file)
+{
+	struct fuse_entry_param entry;
+	struct handle *handle = create_node(node_from_id(parent), name, mode, file->flags, &entry);
+
+	if (!handle) {
+		reply_result(request, -1);
+		return;
+	}
+	describe_open(handle, file);
+	if (fuse_reply_create(request, &entry, file) != 0) {
+		node_release(handle->node, 1);
+		handle_close(handle);
+	}
+}
+
+void on_read(fuse_req_t request, __attribute__((unused)) fuse_ino_t id, size_t size, off_t offset,
+	     struct fuse_file_info *file)
+{
+	const ssize_t count =
+		pread(handle_of(file)->fd, read_buffer, size < READ_SIZE_MAX ? size : READ_SIZE_MAX, offset);
+
+	if (count < 0)
+		reply_result(request, -1);
+	else
+		fuse_reply_buf(request, read_buffer, (size_t)count);
+}
+
+/* An offset of -1 appends. The kernel's own idea of the file's end misses what the host has just added. */
+static ssize_t write_at(struct handle *handle, const char *data, size_t size, off_t offset)
+{
+	const struct iovec bytes = { (void *)data, size };
+	const int64_t before = disk_usage_of(handle->fd);
+
+	if (disk_check(disk_growth(handle->fd, offset, size)) < 0)
+		return -1;
+	events_expect_on(handle->node);
+
+	const ssize_t count = pwritev2(handle->fd, &bytes, 1, offset, offset < 0 ? RWF_APPEND : 0);
+	if (count < 0)
+		return -1;
+	handle->dirty = handle->before;
+	disk_charge(disk_usage_of(handle->fd) - before);
+	return count;
+}
+
+void on_write(fuse_req_t request, __attribute__((unused)) fuse_ino_t id, const char *data, size_t size, off_t offset,
+	      struct fuse_file_info *file)
+{
+	struct handle *handle = handle_of(file);
+	const bool appends = (file->flags & O_APPEND) && !file->writepage;
+	const bool has_room = handle_has_room(handle, offset + (off_t)size);
+	const ssize_t count = has_room ? write_at(handle, data, size, appends ? -1 : offset) : -1;
+
+	if (count < 0) {
+		errno = has_room ? errno : EFBIG;
+		reply_result(request, -1);
+		return;
+	}
+	events_drain_expected();
+	if (appends)
+		node_invalidate_content(handle->node);
+	fuse_reply_write(request, (size_t)count);
+}
+
+void on_fallocate(fuse_req_t request, __attribute__((unused)) fuse_ino_t id, int mode, off_t offset, off_t length,
+		  struct fuse_file_info *file)
+{
+	const struct handle *handle = handle_of(file);
+	const int64_t before = disk_usage_of(handle->fd);
+
+	if (handle->before) {
+		fuse_reply_err(request, EOPNOTSUPP);
+		return;
+	}
+	events_expect_on(handle->node);
+
+	int result = mode & FALLOC_FL_PUNCH_HOLE ? 0 : disk_check(disk_growth(handle->fd, offset, (size_t)length));
+	if (result == 0)
+		result = fallocate(handle->fd, mode, offset, length);
+	disk_charge(disk_usage_of(handle->fd) - before);
+	reply_result(request, result);
+}
+
+void on_lseek(fuse_req_t request, __attribute__((unused)) fuse_ino_t id, off_t offset, int whence,
+	      struct fuse_file_info *file)
+{
+	const off_t found = lseek(handle_of(file)->fd, offset, whence);
+
+	if (found < 0)
+		reply_result(request, -1);
+	else
+		fuse_reply_lseek(request, found);
+}
+
+static int commit(struct handle *handle)
+{
+	if (handle->dirty)
+		events_expect_on(handle->node);
+	return handle_commit(handle);
+}
+
+void on_flush(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
+{
+	struct handle *handle = handle_of(file);
+
+	locks_release_owner(node_from_id(id), file->lock_owner);
+	reply_result(request, handle ? commit(handle) : 0);
+}
+
+void on_release(fuse_req_t request, __attribute__((unused)) fuse_ino_t id, struct fuse_file_info *file)
+{
+	struct handle *handle = handle_of(file);
+
+	fuse_reply_err(request, 0);
+	if (!handle)
+		return;
+	/* Our own close will cause an event, behind which no change of the host's must hide. */
+	if (flags_ask_to_change(handle->flags) || handle->node->locks) {
+		events_drain();
+		events_expect_on(handle->node);
+	}
+	(void)commit(handle);
+	locks_release_handle(handle);
+	handle_close(handle);
+}
+
+struct flush_to_disk {
+	fuse_req_t request;
+	int fd;
+	bool only_data;
+};
+
+static void *flush_and_reply(void *context)
+{
+	struct flush_to_disk *flush = context;
+	const int result = flush->only_data ? fdatasync(flush->fd) : fsync(flush->fd);
+	const int error = result < 0 ? errno : 0;
+
+	/* The descriptor shares the file's flock, so it is closed before the sandbox can release the file. */
+	close(flush->fd);
+	fuse_reply_err(flush->request, error);
+	free(flush);
+	return NULL;
+}
+
+/* The disk can take seconds, so a thread waits for it while other requests are served. This takes the descriptor. */
+static void flush_to_disk(fuse_req_t request, int fd, bool only_data)
+{
+	pthread_t thread;
+
+	if (fd < 0) {
+		reply_result(request, -1);
+		return;
+	}
+
+	struct flush_to_disk *flush = lasting_alloc(sizeof(*flush));
+	*flush = (struct flush_to_disk){ request, fd, only_data };
+	if (pthread_create(&thread, NULL, flush_and_reply, flush) == 0)
+		pthread_detach(thread);
+	else
+		flush_and_reply(flush);
+}
+
+void on_fsync(fuse_req_t request, __attribute__((unused)) fuse_ino_t id, int only_data, struct fuse_file_info *file)
+{
+	struct handle *handle = handle_of(file);
+	const int fd = commit(handle) < 0 ? -1 : fcntl(handle->fd, F_DUPFD_CLOEXEC, 0);
+
+	flush_to_disk(request, fd, only_data);
+}
+
+void on_fsyncdir(fuse_req_t request, fuse_ino_t id, int only_data, __attribute__((unused)) struct fuse_file_info *file)
+{
+	struct place place;
+	const int found = place_of_node(node_from_id(id), &place);
+
+	flush_to_disk(request, found < 0 ? -1 : content_open_source(&place, O_RDONLY | O_DIRECTORY), only_data);
+}

@@ -55,10 +55,7 @@ const char *control_read(int at, const char *path)
 {
 	struct bytes content;
 
-	cleanup_fd int fd = openat(at, path, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return fail_errno_null("open %s", path);
-	if (fd_read_all(fd, path, CONTROL_SIZE_MAX, &content) < 0)
+	if (file_read(at, path, CONTROL_SIZE_MAX, &content) < 0)
 		return NULL;
 
 	if (content.size > 0 && content.data[content.size - 1] == '\n')

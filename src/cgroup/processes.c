@@ -1,7 +1,6 @@
 /* Lists, freezes, signals and kills the processes of a cgroup, and removes the cgroup. */
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <sys/pidfd.h>
 #include <time.h>
@@ -13,6 +12,7 @@
 #include "util/cleanup.h"
 #include "util/fail.h"
 #include "util/path.h"
+#include "util/program.h"
 #include "util/text.h"
 
 /* The container, or systemd, may remove a cgroup at any moment. */
@@ -117,9 +117,8 @@ static int await_empty(const struct cgroup *cgroup)
 		return -1;
 	list_each (pid, pids) {
 		cleanup_fd int pidfd = pidfd_open(*pid, 0);
-		struct pollfd end = { .fd = pidfd, .events = POLLIN };
 
-		if (pidfd >= 0 && TEMP_FAILURE_RETRY(poll(&end, 1, CGROUP_WAIT_SECONDS * 1000)) == 0)
+		if (pidfd >= 0 && !program_ends_within(pidfd, CGROUP_WAIT_SECONDS))
 			return fail("process %d outlives SIGKILL: it is stuck in the kernel", *pid);
 	}
 	return 0;

@@ -14,8 +14,8 @@
 #include "container/store.h"
 #include "container/validate.h"
 #include "linux/id_map.h"
+#include "linux/mount/call.h"
 #include "linux/mount/devices.h"
-#include "linux/mount/rootfs.h"
 #include "linux/net_devices.h"
 #include "linux/procfs.h"
 #include "util/arena.h"
@@ -63,8 +63,8 @@ static int write_record(const struct launch *launch)
 		return -1;
 
 	record.covered_mount.set = !namespaces_own(&launch->namespaces, CLONE_NEWNS);
-	if (record.covered_mount.set && rootfs_mount_id(record.rootfs, &record.covered_mount.value) < 0)
-		return -1;
+	if (record.covered_mount.set && mount_id(AT_FDCWD, record.rootfs, &record.covered_mount.value) < 0)
+		return fail_errno("inspect %s", record.rootfs);
 
 	launch->container->record = record;
 	return store_save(launch->container);

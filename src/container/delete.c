@@ -7,7 +7,7 @@
 #include "container/hooks.h"
 #include "container/status.h"
 #include "container/store.h"
-#include "linux/mount/rootfs.h"
+#include "linux/mount/call.h"
 #include "util/cleanup.h"
 #include "util/fail.h"
 
@@ -16,7 +16,7 @@ static int unmount_root(const struct container_record *record)
 {
 	uint64_t current;
 
-	if (!record->covered_mount.set || rootfs_mount_id(record->rootfs, &current) < 0 ||
+	if (!record->covered_mount.set || mount_id(AT_FDCWD, record->rootfs, &current) < 0 ||
 	    current == record->covered_mount.value)
 		return 0;
 	if (umount2(record->rootfs, MNT_DETACH) < 0 && errno != EINVAL)

@@ -139,10 +139,10 @@ static int answer_about_mount(struct launch *launch, struct channel_message *req
 
 	switch (request->word) {
 	case CHANNEL_OPEN_SOURCE:
-		*reply = mounts_broker_open(mount, MOUNT_PART_SOURCE, request->fd);
+		*reply = mounts_broker_open(mount, MOUNT_OPEN_SOURCE, request->fd);
 		return *reply;
 	case CHANNEL_OPEN_LAYER:
-		*reply = mounts_broker_open(mount, MOUNT_PART_LAYER, request->fd);
+		*reply = mounts_broker_open(mount, MOUNT_OPEN_LAYER, request->fd);
 		return *reply;
 	case CHANNEL_MAP_IDS:
 		if (mounts_broker_map(mount, request->fd, launch->pid) < 0)

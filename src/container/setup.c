@@ -17,22 +17,16 @@
 #include "util/cleanup.h"
 #include "util/fail.h"
 
-static int ask_to_open(int channel, enum mount_part part, size_t index, int host_root)
+static int ask_runtime(int channel, enum mount_request request, size_t index, int fd, int *reply)
 {
-	const enum channel_word word = part == MOUNT_PART_LAYER ? CHANNEL_OPEN_LAYER : CHANNEL_OPEN_SOURCE;
-	int opened = -1;
+	static const enum channel_word words[] = {
+		[MOUNT_OPEN_SOURCE] = CHANNEL_OPEN_SOURCE,
+		[MOUNT_OPEN_LAYER] = CHANNEL_OPEN_LAYER,
+		[MOUNT_MAP_IDS] = CHANNEL_MAP_IDS,
+		[MOUNT_WATCH] = CHANNEL_WATCH,
+	};
 
-	return channel_request(channel, word, (uint32_t)index, host_root, &opened) < 0 ? -1 : opened;
-}
-
-static int ask_for_id_map(int channel, size_t index, int mount)
-{
-	return channel_request(channel, CHANNEL_MAP_IDS, (uint32_t)index, mount, NULL);
-}
-
-static int offer_to_watch(int channel, size_t index, int written)
-{
-	return channel_request(channel, CHANNEL_WATCH, (uint32_t)index, written, NULL);
+	return channel_request(channel, words[request], (uint32_t)index, fd, reply);
 }
 
 static int make_feature_mount(void *launch, const struct mounter *mounter, size_t index, int *detached)
@@ -123,7 +117,7 @@ int setup_container(struct launch *launch)
 		.mounts = launch->mounts,
 		.label = labels_for_mounts(launch->config),
 		.new_ipc = launch->namespaces.created & CLONE_NEWIPC,
-		.broker = { ask_to_open, ask_for_id_map, offer_to_watch, launch->channel },
+		.broker = { ask_runtime, launch->channel },
 		.make_custom = make_feature_mount,
 		.context = launch,
 	};

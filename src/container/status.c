@@ -1,29 +1,22 @@
 #include "container/status.h"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/pidfd.h>
 
 #include "container/store.h"
 #include "linux/procfs.h"
 #include "util/cleanup.h"
 #include "util/fail.h"
-
-static bool ends_within(int pidfd, int seconds)
-{
-	struct pollfd end = { .fd = pidfd, .events = POLLIN };
-
-	return TEMP_FAILURE_RETRY(poll(&end, 1, seconds * 1000)) == 1;
-}
+#include "util/program.h"
 
 bool status_has_ended(int pidfd)
 {
-	return ends_within(pidfd, 0);
+	return program_ends_within(pidfd, 0);
 }
 
 bool status_wait_for_end(int pidfd)
 {
-	return ends_within(pidfd, END_SECONDS_MAX);
+	return program_ends_within(pidfd, END_SECONDS_MAX);
 }
 
 int status_find_init(const struct container *container, int *pidfd)

@@ -155,12 +155,18 @@ struct expression {
 	struct nlattr *element, *data;
 };
 
-static struct expression expression_begin(struct nft *nft, const char *name)
+/* The attributes of a step that are numbers, in pairs of a type and its value. No attribute has the type 0. */
+#define NUMBERS(...) ((const uint32_t[]){ __VA_ARGS__, 0 })
+
+static struct expression expression_begin(struct nft *nft, const char *name, const uint32_t *numbers)
 {
-	struct nlattr *element = netlink_nest(nft->rule, NFTA_LIST_ELEM);
+	struct expression expression = { .element = netlink_nest(nft->rule, NFTA_LIST_ELEM) };
 
 	netlink_put_string(nft->rule, NFTA_EXPR_NAME, name);
-	return (struct expression){ element, netlink_nest(nft->rule, NFTA_EXPR_DATA) };
+	expression.data = netlink_nest(nft->rule, NFTA_EXPR_DATA);
+	for (; *numbers; numbers += 2)
+		put_number(nft->rule, (int)numbers[0], numbers[1]);
+	return expression;
 }
 
 static void expression_end(struct nft *nft, struct expression expression)
@@ -169,34 +175,27 @@ static void expression_end(struct nft *nft, struct expression expression)
 	nla_nest_end(nft->rule, expression.element);
 }
 
+static void add_expression(struct nft *nft, const char *name, const uint32_t *numbers)
+{
+	expression_end(nft, expression_begin(nft, name, numbers));
+}
+
 /* A match loads something into register 1 and compares it. A rule stops where there is nothing to load. */
 static void load_meta(struct nft *nft, enum nft_meta_keys key)
 {
-	struct expression meta = expression_begin(nft, "meta");
-
-	put_number(nft->rule, NFTA_META_KEY, key);
-	put_number(nft->rule, NFTA_META_DREG, NFT_REG_1);
-	expression_end(nft, meta);
+	add_expression(nft, "meta", NUMBERS(NFTA_META_KEY, key, NFTA_META_DREG, NFT_REG_1));
 }
 
 static void load_header(struct nft *nft, enum nft_payload_bases header, uint32_t offset, uint32_t size)
 {
-	struct expression payload = expression_begin(nft, "payload");
-
-	put_number(nft->rule, NFTA_PAYLOAD_BASE, header);
-	put_number(nft->rule, NFTA_PAYLOAD_OFFSET, offset);
-	put_number(nft->rule, NFTA_PAYLOAD_LEN, size);
-	put_number(nft->rule, NFTA_PAYLOAD_DREG, NFT_REG_1);
-	expression_end(nft, payload);
+	add_expression(nft, "payload",
+		       NUMBERS(NFTA_PAYLOAD_BASE, header, NFTA_PAYLOAD_OFFSET, offset, NFTA_PAYLOAD_LEN, size,
+			       NFTA_PAYLOAD_DREG, NFT_REG_1));
 }
 
 static void compare(struct nft *nft, enum nft_cmp_ops relation, const void *value, size_t size)
 {
-	struct expression cmp = expression_begin(nft, "cmp");
-
-	put_number(nft->rule, NFTA_CMP_SREG, NFT_REG_1);
-	put_number(nft->rule, NFTA_CMP_OP, relation);
-
+	struct expression cmp = expression_begin(nft, "cmp", NUMBERS(NFTA_CMP_SREG, NFT_REG_1, NFTA_CMP_OP, relation));
 	struct nlattr *data = netlink_nest(nft->rule, NFTA_CMP_DATA);
 	netlink_put(nft->rule, NFTA_DATA_VALUE, value, size);
 	nla_nest_end(nft->rule, data);
@@ -279,24 +278,15 @@ void nft_match_icmpv6_type(struct nft *nft, uint8_t type)
 	equals_byte(nft, type);
 }
 
-static void load_connection(struct nft *nft, enum nft_ct_keys key)
-{
-	struct expression ct = expression_begin(nft, "ct");
-
-	put_number(nft->rule, NFTA_CT_KEY, key);
-	put_number(nft->rule, NFTA_CT_DREG, NFT_REG_1);
-	expression_end(nft, ct);
-}
-
 void nft_match_direction(struct nft *nft, enum ip_conntrack_dir direction)
 {
-	load_connection(nft, NFT_CT_DIRECTION);
+	add_expression(nft, "ct", NUMBERS(NFTA_CT_KEY, NFT_CT_DIRECTION, NFTA_CT_DREG, NFT_REG_1));
 	equals_byte(nft, (uint8_t)direction);
 }
 
 void nft_match_connection_without(struct nft *nft, uint32_t mark)
 {
-	load_connection(nft, NFT_CT_MARK);
+	add_expression(nft, "ct", NUMBERS(NFTA_CT_KEY, NFT_CT_MARK, NFTA_CT_DREG, NFT_REG_1));
 	compare(nft, NFT_CMP_NEQ, &mark, sizeof(mark));
 }
 
@@ -309,10 +299,7 @@ void nft_match_program(struct nft *nft)
 
 static void load_value(struct nft *nft, const void *value, size_t size)
 {
-	struct expression immediate = expression_begin(nft, "immediate");
-
-	put_number(nft->rule, NFTA_IMMEDIATE_DREG, NFT_REG_1);
-
+	struct expression immediate = expression_begin(nft, "immediate", NUMBERS(NFTA_IMMEDIATE_DREG, NFT_REG_1));
 	struct nlattr *data = netlink_nest(nft->rule, NFTA_IMMEDIATE_DATA);
 	netlink_put(nft->rule, NFTA_DATA_VALUE, value, size);
 	nla_nest_end(nft->rule, data);
@@ -323,15 +310,11 @@ void nft_clear_mark(struct nft *nft)
 {
 	load_value(nft, &(uint32_t){ 0 }, sizeof(uint32_t));
 
-	struct expression meta = expression_begin(nft, "meta");
-	put_number(nft->rule, NFTA_META_KEY, NFT_META_MARK);
-	put_number(nft->rule, NFTA_META_SREG, NFT_REG_1);
-	expression_end(nft, meta);
+	add_expression(nft, "meta", NUMBERS(NFTA_META_KEY, NFT_META_MARK, NFTA_META_SREG, NFT_REG_1));
 }
 
-static void end_rule(struct nft *nft, struct expression last)
+static void end_rule(struct nft *nft)
 {
-	expression_end(nft, last);
 	nla_nest_end(nft->rule, nft->expressions);
 }
 
@@ -339,18 +322,13 @@ void nft_mark_connection(struct nft *nft, uint32_t mark)
 {
 	load_value(nft, &mark, sizeof(mark));
 
-	struct expression ct = expression_begin(nft, "ct");
-	put_number(nft->rule, NFTA_CT_KEY, NFT_CT_MARK);
-	put_number(nft->rule, NFTA_CT_SREG, NFT_REG_1);
-	end_rule(nft, ct);
+	add_expression(nft, "ct", NUMBERS(NFTA_CT_KEY, NFT_CT_MARK, NFTA_CT_SREG, NFT_REG_1));
+	end_rule(nft);
 }
 
 static void end_with_verdict(struct nft *nft, int code, const char *chain)
 {
-	struct expression immediate = expression_begin(nft, "immediate");
-
-	put_number(nft->rule, NFTA_IMMEDIATE_DREG, NFT_REG_VERDICT);
-
+	struct expression immediate = expression_begin(nft, "immediate", NUMBERS(NFTA_IMMEDIATE_DREG, NFT_REG_VERDICT));
 	struct nlattr *data = netlink_nest(nft->rule, NFTA_IMMEDIATE_DATA);
 	struct nlattr *verdict = netlink_nest(nft->rule, NFTA_DATA_VERDICT);
 	put_number(nft->rule, NFTA_VERDICT_CODE, (uint32_t)code);
@@ -358,7 +336,8 @@ static void end_with_verdict(struct nft *nft, int code, const char *chain)
 		netlink_put_string(nft->rule, NFTA_VERDICT_CHAIN, chain);
 	nla_nest_end(nft->rule, verdict);
 	nla_nest_end(nft->rule, data);
-	end_rule(nft, immediate);
+	expression_end(nft, immediate);
+	end_rule(nft);
 }
 
 void nft_accept(struct nft *nft)
@@ -385,24 +364,20 @@ void nft_redirect(struct nft *nft, uint16_t port)
 {
 	load_value(nft, &(uint16_t){ htons(port) }, sizeof(port));
 
-	struct expression redirect = expression_begin(nft, "redir");
-	put_number(nft->rule, NFTA_REDIR_REG_PROTO_MIN, NFT_REG_1);
-	end_rule(nft, redirect);
+	add_expression(nft, "redir", NUMBERS(NFTA_REDIR_REG_PROTO_MIN, NFT_REG_1));
+	end_rule(nft);
 }
 
 void nft_reset(struct nft *nft)
 {
-	struct expression reject = expression_begin(nft, "reject");
-
-	put_number(nft->rule, NFTA_REJECT_TYPE, NFT_REJECT_TCP_RST);
-	end_rule(nft, reject);
+	add_expression(nft, "reject", NUMBERS(NFTA_REJECT_TYPE, NFT_REJECT_TCP_RST));
+	end_rule(nft);
 }
 
 void nft_reject(struct nft *nft)
 {
-	struct expression reject = expression_begin(nft, "reject");
-
-	put_number(nft->rule, NFTA_REJECT_TYPE, NFT_REJECT_ICMPX_UNREACH);
+	struct expression reject = expression_begin(nft, "reject", NUMBERS(NFTA_REJECT_TYPE, NFT_REJECT_ICMPX_UNREACH));
 	netlink_put(nft->rule, NFTA_REJECT_ICMP_CODE, &(uint8_t){ NFT_REJECT_ICMPX_PORT_UNREACH }, 1);
-	end_rule(nft, reject);
+	expression_end(nft, reject);
+	end_rule(nft);
 }

@@ -75,11 +75,7 @@ static int route_everything(int socket)
  */
 static void keep_half_closed_connections(void)
 {
-	static const char seconds[] = "300";
-	cleanup_fd int fd = open("/proc/sys/net/netfilter/nf_conntrack_tcp_timeout_close_wait", O_WRONLY | O_CLOEXEC);
-
-	if (fd >= 0)
-		(void)fd_write_all(fd, seconds, strlen(seconds));
+	(void)file_set(AT_FDCWD, "/proc/sys/net/netfilter/nf_conntrack_tcp_timeout_close_wait", "300");
 }
 
 int firewall_add_routes(bool loopback_only)

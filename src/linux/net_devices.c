@@ -162,9 +162,6 @@ static int check_devices(const struct move *move, const struct oci_config *confi
 
 int net_devices_move(const struct oci_config *config, int netns_fd)
 {
-	if (config->linux.net_devices.count == 0)
-		return 0;
-
 	cleanup_fd int host = netlink_open(NETLINK_ROUTE);
 	if (host < 0)
 		return fail_errno("linux.netDevices: open a netlink socket");

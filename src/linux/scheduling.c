@@ -8,7 +8,6 @@
 #include <unistd.h>
 
 #include "util/arena.h"
-#include "util/parse/names.h"
 #include "util/text.h"
 
 static const struct name policies[] = {
@@ -31,7 +30,7 @@ static const struct name io_classes[] = {
 	{ 0 },
 };
 
-static const struct name memory_modes[] = {
+const struct name memory_policy_modes[] = {
 	NAME(MPOL_DEFAULT),
 	NAME(MPOL_BIND),
 	NAME(MPOL_INTERLEAVE),
@@ -42,7 +41,7 @@ static const struct name memory_modes[] = {
 	{ 0 },
 };
 
-static const struct name memory_flags[] = {
+const struct name memory_policy_flags[] = {
 	NAME(MPOL_F_NUMA_BALANCING),
 	NAME(MPOL_F_RELATIVE_NODES),
 	NAME(MPOL_F_STATIC_NODES),
@@ -67,16 +66,6 @@ struct settings {
 	int io_priority, memory_mode, domain;
 	cpu_set_t memory_nodes;
 };
-
-struct strings memory_policy_mode_names(void)
-{
-	return names_list(memory_modes);
-}
-
-struct strings memory_policy_flag_names(void)
-{
-	return names_list(memory_flags);
-}
 
 static int parse_set(const char *field, const char *text, cpu_set_t *set)
 {
@@ -137,8 +126,8 @@ static int parse_memory_policy(const struct oci_memory_policy *asked, struct set
 {
 	int flags;
 
-	if (names_find(memory_modes, "linux.memoryPolicy.mode", asked->mode, &settings->memory_mode) < 0 ||
-	    names_find_flags(memory_flags, "linux.memoryPolicy.flags", asked->flags, &flags) < 0)
+	if (names_find(memory_policy_modes, "linux.memoryPolicy.mode", asked->mode, &settings->memory_mode) < 0 ||
+	    names_find_flags(memory_policy_flags, "linux.memoryPolicy.flags", asked->flags, &flags) < 0)
 		return -1;
 	settings->memory_mode |= flags;
 	return parse_set("linux.memoryPolicy.nodes", asked->nodes, &settings->memory_nodes);

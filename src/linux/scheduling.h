@@ -2,6 +2,7 @@
 #pragma once
 
 #include "libocispec/config.h"
+#include "util/parse/names.h"
 
 /* These check and apply process.scheduler, process.ioPriority, linux.memoryPolicy and linux.personality. */
 int scheduling_check(const struct oci_config *config, const struct oci_process *process);
@@ -13,6 +14,5 @@ int scheduling_set_cpus(const char *cpus);
 /* Clears the CPU affinity inherited from the runtime's caller, so that only the cgroup limits the CPUs. */
 void scheduling_use_any_cpu(void);
 
-/* These list the names that linux.memoryPolicy may use, for the features command. */
-struct strings memory_policy_mode_names(void);
-struct strings memory_policy_flag_names(void);
+/* The names that linux.memoryPolicy may use. */
+extern const struct name memory_policy_modes[], memory_policy_flags[];

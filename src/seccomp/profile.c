@@ -9,7 +9,6 @@
 #include "util/cleanup.h"
 #include "util/fail.h"
 #include "util/file.h"
-#include "util/parse/names.h"
 #include "util/text.h"
 
 enum {
@@ -17,7 +16,7 @@ enum {
 	TRACE_MESSAGE_MAX = UINT16_MAX,
 };
 
-static const struct name actions[] = {
+const struct name seccomp_actions[] = {
 	{ "SCMP_ACT_ALLOW", SCMP_ACT_ALLOW },
 	{ "SCMP_ACT_ERRNO", SCMP_ACT_ERRNO(0) },
 	{ "SCMP_ACT_KILL", SCMP_ACT_KILL },
@@ -30,13 +29,13 @@ static const struct name actions[] = {
 	{ 0 },
 };
 
-static const struct name operators[] = {
+const struct name seccomp_operators[] = {
 	NAME(SCMP_CMP_EQ), NAME(SCMP_CMP_GE),        NAME(SCMP_CMP_GT), NAME(SCMP_CMP_LE),
 	NAME(SCMP_CMP_LT), NAME(SCMP_CMP_MASKED_EQ), NAME(SCMP_CMP_NE), { 0 },
 };
 
 /* The architectures with the value 0 cannot run on a supported host, so a profile may name them to no effect. */
-static const struct name architectures[] = {
+const struct name seccomp_architectures[] = {
 	{ "SCMP_ARCH_AARCH64", (int)SCMP_ARCH_AARCH64 },
 	{ "SCMP_ARCH_ARM", (int)SCMP_ARCH_ARM },
 	{ "SCMP_ARCH_X32", (int)SCMP_ARCH_X32 },
@@ -63,33 +62,13 @@ static const struct name architectures[] = {
 	{ 0 },
 };
 
-static const struct name flags[] = {
+const struct name seccomp_flags[] = {
 	NAME(SECCOMP_FILTER_FLAG_TSYNC),
 	NAME(SECCOMP_FILTER_FLAG_LOG),
 	NAME(SECCOMP_FILTER_FLAG_SPEC_ALLOW),
 	NAME(SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV),
 	{ 0 },
 };
-
-struct strings seccomp_action_names(void)
-{
-	return names_list(actions);
-}
-
-struct strings seccomp_operator_names(void)
-{
-	return names_list(operators);
-}
-
-struct strings seccomp_architecture_names(void)
-{
-	return names_list(architectures);
-}
-
-struct strings seccomp_flag_names(void)
-{
-	return names_list(flags);
-}
 
 /*
  * The kernel checks the flags before it reads the program, so EFAULT for a NULL program means that the flags are valid.
@@ -105,7 +84,7 @@ struct strings seccomp_supported_flag_names(void)
 {
 	struct strings names = { 0 };
 
-	for (const struct name *flag = flags; flag->name; flag++)
+	for (const struct name *flag = seccomp_flags; flag->name; flag++)
 		if (kernel_supports((unsigned)flag->value))
 			list_push(&names, flag->name);
 	return names;
@@ -118,7 +97,7 @@ static int read_name(const struct name *table, const char *field, const char *na
 
 static int read_action(const char *name, opt_u32 errno_ret, uint32_t *action)
 {
-	if (read_name(actions, "action", name, action) < 0)
+	if (read_name(seccomp_actions, "action", name, action) < 0)
 		return -1;
 	if (*action != SCMP_ACT_ERRNO(0) && *action != SCMP_ACT_TRACE(0))
 		return 0;
@@ -137,7 +116,7 @@ static int read_condition(const struct oci_syscall_arg *arg, struct seccomp_rule
 
 	if (arg->index >= SECCOMP_ARGUMENTS)
 		return fail("a system call has no argument %u; they count from 0 to 5", arg->index);
-	if (read_name(operators, "op", arg->op, &op) < 0)
+	if (read_name(seccomp_operators, "op", arg->op, &op) < 0)
 		return -1;
 
 	list_push(&rule->conditions, (struct scmp_arg_cmp){ arg->index, op, arg->value, arg->value_two });
@@ -194,12 +173,12 @@ int seccomp_profile_read(struct seccomp_profile *profile, const struct oci_secco
 		return fail("linux.seccomp.defaultAction: SCMP_ACT_NOTIFY cannot be used as default action");
 
 	list_each (name, seccomp->architectures) {
-		if (read_name(architectures, "linux.seccomp.architectures", *name, &value) < 0)
+		if (read_name(seccomp_architectures, "linux.seccomp.architectures", *name, &value) < 0)
 			return -1;
 		list_push(&profile->architectures, value);
 	}
 	list_each (name, seccomp->flags) {
-		if (read_name(flags, "linux.seccomp.flags", *name, &value) < 0)
+		if (read_name(seccomp_flags, "linux.seccomp.flags", *name, &value) < 0)
 			return -1;
 		if (!kernel_supports(value))
 			return fail("linux.seccomp.flags: this kernel lacks %s", *name);

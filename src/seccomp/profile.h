@@ -5,6 +5,7 @@
 #include <seccomp.h>
 
 #include "libocispec/seccomp.h"
+#include "util/parse/names.h"
 
 enum {
 	SECCOMP_ARGUMENTS = 6
@@ -44,11 +45,8 @@ bool seccomp_profile_covers(const struct seccomp_profile *profile, uint32_t arch
 /* Has libseccomp compile the profile. Calls that libseccomp does not know are skipped. */
 int seccomp_library_compile(const struct seccomp_profile *profile, struct sock_fprog *program);
 
-/* These list the names that linux.seccomp may use, for the features command. */
-struct strings seccomp_action_names(void);
-struct strings seccomp_operator_names(void);
-struct strings seccomp_architecture_names(void);
-struct strings seccomp_flag_names(void);
+/* The names that linux.seccomp may use. */
+extern const struct name seccomp_actions[], seccomp_operators[], seccomp_architectures[], seccomp_flags[];
 
 /* Lists the flags that the running kernel supports. */
 struct strings seccomp_supported_flag_names(void);

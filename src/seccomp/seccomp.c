@@ -113,7 +113,7 @@ int seccomp_prepare(struct seccomp_filter *filter, const struct oci_config *conf
 	const struct oci_sandbox *sandbox = &config->sandbox;
 	const struct oci_seccomp *seccomp = config->linux.seccomp;
 	const struct oci_seccomp permit_all = { .default_action = "SCMP_ACT_ALLOW",
-						.architectures = seccomp_architecture_names() };
+						.architectures = names_list(seccomp_architectures) };
 	struct seccomp_profile profile = { 0 };
 
 	*filter = (struct seccomp_filter){ 0 };

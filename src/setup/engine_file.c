@@ -1,5 +1,3 @@
-#include "setup/engine_file.h"
-
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <linux/limits.h>
@@ -8,6 +6,7 @@
 #include <sys/stat.h>
 #include <sys/xattr.h>
 
+#include "setup/setup.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/look.h"
@@ -19,19 +18,17 @@ enum {
 	ENGINE_FILE_SIZE_MAX = 1 << 20
 };
 
-int engine_file_read(struct engine_file *file, const char *path)
+int engine_config_add(struct engine_config *config, const char *path)
 {
-	struct bytes content;
+	struct bytes content = { 0 };
 
-	*file = (struct engine_file){ .path = path, .newline = "\n" };
-	if (file_read(AT_FDCWD, path, ENGINE_FILE_SIZE_MAX, &content) < 0)
-		return errno == ENOENT ? 0 : -1;
-	if (strlen(content.data) != content.size)
+	if (file_read(AT_FDCWD, path, ENGINE_FILE_SIZE_MAX, &content) < 0 && errno != ENOENT)
+		return -1;
+	if (content.data && strlen(content.data) != content.size)
 		return fail("%s has a NUL in it; save it as UTF-8", path);
 
-	file->saved = file->text = content.data;
-	if (strstr(file->text, "\r\n"))
-		file->newline = "\r\n";
+	const char *newline = content.data && strstr(content.data, "\r\n") ? "\r\n" : "\n";
+	list_push(&config->files, (struct engine_file){ path, content.data, content.data, newline });
 	return 0;
 }
 

@@ -1,8 +1,7 @@
-#include "setup/runtimes.h"
-
 #include <unistd.h>
 
 #include "policy/load/profiles.h"
+#include "setup/setup.h"
 #include "util/arena.h"
 #include "util/executables.h"
 #include "util/look.h"

@@ -31,16 +31,6 @@ const char *setup_default_path(const struct engine *engine)
 	return geteuid() != 0 && engine->user_file && base ? path_join(base, engine->user_file) : engine->file;
 }
 
-int engine_config_add(struct engine_config *config, const char *path)
-{
-	struct engine_file file;
-
-	if (engine_file_read(&file, path) < 0)
-		return -1;
-	list_push(&config->files, file);
-	return 0;
-}
-
 int engine_config_read_drop_ins(struct engine_config *config, const char *path, const char *pattern)
 {
 	const char *directory = path_parent(path);

@@ -5,8 +5,55 @@
  */
 #pragma once
 
-#include "setup/engine_file.h"
-#include "setup/runtimes.h"
+#include "util/list.h"
+
+/* A file of an engine's configuration, which is edited in memory and then saved. */
+
+struct engine_file {
+	const char *path;
+	const char *saved, *text; /* on the disk, and as edited; NULL for no such file */
+	const char *newline;      /* as the file writes it */
+};
+
+/* Adds the paths that match an absolute pattern with *, ? and [...], in sorted order. */
+int engine_files_matching(const char *pattern, struct strings *paths);
+
+/* Replaces the bytes from `start` up to `end`. Each \n in `text` becomes the file's own newline. */
+void engine_file_splice(struct engine_file *file, size_t start, size_t end, const char *text);
+
+/* Marks an emptied file for removal. A link stays, since removing it would leave our settings in its target. */
+void engine_file_drop(struct engine_file *file);
+
+bool engine_file_is_changed(const struct engine_file *file);
+
+/*
+ * A failure or a crash leaves all of the old file or all of the new. The file keeps its owner, mode and extended
+ * attributes, such as an ACL or an SELinux label, and a link to it stays a link.
+ */
+int engine_file_save(const struct engine_file *file);
+
+/* The names that an engine can select: the runtime executable, and each link to it called agent-runc-PROFILE. */
+
+struct runtime {
+	const char *name, *path;
+};
+struct runtimes LIST(struct runtime);
+
+/* Lists those in the runtime's directory, sorted by name. */
+int runtimes_installed(struct runtimes *runtimes);
+
+/* Returns the last entry with that name, or NULL. */
+const struct runtime *runtimes_find(struct runtimes runtimes, const char *name);
+
+/* For each built-in or operator's profile that no engine can select, the command that makes its link. */
+struct strings runtimes_missing_links(struct runtimes installed);
+
+/* Whether `name` is agent-runc or agent-runc-SOMETHING. Such a name needs no quoting in any engine's file. */
+bool runtime_name_is_ours(const char *name);
+
+/* Fails if the edit would remove the default runtime, `chosen`, without which an engine does not start. It may be NULL.
+ */
+int runtimes_check_default_stays(struct runtimes runtimes, const char *chosen);
 
 #define DROP_IN_NAME "10-" PACKAGE_NAME ".conf"
 
@@ -45,7 +92,7 @@ const struct engine *setup_engine_find(const char *name);
 /* The file that the calling user would edit. */
 const char *setup_default_path(const struct engine *engine);
 
-/* Reads one more file into `config`. */
+/* Reads one more file into `config`. A file that does not exist is added with the text NULL. */
 int engine_config_add(struct engine_config *config, const char *path);
 
 /* Reads `path`. If that is in NAME.conf.d, it also reads NAME.conf and the other drop-ins that match `pattern`. */

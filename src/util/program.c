@@ -169,12 +169,11 @@ pid_t program_start(const struct program *program, const int stdio[3])
 	return pid;
 }
 
-static bool ends_within(pid_t pid, int seconds)
+bool program_ends_within(int pidfd, int seconds)
 {
-	cleanup_fd int pidfd = pidfd_open(pid, 0);
 	struct pollfd end = { .fd = pidfd, .events = POLLIN };
 
-	return pidfd >= 0 && ppoll(&end, 1, &(struct timespec){ .tv_sec = seconds }, NULL) == 1;
+	return pidfd >= 0 && TEMP_FAILURE_RETRY(ppoll(&end, 1, &(struct timespec){ .tv_sec = seconds }, NULL)) == 1;
 }
 
 /* The start of what a program has printed, as the end of a one-line message. */
@@ -202,7 +201,8 @@ int program_run(const struct program *program, struct bytes *output)
 	if (pid < 0)
 		return -1;
 
-	bool late = program->timeout > 0 && !ends_within(pid, program->timeout);
+	cleanup_fd int pidfd = program->timeout > 0 ? pidfd_open(pid, 0) : -1;
+	bool late = program->timeout > 0 && !program_ends_within(pidfd, program->timeout);
 	if (late)
 		kill(pid, SIGKILL);
 	if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0)

@@ -52,5 +52,8 @@ struct strings program_environment(struct strings env);
 /* Replaces this process with the host program args[0]. Returns only if that fails. */
 int program_exec(struct strings args);
 
+/* Whether the process of `pidfd` has ended, or does so in that time. */
+bool program_ends_within(int pidfd, int seconds);
+
 /* A wait status as a shell reports it: 128+N for signal N. */
 int program_exit_code(int wait_status);

@@ -93,9 +93,9 @@ static struct oci_seccomp random_profile(void)
 	static const char *const actions[] = { "SCMP_ACT_ALLOW", "SCMP_ACT_ALLOW", "SCMP_ACT_ERRNO",
 					       "SCMP_ACT_KILL",  "SCMP_ACT_LOG",   "SCMP_ACT_TRACE" };
 	static const char *const contested[] = { "socket", "socketcall", "shmget", "ioctl", "read", "clone" };
-	const struct strings operators = seccomp_operator_names();
+	const struct strings operators = names_list(seccomp_operators);
 	struct oci_seccomp profile = { .default_action = PICK(actions) };
-	const struct strings architectures = seccomp_architecture_names();
+	const struct strings architectures = names_list(seccomp_architectures);
 
 	list_each (name, architectures)
 		if (random_below(4))
@@ -232,7 +232,7 @@ TEST(a_condition_holds_beside_a_call_that_our_abi_lacks)
 		{ .names = strings_of("ioctl"), .action = "SCMP_ACT_ERRNO", .args = { &is_one, 1, 1 } },
 	};
 	struct oci_seccomp seccomp = { .default_action = "SCMP_ACT_ALLOW",
-				       .architectures = seccomp_architecture_names(),
+				       .architectures = names_list(seccomp_architectures),
 				       .syscalls = { rules, 2, 2 } };
 	const struct sock_fprog program = prepare(&seccomp, (struct oci_sandbox){ 0 }, -1);
 

@@ -10,24 +10,24 @@
 #include "util/fail.h"
 #include "util/file.h"
 
-static int open_host_path(const struct oci_mount *mount, enum mount_part part, int at, uint64_t resolve)
+static int open_host_path(const struct oci_mount *mount, enum mount_request part, int at, uint64_t resolve)
 {
 	const struct mount_options options = mount_options_parse(mount);
-	const char *path = part == MOUNT_PART_LAYER ? options.layer : mount->source;
+	const char *path = part == MOUNT_OPEN_LAYER ? options.layer : mount->source;
 	int flags = O_PATH;
 
 	if (!path)
 		return fail("the mount names no path on the host");
-	if (part == MOUNT_PART_SOURCE && (options.traits & MOUNT_RESOLVED))
+	if (part == MOUNT_OPEN_SOURCE && (options.traits & MOUNT_RESOLVED))
 		resolve |= RESOLVE_NO_SYMLINKS;
-	if (part == MOUNT_PART_SOURCE && (options.traits & MOUNT_SOURCE_NOFOLLOW))
+	if (part == MOUNT_OPEN_SOURCE && (options.traits & MOUNT_SOURCE_NOFOLLOW))
 		flags |= O_NOFOLLOW;
 
 	int fd = file_open_resolved(at, path, flags, resolve);
 	return fd < 0 ? fail_errno("open %s", path) : fd;
 }
 
-int mounts_open_part(const struct mount_broker *broker, struct oci_mounts mounts, size_t index, enum mount_part part)
+int mounts_open_part(const struct mount_broker *broker, struct oci_mounts mounts, size_t index, enum mount_request part)
 {
 	int fd = open_host_path(&mounts.items[index], part, AT_FDCWD, 0);
 	if (fd >= 0 || errno != EACCES)
@@ -37,10 +37,12 @@ int mounts_open_part(const struct mount_broker *broker, struct oci_mounts mounts
 	cleanup_fd int host_root = open("/", O_PATH | O_CLOEXEC);
 	if (host_root < 0)
 		return fail_errno("open /");
-	return broker->open(broker->channel, part, index, host_root);
+	if (broker->ask(broker->channel, part, index, host_root, &fd) < 0)
+		return -1;
+	return fd;
 }
 
-int mounts_broker_open(const struct oci_mount *mount, enum mount_part part, int host_root)
+int mounts_broker_open(const struct oci_mount *mount, enum mount_request part, int host_root)
 {
 	return open_host_path(mount, part, host_root, RESOLVE_IN_ROOT);
 }

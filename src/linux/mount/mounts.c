@@ -39,14 +39,14 @@ static bool is_new(const struct step *step, const char *type)
 
 int mounts_open_source(const struct mounter *mounter, size_t index)
 {
-	return mounts_open_part(&mounter->broker, mounter->mounts, index, MOUNT_PART_SOURCE);
+	return mounts_open_part(&mounter->broker, mounter->mounts, index, MOUNT_OPEN_SOURCE);
 }
 
-static int map_ids(const struct step *step, int mount)
+static int ask_broker(const struct step *step, enum mount_request request, int fd)
 {
 	const struct mount_broker *broker = &step->mounter->broker;
 
-	return broker->map_ids(broker->channel, step->index, mount);
+	return broker->ask(broker->channel, request, step->index, fd, NULL);
 }
 
 static int make_bind(const struct step *step)
@@ -54,7 +54,7 @@ static int make_bind(const struct step *step)
 	cleanup_fd int mount = mount_clone(step->source, has_trait(step, MOUNT_RECURSIVE));
 	if (mount < 0)
 		return fail_errno("bind %s", step->mount->source);
-	if (has_trait(step, MOUNT_IDMAP) && map_ids(step, mount) < 0)
+	if (has_trait(step, MOUNT_IDMAP) && ask_broker(step, MOUNT_MAP_IDS, mount) < 0)
 		return -1;
 	return take_fd(&mount);
 }
@@ -112,7 +112,7 @@ static int map_overlay_directory(const struct step *step, int *directory, bool w
 	cleanup_fd int mapped = mount_clone(*directory, false);
 	if (mapped < 0 || (!writable && mount_make_read_only(mapped, false) < 0))
 		return fail_errno("bind a directory of the overlay");
-	if (map_ids(step, mapped) < 0)
+	if (ask_broker(step, MOUNT_MAP_IDS, mapped) < 0)
 		return -1;
 	if (mount_propagate(mapped, (struct mount_propagation){ MS_PRIVATE, false }) < 0 ||
 	    mount_attach(mapped, step->target) < 0)
@@ -129,7 +129,7 @@ static int make_scratch(struct step *step)
 		return scratch_in_memory(step->source, step->target, labelled_data(step), &step->upper);
 
 	cleanup_fd int directory =
-		mounts_open_part(&step->mounter->broker, step->mounter->mounts, step->index, MOUNT_PART_LAYER);
+		mounts_open_part(&step->mounter->broker, step->mounter->mounts, step->index, MOUNT_OPEN_LAYER);
 	if (directory < 0)
 		return -1;
 	if (has_trait(step, MOUNT_IDMAP) && (map_overlay_directory(step, &step->source, false) < 0 ||
@@ -199,15 +199,6 @@ static int set_propagation(const struct step *step, int mount)
 	return 0;
 }
 
-static int offer_for_watching(const struct step *step, int mount)
-{
-	const struct mount_broker *broker = &step->mounter->broker;
-
-	if (!has_trait(step, MOUNT_WATCHED))
-		return 0;
-	return broker->watch(broker->channel, step->index, step->upper >= 0 ? step->upper : mount);
-}
-
 static int make_and_attach(struct step *step)
 {
 	struct root *root = &step->mounter->root;
@@ -220,7 +211,9 @@ static int make_and_attach(struct step *step)
 		return -1;
 	if (mount_attach(mount, step->target) < 0)
 		return fail_errno("attach it");
-	if (set_propagation(step, mount) < 0 || offer_for_watching(step, mount) < 0)
+	if (set_propagation(step, mount) < 0)
+		return -1;
+	if (has_trait(step, MOUNT_WATCHED) && ask_broker(step, MOUNT_WATCH, step->upper >= 0 ? step->upper : mount) < 0)
 		return -1;
 
 	bool shows_host = custom || has_trait(step, MOUNT_BIND) || (step->options.layer && step->mount->source);

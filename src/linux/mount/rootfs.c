@@ -139,10 +139,3 @@ int rootfs_enter(int root, const struct oci_config *config, enum rootfs_entry en
 		return fail_errno("set the root's propagation");
 	return 0;
 }
-
-int rootfs_mount_id(const char *path, uint64_t *id)
-{
-	if (mount_id(AT_FDCWD, path, id) < 0)
-		return fail_errno("inspect %s", path);
-	return 0;
-}

@@ -14,6 +14,3 @@ int rootfs_open(struct mounter *mounter, const struct oci_config *config, enum r
 
 /* Makes `root` the process's root and working directory, with the mode and propagation that the config asks. */
 int rootfs_enter(int root, const struct oci_config *config, enum rootfs_entry entry);
-
-/* The id of the mount that `path` is on, which tells whether another has been put over it. */
-int rootfs_mount_id(const char *path, uint64_t *id);

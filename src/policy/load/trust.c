@@ -59,11 +59,11 @@ static const char *record_file_name(const char *project)
 static struct bytes record_text(const char *project, struct bytes content)
 {
 	const char *head = arena_printf("format %d\n%zu %s\n", RECORD_FORMAT, strlen(project), project);
-	struct bytes record = { .size = strlen(head) + content.size };
+	struct buffer record = { 0 };
 
-	record.data = arena_alloc(record.size + 1);
-	memcpy(stpcpy(record.data, head), content.data, content.size);
-	return record;
+	buffer_put(&record, head, strlen(head));
+	buffer_put(&record, content.data, content.size);
+	return record.bytes;
 }
 
 static int write_record_to(enum kept_store store, const char *kind, const char *project, struct bytes record)

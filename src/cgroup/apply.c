@@ -4,10 +4,7 @@
 #include <inttypes.h>
 
 #include "cgroup/ceilings.h"
-#include "cgroup/dir.h"
-#include "cgroup/host.h"
-#include "cgroup/owner.h"
-#include "cgroup/systemd.h"
+#include "cgroup/private.h"
 #include "util/arena.h"
 #include "util/path.h"
 #include "util/text.h"

@@ -1,8 +1,8 @@
 /*
  * A container's cgroup, on v2, v1 or a hybrid host, made directly or through systemd. The spec's resources are first
- * translated into values for control files (limits.h), and are then written to those files and sent to systemd. The
- * threats are a limit that is silently not enforced, a config that names another container's cgroup (owner.h), an
- * annotation that makes systemd act on the host (properties.h), and a container that nests or freezes its own cgroups.
+ * translated into values for control files (limits.c), and are then written to those files and sent to systemd. The
+ * threats are a limit that is silently not enforced, a config that names another container's cgroup (owner.c), an
+ * annotation that makes systemd act on the host (properties.c), and a container that nests or freezes its own cgroups.
  *
  * A start calls, in this order: cgroup_plan, (the state is saved), cgroup_create, (clone), cgroup_admit,
  * (the state is saved again), and in the child cgroup_enter, before it unshares a cgroup namespace.

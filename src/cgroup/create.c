@@ -2,11 +2,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "cgroup/devices.h"
-#include "cgroup/dir.h"
-#include "cgroup/host.h"
-#include "cgroup/owner.h"
-#include "cgroup/systemd.h"
+#include "cgroup/private.h"
 #include "linux/id_map.h"
 #include "util/arena.h"
 #include "util/cleanup.h"

@@ -1,9 +1,8 @@
-#include "cgroup/dir.h"
-
 #include <fcntl.h>
 #include <poll.h>
 #include <stdlib.h>
 
+#include "cgroup/private.h"
 #include "libocispec/table.h"
 #include "util/arena.h"
 #include "util/cleanup.h"

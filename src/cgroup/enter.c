@@ -5,8 +5,7 @@
  */
 #include <fcntl.h>
 
-#include "cgroup/dir.h"
-#include "cgroup/host.h"
+#include "cgroup/private.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/path.h"

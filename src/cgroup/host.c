@@ -1,13 +1,11 @@
 /* Hierarchies are found by their conventional names, because mountinfo can run to thousands of lines. */
-#include "cgroup/host.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "cgroup/dir.h"
+#include "cgroup/private.h"
 #include "linux/id_map.h"
 #include "util/arena.h"
 #include "util/path.h"

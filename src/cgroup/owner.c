@@ -1,5 +1,3 @@
-#include "cgroup/owner.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -7,8 +5,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "cgroup/dir.h"
-#include "cgroup/host.h"
+#include "cgroup/private.h"
 #include "util/arena.h"
 #include "util/path.h"
 #include "util/text.h"

@@ -3,11 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "cgroup/dir.h"
-#include "cgroup/host.h"
-#include "cgroup/limits.h"
-#include "cgroup/owner.h"
-#include "cgroup/systemd.h"
+#include "cgroup/private.h"
 #include "util/arena.h"
 #include "util/path.h"
 #include "util/text.h"

@@ -5,9 +5,7 @@
 #include <sys/pidfd.h>
 #include <time.h>
 
-#include "cgroup/dir.h"
-#include "cgroup/owner.h"
-#include "cgroup/systemd.h"
+#include "cgroup/private.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/fail.h"

@@ -1,9 +1,7 @@
-#include "cgroup/properties.h"
-
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "cgroup/dir.h"
+#include "cgroup/private.h"
 #include "util/arena.h"
 #include "util/text.h"
 

@@ -1,9 +1,6 @@
-#include "cgroup/systemd.h"
-
 #include <unistd.h>
 
-#include "cgroup/host.h"
-#include "cgroup/properties.h"
+#include "cgroup/private.h"
 #include "util/arena.h"
 #include "util/path.h"
 #include "util/program.h"

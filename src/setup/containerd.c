@@ -4,7 +4,7 @@
  * plugin for Kubernetes, unless the version is one that only 2.x reads.
  */
 #include "policy/load/profiles.h"
-#include "setup/block.h"
+#include "setup/setup.h"
 #include "util/arena.h"
 #include "util/path.h"
 #include "util/text.h"

@@ -1,5 +1,5 @@
 /* CRI-O gets a drop-in file of our own, with a handler for each profile. */
-#include "setup/block.h"
+#include "setup/setup.h"
 #include "util/arena.h"
 #include "util/text.h"
 

@@ -4,7 +4,7 @@
  */
 #include <unistd.h>
 
-#include "setup/block.h"
+#include "setup/setup.h"
 #include "util/arena.h"
 
 static int read_files(struct engine_config *config, const char *path)

@@ -1,11 +1,12 @@
 /*
  * Registers the runtime and its profiles with an engine: the engine's files are read, edited in memory, and saved. The
  * danger is to break an engine that worked, so an edit leaves every other byte as it is, a file is replaced atomically,
- * and the default runtime is never removed. Names and paths that would need quoting are refused (runtimes.h).
+ * and the default runtime is never removed. Names and paths that would need quoting are refused.
  */
 #pragma once
 
 #include "util/list.h"
+#include "util/parse/toml.h"
 
 /* A file of an engine's configuration, which is edited in memory and then saved. */
 
@@ -108,3 +109,17 @@ struct registration {
 
 int setup_check(struct registration *registration, const struct engine *engine, const struct engine_config *config,
 		struct runtimes installed);
+
+/* A marked block of our own in an engine's TOML file. */
+
+enum block_choice {
+	WITH_BLOCK,
+	WITHOUT_BLOCK,
+};
+
+/* These parse one file, or all of an engine's files in order. A failure names the file. */
+int block_parse(const struct engine_file *file, enum block_choice choice, struct toml *toml);
+int block_parse_all(const struct engine_config *config, enum block_choice choice, struct toml *toml);
+
+/* Makes `lines` the content of our block, which is first added at the end of the file. No lines remove it. */
+int block_set(struct engine_file *file, struct strings lines);

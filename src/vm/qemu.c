@@ -1,10 +1,65 @@
 #include "vm/qemu.h"
 
 #include <inttypes.h>
+#include <stdint.h>
 
 #include "util/arena.h"
-#include "vm/tsc.h"
+#include "util/clock.h"
 #include "vm/vm.h"
+
+/*
+ * An emulated guest reads the host's time stamp counter. Left to find its rate on a busy host, it hangs,
+ * or its clock runs at twice the speed.
+ */
+
+enum {
+	TRIES = 8,
+	NS_PER_MS = 1000 * 1000,
+};
+
+struct moment {
+	uint64_t ticks, ns;
+};
+
+static uint64_t ticks(void)
+{
+#ifdef __x86_64__
+	return __builtin_ia32_rdtsc();
+#else
+	return 0;
+#endif
+}
+
+/* Reads the counter and the clock together. Of a few tries, it keeps the one that took the least time. */
+static struct moment now(void)
+{
+	struct moment best = { 0 };
+	uint64_t shortest = UINT64_MAX;
+	struct timespec time;
+
+	for (int try = 0; try < TRIES; try++) {
+		uint64_t before = ticks();
+		clock_gettime(CLOCK_MONOTONIC, &time);
+		uint64_t taken = ticks() - before;
+
+		if (taken < shortest) {
+			shortest = taken;
+			best.ticks = before;
+			best.ns = (uint64_t)clock_nanoseconds(time);
+		}
+	}
+	return best;
+}
+
+/* Measures the rate of the time stamp counter, which takes two milliseconds. */
+static uint64_t tsc_kilohertz(void)
+{
+	struct moment start = now(), end = start;
+
+	while (end.ns - start.ns < 2 * (uint64_t)NS_PER_MS)
+		end = now();
+	return (end.ticks - start.ticks) * NS_PER_MS / (end.ns - start.ns);
+}
 
 /* The machine is q35, since microvm has no second timer for the kernel to check its clock against on a busy host. */
 static const char machine[] = "-nodefaults -no-user-config -display none -no-reboot -bios qboot.rom "

@@ -1,4 +1,4 @@
-#include "cgroup/devices.h"
+#include "cgroup/private.h"
 #include "unit.h"
 
 struct request {

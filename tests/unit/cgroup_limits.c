@@ -1,4 +1,4 @@
-#include "cgroup/properties.h"
+#include "cgroup/private.h"
 #include "unit.h"
 
 static int translate(const char *json, enum cgroup_version version, struct settings *settings)

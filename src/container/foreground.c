@@ -1,6 +1,7 @@
 #include "container/foreground.h"
 
 #include <signal.h>
+#include <sys/ioctl.h>
 #include <sys/pidfd.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -11,6 +12,12 @@
 #include "util/fail.h"
 #include "util/program.h"
 
+/* A jail stands in for a command that the user would have run directly. */
+static bool acts_as_command(const struct launch *launch)
+{
+	return launch->config->sandbox.launch.shell_exit_codes;
+}
+
 int foreground_begin(struct foreground *foreground, struct launch *launch, struct service *service)
 {
 	struct sigaction hang_up;
@@ -19,6 +26,10 @@ int foreground_begin(struct foreground *foreground, struct launch *launch, struc
 	*foreground = (struct foreground){ .launch = launch, .service = service };
 	if (console_open(&foreground->console, launch->console, launch->options->kept_streams) < 0)
 		return -1;
+	if (acts_as_command(launch))
+		console_hold_input(&foreground->console);
+	if (launch->config->sandbox.profile)
+		console_filter_output(&foreground->console);
 
 	/* SIGTTIN and SIGTTOU must still stop us if we use the terminal from the background. */
 	sigfillset(&blocked);
@@ -47,13 +58,18 @@ static void pass_signal(struct foreground *foreground)
 	if (signal == SIGCHLD || signal == SIGPIPE)
 		return;
 	if (signal == SIGWINCH && foreground->console.master >= 0) {
-		console_resize(&foreground->console);
+		console_take(&foreground->console);
 		return;
 	}
 
 	if (signal == SIGCONT)
 		console_take(&foreground->console);
 	foreground->asked_to_stop |= signal == SIGTSTP;
+	foreground->interrupted |= signal == SIGINT;
+
+	/* The signal for a key goes to the foreground job of the container's terminal. TIOCSIG takes no other. */
+	if (info.ssi_code == SI_KERNEL && ioctl(foreground->console.master, TIOCSIG, signal) == 0)
+		return;
 	pidfd_send_signal(foreground->launch->pidfd, signal, NULL, 0);
 }
 
@@ -125,8 +141,9 @@ int foreground_wait(struct foreground *foreground)
 		events[SERVICE] = (struct pollfd){ foreground->service ? foreground->service->socket : -1, POLLIN, 0 };
 		for (size_t i = FIRST_WATCH; i < count; i++)
 			events[i] = (struct pollfd){ *launch->watches.items[i - FIRST_WATCH].fd, POLLIN, 0 };
-		console_watch(&foreground->console, &events[CONSOLE]);
-		if (TEMP_FAILURE_RETRY(poll(events, count, -1)) < 0)
+
+		int timeout = console_watch(&foreground->console, &events[CONSOLE]);
+		if (TEMP_FAILURE_RETRY(poll(events, count, timeout)) < 0)
 			return fail_errno("wait for the container's process");
 
 		if (events[SIGNALS].revents)
@@ -143,11 +160,38 @@ int foreground_wait(struct foreground *foreground)
 	console_drain(&foreground->console);
 	if (waitpid(launch->pid, &status, 0) < 0)
 		return fail_errno("wait for the container's process");
-	return program_exit_code(status);
+	foreground->exit_code = program_exit_code(status);
+	return foreground->exit_code;
+}
+
+/*
+ * In raw mode the caller's terminal has sent no signal for Ctrl-C. If that key has ended the command, our process group
+ * now gets the signal, so that a calling script stops. Our own copy stays pending.
+ */
+static void repeat_fatal_signal(const struct foreground *foreground)
+{
+	const struct console *console = &foreground->console;
+	int signal = foreground->exit_code - 128;
+
+	if (signal > 0 && signal == console->typed_signal && tcgetpgrp(console->terminal) == getpgrp())
+		kill(0, signal);
+	else if (signal == SIGINT && foreground->interrupted)
+		kill(getpid(), SIGINT);
 }
 
 void foreground_end(struct foreground *foreground)
 {
 	console_give_back(&foreground->console);
 	close_fd(&foreground->signals);
+	if (acts_as_command(foreground->launch))
+		repeat_fatal_signal(foreground);
+}
+
+void foreground_die_if_interrupted(void)
+{
+	sigset_t interrupt;
+
+	sigemptyset(&interrupt);
+	sigaddset(&interrupt, SIGINT);
+	sigprocmask(SIG_UNBLOCK, &interrupt, NULL);
 }

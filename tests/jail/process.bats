@@ -111,8 +111,7 @@ socket.create_connection(server.getsockname())'
 	assert_matches '^lo +UNKNOWN'
 }
 
-@test "there is no cgroup unless a limit is asked for, and no lower limit on the user's processes" {
-	prints "$(user bash -c 'ulimit -u')" in_jail 'ulimit -u'
+@test "there is no cgroup unless a limit is asked for" {
 	start "${USER_ENV[@]}" agent-jail sleep 1001
 	eventually pgrep -fx 'sleep 1001'
 	prints "$(</proc/self/cgroup)" cat "/proc/$(pgrep -fx 'sleep 1001')/cgroup"
@@ -225,4 +224,22 @@ socket.create_connection(server.getsockname())'
 		python3 -c "import os; os.setxattr('$dir/agent-jail', 'system.posix_acl_access', bytes.fromhex('$acl'))" ||
 			skip "needs a file system with ACLs"
 	done
+}
+
+@test "by default the jail is the first to be killed for memory" {
+	prints 1000 jail cat /proc/self/oom_score_adj
+	prints 1000 agent-jail cat /proc/self/oom_score_adj
+	refute prints 1000 user cat /proc/self/oom_score_adj
+}
+
+@test "by default a user's jail has a process limit, which counts only its own processes" {
+	prints '4096 4096' in_jail 'echo $(ulimit -Su) $(ulimit -Hu)'
+
+	# The default is too many to start here, so the jail lowers it to fewer than the user has outside.
+	start "${USER_ENV[@]}" bash -c 'for i in $(seq 12); do sleep 20 & done; trap "kill \$(jobs -p); exit" TERM; touch started; wait'
+	eventually test -e started
+	run jail prlimit --nproc=10 sh -c 'for i in $(seq 20); do sleep 20 >/dev/null 2>&1 & echo "started $i"; done'
+	assert_line 'started 7'
+	refute_contains 'started 10'
+	stop_started
 }

@@ -112,3 +112,59 @@ LEAVE='send:exit 0\n'
 	assert_success
 	refute_contains swordfish
 }
+
+@test "Ctrl-C stops the calling script, unless the command handles it" {
+	put sleeps 'echo waiting >&2; exec sleep 20'
+	put reads 'stty -echo; echo waiting >&2; exec cat'
+	put handles 'trap "exit 0" INT; stty -echo; echo waiting; read -r line'
+	for script in 'bash sleeps' 'bash reads' 'sh reads' 'bash sleeps </dev/null'; do
+		run on_terminal expect:waiting 'send:\x03' -- "${USER_ENV[@]}" "${script%% *}" -c \
+			"agent-jail sh ${script#* }; touch next; true"
+		assert_status 130
+		refute test -e next
+	done
+	on_terminal expect:waiting 'send:\x03' -- "${USER_ENV[@]}" bash -c \
+		'agent-jail sh handles; agent-jail sh -c "exit 130"; touch next'
+	test -e next
+}
+
+@test "jails that overlap on a terminal leave its modes as they were, and the last one still gets single keys" {
+	put first 'stty -icanon; echo first; until [ -e second-runs ]; do sleep .05; done'
+	put second 'stty -icanon; echo second; touch second-runs; echo "key $(head -c 1)."'
+	put both 'stty -g >before; agent-jail sh first </dev/tty & first=$!
+		until [ "$(stty -g)" != "$(cat before)" ]; do sleep .05; done
+		agent-jail sh second </dev/tty & wait $first; echo alone; wait; stty -g >after'
+	run -0 on_terminal expect:alone send:x 'expect:key x.' -- "${USER_ENV[@]}" sh both
+	cmp before after
+}
+
+@test "lines typed ahead reach the shell, unless the command reads them" {
+	put busy 'echo waiting >&2; python3 -c "import os, select; select.select(os.pipe()[:1], [], [], .4)"'
+	put one 'read -r line; echo "got $line"; sleep .2'
+	at_prompt 'send:agent-jail true\necho $((6 * 7))\n' expect:42 \
+		'send:agent-jail sh busy\n' expect:waiting 'send:echo $((6 * 8))\n' expect:48 \
+		'send:agent-jail sh busy | cat\n' expect:waiting 'send:echo $((6 * 9))\n' expect:54 \
+		'send:agent-jail sh one\nanswer\necho $((7 * 8))\n' 'expect:got answer' expect:56 "$LEAVE"
+	assert_success
+}
+
+@test "a command that waits with select, poll or epoll gets its line" {
+	put wait.py 'import selectors, sys
+for kind in sys.argv[1:]:
+    selector = getattr(selectors, kind + "Selector")()
+    selector.register(open("/dev/tty") if kind == "Poll" else 0, selectors.EVENT_READ)
+    print("waiting", flush=True)
+    selector.select()
+    print("got", input())'
+	for kind in Select Poll Epoll; do
+		run -0 on_terminal expect:waiting 'send:text\n' 'expect:got text' -- "${USER_ENV[@]}" agent-jail python3 wait.py $kind
+	done
+}
+
+@test "a sequence that reads the clipboard or drives the terminal is dropped, and colours stay" {
+	local text='a\033]52;c;?\007b\033P@kitty-cmd{}\033\\\033[31mc'
+	run -0 on_terminal -- "${USER_ENV[@]}" agent-jail printf "$text"
+	assert_output $'ab\033[31mc'
+	run -0 jail printf "$text"
+	assert_contains '52;c;?'
+}

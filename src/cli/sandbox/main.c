@@ -7,6 +7,7 @@
 #include "cli/dispatch.h"
 #include "cli/help.h"
 #include "cli/sandbox/commands.h"
+#include "container/foreground.h"
 #include "container/init.h"
 #include "doctor/doctor.h"
 #include "doctor/trial.h"
@@ -49,5 +50,8 @@ int main(int argc, char **argv)
 	const struct subcommand *command = subcommand_find(call.args.items[0]);
 	if (!command)
 		return dispatch_exit_code(-1, EXIT_UNKNOWN_COMMAND);
-	return dispatch_run(command, &call);
+
+	int code = dispatch_run(command, &call);
+	foreground_die_if_interrupted();
+	return code;
 }

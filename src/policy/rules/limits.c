@@ -1,5 +1,10 @@
 /* Limits on memory, processor time, processes and duration. Where the engine has its own, the lower one holds. */
 #include <inttypes.h>
+#include <linux/oom.h>
+#include <string.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <sys/utsname.h>
 
 #include "cgroup/ceilings.h"
 #include "policy/rules/rules.h"
@@ -36,6 +41,26 @@ static void limit_pids(struct plan *plan, const struct setting *most, struct oci
 	}
 }
 
+/*
+ * A jail has no cgroup by default, so RLIMIT_NPROC stands in. From Linux 5.14 that limit counts only the processes in
+ * the jail's own user namespace. Before, it would count all of the user's, and it never applies to root.
+ */
+static void limit_pids_without_cgroup(struct plan *plan, const struct setting *most)
+{
+	struct utsname kernel;
+	struct rlimit own;
+
+	if (most->text || !plan->config->linux.uid_mappings.count || uname(&kernel) < 0 ||
+	    strverscmp(kernel.release, "5.14") < 0 || getrlimit(RLIMIT_NPROC, &own) < 0)
+		return;
+
+	struct oci_rlimit limit = { .type = "RLIMIT_NPROC",
+				    .soft = MIN(own.rlim_cur, most->number),
+				    .hard = MIN(own.rlim_max, most->number) };
+	list_push(&plan->config->process->rlimits, limit);
+	changes_add(plan->changes, "pids", most->layer, "RLIMIT_NPROC is %" PRIu64, limit.soft);
+}
+
 static void limit_time(struct plan *plan)
 {
 	const struct setting *most = &plan->policy->timeout;
@@ -64,6 +89,12 @@ int rule_limits(struct plan *plan)
 	limit_cpus(plan, &cpus, &resources->cpu);
 	limit_pids(plan, &pids, &resources->pids);
 	limit_time(plan);
+	if (plan->jail && !plan->runs_qemu)
+		limit_pids_without_cgroup(plan, &pids);
+
+	/* When the host runs out of memory, the kernel kills the jail's largest process before any other. */
+	if (plan->jail)
+		plan->config->process->oom_score_adj = (opt_i32){ OOM_SCORE_ADJ_MAX, true };
 	*ceilings = (struct oci_ceilings){ ceiling_of(&memory), ceiling_of(&cpus), ceiling_of(&pids) };
 	return ceilings_check_unified(ceilings, resources->unified);
 }

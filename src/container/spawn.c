@@ -16,7 +16,6 @@
 #include "linux/scheduling.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
-#include "util/doubt.h"
 
 static int run_child(struct launch *launch, int (*body)(struct launch *launch))
 {
@@ -116,7 +115,7 @@ int spawn_child(struct launch *launch, int (*body)(struct launch *launch))
 	/* If our caller ignores SIGCHLD, the kernel would reap our children for us, and their status with them. */
 	signal(SIGCHLD, SIG_DFL);
 
-	if (doubt_check() < 0 || procfs() < 0)
+	if (procfs() < 0)
 		return -1;
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
 		return fail_errno("create a channel");

@@ -63,24 +63,25 @@ static const char *absolute(const struct jail *jail, const char *path, const cha
 }
 
 /* Matches the project's git directory, under its real path and, as git does, under the path in $PWD. */
-static bool matches_git_directory(const struct jail *jail, const char *pattern, int flags)
+static int matches_git_directory(const struct jail *jail, const char *pattern, int flags)
 {
-	const char *entered = getenv("PWD");
+	const char *entered = getenv("PWD"), *real = NULL;
 
 	if (fnmatch(pattern, git_dir_of(jail->project) ?: path_join(jail->project, ".git"), flags) == 0)
-		return true;
-	return entered && streq(path_real(entered), jail->project) &&
-	       fnmatch(pattern, path_join(entered, ".git"), flags) == 0;
+		return 1;
+	if (entered && look_real(entered, &real) < 0)
+		return -1;
+	return streq(real, jail->project) && fnmatch(pattern, path_join(entered, ".git"), flags) == 0;
 }
 
 /* Evaluates a condition such as [includeIf "gitdir:~/work/"], with which people keep a second identity. */
-static bool includes_here(const struct jail *jail, const char *condition, const char *written_in)
+static int includes_here(const struct jail *jail, const char *condition, const char *written_in)
 {
 	const char *exact = text_after(condition, "gitdir:");
 	const char *pattern = exact ? exact : text_after(condition, "gitdir/i:");
 
 	if (!pattern)
-		return false;
+		return 0;
 
 	bool anchored = pattern[0] == '/' || text_after(pattern, "~/") || text_after(pattern, "./");
 	const char *whole = anchored ? path_clean(absolute(jail, pattern, written_in)) : path_join("*", pattern);
@@ -93,9 +94,12 @@ static int take_setting(struct reading *reading, const struct git_setting *setti
 {
 	const char *key = git_setting_key(setting);
 	const struct jail *jail = reading->jail;
-	bool includes = streq(key, "include.path") ||
-			(git_setting_is_include(setting) && includes_here(jail, setting->subsection, written_in));
+	int includes = streq(key, "include.path");
 
+	if (!includes && git_setting_is_include(setting))
+		includes = includes_here(jail, setting->subsection, written_in);
+	if (includes < 0)
+		return -1;
 	if (includes && setting->value)
 		return read_settings(reading, absolute(jail, setting->value, written_in));
 	if (streq(key, "core.excludesfile") && setting->value && !reading->tainted)

@@ -101,9 +101,9 @@ const char *jail_working_directory(const struct jail *jail)
 static int describe_host(struct jail *jail)
 {
 	if (jail_add_process(jail) < 0 || jail_add_system(jail) < 0 || jail_adjust_etc(jail) < 0 ||
-	    jail_hide_system_secrets(jail) < 0 || jail_add_home(jail) < 0 || jail_add_git_settings(jail) < 0)
+	    jail_hide_system_secrets(jail) < 0 || jail_add_home(jail) < 0 || jail_add_git_settings(jail) < 0 ||
+	    jail_add_toolchains(jail) < 0)
 		return -1;
-	jail_add_toolchains(jail);
 	if (jail->vm)
 		jail_fit_to_qemu(jail);
 	return jail_hide_ways_out(jail);

@@ -9,7 +9,6 @@
 #include "jail/jail.h"
 #include "jail/steps.h"
 #include "util/arena.h"
-#include "util/doubt.h"
 #include "util/text.h"
 
 #define ID_PREFIX "jail-"
@@ -33,9 +32,6 @@ void jail_clear_stale(const char *state_root)
 		list_each (id, ids)
 			if (has_lost_its_runtime(*id))
 				(void)container_delete(state_root, *id, false);
-
-	/* A sweep that failed keeps its baseline, which stops a start in that project alone. */
-	doubt_forget();
 }
 
 void jail_signal(const char *state_root, pid_t runtime, int signal)

@@ -25,7 +25,7 @@ int jail_add_home(struct jail *jail);
 int jail_add_git_settings(struct jail *jail);
 
 /* toolchains.c: the programs on PATH, and the tree that the command is installed in. */
-void jail_add_toolchains(struct jail *jail);
+int jail_add_toolchains(struct jail *jail);
 
 /* vm.c: gives the jail the user and the capabilities that suit QEMU. */
 void jail_fit_to_qemu(struct jail *jail);

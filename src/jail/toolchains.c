@@ -1,8 +1,6 @@
 /*
  * Shows the programs outside the system's directories: nvm, pyenv, cargo, conda, pipx and the like. Tools keep their
  * logins beside their code, so of an installation only the parts with well-known names are shown.
- *
- * Everything here only adds to what is shown. So a path that cannot be looked at is skipped, whatever the error.
  */
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -51,9 +49,18 @@ enum {
 struct search {
 	struct jail *jail;
 	struct strings visited; /* installations and directories of programs */
+	const char *failure;    /* the message of the first look that failed */
 };
 
 static const char *add_program(struct search *search, const char *path);
+
+/* Judges the result of a look. After a failure the search goes on, and jail_add_toolchains then fails. */
+static bool is_found(struct search *search, int result)
+{
+	if (result < 0 && !search->failure)
+		search->failure = arena_strdup(fail_message());
+	return result > 0;
+}
 
 static bool is_first_visit(struct search *search, const char *path)
 {
@@ -96,11 +103,12 @@ static void show(struct jail *jail, const char *path)
 		file_tree_add_read_only(jail, path);
 }
 
-static void show_through_links(struct jail *jail, const char *path)
+static void show_through_links(struct search *search, const char *path)
 {
+	struct jail *jail = search->jail;
 	struct host_path found;
 
-	if (file_tree_follow(jail, path, &found) > 0) {
+	if (is_found(search, file_tree_follow(jail, path, &found))) {
 		show(jail, found.real);
 		file_tree_add_links(jail, &found);
 	}
@@ -120,7 +128,9 @@ static void follow_links_in(struct search *search, const char *directory)
 {
 	cleanup_dir DIR *dir = dir_open(AT_FDCWD, directory);
 
-	for (const struct dirent *entry; dir && (entry = dir_next(dir));) {
+	if (!is_found(search, dir ? 1 : look_failed(directory)))
+		return;
+	for (const struct dirent *entry; (entry = dir_next(dir));) {
 		if (entry->d_type != DT_LNK && entry->d_type != DT_UNKNOWN)
 			continue;
 
@@ -128,6 +138,8 @@ static void follow_links_in(struct search *search, const char *directory)
 		if (!leads_to_shown_path(search->jail, link))
 			add_program(search, link);
 	}
+	if (errno)
+		(void)is_found(search, look_failed(directory));
 }
 
 /* Go, Java, conda and Homebrew have parts whose names would elsewhere mean the user's own code or settings. */
@@ -147,11 +159,12 @@ static struct strings parts_of(const struct jail *jail, const char *installation
 }
 
 /* A part that is a link is not followed, since a sandbox may once have had this directory for its project. */
-static void add_part(struct jail *jail, const char *path)
+static void add_part(struct search *search, const char *path)
 {
+	struct jail *jail = search->jail;
 	struct host_path found;
 
-	if (file_tree_follow(jail, path, &found) > 0 && found.links.count)
+	if (is_found(search, file_tree_follow(jail, path, &found)) && found.links.count)
 		file_tree_add_link(jail, path, found.links.items[0].value);
 	else
 		show(jail, path);
@@ -162,13 +175,14 @@ static void add_installation(struct search *search, const char *path)
 	struct jail *jail = search->jail;
 	struct strings names;
 
-	if (is_shared_directory(jail, path) || !is_first_visit(search, path) || dir_list(AT_FDCWD, path, &names) < 0)
+	if (is_shared_directory(jail, path) || !is_first_visit(search, path) ||
+	    !is_found(search, look_list(AT_FDCWD, path, &names)))
 		return;
 
 	struct strings parts = parts_of(jail, path, names);
 	list_each (name, names)
 		if (matches_any(parts, *name))
-			add_part(jail, path_join(path, *name));
+			add_part(search, path_join(path, *name));
 }
 
 static void add_program_directory(struct search *search, const char *path)
@@ -210,7 +224,7 @@ static const char *add_program(struct search *search, const char *path)
 	struct jail *jail = search->jail;
 	struct host_path found;
 
-	if (file_tree_follow(jail, path, &found) <= 0 || !is_program(&found.status))
+	if (!is_found(search, file_tree_follow(jail, path, &found)) || !is_program(&found.status))
 		return NULL;
 	if (!file_tree_shows(jail, found.real))
 		add_tree_of(search, found.real);
@@ -223,7 +237,7 @@ static void add_loose_programs(struct search *search, const char *directory)
 {
 	struct strings names;
 
-	if (is_shared_directory(search->jail, directory) || dir_list(AT_FDCWD, directory, &names) < 0 ||
+	if (is_shared_directory(search->jail, directory) || !is_found(search, look_list(AT_FDCWD, directory, &names)) ||
 	    names.count > LOOSE_PROGRAMS_MAX)
 		return;
 	list_each (name, names)
@@ -231,14 +245,15 @@ static void add_loose_programs(struct search *search, const char *directory)
 }
 
 /* With rustup, cargo and rustc are only launchers for the toolchains in its home. */
-static void add_rustup(struct jail *jail, const char *directory)
+static void add_rustup(struct search *search, const char *directory)
 {
+	struct jail *jail = search->jail;
 	const char *set = getenv("RUSTUP_HOME"), *home = set ? set : path_join(jail->home, ".rustup");
 
 	if (access(path_join(directory, "rustup"), X_OK) < 0)
 		return;
-	show_through_links(jail, path_join(home, "toolchains"));
-	show_through_links(jail, path_join(home, "settings.toml"));
+	show_through_links(search, path_join(home, "toolchains"));
+	show_through_links(search, path_join(home, "settings.toml"));
 }
 
 static void add_search_directory(struct search *search, const char *path)
@@ -246,7 +261,7 @@ static void add_search_directory(struct search *search, const char *path)
 	struct jail *jail = search->jail;
 	struct host_path found;
 
-	if (file_tree_follow(jail, path, &found) <= 0 || !S_ISDIR(found.status.st_mode))
+	if (!is_found(search, file_tree_follow(jail, path, &found)) || !S_ISDIR(found.status.st_mode))
 		return;
 
 	/* With a copy-on-write home ~/bin is shown already, but the targets of its links are not. */
@@ -256,10 +271,10 @@ static void add_search_directory(struct search *search, const char *path)
 			add_program_directory(search, found.real);
 		else
 			add_loose_programs(search, found.real);
-		add_rustup(jail, found.real);
+		add_rustup(search, found.real);
 		array_each (pair, companions)
 			if (streq(path_below(found.real, jail->home), pair->directory))
-				show_through_links(jail, path_join(jail->home, pair->companion));
+				show_through_links(search, path_join(jail->home, pair->companion));
 	}
 	file_tree_add_links(jail, &found);
 }
@@ -308,7 +323,7 @@ bool jail_command_is_installed(const struct jail *jail, const char *name)
 	return command && host_path_look(command, &found) > 0 && !write_access_any(jail->writable, &found);
 }
 
-void jail_add_toolchains(struct jail *jail)
+int jail_add_toolchains(struct jail *jail)
 {
 	struct strings directories = search_directories(jail);
 	struct search search = { .jail = jail };
@@ -320,4 +335,5 @@ void jail_add_toolchains(struct jail *jail)
 	const char *program = command ? add_program(&search, command) : NULL;
 	if (program && !jail_can_write(jail, program))
 		add_interpreter(&search, program);
+	return search.failure ? fail("%s", search.failure) : 0;
 }

@@ -69,10 +69,17 @@ const char *passwd_home(int root, uid_t uid)
 
 int passwd_host_users(struct passwd_users *users)
 {
+	static char *text; /* on the heap, since a loop may release the arena */
+	static int error;
 	struct bytes passwd;
 
-	if (look_read(AT_FDCWD, "/etc/passwd", PASSWD_SIZE_MAX, &passwd) < 0)
-		return -1;
-	*users = users_in(passwd);
+	if (!text && !error) {
+		text = look_read(AT_FDCWD, "/etc/passwd", PASSWD_SIZE_MAX, &passwd) < 0 ? NULL : strdup(passwd.data);
+		error = text ? 0 : errno;
+	}
+	errno = error;
+	if (!text)
+		return fail_errno("read /etc/passwd");
+	*users = users_in(bytes_from(text));
 	return 0;
 }

@@ -17,5 +17,8 @@ struct passwd_user {
 };
 struct passwd_users LIST(struct passwd_user);
 
-/* A static program has no NSS, so this lists only the users in the host's file, or none if it is missing. */
+/*
+ * A static program has no NSS, so this lists only the users in the host's file, or none if it is missing. The file is
+ * read once, so after one success no call fails, and after one failure every call does.
+ */
 int passwd_host_users(struct passwd_users *users);

@@ -21,17 +21,16 @@ static const char *working_directory(void)
 	return getcwd(path, sizeof(path)) ? arena_strdup(path) : NULL;
 }
 
-static struct first_start this_start(const struct policy_request *request)
+static int describe_start(const struct policy_request *request, struct first_start *start)
 {
-	struct first_start start = {
-		.profile = request->profile,
-		.flags = request->flags,
-		.directory = working_directory(),
-	};
+	const char *directory = working_directory();
 
 	/* Only Podman runs its runtime in the directory where the user typed the command. */
-	start.marked = engine_is_podman(request->bundle) && start.directory && project_is_marked(start.directory);
-	return start;
+	int marked = engine_is_podman(request->bundle) && directory ? project_is_marked(directory) : 0;
+	if (marked < 0)
+		return -1;
+	*start = (struct first_start){ .profile = request->profile, request->flags, directory, marked };
+	return 0;
 }
 
 static int harden(struct plan *plan, struct policy_sources *sources, const struct first_start *start)
@@ -78,7 +77,10 @@ int policy_apply(struct oci_config *config, const struct policy_request *request
 		return 0;
 	}
 
-	struct first_start now = this_start(request);
+	struct first_start now;
+	if (describe_start(request, &now) < 0)
+		return -1;
+
 	struct policy_sources sources = {
 		.profile = profile,
 		.first_flags = { first.flags, first.directory },
@@ -102,5 +104,9 @@ int policy_remember(const struct policy_request *request)
 {
 	if (!engine_is_podman(request->bundle) || (streq(request->profile, PROFILE_OFF) && !request->profile_is_flag))
 		return 0;
-	return first_start_save(request->bundle, this_start(request));
+
+	struct first_start now;
+	if (describe_start(request, &now) < 0)
+		return -1;
+	return first_start_save(request->bundle, now);
 }

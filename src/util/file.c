@@ -10,15 +10,8 @@
 
 #include "util/arena.h"
 #include "util/cleanup.h"
-#include "util/doubt.h"
 #include "util/path.h"
 #include "util/text.h"
-
-static int cannot(const char *verb, const char *path)
-{
-	doubt_note(path);
-	return fail_errno("%s %s", verb, path);
-}
 
 static int too_large(const char *name, size_t limit)
 {
@@ -40,7 +33,7 @@ int fd_read_sized(int fd, const char *name, size_t expected, size_t limit, struc
 
 		ssize_t count = TEMP_FAILURE_RETRY(read(fd, end, got.capacity - got.bytes.size));
 		if (count < 0)
-			return cannot("read", name);
+			return fail_errno("read %s", name);
 		if (count == 0) {
 			*content = got.bytes;
 			return 0;
@@ -66,7 +59,7 @@ int file_read(int at, const char *path, size_t limit, struct bytes *content)
 
 	cleanup_fd int fd = openat(at, path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
 	if (fd < 0 || fstat(fd, &status) < 0)
-		return cannot("open", path);
+		return fail_errno("open %s", path);
 	if (!S_ISREG(status.st_mode)) {
 		errno = EINVAL;
 		return fail("%s is not a regular file", path);
@@ -139,17 +132,7 @@ int file_open_resolved(int at, const char *path, int flags, uint64_t resolve)
 		if (fd >= 0 || errno != EAGAIN)
 			break;
 	}
-	return fd < 0 ? doubt_note(path) : fd;
-}
-
-int file_status(int at, const char *path, struct stat *status, int flags)
-{
-	return fstatat(at, path, status, flags) < 0 ? doubt_note(path) : 0;
-}
-
-bool file_exists(const char *path)
-{
-	return file_status(AT_FDCWD, path, &(struct stat){ 0 }, 0) == 0;
+	return fd;
 }
 
 int dir_create(const char *path, mode_t mode)
@@ -195,10 +178,10 @@ DIR *dir_open(int at, const char *path)
 	cleanup_fd int fd = openat(at, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
 	DIR *dir = fd < 0 ? NULL : fdopendir(fd);
-	if (dir)
-		take_fd(&fd);
-	else
-		cannot("open", path);
+
+	if (!dir)
+		return fail_errno_null("open %s", path);
+	take_fd(&fd);
 	return dir;
 }
 
@@ -210,8 +193,6 @@ const struct dirent *dir_next(DIR *dir)
 	do
 		entry = readdir(dir);
 	while (entry && (streq(entry->d_name, ".") || streq(entry->d_name, "..")));
-	if (!entry)
-		doubt_note("a directory");
 	return entry;
 }
 

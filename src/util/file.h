@@ -35,10 +35,6 @@ int file_replace(int at, const char *path, const void *data, size_t size, mode_t
 /* openat2, with O_CLOEXEC added. Leaves the message to the caller. */
 int file_open_resolved(int at, const char *path, int flags, uint64_t resolve);
 
-/* fstatat, and a look through links. Each leaves the message to the caller, but notes a doubt. */
-int file_status(int at, const char *path, struct stat *status, int flags);
-bool file_exists(const char *path);
-
 /* Creates a directory and its missing parents. */
 int dir_create(const char *path, mode_t mode);
 

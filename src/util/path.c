@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "util/arena.h"
-#include "util/doubt.h"
 #include "util/text.h"
 
 char *path_join(const char *directory, const char *name)
@@ -74,6 +73,5 @@ char *path_real(const char *path)
 
 	if (realpath(path, resolved))
 		return arena_strdup(resolved);
-	doubt_note(path);
 	return fail_errno_null("resolve %s", path);
 }

@@ -31,7 +31,7 @@ static int open_if_regular(int top, const char *path, int flags, struct stat *st
 	cleanup_fd int fd = untrusted_open(top, path, flags);
 	if (fd < 0)
 		return -1;
-	if (file_status(fd, "", status, AT_EMPTY_PATH) < 0)
+	if (fstat(fd, status) < 0)
 		return fail_errno("open %s", path);
 	if (!S_ISREG(status->st_mode)) {
 		errno = EINVAL;

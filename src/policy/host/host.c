@@ -24,12 +24,16 @@ static bool is_absolute(const char *path)
 	return path && path[0] == '/';
 }
 
-const char *host_home_of(uid_t user)
+const char *host_home_of(uid_t uid)
 {
-	cleanup_fd int root = open("/", O_PATH | O_CLOEXEC);
-	const char *home = passwd_home(root, user);
+	struct passwd_users users = { 0 };
 
-	return is_absolute(home) ? path_clean(home) : NULL;
+	/* If this fails, policy_resolve meets the same failure, and stops the start. */
+	(void)passwd_host_users(&users);
+	list_each (user, users)
+		if (user->uid == uid)
+			return is_absolute(user->home) ? path_clean(user->home) : NULL;
+	return NULL;
 }
 
 const char *host_home(void)

@@ -13,7 +13,7 @@ bool host_is_root(void);
 const char *host_home(void);
 
 /* Any user's home, from /etc/passwd alone. */
-const char *host_home_of(uid_t user);
+const char *host_home_of(uid_t uid);
 
 /* $VARIABLE if that is an absolute path, else `in_home` below the home. NULL if there is neither. */
 const char *host_base_directory(const char *variable, const char *in_home);

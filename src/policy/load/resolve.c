@@ -1,5 +1,6 @@
 #include "policy/load/resolve.h"
 
+#include "linux/passwd.h"
 #include "policy/load/profiles.h"
 #include "policy/load/trust.h"
 #include "util/arena.h"
@@ -294,7 +295,8 @@ const struct policy *policy_resolve(const struct policy_sources *sources, struct
 {
 	struct policy *policy = arena_new(struct policy);
 
-	if (resolve(policy, sources, sensitive, changes) < 0)
+	/* The homes in /etc/passwd decide which settings and credentials are found, so it must be readable. */
+	if (passwd_host_users(&(struct passwd_users){ 0 }) < 0 || resolve(policy, sources, sensitive, changes) < 0)
 		return NULL;
 	return policy;
 }

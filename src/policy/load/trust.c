@@ -13,12 +13,14 @@
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/hash.h"
+#include "util/look.h"
 #include "util/path.h"
 #include "util/text.h"
 #include "util/untrusted.h"
 
 enum {
-	RECORD_FORMAT = 1
+	RECORD_FORMAT = 1,
+	RECORD_SIZE_MAX = 16 << 20,
 };
 
 const char *project_check(const char *path, struct sensitive *sensitive)
@@ -88,14 +90,19 @@ static int write_record(const char *kind, const char *project, struct bytes cont
 	return write_record_to(KEPT_USER_DEFAULT, kind, project, record);
 }
 
-/* A record that cannot be read counts as absent, which grants nothing. */
-static bool has_record(const char *kind, const char *project, struct bytes content)
+/* Returns 1, 0 if the record is absent or differs, or -1. */
+static int has_record(const char *kind, const char *project, struct bytes content)
 {
 	const char *dir = kept_path(KEPT_USER, kind);
 	struct bytes expected = record_text(project, content), kept;
 
-	return dir && file_read(AT_FDCWD, path_join(dir, record_file_name(project)), expected.size, &kept) == 0 &&
-	       kept.size == expected.size && memcmp(kept.data, expected.data, kept.size) == 0;
+	if (!dir)
+		return 0;
+
+	int found = look_read(AT_FDCWD, path_join(dir, record_file_name(project)), RECORD_SIZE_MAX, &kept);
+	if (found <= 0)
+		return found;
+	return kept.size == expected.size && memcmp(kept.data, expected.data, kept.size) == 0;
 }
 
 int project_mark(const char *project)
@@ -103,7 +110,7 @@ int project_mark(const char *project)
 	return write_record("marked", project, (struct bytes){ "", 0 });
 }
 
-bool project_is_marked(const char *project)
+int project_is_marked(const char *project)
 {
 	return has_record("marked", project, (struct bytes){ "", 0 });
 }
@@ -113,7 +120,8 @@ int project_trust(const char *project, struct bytes content)
 	return write_record("trusted", project, content);
 }
 
+/* A record that cannot be read grants nothing. */
 bool project_is_trusted(const char *project, struct bytes content)
 {
-	return has_record("trusted", project, content);
+	return has_record("trusted", project, content) > 0;
 }

@@ -14,7 +14,7 @@ int project_file_read(const char *project, struct bytes *content);
 
 /* A marked directory is the project of a container that Podman starts from it. */
 int project_mark(const char *project);
-bool project_is_marked(const char *project);
+int project_is_marked(const char *project); /* 1, 0 or -1 */
 
 /* Trust holds for exactly that content of the project's file, in exactly that directory. */
 int project_trust(const char *project, struct bytes content);

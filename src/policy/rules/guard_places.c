@@ -33,15 +33,15 @@ static int add_tree(struct oci_guards *guards, const char *path)
 }
 
 /* A sandbox may have written the ".git" file, so the git directory must name the project too. */
-static const char *objection_to(struct plan *plan, const char *git_dir)
+static const char *objection_to(struct plan *plan, const char *git_dir, const char *common_dir)
 {
 	struct host_path common;
 
 	if (!git_dir_points_back(git_dir, plan->policy->project_directory))
 		return "does not point back at the project (see \"git worktree repair\")";
-	if (path_below(plan->policy->project_directory, git_dir_common(git_dir)) && !git_dir_is_worktree(git_dir))
+	if (path_below(plan->policy->project_directory, common_dir) && streq(common_dir, git_dir))
 		return "holds the project";
-	if (host_path_inspect(git_dir_common(git_dir), &common) < 0 || exposure_of(plan->sensitive, &common, true))
+	if (host_path_inspect(common_dir, &common) < 0 || exposure_of(plan->sensitive, &common, true))
 		return "holds more than a repository";
 	return NULL;
 }
@@ -55,15 +55,18 @@ static int bind_git_directory(struct plan *plan, struct oci_mount mount)
 	if (!git_dir || !written || path_below(git_dir, project))
 		return 0;
 
-	const char *objection = objection_to(plan, git_dir);
+	/* The layout is read once, so that the directory that is checked is the one that is bound. */
+	mount.source = git_dir_common(git_dir);
+
+	const bool is_worktree = !streq(mount.source, git_dir);
+	const char *objection = objection_to(plan, git_dir, mount.source);
 	if (objection) {
 		warning("git will not work inside: %s names %s, which %s", pointer, git_dir, objection);
 		return 0;
 	}
 
 	const char *inside = path_clean(git_path_from(plan->project_destination, written));
-	mount.source = git_dir_common(git_dir);
-	mount.destination = git_dir_is_worktree(git_dir) ? path_parent(path_parent(inside)) : inside;
+	mount.destination = is_worktree ? path_parent(path_parent(inside)) : inside;
 	mount.options = strings_from(mount.options.items);
 	list_push(&mount.options, "x-resolved");
 	mounts_insert(&plan->config->mounts, mount);
@@ -71,10 +74,12 @@ static int bind_git_directory(struct plan *plan, struct oci_mount mount)
 		    mount.destination);
 
 	/* A submodule's configuration names its working tree by the host's path, which differs under an engine. */
-	if (!git_dir_is_worktree(git_dir) && !streq(project, plan->project_destination)) {
+	if (!is_worktree && !streq(project, plan->project_destination)) {
 		const char *named = git_config_value(git_dir_settings(git_dir), "core", NULL, "worktree");
-		const char *expected = path_clean(git_path_from(inside, named));
+		if (!named)
+			return fail("cannot read core.worktree from %s/config", git_dir);
 
+		const char *expected = path_clean(git_path_from(inside, named));
 		if (!streq(expected, plan->project_destination))
 			mounts_insert(&plan->config->mounts,
 				      (struct oci_mount){ expected, "symlink", .source = plan->project_destination });

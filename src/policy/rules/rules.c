@@ -3,7 +3,6 @@
 #include "linux/id_map.h"
 #include "policy/host/kept.h"
 #include "util/arena.h"
-#include "util/doubt.h"
 #include "util/text.h"
 
 static const struct rule {
@@ -54,7 +53,7 @@ int rules_apply(struct plan *plan)
 	array_each (rule, rules)
 		if (!(plan->jail && rule->engines_only) && rule->apply(plan) < 0)
 			return -1;
-	return doubt_check();
+	return 0;
 }
 
 bool plan_permits(const struct plan *plan, const char *what)

@@ -172,6 +172,9 @@ static unsigned git_traits_of_directory(const struct judge *judge, unsigned pare
 		return TRAIT_IN_REFS;
 	if ((parent & TRAIT_GIT_TOP) && streq(name, "logs"))
 		return TRAIT_GIT_LOGS;
+	/* A directory in the place of a hook or of one of these files would make the host's git fail. */
+	if ((parent & TRAIT_IN_HOOKS) || is_named(name, "commondir") || is_named(name, "config.worktree"))
+		return TRAIT_PROTECTED;
 	return is_named(name, "hooks") ? TRAIT_IN_HOOKS : 0;
 }
 

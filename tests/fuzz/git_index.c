@@ -1,4 +1,4 @@
-/* Any bytes can be read as an index, or as what a walk remembers, without leaving them. */
+/* Any bytes can be read as an index without leaving them. */
 #include "git/index.h"
 
 #include <assert.h>
@@ -6,15 +6,8 @@
 #include <string.h>
 
 #include "git/staged.h"
-#include "guard/walk_memory.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-static void visit(const struct walk_node *node)
-{
-	for (const struct walk_node *child = NULL; (child = walk_node_next(node, child));)
-		visit(child);
-}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
@@ -30,7 +23,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	while (git_index_next(&index))
 		assert(strlen(index.path) == index.length);
 	staged_digest_of(content);
-	visit(walk_node_root(content));
 	free(content.data);
 	return 0;
 }

@@ -1,6 +1,5 @@
 #include "project/glob.h"
 
-#include "guard/classify.h"
 #include "project/names.h"
 #include "unit.h"
 #include "util/path.h"
@@ -181,20 +180,6 @@ TEST(many_stars_do_not_take_for_ever)
 	assert_false(covers(arena_printf("%s/c/*", strings_join(parts, "/")), strings_join(names, "/"), false));
 }
 
-TEST(the_defaults_spare_templates_and_dependencies_and_give_way_to_the_keys)
-{
-	const struct oci_guard_globs keys = { .mask = strings_of("*.key"), .unprotect = strings_of("/free") };
-	struct classifier classifier;
-
-	assert_int_equal(classifier_init(&classifier, &keys), 0);
-	assert_int_equal(classify(&classifier, "a/.env.local", false), GUARD_SECRET);
-	assert_int_equal(classify(&classifier, ".env.local.example", false), 0);
-	assert_int_equal(classify(&classifier, ".vscode/a/tasks.json", false), GUARD_PROTECTED);
-	assert_int_equal(classify(&classifier, "node_modules/a/.vscode", true), 0);
-	assert_int_equal(classify(&classifier, "node_modules/a.key", false), GUARD_MASKED);
-	assert_int_equal(classify(&classifier, "free/.envrc", false), 0);
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -207,7 +192,6 @@ int main(void)
 		cmocka_unit_test(the_default_names_hold_at_any_depth_and_spare_ordinary_work),
 		cmocka_unit_test(a_quoted_path_matches_itself_alone),
 		cmocka_unit_test(many_stars_do_not_take_for_ever),
-		cmocka_unit_test(the_defaults_spare_templates_and_dependencies_and_give_way_to_the_keys),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -13,7 +13,7 @@ ExclusiveArch:  x86_64 aarch64
 BuildRequires:  gcc git-core glibc-static make pkgconfig(libllhttp)
 BuildRequires:  pkgconfig(cmocka) pkgconfig(libcap) pkgconfig(libcares) pkgconfig(libevent_core)
 BuildRequires:  pkgconfig(libevent_openssl) pkgconfig(libnl-3.0) pkgconfig(libseccomp) pkgconfig(libselinux)
-BuildRequires:  pkgconfig(libmd) pkgconfig(libsystemd) pkgconfig(openssl) pkgconfig(yajl)
+BuildRequires:  pkgconfig(fuse3) pkgconfig(libmd) pkgconfig(libsystemd) pkgconfig(openssl) pkgconfig(yajl)
 
 %description
 Podman, Docker and Kubernetes select agent-runc in place of runc. By default a

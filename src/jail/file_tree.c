@@ -109,6 +109,17 @@ void file_tree_hide(struct jail *jail, const char *path)
 		hide_name(jail, *name);
 }
 
+void file_tree_replace(struct jail *jail, const char *path, const char *text)
+{
+	struct strings names = other_names(jail, path);
+
+	if (file_tree_is_asked_for(jail, path))
+		return;
+	list_push(&names, path);
+	list_each (name, names)
+		file_tree_add_text(jail, *name, text);
+}
+
 bool jail_can_write(const struct jail *jail, const char *path)
 {
 	return write_access_any(jail->writable, &(struct host_path){ .real = path });

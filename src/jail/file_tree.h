@@ -28,6 +28,9 @@ bool file_tree_is_asked_for(const struct jail *jail, const char *path);
 /* Makes a file or directory read as empty, under each name that it has inside, unless `ro` or `rw` lists it. */
 void file_tree_hide(struct jail *jail, const char *path);
 
+/* The same for a file that is shown, which reads as `text` instead. */
+void file_tree_replace(struct jail *jail, const char *path, const char *text);
+
 /* Whether the host's file at `path` can be seen inside, counting what the policy will bind. */
 bool file_tree_shows(const struct jail *jail, const char *path);
 

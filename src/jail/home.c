@@ -7,6 +7,7 @@
 
 #include "jail/file_tree.h"
 #include "jail/steps.h"
+#include "jail/targets.h"
 #include "policy/host/mounts.h"
 #include "util/arena.h"
 #include "util/file.h"
@@ -94,7 +95,9 @@ static int add_dot_path(struct jail *jail, const char *path, struct allowance *l
 
 	if (found <= 0)
 		return found;
-	return add_entry(jail, path, &entry, left);
+	if (add_entry(jail, path, &entry, left) < 0)
+		return -1;
+	return file_tree_shows(jail, entry.real) ? target_follow_dotfile_links(jail, entry.real) : 0;
 }
 
 /* With a dotfile manager, ~/.ssh may be a link into a directory that is shown. */

@@ -44,11 +44,21 @@ struct jail {
 	struct settings capabilities; /* that the process may keep */
 	unsigned kept_streams;        /* a bit for each standard stream that is no terminal */
 	bool changeable_system;       /* the system's directories are overlays that can be written */
+	const char *caches;           /* the directory of the project's caches, or NULL if none are kept */
 	struct vm *vm;                /* NULL unless isolation=vm */
 };
 
 /* Resolves the policy, and finds the project and the home. */
 int jail_resolve(struct jail *jail, const struct jail_request *request);
+
+/*
+ * The project of a command that is given none: the top of the working tree that holds the real path `directory`, or
+ * else `directory`. Sets *doubted to a top that was passed over because a jail may have made it, or to NULL.
+ */
+const char *jail_default_project(const char *directory, struct sensitive *sensitive, const char **doubted);
+
+/* Records the directories that a resolved jail is about to be able to write, for jail_default_project. */
+int jail_record_writable(const struct jail *jail);
 
 /* The caller's directory if that is in the project, else the project. */
 const char *jail_working_directory(const struct jail *jail);

@@ -59,11 +59,18 @@ static int resolve(struct jail *jail, const struct jail_request *request, const 
 	if (jail_project_of_name(json_map_get(request->flags, "name"), &named) < 0)
 		return -1;
 
+	const char *project = named, *doubted = NULL;
+	if (!named && !json_map_get(request->flags, "project")) {
+		project = jail_default_project(jail->directory, &jail->sensitive, &doubted);
+		if (!project)
+			return -1;
+	}
+
 	struct policy_sources sources = {
 		.profile = request->profile,
 		.jail = true,
 		.mcp_server = request->mcp_server,
-		.project = named ? named : jail->directory,
+		.project = project,
 		.preset = preset,
 		.flags = { request->flags, jail->directory },
 	};
@@ -72,6 +79,10 @@ static int resolve(struct jail *jail, const struct jail_request *request, const 
 		return -1;
 	if (named && !path_below(jail->directory, named) && streq(jail->policy->project_directory, named))
 		notice("sandbox %s works in %s", jail->policy->name.text, named);
+	if (doubted && !jail->policy->project.text)
+		notice("git will not work inside, since a jail may have made the repository in %s; if it is yours, "
+		       "pass --project with that path once",
+		       doubted);
 	return find_places(jail);
 }
 
@@ -103,6 +114,8 @@ static int describe_host(struct jail *jail)
 	if (jail_add_process(jail) < 0 || jail_add_system(jail) < 0 || jail_adjust_etc(jail) < 0 ||
 	    jail_hide_system_secrets(jail) < 0 || jail_add_home(jail) < 0 || jail_add_git_settings(jail) < 0 ||
 	    jail_add_toolchains(jail) < 0)
+		return -1;
+	if (jail_add_tool_settings(jail) < 0 || jail_follow_system_links(jail) < 0)
 		return -1;
 	if (jail->vm)
 		jail_fit_to_qemu(jail);

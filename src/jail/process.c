@@ -75,37 +75,6 @@ static uint32_t current_umask(void)
 	return mask;
 }
 
-/* clang-format off */
-/* This is an allowlist, since any other variable may hold a key. */
-static const char *const passed_variables[] = {
-	/* The user, and how they like their text */
-	"USER", "LOGNAME", "SHELL", "LANG", "LANGUAGE", "TZ", "EDITOR", "VISUAL", "PAGER",
-	"LC_ALL", "LC_COLLATE", "LC_CTYPE", "LC_MESSAGES", "LC_MONETARY", "LC_NUMERIC", "LC_TIME",
-	"GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL", "EMAIL",
-	/* The terminal */
-	"TERM", "TERMINFO", "COLORTERM", "TERM_PROGRAM", "NO_COLOR", "FORCE_COLOR", "CLICOLOR",
-	/* Where toolchains are */
-	"PATH", "ASDF_DIR", "ASDF_DATA_DIR", "CONDA_PREFIX", "GOROOT", "JAVA_HOME", "NVM_DIR",
-	"PYENV_ROOT", "PYENV_VERSION", "RBENV_ROOT", "RBENV_VERSION", "RUSTUP_HOME",
-	"RUSTUP_TOOLCHAIN", "VIRTUAL_ENV", "VOLTA_HOME",
-};
-/* clang-format on */
-
-static void add_environment(struct jail *jail)
-{
-	struct strings *env = &jail->config.process->env;
-
-	array_each (name, passed_variables) {
-		const char *value = getenv(*name);
-
-		if (value)
-			list_push(env, arena_printf("%s=%s", *name, value));
-	}
-
-	list_push(env, arena_printf("HOME=%s", jail->home_as_named));
-	list_push(env, "AGENT_RUNC_JAIL=1");
-}
-
 int jail_add_process(struct jail *jail)
 {
 	struct strings command = jail->request.command;
@@ -116,8 +85,8 @@ int jail_add_process(struct jail *jail)
 	/* In the project, an MCP server run by npx or "python -m" would prefer code that the agent has put there. */
 	process->cwd = jail->request.mcp_server ? jail->home : jail_working_directory(jail);
 	process->user = (struct oci_user){ geteuid(), getegid(), .umask = { current_umask(), true } };
+	process->env = strings_of(arena_printf("HOME=%s", jail->home_as_named), "AGENT_RUNC_JAIL=1");
 	add_namespaces(jail);
-	add_environment(jail);
 	if (grant_capabilities(jail) < 0)
 		return -1;
 	return check_streams(jail);

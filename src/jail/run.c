@@ -75,6 +75,9 @@ int jail_run(struct jail *jail)
 			return -1;
 	}
 
+	if (jail_record_writable(jail) < 0)
+		return -1;
+
 	clock_gettime(CLOCK_REALTIME_COARSE, &start);
 	int code = container_run(&jail->config, &options);
 	if (code == CONTAINER_DENIED)

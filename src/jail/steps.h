@@ -6,7 +6,7 @@
 /* vm.c: with isolation=vm, sizes the guest and sets jail->vm. */
 int jail_size_guest(struct jail *jail);
 
-/* process.c: the namespaces, the user, the command with its terminal, and the variables that are passed by default. */
+/* process.c: the namespaces, the user, and the command with its terminal. */
 int jail_add_process(struct jail *jail);
 
 /* system.c: the root, the system's directories, the kernel's file systems and the temporary directories. */
@@ -18,6 +18,9 @@ int jail_adjust_etc(struct jail *jail);
 /* system_secrets.c: hides the keys in /etc and /opt. */
 int jail_hide_system_secrets(struct jail *jail);
 
+/* The same for a further directory of the system: hides whatever in it not every user may read. */
+int jail_hide_private_files(struct jail *jail, const char *directory);
+
 /* home.c: an empty home, or the harmless part of the real one. */
 int jail_add_home(struct jail *jail);
 
@@ -26,6 +29,12 @@ int jail_add_git_settings(struct jail *jail);
 
 /* toolchains.c: the programs on PATH, and the tree that the command is installed in. */
 int jail_add_toolchains(struct jail *jail);
+
+/* tool_settings.c: the variables and settings of tools, without their tokens. */
+int jail_add_tool_settings(struct jail *jail);
+
+/* system.c: what the links in /etc lead to. The jail's caches come after this, from caches.h. */
+int jail_follow_system_links(struct jail *jail);
 
 /* vm.c: gives the jail the user and the capabilities that suit QEMU. */
 void jail_fit_to_qemu(struct jail *jail);

@@ -5,6 +5,8 @@
 
 #include "jail/file_tree.h"
 #include "jail/steps.h"
+#include "jail/targets.h"
+#include "jail/tools.h"
 #include "policy/host/mounts.h"
 #include "util/arena.h"
 #include "util/look.h"
@@ -88,6 +90,21 @@ static void add_kernel_mount(struct jail *jail, const char *path, const char *ty
 	file_tree_add(jail, path, type, type, strings_split(options, ","));
 }
 
+/* Drivers look a device up in sysfs, and follow its links through these directories. */
+static void add_parts_of_sysfs(struct jail *jail)
+{
+	static const char *const for_devices[] = { "/sys/block", "/sys/bus",     "/sys/class",
+						   "/sys/dev",   "/sys/devices", "/sys/module" };
+	bool has_device = false;
+
+	list_each (listed, jail->listed)
+		has_device |= path_below(listed->real, "/dev") && !path_below(listed->real, "/dev/shm");
+	array_each (path, for_devices)
+		if (has_device && access(*path, F_OK) == 0)
+			file_tree_add_read_only(jail, *path);
+	file_tree_add_read_only(jail, "/sys/devices/system");
+}
+
 static void add_kernel_mounts(struct jail *jail)
 {
 	add_kernel_mount(jail, "/proc", "proc", "nosuid,nodev,noexec");
@@ -98,7 +115,7 @@ static void add_kernel_mounts(struct jail *jail)
 	if (jail->policy->network.number == NETWORK_NONE || geteuid() == 0)
 		add_kernel_mount(jail, "/sys", "sysfs", "ro,nosuid,nodev,noexec");
 	else
-		file_tree_add_read_only(jail, "/sys/devices/system");
+		add_parts_of_sysfs(jail);
 }
 
 static void add_private_directories(struct jail *jail)
@@ -134,5 +151,14 @@ int jail_add_system(struct jail *jail)
 		return -1;
 	add_kernel_mounts(jail);
 	add_private_directories(jail);
+	return 0;
+}
+
+int jail_follow_system_links(struct jail *jail)
+{
+	list_each (line, tools_linked)
+		list_each (directory, line->subjects)
+			if (target_follow_system_links(jail, *directory) < 0)
+				return -1;
 	return 0;
 }

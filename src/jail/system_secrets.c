@@ -1,6 +1,5 @@
 /* Hides the keys in /etc and /opt, by name and by file mode. Programs need too much of those trees for an allowlist. */
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <limits.h>
 #include <linux/openat2.h>
 #include <sys/stat.h>
@@ -13,7 +12,6 @@
 #include "util/text.h"
 
 enum {
-	FILE_SIZE_MAX = 4 << 20,
 	FIRST_PERSON = 1000, /* lower ids are root's and services' */
 	ALL_LEVELS = INT_MAX,
 	OPT_LEVELS = 2,
@@ -26,27 +24,7 @@ static const char *const secret_paths[] = {
 	"/etc/kubernetes", "/etc/letsencrypt", "/etc/pki/tls/private", "/etc/rancher", "/etc/ssl/private",
 	"/etc/wireguard",
 };
-
-/* These name the site's package mirrors, so they are shown unless they hold a password. */
-static const char *const mirror_settings[] = { "/etc/npmrc", "/etc/pip.conf", "/usr/local/etc/npmrc" };
-static const char *const password_patterns[] = { "*_auth*", "*_password*", "*://*@*" };
 /* clang-format on */
-
-/* A file that is within reach but cannot be read is taken to hold a password. */
-static bool holds_password(const char *path)
-{
-	struct bytes text;
-
-	if (file_read(AT_FDCWD, path, FILE_SIZE_MAX, &text) < 0)
-		return look_failed(path) < 0;
-
-	struct strings lines = strings_split(text.data, "\n");
-	list_each (line, lines)
-		array_each (pattern, password_patterns)
-			if (fnmatch(*pattern, *line, 0) == 0)
-				return true;
-	return false;
-}
 
 /* In a writable system a file is replaced by an empty one, since a package could not install over a mask's mount. */
 static void hide(struct jail *jail, const char *path, const struct stat *status)
@@ -69,9 +47,6 @@ static int hide_by_name(struct jail *jail)
 		if (found && status.st_size > 0)
 			hide(jail, *path, &status);
 	}
-	array_each (path, mirror_settings)
-		if (holds_password(*path))
-			file_tree_hide(jail, *path);
 	return 0;
 }
 
@@ -173,6 +148,11 @@ static int hide_by_mode(struct jail *jail, const char *path, int levels, bool gi
 	return errno ? fail_errno("list %s", path) : 0;
 }
 
+int jail_hide_private_files(struct jail *jail, const char *directory)
+{
+	return hide_by_mode(jail, directory, ALL_LEVELS, false);
+}
+
 int jail_hide_system_secrets(struct jail *jail)
 {
 	/*
@@ -183,7 +163,7 @@ int jail_hide_system_secrets(struct jail *jail)
 
 	if (hide_by_name(jail) < 0 || hide_application_secrets(jail) < 0)
 		return -1;
-	if (hide_by_mode(jail, "/etc", levels, true) < 0 || hide_by_mode(jail, "/usr/local/etc", ALL_LEVELS, false) < 0)
+	if (hide_by_mode(jail, "/etc", levels, true) < 0 || jail_hide_private_files(jail, "/usr/local/etc") < 0)
 		return -1;
 
 	/* For other users, the private files that they can read in /opt are programs that they mean to run. */

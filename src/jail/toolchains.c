@@ -9,6 +9,8 @@
 
 #include "jail/file_tree.h"
 #include "jail/steps.h"
+#include "jail/targets.h"
+#include "jail/tools.h"
 #include "policy/host/writable.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
@@ -28,16 +30,6 @@
 
 /* ~/.local is an installation too, but its share/ is where programs keep their data. */
 #define LOCAL_PARTS "bin", "lib", "lib64", "libexec", "include"
-
-/* The programs in each `directory` need its `companion` too. Both are relative to the home. */
-static const struct {
-	const char *directory, *companion;
-} companions[] = {
-	{ ".local/bin", ".local/share/uv/python" },
-	{ ".asdf/shims", ".tool-versions" },
-	{ ".volta/bin", ".volta/tools" },
-	{ ".local/share/pnpm", ".local/share/pnpm/global" },
-};
 /* clang-format on */
 
 enum {
@@ -142,20 +134,29 @@ static void follow_links_in(struct search *search, const char *directory)
 		(void)is_found(search, look_failed(directory));
 }
 
-/* Go, Java, conda and Homebrew have parts whose names would elsewhere mean the user's own code or settings. */
+static bool contains_all(struct strings names, struct strings wanted)
+{
+	list_each (name, wanted)
+		if (!strings_contain(names, *name))
+			return false;
+	return true;
+}
+
+/* Some installations have parts whose names would elsewhere mean the user's own code or settings. */
 static struct strings parts_of(const struct jail *jail, const char *installation, struct strings names)
 {
+	struct strings parts = strings_of(INSTALLATION_PARTS);
+
 	if (streq(installation, path_join(jail->home, ".local")))
 		return strings_of(LOCAL_PARTS);
-	if (strings_contain(names, "VERSION") && strings_contain(names, "api"))
-		return strings_of("bin", "lib", "pkg", "src", "VERSION", "go.env");
-	if (strings_contain(names, "release") && strings_contain(names, "legal"))
-		return strings_of(INSTALLATION_PARTS, "conf");
-	if (strings_contain(names, "conda-meta"))
-		return strings_of(INSTALLATION_PARTS, "ssl", "*-linux-gnu");
-	if (strings_contain(names, "Cellar"))
-		return strings_of(INSTALLATION_PARTS, "Cellar", "opt");
-	return strings_of(INSTALLATION_PARTS);
+	list_each (layout, tools_layout) {
+		if (!contains_all(names, layout->subjects))
+			continue;
+		if (!strings_contain(layout->details, "+"))
+			return layout->details;
+		list_append(&parts, layout->details);
+	}
+	return parts;
 }
 
 /* A part that is a link is not followed, since a sandbox may once have had this directory for its project. */
@@ -183,6 +184,9 @@ static void add_installation(struct search *search, const char *path)
 	list_each (name, names)
 		if (matches_any(parts, *name))
 			add_part(search, path_join(path, *name));
+	list_each (part, parts)
+		if (strchr(*part, '/'))
+			(void)is_found(search, target_show_certificates(jail, path_join(path, *part)));
 }
 
 static void add_program_directory(struct search *search, const char *path)
@@ -256,6 +260,16 @@ static void add_rustup(struct search *search, const char *directory)
 	show_through_links(search, path_join(home, "settings.toml"));
 }
 
+static void add_companions(struct search *search, const char *directory)
+{
+	const struct jail *jail = search->jail;
+
+	list_each (line, tools_companions)
+		if (path_below(directory, path_join(jail->home, line->subjects.items[0] + strlen("~/"))))
+			list_each (path, line->details)
+				show_through_links(search, path_join(jail->home, *path + strlen("~/")));
+}
+
 static void add_search_directory(struct search *search, const char *path)
 {
 	struct jail *jail = search->jail;
@@ -266,15 +280,17 @@ static void add_search_directory(struct search *search, const char *path)
 
 	/* With a copy-on-write home ~/bin is shown already, but the targets of its links are not. */
 	bool known = file_tree_shows(jail, found.real) && !path_below(found.real, jail->home);
+
+	/* An administrator links programs here from anywhere. The packages' own directories are too large to search. */
+	if (known && streq(found.real, "/usr/local/bin") && is_first_visit(search, found.real))
+		follow_links_in(search, found.real);
 	if (!known && !jail_can_write(jail, found.real)) {
 		if (is_program_directory(found.real))
 			add_program_directory(search, found.real);
 		else
 			add_loose_programs(search, found.real);
 		add_rustup(search, found.real);
-		array_each (pair, companions)
-			if (streq(path_below(found.real, jail->home), pair->directory))
-				show_through_links(search, path_join(jail->home, pair->companion));
+		add_companions(search, found.real);
 	}
 	file_tree_add_links(jail, &found);
 }
@@ -323,6 +339,34 @@ bool jail_command_is_installed(const struct jail *jail, const char *name)
 	return command && host_path_look(command, &found) > 0 && !write_access_any(jail->writable, &found);
 }
 
+static void add_named_installation(struct search *search, const char *path)
+{
+	struct jail *jail = search->jail;
+	struct host_path found;
+
+	if (!is_found(search, file_tree_follow(jail, path, &found)))
+		return;
+	if (!file_tree_shows(jail, found.real))
+		add_installation(search, found.real);
+	file_tree_add_links(jail, &found);
+}
+
+/* Shows what variables such as EDITOR and JAVA_HOME name, which need not be on PATH. */
+static void follow_variables(struct search *search)
+{
+	list_each (line, tools_programs) {
+		list_each (name, line->subjects) {
+			struct strings words = strings_split(getenv(*name) ?: "", " ");
+
+			if (words.count)
+				add_program(search, words.items[0]);
+		}
+	}
+	list_each (line, tools_installations)
+		list_each (name, line->subjects)
+			add_named_installation(search, getenv(*name) ?: "");
+}
+
 int jail_add_toolchains(struct jail *jail)
 {
 	struct strings directories = search_directories(jail);
@@ -330,6 +374,7 @@ int jail_add_toolchains(struct jail *jail)
 
 	list_each (directory, directories)
 		add_search_directory(&search, *directory);
+	follow_variables(&search);
 
 	const char *command = jail_find_command(jail, jail->config.process->args.items[0]);
 	const char *program = command ? add_program(&search, command) : NULL;

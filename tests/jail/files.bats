@@ -265,13 +265,13 @@ DELETE_EVERYTHING='rm -rf /home /tmp /var /run /opt/mine ~ "$PWD" 2>/dev/null ||
 	prints '' jail --rw "$H/session" ls -A "$H/session/agent-runc"
 }
 
-@test "readable secrets in /etc are hidden, and a mirror is kept unless it has a password" {
+@test "readable secrets in /etc are hidden, and a mirror is kept without its password" {
 	mkdir -p /etc/rancher
 	echo secret | tee /etc/rancher/admin.yaml >/etc/environment
 	printf '%s\n' registry=https://mirror.example/ @scope:tag=next >/etc/npmrc
 	echo 'index-url = https://me:secret@mirror.example/' >/etc/pip.conf
 	run jail grep -rs -e secret -e mirror /etc/{rancher,environment,npmrc,pip.conf}
-	assert_output '/etc/npmrc:registry=https://mirror.example/'
+	assert_output $'/etc/npmrc:registry=https://mirror.example/\n/etc/pip.conf:index-url=https://mirror.example/'
 
 	echo public >/etc/rancher/ca.crt
 	prints public in_jail 'cat /etc/rancher/*' --ro /etc/rancher/ca.crt

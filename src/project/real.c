@@ -50,8 +50,11 @@ int real_read(struct open_directory top, const char *host_path, size_t limit, st
 	if (!S_ISREG(status.st_mode) || (size_t)status.st_size > limit)
 		return 0;
 
-	int found = untrusted_read(parent, path_name(host_path), limit, content);
-	return found < 0 ? look_failed(host_path) : found;
+	/* The file may be a mount point, as a container's ~/.gitconfig often is. */
+	cleanup_fd int file = real_open(top, host_path, O_RDONLY | O_NONBLOCK | O_NOCTTY);
+	if (file < 0 || fd_read_sized(file, host_path, (size_t)status.st_size, limit, content) < 0)
+		return look_failed(host_path);
+	return 1;
 }
 
 const char *real_pointer_target(const char *host_path, struct bytes text, const char *prefix)

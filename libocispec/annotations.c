@@ -1,8 +1,5 @@
 #include "libocispec/annotations.h"
 
-#include "util/fail.h"
-#include "util/text.h"
-
 #define KEEP_GROUPS "run.oci.keep_original_groups"
 
 bool oci_keeps_groups(const struct oci_config *config)

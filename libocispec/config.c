@@ -1,7 +1,6 @@
 #include "libocispec/config.h"
 
 #include "libocispec/table.h"
-#include "util/text.h"
 
 static const struct json_field root_fields[] = {
 	JSON_FIELD(oci_root, path, "path", .required = true),

@@ -1,13 +1,9 @@
 /* From a tree to structs, as the tables say. */
-#include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 #include <strings.h>
 
 #include "libocispec/table.h"
 #include "libocispec/tree.h"
-#include "util/arena.h"
-#include "util/text.h"
 
 /* Signed and unsigned numbers of one size are stored alike. */
 static void store_integer(void *value, size_t size, uint64_t bits)

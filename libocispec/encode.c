@@ -1,11 +1,7 @@
 /* From structs to text, as the tables say. */
-#include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 
 #include "libocispec/table.h"
-#include "util/arena.h"
-#include "util/text.h"
 
 enum {
 	FIRST_CAPACITY = 1024,

@@ -9,11 +9,7 @@
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "util/file.h"
-#include "util/list.h"
+#include "util/common.h"
 
 enum {
 	JSON_SIZE_MAX = 16 << 20,

@@ -1,7 +1,5 @@
 #include "libocispec/record.h"
 
-#include "util/fail.h"
-
 enum record_result record_load(const struct record_type *type, int at, const char *path, void *value)
 {
 	const uint32_t *format = value;

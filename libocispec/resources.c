@@ -1,7 +1,6 @@
 #include "libocispec/resources.h"
 
 #include "libocispec/table.h"
-#include "util/text.h"
 
 static const struct json_field device_rule_fields[] = {
 	JSON_FIELD(oci_device_rule, allow, "allow", .required = true),

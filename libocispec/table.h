@@ -16,8 +16,6 @@
  */
 #pragma once
 
-#include <stddef.h>
-
 #include "libocispec/json.h"
 
 enum json_kind {

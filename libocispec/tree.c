@@ -5,14 +5,8 @@
 #include "libocispec/tree.h"
 
 #include <ctype.h>
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 #include <yajl/yajl_parse.h>
-
-#include "util/arena.h"
-#include "util/text.h"
 
 #define QUOTE_IT "keys and strings go in double quotes"
 

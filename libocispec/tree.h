@@ -5,7 +5,6 @@
 #pragma once
 
 #include "libocispec/json.h"
-#include "util/fail.h"
 
 enum json_node_kind {
 	JSON_NODE_NULL,

@@ -1,15 +1,9 @@
 #include "audit/files.h"
 
-#include <fcntl.h>
-#include <stdlib.h>
-#include <sys/stat.h>
 #include <sys/sysinfo.h>
 #include <time.h>
 
 #include "audit/audit.h"
-#include "util/arena.h"
-#include "util/cleanup.h"
-#include "util/text.h"
 
 enum {
 	NAME_ID_MAX = 200, /* a longer id is cut in the file's name, and is whole in its lines */

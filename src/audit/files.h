@@ -1,7 +1,7 @@
 /* The directory of audit logs: their names, and how many are kept. */
 #pragma once
 
-#include "util/list.h"
+#include "util/common.h"
 
 enum {
 	AUDIT_LOGS_KEPT = 2000,

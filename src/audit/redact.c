@@ -1,10 +1,6 @@
 #include "audit/redact.h"
 
 #include <ctype.h>
-#include <unistd.h>
-
-#include "util/arena.h"
-#include "util/text.h"
 
 static bool is_name_byte(char byte)
 {

@@ -1,7 +1,7 @@
 /* Keeps the values of environment variables out of what is logged. */
 #pragma once
 
-#include "util/list.h"
+#include "util/common.h"
 
 enum {
 	REDACT_VALUE_MIN = 6, /* a shorter value, such as "1" or "true", turns up by chance */

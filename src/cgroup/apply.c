@@ -1,13 +1,6 @@
 /* Writes limits to the control files, for a new cgroup and for an update alike. */
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
-
 #include "cgroup/ceilings.h"
 #include "cgroup/private.h"
-#include "util/arena.h"
-#include "util/path.h"
-#include "util/text.h"
 
 /* Makes a controller available in the v2 cgroup `path`, going up only as far as it is missing. */
 static int enable_controller(const char *path, const char *controller)

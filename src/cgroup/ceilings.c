@@ -1,11 +1,6 @@
 #include "cgroup/ceilings.h"
 
-#include <inttypes.h>
-
-#include "util/arena.h"
-#include "util/fail.h"
 #include "util/parse/quantity.h"
-#include "util/text.h"
 
 enum {
 	DEFAULT_CPU_PERIOD = 100000 /* microseconds */

@@ -11,8 +11,6 @@
  */
 #pragma once
 
-#include <sys/types.h>
-
 #include "libocispec/config.h"
 
 enum cgroup_driver {

@@ -1,13 +1,6 @@
 /* Creates a cgroup, and puts the limits and device rules on it. */
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include "cgroup/private.h"
 #include "linux/id_map.h"
-#include "util/arena.h"
-#include "util/cleanup.h"
-#include "util/path.h"
-#include "util/text.h"
 
 /* A new v1 cpuset is empty and admits no process. Its parent may be empty too, if another start has just made it. */
 static const char *inherit_cpuset(const char *path, const char *file)

@@ -1,12 +1,6 @@
-#include <fcntl.h>
 #include <sys/syscall.h>
 
 #include "cgroup/private.h"
-#include "util/arena.h"
-#include "util/cleanup.h"
-#include "util/fail.h"
-#include "util/path.h"
-#include "util/text.h"
 
 static const struct {
 	char letter;

@@ -1,13 +1,7 @@
-#include <fcntl.h>
 #include <poll.h>
-#include <stdlib.h>
 
 #include "cgroup/private.h"
 #include "libocispec/table.h"
-#include "util/arena.h"
-#include "util/cleanup.h"
-#include "util/path.h"
-#include "util/text.h"
 
 enum {
 	CONTROL_SIZE_MAX = 64 << 20, /* room for the kernel's largest number of pids */

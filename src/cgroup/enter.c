@@ -3,13 +3,7 @@
  * which can cost more than the rest of a start. So on v2 the process is cloned into the cgroup, and on v1 it moves its
  * own thread through the "tasks" file. Neither takes that lock.
  */
-#include <fcntl.h>
-
 #include "cgroup/private.h"
-#include "util/arena.h"
-#include "util/cleanup.h"
-#include "util/path.h"
-#include "util/text.h"
 
 /* A container that manages its v2 cgroup moves its processes to sub-cgroups. An exec then joins the init's. */
 static const char *follow_init(const struct cgroup_dir *dir, pid_t init)

@@ -1,15 +1,9 @@
 /* Hierarchies are found by their conventional names, because mountinfo can run to thousands of lines. */
-#include <errno.h>
-#include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/vfs.h>
-#include <unistd.h>
 
 #include "cgroup/private.h"
 #include "linux/id_map.h"
-#include "util/arena.h"
-#include "util/path.h"
-#include "util/text.h"
 
 bool cgroup_is_unified(void)
 {

@@ -1,11 +1,8 @@
 /* Engines send 0 for most values that they leave unset, and -1 lifts a limit. */
-#include <inttypes.h>
 #include <math.h>
 #include <sys/sysinfo.h>
 
 #include "cgroup/private.h"
-#include "util/arena.h"
-#include "util/text.h"
 
 struct translation {
 	const struct oci_resources *resources;

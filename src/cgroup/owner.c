@@ -1,14 +1,6 @@
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <sys/stat.h>
 #include <sys/xattr.h>
-#include <unistd.h>
 
 #include "cgroup/private.h"
-#include "util/arena.h"
-#include "util/path.h"
-#include "util/text.h"
 
 /* A container that can write its cgroup cannot change a trusted attribute, but only the host's root can set one. */
 static const char *attribute(void)

@@ -1,12 +1,5 @@
 /* Decides where a container's cgroup goes. Nothing here changes the host. */
-#include <errno.h>
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "cgroup/private.h"
-#include "util/arena.h"
-#include "util/path.h"
-#include "util/text.h"
 
 static bool has_dot_dot(const char *path)
 {

@@ -1,17 +1,10 @@
 /* Lists, freezes, signals and kills the processes of a cgroup, and removes the cgroup. */
-#include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <sys/pidfd.h>
 #include <time.h>
 
 #include "cgroup/private.h"
-#include "util/arena.h"
-#include "util/cleanup.h"
-#include "util/fail.h"
-#include "util/path.h"
 #include "util/program.h"
-#include "util/text.h"
 
 /* The container, or systemd, may remove a cgroup at any moment. */
 static bool is_gone(void)

@@ -1,9 +1,4 @@
-#include <inttypes.h>
-#include <stdlib.h>
-
 #include "cgroup/private.h"
-#include "util/arena.h"
-#include "util/text.h"
 
 #define ANNOTATION_PREFIX "org.systemd.property."
 

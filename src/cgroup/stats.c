@@ -1,16 +1,10 @@
 #include "cgroup/stats.h"
 
-#include <fcntl.h>
 #include <poll.h>
-#include <stdlib.h>
 #include <sys/eventfd.h>
 
 #include "cgroup/private.h"
 #include "libocispec/table.h"
-#include "util/arena.h"
-#include "util/cleanup.h"
-#include "util/path.h"
-#include "util/text.h"
 
 enum {
 	MICROSECOND = 1000,

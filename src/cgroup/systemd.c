@@ -1,10 +1,5 @@
-#include <unistd.h>
-
 #include "cgroup/private.h"
-#include "util/arena.h"
-#include "util/path.h"
 #include "util/program.h"
-#include "util/text.h"
 
 enum {
 	HELPER_SECONDS = 60

@@ -5,13 +5,9 @@
  * static runtime cannot load. TYPE is a D-Bus signature; the value of an array is its words. A
  * PROPERTY that starts with "?" is dropped if this systemd refuses it.
  */
-#include <stdio.h>
-#include <stdlib.h>
 #include <systemd/sd-bus.h>
 
-#include "util/arena.h"
-#include "util/list.h"
-#include "util/text.h"
+#include "util/common.h"
 
 #define SERVICE "org.freedesktop.systemd1"
 #define OBJECT "/org/freedesktop/systemd1"

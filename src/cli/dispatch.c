@@ -1,13 +1,6 @@
 #include "cli/dispatch.h"
 
-#include <fcntl.h>
-#include <stdlib.h>
-#include <unistd.h>
-
 #include "cli/help.h"
-#include "util/arena.h"
-#include "util/path.h"
-#include "util/text.h"
 
 /* If a standard stream stayed closed, the next file that we open would take its place in the container. */
 static int fill_closed_stdio(void)

@@ -1,14 +1,8 @@
 #include "cli/flags.h"
 
-#include <fcntl.h>
 #include <getopt.h>
-#include <inttypes.h>
-#include <limits.h>
 
-#include "util/arena.h"
-#include "util/cleanup.h"
 #include "util/parse/spelling.h"
-#include "util/text.h"
 
 int flag_choose(const char *text, struct strings words)
 {

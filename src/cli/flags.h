@@ -1,8 +1,6 @@
 /* Command-line flags from tables. A flag fills one member of a struct, and --help comes from the same row. */
 #pragma once
 
-#include <stddef.h>
-
 #include "libocispec/json.h"
 
 struct flag {

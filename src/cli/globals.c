@@ -1,11 +1,7 @@
 #include "cli/globals.h"
 
-#include <unistd.h>
-
 #include "container/container.h"
 #include "policy/load/keys.h"
-#include "util/path.h"
-#include "util/text.h"
 
 /* runc's --root DIR and the policy key "root" share a name. A misspelled choice must not be taken for a directory. */
 static int parse_root(const char *text, void *member)

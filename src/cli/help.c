@@ -1,10 +1,6 @@
 #include "cli/help.h"
 
 #include <seccomp.h>
-#include <stdio.h>
-
-#include "util/arena.h"
-#include "util/text.h"
 
 enum {
 	PAGE_WIDTH = 80,

@@ -1,12 +1,7 @@
 #include "cli/log.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "libocispec/table.h"
-#include "util/arena.h"
 #include "util/clock.h"
-#include "util/text.h"
 
 struct entry {
 	const char *level, *message, *time;

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "cli/output.h"
-#include "util/fail.h"
 
 struct log_options {
 	const char *path;

@@ -1,12 +1,6 @@
 #include "cli/output.h"
 
-#include <stdio.h>
-
 #include "cli/flags.h"
-#include "util/arena.h"
-#include "util/cleanup.h"
-#include "util/file.h"
-#include "util/text.h"
 
 enum {
 	COLUMN_GAP = 3

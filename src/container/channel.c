@@ -1,11 +1,7 @@
 #include "container/channel.h"
 
-#include <stdio.h>
-#include <stdlib.h>
 #include <sys/socket.h>
 
-#include "util/cleanup.h"
-#include "util/fail.h"
 #include "util/message.h"
 
 struct packet {

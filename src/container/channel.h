@@ -13,7 +13,7 @@
  */
 #pragma once
 
-#include <stdint.h>
+#include "util/common.h"
 
 enum channel_word {
 	CHANNEL_CLOSED,

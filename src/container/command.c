@@ -1,16 +1,8 @@
 #include "container/command.h"
 
-#include <fcntl.h>
 #include <search.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/stat.h>
 
 #include "linux/passwd.h"
-#include "util/arena.h"
-#include "util/cleanup.h"
-#include "util/path.h"
-#include "util/text.h"
 
 #define DEFAULT_PATH "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 

@@ -10,8 +10,6 @@
  */
 #pragma once
 
-#include <sys/types.h>
-
 #include "cgroup/cgroup.h"
 #include "libocispec/config.h"
 #include "libocispec/record.h"

@@ -4,8 +4,6 @@
 
 #include "container/container.h"
 #include "container/status.h"
-#include "util/cleanup.h"
-#include "util/fail.h"
 
 /* With no pid namespace of its own, a container's other processes outlive its first. */
 static bool has_survivors(const struct cgroup *cgroup)

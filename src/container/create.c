@@ -1,5 +1,4 @@
 /* Create and run: the runtime's side of a start, as a list of its steps. */
-#include <fcntl.h>
 #include <sys/socket.h>
 
 #include "container/channel.h"
@@ -19,12 +18,8 @@
 #include "linux/mount/options.h"
 #include "linux/net_devices.h"
 #include "linux/procfs.h"
-#include "util/arena.h"
-#include "util/cleanup.h"
 #include "util/clock.h"
 #include "util/message.h"
-#include "util/path.h"
-#include "util/text.h"
 
 /* The mounts as the child makes them: the root first, host paths absolute, and cgroup mounts spelled out. */
 

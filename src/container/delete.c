@@ -8,8 +8,6 @@
 #include "container/status.h"
 #include "container/store.h"
 #include "linux/mount/call.h"
-#include "util/cleanup.h"
-#include "util/fail.h"
 
 /* A container with no mount namespace of its own has its root, and every mount below that, in the host's. */
 static int unmount_root(const struct container_record *record)

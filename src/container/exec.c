@@ -1,6 +1,4 @@
 /* Exec: runs another process in a live container. */
-#include <fcntl.h>
-
 #include "container/feature.h"
 #include "container/foreground.h"
 #include "container/spawn.h"
@@ -10,9 +8,6 @@
 #include "linux/credentials.h"
 #include "linux/procfs.h"
 #include "linux/scheduling.h"
-#include "util/cleanup.h"
-#include "util/fail.h"
-#include "util/text.h"
 
 /* Runs in the child, inside the container's namespaces. */
 static int join_container(struct launch *launch)

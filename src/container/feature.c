@@ -1,7 +1,5 @@
 #include "container/feature.h"
 
-#include "util/text.h"
-
 int features_launch(enum feature_stage stage, struct launch *launch)
 {
 	for (const struct feature *const *feature = feature_table; *feature; feature++)

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include <stddef.h>
+#include "util/common.h"
 
 struct container;
 struct launch;

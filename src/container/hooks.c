@@ -1,10 +1,6 @@
 #include "container/hooks.h"
 
-#include <stddef.h>
-#include <unistd.h>
-
 #include "container/status.h"
-#include "util/fail.h"
 #include "util/program.h"
 
 static const struct kind {

@@ -1,12 +1,8 @@
 /* The runtime's side of the handshake in channel.h. */
 #include "container/launch.h"
 
-#include <fcntl.h>
-#include <inttypes.h>
-#include <limits.h>
 #include <signal.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "container/channel.h"
@@ -17,10 +13,7 @@
 #include "linux/id_map.h"
 #include "linux/labels.h"
 #include "linux/mount/mounts.h"
-#include "util/arena.h"
-#include "util/cleanup.h"
 #include "util/message.h"
-#include "util/text.h"
 
 enum {
 	SILENCE_SECONDS_MAX = 100

@@ -4,24 +4,18 @@
  * our executable seen through a read-only overlay, or a sealed copy in memory. The overlay is a millisecond quicker,
  * but needs the right to mount.
  */
-#include <fcntl.h>
 #include <link.h>
 #include <linux/magic.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/sendfile.h>
-#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/vfs.h>
 
 #include "container/container.h"
 #include "linux/mount/call.h"
 #include "linux/procfs.h"
-#include "util/arena.h"
-#include "util/cleanup.h"
-#include "util/path.h"
-#include "util/text.h"
 
 #ifndef MFD_EXEC
 #define MFD_EXEC 0x10U

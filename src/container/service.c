@@ -1,21 +1,13 @@
 #include "container/service.h"
 
-#include <fcntl.h>
-#include <limits.h>
 #include <poll.h>
-#include <stddef.h>
-#include <stdlib.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/un.h>
 
 #include "container/store.h"
 #include "linux/labels.h"
 #include "linux/mount/options.h"
-#include "util/arena.h"
-#include "util/cleanup.h"
 #include "util/message.h"
-#include "util/text.h"
 
 #define DIRECTORY "notify"
 #define SOCKET DIRECTORY "/notify.sock"

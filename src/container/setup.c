@@ -1,7 +1,5 @@
 #include "container/setup.h"
 
-#include <sys/stat.h>
-
 #include "container/channel.h"
 #include "container/feature.h"
 #include "container/hooks.h"
@@ -14,8 +12,6 @@
 #include "linux/net_devices.h"
 #include "linux/scheduling.h"
 #include "linux/terminal.h"
-#include "util/cleanup.h"
-#include "util/fail.h"
 
 static int ask_runtime(int channel, enum mount_request request, size_t index, int fd, int *reply)
 {

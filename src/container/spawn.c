@@ -2,7 +2,6 @@
 
 #include <linux/sched.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <sys/pidfd.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -14,8 +13,6 @@
 #include "linux/procfs.h"
 #include "linux/rlimits.h"
 #include "linux/scheduling.h"
-#include "util/arena.h"
-#include "util/cleanup.h"
 
 static int run_child(struct launch *launch, int (*body)(struct launch *launch))
 {

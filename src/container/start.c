@@ -7,8 +7,6 @@
 #include "container/service.h"
 #include "container/status.h"
 #include "container/store.h"
-#include "util/arena.h"
-#include "util/cleanup.h"
 #include "util/message.h"
 
 /* Needs the lock. Removing the socket makes the container count as running, so a second start fails. */

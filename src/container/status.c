@@ -1,12 +1,9 @@
 #include "container/status.h"
 
-#include <fcntl.h>
 #include <sys/pidfd.h>
 
 #include "container/store.h"
 #include "linux/procfs.h"
-#include "util/cleanup.h"
-#include "util/fail.h"
 #include "util/program.h"
 
 bool status_has_ended(int pidfd)

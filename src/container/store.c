@@ -1,17 +1,8 @@
 #include "container/store.h"
 
-#include <fcntl.h>
-#include <limits.h>
-#include <stdlib.h>
-#include <sys/stat.h>
-
 #include "libocispec/table.h"
 #include "linux/id_map.h"
-#include "util/arena.h"
-#include "util/cleanup.h"
 #include "util/lock.h"
-#include "util/path.h"
-#include "util/text.h"
 
 #define CLAIM "claim.json"
 #define RECORD "state.json"

@@ -6,8 +6,6 @@
 #include "linux/mount/options.h"
 #include "linux/rlimits.h"
 #include "linux/scheduling.h"
-#include "util/fail.h"
-#include "util/text.h"
 
 static int check_id(const char *field, struct oci_id_map map, uint32_t id)
 {

@@ -1,11 +1,8 @@
 #include "container/workload.h"
 
-#include <fcntl.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "container/channel.h"
@@ -23,8 +20,6 @@
 #include "linux/scheduling.h"
 #include "linux/terminal.h"
 #include "util/child.h"
-#include "util/cleanup.h"
-#include "util/fail.h"
 
 int workload_open_session(const struct launch *launch, int root, int *peer)
 {

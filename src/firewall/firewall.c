@@ -5,13 +5,8 @@
  */
 #include "firewall/firewall.h"
 
-#include <fcntl.h>
-#include <inttypes.h>
 #include <linux/rtnetlink.h>
-#include <stdbool.h>
-#include <string.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 
 #include "firewall/nft.h"
 #include "firewall/rules.h"
@@ -19,14 +14,8 @@
 #include "linux/network.h"
 #include "net/address.h"
 #include "net/gateway_protocol.h"
-#include "util/arena.h"
 #include "util/child.h"
-#include "util/cleanup.h"
-#include "util/fail.h"
-#include "util/file.h"
 #include "util/hash.h"
-#include "util/path.h"
-#include "util/text.h"
 
 /* A packet meets the firewall only if it has a route, so what is to be redirected is routed to loopback. */
 

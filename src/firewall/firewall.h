@@ -7,8 +7,6 @@
  */
 #pragma once
 
-#include <sys/types.h>
-
 #include "libocispec/config.h"
 
 /* A firewall whose rules are being loaded. */

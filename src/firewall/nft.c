@@ -7,9 +7,6 @@
 #include <netinet/ip.h>
 #include <netinet/ip6.h>
 #include <netinet/udp.h>
-#include <string.h>
-
-#include "util/arena.h"
 
 #define TABLE "agent-runc"
 

@@ -1,17 +1,13 @@
 #include "linux/credentials.h"
 
 #include <ctype.h>
-#include <errno.h>
 #include <grp.h>
 #include <linux/keyctl.h>
 #include <sys/capability.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 #include "linux/id_map.h"
-#include "util/arena.h"
-#include "util/text.h"
 
 #define CAPABILITIES_MAX 64
 #define BIT(capability) (UINT64_C(1) << (capability))

@@ -1,14 +1,10 @@
 #include "linux/id_map.h"
 
-#include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "linux/procfs.h"
-#include "util/arena.h"
 #include "util/program.h"
 
 /* The kernel reserves this inode number for the initial user namespace. */

@@ -1,8 +1,6 @@
 /* The maps between a user namespace's ids and those outside it. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "libocispec/config.h"
 
 /* Tells whether this process is outside the initial user namespace, as it is under a rootless engine. */

@@ -1,16 +1,11 @@
 #include "linux/labels.h"
 
-#include <errno.h>
-#include <limits.h>
 #include <selinux/context.h>
 #include <selinux/selinux.h>
 #include <sys/xattr.h>
 
 #include "linux/procfs.h"
-#include "util/arena.h"
-#include "util/cleanup.h"
 #include "util/look.h"
-#include "util/text.h"
 
 enum {
 	RELABEL_DEPTH_MAX = 256

@@ -4,7 +4,6 @@
  */
 #include "linux/landlock.h"
 
-#include <fcntl.h>
 #include <linux/landlock.h> /* NOLINT(readability-duplicate-include): one is ours, one the kernel's */
 #include <sys/stat.h>
 #include <sys/syscall.h>

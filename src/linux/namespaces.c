@@ -1,16 +1,10 @@
 #include "linux/namespaces.h"
 
-#include <fcntl.h>
 #include <fnmatch.h>
 #include <linux/nsfs.h>
 #include <sys/ioctl.h>
-#include <sys/stat.h>
 
 #include "linux/procfs.h"
-#include "util/arena.h"
-#include "util/cleanup.h"
-#include "util/path.h"
-#include "util/text.h"
 
 #define FINISHED_BY_CHILD (CLONE_NEWCGROUP | CLONE_NEWTIME)
 

@@ -1,15 +1,11 @@
 #include "linux/net_devices.h"
 
-#include <fcntl.h>
 #include <linux/rtnetlink.h>
 #include <net/if.h>
 #include <sched.h>
 #include <sys/ioctl.h>
 
 #include "linux/netlink.h"
-#include "util/cleanup.h"
-#include "util/fail.h"
-#include "util/text.h"
 
 /* `host` and `container` are route netlink sockets in the two namespaces. `netns` is the container's namespace. */
 struct move {

@@ -1,11 +1,6 @@
 #include "linux/netlink.h"
 
-#include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/socket.h>
-
-#include "util/arena.h"
 
 enum {
 	/* The kernel sends no datagram of a dump that is larger than this. */

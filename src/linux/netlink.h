@@ -4,7 +4,7 @@
 #include <netlink/attr.h>
 #include <netlink/msg.h>
 
-#include "util/list.h"
+#include "util/common.h"
 
 /* Messages that go out in one datagram. */
 struct netlink_batch LIST(struct nl_msg *);

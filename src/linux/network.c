@@ -7,8 +7,7 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#include "util/cleanup.h"
-#include "util/fail.h"
+#include "util/common.h"
 
 int network_enter(int network)
 {

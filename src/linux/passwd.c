@@ -1,13 +1,7 @@
 #include "linux/passwd.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include "linux/mount/root_path.h"
-#include "util/arena.h"
-#include "util/cleanup.h"
 #include "util/look.h"
-#include "util/text.h"
 
 enum {
 	PASSWD_SIZE_MAX = 16 << 20,

@@ -1,9 +1,7 @@
 /* Reading /etc/passwd. A container's file comes from its image, and so may be hostile. */
 #pragma once
 
-#include <sys/types.h>
-
-#include "util/file.h"
+#include "util/common.h"
 
 /* Returns the user's home from /etc/passwd below the directory `root`, or NULL if there is no usable entry. */
 const char *passwd_home(int root, uid_t uid);

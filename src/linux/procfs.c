@@ -1,15 +1,8 @@
 #include "linux/procfs.h"
 
-#include <fcntl.h>
-#include <limits.h>
 #include <linux/magic.h>
 #include <linux/openat2.h>
 #include <sys/vfs.h>
-
-#include "util/arena.h"
-#include "util/cleanup.h"
-#include "util/file.h"
-#include "util/text.h"
 
 static int handle = -1;
 

@@ -5,8 +5,7 @@
  */
 #pragma once
 
-#include <stdint.h>
-#include <sys/types.h>
+#include "util/common.h"
 
 /* Returns the descriptor, and opens it on first use. A child inherits it, so call this before the root changes. */
 int procfs(void);

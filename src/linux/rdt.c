@@ -1,14 +1,7 @@
 #include "linux/rdt.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <linux/magic.h>
 #include <sys/vfs.h>
-#include <unistd.h>
-
-#include "util/arena.h"
-#include "util/path.h"
-#include "util/text.h"
 
 #define RESCTRL "/sys/fs/resctrl"
 

@@ -1,8 +1,6 @@
 /* linux.intelRdt: a class of service, and a monitoring group, in the resctrl file system. */
 #pragma once
 
-#include <sys/types.h>
-
 #include "libocispec/config.h"
 
 /* The directories that are the container's own, to be removed with it. Either may be NULL. */

@@ -1,10 +1,8 @@
 #include "linux/rlimits.h"
 
-#include <errno.h>
 #include <sys/param.h>
 #include <sys/resource.h>
 
-#include "util/fail.h"
 #include "util/parse/names.h"
 
 static const struct name resources[] = {

@@ -5,10 +5,6 @@
 #include <sched.h>
 #include <sys/personality.h>
 #include <sys/syscall.h>
-#include <unistd.h>
-
-#include "util/arena.h"
-#include "util/text.h"
 
 static const struct name policies[] = {
 	NAME(SCHED_OTHER), NAME(SCHED_FIFO), NAME(SCHED_RR),       NAME(SCHED_BATCH),

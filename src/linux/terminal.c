@@ -1,16 +1,11 @@
 #include "linux/terminal.h"
 
-#include <fcntl.h>
 #include <linux/magic.h>
 #include <linux/openat2.h>
-#include <stdlib.h>
 #include <sys/ioctl.h>
-#include <sys/stat.h>
 #include <sys/vfs.h>
 
 #include "linux/mount/call.h"
-#include "util/cleanup.h"
-#include "util/fail.h"
 
 static int open_master(int root)
 {

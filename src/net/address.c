@@ -1,9 +1,6 @@
 #include "net/address.h"
 
 #include <arpa/inet.h>
-#include <string.h>
-
-#include "util/list.h"
 
 struct range {
 	struct address start;

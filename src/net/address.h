@@ -2,8 +2,8 @@
 #pragma once
 
 #include <netinet/in.h>
-#include <stdbool.h>
-#include <stdint.h>
+
+#include "util/common.h"
 
 enum {
 	ADDRESS_BITS = 128,

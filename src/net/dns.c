@@ -1,7 +1,5 @@
 #include "net/dns.h"
 
-#include <string.h>
-
 #include "net/reader.h"
 
 enum {

@@ -1,7 +1,6 @@
 #include "net/host_name.h"
 
 #include <ctype.h>
-#include <string.h>
 
 static bool is_label(const char *label, size_t length)
 {

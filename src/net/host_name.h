@@ -1,8 +1,7 @@
 /* Host names. Wherever one comes from (a policy, a DNS query, a TLS hello), it is parsed here, once. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "util/common.h"
 
 enum {
 	HOST_NAME_LENGTH_MAX = 253,

@@ -1,8 +1,5 @@
 #include "net/pattern.h"
 
-#include "util/arena.h"
-#include "util/text.h"
-
 int port_parse(const char *text, uint16_t *port)
 {
 	uint64_t number;

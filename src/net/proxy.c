@@ -1,11 +1,8 @@
 #include "net/proxy.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 
 #include "net/url.h"
-#include "util/arena.h"
-#include "util/text.h"
 
 /* The lower-case variable wins, as in curl. */
 static const char *variable(const char *lower, const char *upper)

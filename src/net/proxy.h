@@ -2,7 +2,6 @@
 #pragma once
 
 #include "net/rules.h"
-#include "util/list.h"
 
 #define PROXY_AUTHORIZATION "Proxy-Authorization"
 

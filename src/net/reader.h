@@ -1,9 +1,7 @@
 /* Reads bytes from the network without ever passing their end. After one short read, every read fails. */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "util/common.h"
 
 struct reader {
 	const uint8_t *next;

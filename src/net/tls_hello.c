@@ -1,7 +1,5 @@
 #include "net/tls_hello.h"
 
-#include <string.h>
-
 #include "net/reader.h"
 
 enum {

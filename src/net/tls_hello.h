@@ -1,8 +1,6 @@
 /* Finds the server name in the first bytes that a client sends (RFC 8446 and 6066). It decrypts nothing. */
 #pragma once
 
-#include <stdint.h>
-
 #include "net/host_name.h"
 
 enum {

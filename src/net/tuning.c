@@ -2,10 +2,9 @@
 
 #include <netinet/in.h>
 #include <netinet/tcp.h>
-#include <string.h>
 #include <sys/socket.h>
 
-#include "util/list.h"
+#include "util/common.h"
 
 enum {
 	LOOPBACK_WINDOW = 192 * 1024

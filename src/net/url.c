@@ -1,8 +1,5 @@
 #include "net/url.h"
 
-#include "util/arena.h"
-#include "util/text.h"
-
 #define SCHEME "https://"
 #define PATH_CHARACTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789/-._~:@+,="
 

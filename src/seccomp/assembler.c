@@ -1,7 +1,5 @@
 #include "seccomp/assembler.h"
 
-#include "util/arena.h"
-
 static bpf_label write_line(struct assembler *code, struct sock_filter instruction)
 {
 	list_push(&code->lines, (struct bpf_line){ instruction, code->lines.count });

@@ -5,9 +5,8 @@
 #pragma once
 
 #include <linux/filter.h>
-#include <stdint.h>
 
-#include "util/list.h"
+#include "util/common.h"
 
 typedef size_t bpf_label;
 

@@ -10,13 +10,9 @@
  */
 #include "seccomp/compile.h"
 
-#include <errno.h>
 #include <linux/seccomp.h>
-#include <stdlib.h>
 
 #include "seccomp/assembler.h"
-#include "util/arena.h"
-#include "util/text.h"
 
 /* A block of one architecture's call numbers. The kernel reports x32 as x86-64, with a bit set in the number. */
 struct block {

@@ -1,12 +1,9 @@
 #include "seccomp/deny_list.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <linux/net.h>
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 
 /* O_TMPFILE includes O_DIRECTORY, which alone creates nothing. */
 #define CREATING (O_CREAT | (O_TMPFILE & ~O_DIRECTORY))

@@ -1,15 +1,8 @@
 #include "seccomp/profile.h"
 
-#include <errno.h>
 #include <linux/seccomp.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
-#include <unistd.h>
-
-#include "util/cleanup.h"
-#include "util/fail.h"
-#include "util/file.h"
-#include "util/text.h"
 
 enum {
 	ERRNO_MAX = 4094,

@@ -1,14 +1,9 @@
 #include "seccomp/seccomp.h"
 
 #include <linux/seccomp.h>
-#include <string.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 #include "seccomp/compile.h"
-#include "util/arena.h"
-#include "util/fail.h"
-#include "util/file.h"
 #include "util/hash.h"
 
 /* Raise this number whenever the layout of a cache entry changes, or the program that a key compiles to. */

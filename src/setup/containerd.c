@@ -5,9 +5,6 @@
  */
 #include "policy/load/profiles.h"
 #include "setup/setup.h"
-#include "util/arena.h"
-#include "util/path.h"
-#include "util/text.h"
 
 #define NEW_FILE "version = 2 # \"" PACKAGE_NAME " setup\" made this file.\n"
 #define RUNC_SHIM "io.containerd.runc.v2"

@@ -1,7 +1,5 @@
 /* CRI-O gets a drop-in file of our own, with a handler for each profile. */
 #include "setup/setup.h"
-#include "util/arena.h"
-#include "util/text.h"
 
 static int read_files(struct engine_config *config, const char *path)
 {

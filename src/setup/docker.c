@@ -4,9 +4,6 @@
  */
 #include "libocispec/tree.h"
 #include "setup/setup.h"
-#include "util/arena.h"
-#include "util/path.h"
-#include "util/text.h"
 
 #define SPACE " \t\r\n"
 #define NEW_FILE "{\n}\n"

@@ -1,18 +1,11 @@
-#include <fcntl.h>
 #include <fnmatch.h>
 #include <linux/limits.h>
 #include <linux/xattr.h>
-#include <stdio.h>
-#include <sys/stat.h>
 #include <sys/xattr.h>
 
 #include "setup/setup.h"
-#include "util/arena.h"
-#include "util/cleanup.h"
 #include "util/look.h"
-#include "util/path.h"
 #include "util/random.h"
-#include "util/text.h"
 
 enum {
 	ENGINE_FILE_SIZE_MAX = 1 << 20

@@ -2,10 +2,7 @@
  * Podman gets a drop-in file of our own. It sets no runtime_supports_* list: Podman before 4.8 cannot add to one, so
  * ours would replace the administrator's.
  */
-#include <unistd.h>
-
 #include "setup/setup.h"
-#include "util/arena.h"
 
 static int read_files(struct engine_config *config, const char *path)
 {

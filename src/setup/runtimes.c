@@ -1,12 +1,7 @@
-#include <unistd.h>
-
 #include "policy/load/profiles.h"
 #include "setup/setup.h"
-#include "util/arena.h"
 #include "util/executables.h"
 #include "util/look.h"
-#include "util/path.h"
-#include "util/text.h"
 
 bool runtime_name_is_ours(const char *name)
 {

@@ -1,12 +1,7 @@
 #include "setup/setup.h"
 
-#include <unistd.h>
-
 #include "policy/host/host.h"
-#include "util/arena.h"
-#include "util/path.h"
 #include "util/program.h"
-#include "util/text.h"
 
 static const struct engine *const engines[] = { &podman_engine, &docker_engine, &containerd_engine, &crio_engine };
 

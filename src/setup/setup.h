@@ -5,7 +5,6 @@
  */
 #pragma once
 
-#include "util/list.h"
 #include "util/parse/toml.h"
 
 /* A file of an engine's configuration, which is edited in memory and then saved. */

@@ -1,13 +1,6 @@
 #include "util/child.h"
 
-#include <fcntl.h>
-#include <limits.h>
-#include <stdio.h>
 #include <sys/wait.h>
-
-#include "util/cleanup.h"
-#include "util/fail.h"
-#include "util/file.h"
 
 /* This is smaller than PIPE_BUF, so it arrives whole or not at all. */
 struct outcome {

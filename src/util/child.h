@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include <stddef.h>
+#include "util/common.h"
 
 /* Waits until the child has ended. */
 int child_call(const char *what, int (*function)(void *context), void *context);

@@ -3,9 +3,6 @@
 #include <sys/param.h>
 #include <sys/timerfd.h>
 
-#include "util/arena.h"
-#include "util/cleanup.h"
-
 char *clock_timestamp(void)
 {
 	struct timespec now;

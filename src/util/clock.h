@@ -1,8 +1,9 @@
 /* The time of day, as states and logs write it, and timers. */
 #pragma once
 
-#include <stdint.h>
 #include <time.h>
+
+#include "util/common.h"
 
 #define NANOSECONDS_PER_SECOND INT64_C(1000000000)
 

@@ -1,13 +1,7 @@
 #include "util/copy.h"
 
-#include <limits.h>
-#include <string.h>
 #include <sys/param.h>
 #include <sys/sendfile.h>
-
-#include "util/cleanup.h"
-#include "util/fail.h"
-#include "util/file.h"
 
 enum {
 	BLOCK_SIZE = 64 << 10,

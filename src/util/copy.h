@@ -1,7 +1,7 @@
 /* Copying and comparing files. A hole costs nothing here, since a sandbox can make a terabyte of holes in no time. */
 #pragma once
 
-#include <stdbool.h>
+#include "util/common.h"
 
 /* Copies between two open files, of which `to` is empty. Leaves the message to the caller. */
 int copy_content(int from, int to);

@@ -1,8 +1,6 @@
 #include "util/executables.h"
 
-#include "util/fail.h"
-#include "util/path.h"
-#include "util/text.h"
+#include "util/common.h"
 
 const char *executable_beside_self(const char *name)
 {

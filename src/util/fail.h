@@ -1,9 +1,4 @@
 /*
- * src/util holds one primitive for each job that several subsystems share, and knows nothing of containers. Three
- * habits run through it. Memory comes from one arena (arena.h). Whatever a sandbox could have written is hostile: a
- * file (untrusted.h), a program on PATH (program.h), or text on its way to a terminal (text.h). And there is one
- * failure convention, which this header provides.
- *
  * The function that knows the cause records a message and returns -1 (or NULL), its callers pass that up, and main
  * prints the message once. A function for which "not found" is no failure returns 1, 0 or -1. Nothing here changes
  * errno, so the direct caller of a thin wrapper around a system call can still read it.

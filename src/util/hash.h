@@ -1,8 +1,7 @@
 /* FNV-1a, to name a file after some text. Collisions are easy to make, so use it only where one does no harm. */
 #pragma once
 
-#include <stdint.h>
-#include <string.h>
+#include "util/common.h"
 
 #define HASH_START UINT64_C(0xcbf29ce484222325)
 

@@ -1,10 +1,7 @@
 #include "util/lock.h"
 
 #include <sys/file.h>
-#include <unistd.h>
 
-#include "util/cleanup.h"
-#include "util/fail.h"
 #include "util/look.h"
 
 int lock_directory(const char *path)

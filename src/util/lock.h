@@ -1,7 +1,7 @@
 /* Exclusive locks on directories and files. A lock ends when every copy of its descriptor is closed. */
 #pragma once
 
-#include <stdbool.h>
+#include "util/common.h"
 
 /* Opens a directory that is never removed, and waits for its lock. Returns the descriptor. */
 int lock_directory(const char *path);

@@ -1,10 +1,5 @@
 #include "util/look.h"
 
-#include <errno.h>
-
-#include "util/fail.h"
-#include "util/path.h"
-
 int look_failed(const char *path)
 {
 	switch (errno) {

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "util/file.h"
+#include "util/common.h"
 
 /* `flags` are those of fstatat. `status` may be NULL. */
 int look_status(int at, const char *path, struct stat *status, int flags);

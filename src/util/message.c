@@ -1,12 +1,7 @@
 #include "util/message.h"
 
-#include <fcntl.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <sys/un.h>
-
-#include "util/cleanup.h"
 
 union one_descriptor {
 	struct cmsghdr header;

@@ -1,7 +1,7 @@
 /* Messages over Unix sockets, each of which may carry one descriptor. Each leaves the error message to its caller. */
 #pragma once
 
-#include <sys/types.h>
+#include "util/common.h"
 
 /* `fd` is -1 for none. Never raises SIGPIPE. */
 int message_send(int socket, const void *data, size_t size, int fd);

@@ -1,15 +1,5 @@
 #include "util/path_walk.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <unistd.h>
-
-#include "util/arena.h"
-#include "util/fail.h"
-#include "util/path.h"
-#include "util/text.h"
-
 enum {
 	LINKS_MAX = 40 /* as in the kernel */
 };

@@ -1,7 +1,7 @@
 /* Resolving a path one name at a time, for callers that must know which directories and links lie on the way. */
 #pragma once
 
-#include <stdbool.h>
+#include "util/common.h"
 
 /* One name that the walk looks up. */
 struct path_step {

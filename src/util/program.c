@@ -1,19 +1,13 @@
 #include "util/program.h"
 
-#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/pidfd.h>
 #include <sys/wait.h>
 
-#include "util/arena.h"
 #include "util/child.h"
-#include "util/cleanup.h"
-#include "util/path.h"
-#include "util/text.h"
 
 #define HOMEBREW_DIRECTORY "/home/linuxbrew/.linuxbrew/bin"
 

@@ -5,8 +5,7 @@
  */
 #pragma once
 
-#include "util/file.h"
-#include "util/list.h"
+#include "util/common.h"
 
 struct program {
 	const char *path;      /* given to program_find if it has no slash */

@@ -1,9 +1,7 @@
 /* Names that nobody can foresee. */
 #pragma once
 
-#include <stdlib.h>
-
-#include "util/arena.h"
+#include "util/common.h"
 
 /* Sixteen hexadecimal digits. */
 static inline char *random_name(void)

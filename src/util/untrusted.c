@@ -1,11 +1,6 @@
 #include "util/untrusted.h"
 
-#include <limits.h>
 #include <linux/openat2.h>
-
-#include "util/arena.h"
-#include "util/cleanup.h"
-#include "util/path.h"
 
 enum {
 	READ_FLAGS = O_RDONLY | O_NONBLOCK | O_NOCTTY

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "util/file.h"
+#include "util/common.h"
 
 /* With O_PATH | O_NOFOLLOW, a link at the end of the path is opened as itself. */
 int untrusted_open(int top, const char *path, int flags);

@@ -1,9 +1,5 @@
 /* The warnings and notices of fail.h. Unlike a failure, each is made printable and shown at once. */
-#include <errno.h>
-#include <stdio.h>
-
-#include "util/arena.h"
-#include "util/text.h"
+#include "util/common.h"
 
 static void (*warning_sink)(const char *message);
 

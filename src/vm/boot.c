@@ -1,21 +1,11 @@
 #include "vm/boot.h"
 
-#include <fcntl.h>
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/stat.h>
-
 #include "container/container.h"
 #include "policy/host/host.h"
 #include "policy/host/kept.h"
-#include "util/arena.h"
-#include "util/cleanup.h"
 #include "util/hash.h"
 #include "util/lock.h"
-#include "util/path.h"
 #include "util/program.h"
-#include "util/text.h"
 #include "vm/unpack.h"
 #include "vm/vm.h"
 

@@ -1,11 +1,6 @@
 #include "vm/disk.h"
 
-#include <fcntl.h>
-
 #include "policy/host/kept.h"
-#include "util/arena.h"
-#include "util/cleanup.h"
-#include "util/path.h"
 #include "util/program.h"
 #include "vm/boot.h"
 

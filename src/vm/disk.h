@@ -1,8 +1,6 @@
 /* The guest's disk: a sparse file, which the host formats once and never reads. */
 #pragma once
 
-#include <stdint.h>
-
 #include "vm/parts.h"
 
 /* Each returns an inheritable descriptor. A scratch disk's file has no name, so it cannot outlast the run. */

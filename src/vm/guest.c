@@ -1,21 +1,15 @@
 /* The guest's first process: it sets the machine up, starts the command, and relays until that has ended. */
 #include "vm/guest.h"
 
-#include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
 #include <sys/inotify.h>
 #include <sys/mount.h>
 #include <sys/reboot.h>
 #include <sys/signalfd.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include "container/channel.h"
-#include "util/arena.h"
-#include "util/cleanup.h"
 #include "util/program.h"
-#include "util/text.h"
 #include "vm/vm.h"
 
 #define LINK_DEVICE "/dev/vport0p1"

@@ -1,22 +1,16 @@
 /* Starts the command in the guest, under the same init as in any jail, with pipes or a terminal to the link. */
-#include <fcntl.h>
-#include <inttypes.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/mount.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "container/channel.h"
 #include "container/console.h"
 #include "container/init.h"
 #include "linux/terminal.h"
-#include "util/arena.h"
 #include "util/child.h"
-#include "util/cleanup.h"
-#include "util/text.h"
 #include "vm/guest.h"
 
 #define CGROUPS "/sys/fs/cgroup"

@@ -1,15 +1,11 @@
 /* Sets up the guest's network, and forwards ports between the guest's loopback and the jail's. */
 #include <arpa/inet.h>
-#include <fcntl.h>
 #include <net/if.h>
 #include <net/route.h>
 #include <netinet/tcp.h>
-#include <string.h>
 
 #include "linux/net_devices.h"
 #include "util/child.h"
-#include "util/cleanup.h"
-#include "util/fail.h"
 #include "vm/guest.h"
 
 #define DEVICE "eth0"

@@ -1,15 +1,10 @@
 /* Builds the guest's root: an overlay of the jail's root on the guest's disk, with the live paths bound on top. */
-#include <fcntl.h>
 #include <sys/mount.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 
 #include "linux/mount/call.h"
 #include "linux/mount/devices.h"
-#include "util/arena.h"
-#include "util/cleanup.h"
-#include "util/path.h"
 #include "vm/boot.h"
 #include "vm/guest.h"
 

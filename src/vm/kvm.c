@@ -1,12 +1,6 @@
 #include "vm/kvm.h"
 
-#include <fcntl.h>
-
-#include "util/arena.h"
-#include "util/cleanup.h"
 #include "util/look.h"
-#include "util/path.h"
-#include "util/text.h"
 #include "vm/boot.h"
 #include "vm/qemu.h"
 #include "vm/vm.h"

@@ -1,11 +1,5 @@
 #include "vm/link.h"
 
-#include <stddef.h>
-
-#include "util/cleanup.h"
-#include "util/fail.h"
-#include "util/file.h"
-
 struct header {
 	uint32_t word, value, size;
 };

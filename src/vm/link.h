@@ -7,12 +7,11 @@
 #pragma once
 
 #include <poll.h>
-#include <stdbool.h>
-#include <stdint.h>
 #include <sys/ioctl.h>
-#include <sys/types.h>
 #include <termios.h>
 #include <time.h>
+
+#include "util/common.h"
 
 enum link_word {
 	LINK_NOTHING, /* no message, or one that needs nothing of the caller */

@@ -1,6 +1,4 @@
 /* Checks each thing that isolation=vm needs of this host, for the doctor. */
-#include "util/arena.h"
-#include "util/fail.h"
 #include "vm/boot.h"
 #include "vm/kvm.h"
 #include "vm/vm.h"

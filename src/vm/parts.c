@@ -1,17 +1,11 @@
 #include "vm/parts.h"
 
-#include <errno.h>
 #include <glob.h>
 #include <sys/auxv.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
 #include "policy/host/writable.h"
-#include "util/arena.h"
-#include "util/fail.h"
-#include "util/path.h"
 #include "util/program.h"
-#include "util/text.h"
 
 /* Where distributions put the image of a release. */
 static const char *const image_places[][2] = { { "/boot/vmlinuz-", "" }, { "/lib/modules/", "/vmlinuz" } };

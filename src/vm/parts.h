@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "util/list.h"
+#include "util/common.h"
 
 struct vm_kernel {
 	const char *image, *modules; /* real paths */

@@ -1,9 +1,5 @@
 #include "vm/qemu.h"
 
-#include <inttypes.h>
-#include <stdint.h>
-
-#include "util/arena.h"
 #include "util/clock.h"
 #include "vm/vm.h"
 

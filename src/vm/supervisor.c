@@ -2,23 +2,12 @@
  * The supervisor is the jail's workload, and to the jail it stands for the command: it takes its streams and
  * signals, stops when it stops, and exits with its code. When it ends, so does the jail, with QEMU in it.
  */
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-#include "util/arena.h"
-#include "util/cleanup.h"
 #include "util/clock.h"
-#include "util/fail.h"
-#include "util/list.h"
-#include "util/text.h"
 #include "vm/boot.h"
 #include "vm/kvm.h"
 #include "vm/link.h"

@@ -2,9 +2,7 @@
 
 #include <elf.h>
 
-#include "util/fail.h"
 #include "util/program.h"
-#include "util/text.h"
 
 enum {
 	UNPACKED_MAX = 256 << 20,

@@ -1,7 +1,6 @@
 /* Decompressing once, on the host, what a guest would otherwise decompress at every boot. */
 #pragma once
 
-#include "util/file.h"
 #include "vm/parts.h"
 
 /* Replaces a compressed module with its content. Any other stays as it is. */

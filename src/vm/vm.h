@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "util/list.h"
+#include "util/common.h"
 
 /* When it is run under one of these names, this program is the VM supervisor or the guest's first process. */
 #define VM_SUPERVISOR "/.vm/supervisor"

@@ -1,11 +1,6 @@
 #include "cli/oci/bundle.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "container/service.h"
-#include "util/arena.h"
-#include "util/path.h"
 
 /* A user who gives no --bundle in a directory without a config.json probably meant "jail". */
 static int suggest_a_bundle(const char *config)

@@ -1,7 +1,6 @@
 /* The commands create and run, which differ only in what follows the set-up. */
 #include "cli/command.h"
 #include "cli/oci/bundle.h"
-#include "util/arena.h"
 
 struct options {
 	struct bundle_options bundle;

@@ -4,8 +4,6 @@
 #include "cli/command.h"
 #include "container/status.h"
 #include "libocispec/table.h"
-#include "util/arena.h"
-#include "util/cleanup.h"
 #include "util/clock.h"
 #include "util/parse/quantity.h"
 

@@ -1,6 +1,4 @@
 #include "cli/command.h"
-#include "util/arena.h"
-#include "util/text.h"
 
 enum {
 	EXIT_EXEC_FAILED = 255 /* as in runc */

@@ -2,7 +2,6 @@
 #include <strings.h>
 
 #include "cli/command.h"
-#include "util/text.h"
 
 struct options {
 	bool all;

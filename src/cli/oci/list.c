@@ -1,12 +1,6 @@
-#include <errno.h>
-#include <stdio.h>
-#include <unistd.h>
-
 #include "cli/command.h"
 #include "libocispec/table.h"
 #include "linux/passwd.h"
-#include "util/arena.h"
-#include "util/text.h"
 
 struct options {
 	enum output_format format;

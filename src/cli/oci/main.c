@@ -2,13 +2,9 @@
  * agent-runc, the runtime that engines run. It holds only runc's commands, so that it stays small, and hands every
  * other command line to the tool (cli/sandbox/main.c).
  */
-#include <stdlib.h>
-#include <unistd.h>
-
 #include "cli/dispatch.h"
 #include "cli/help.h"
 #include "container/init.h"
-#include "util/text.h"
 
 /* argv[0] is passed on, because it selects the profile. This returns only on failure. */
 static int hand_over_to_tool(char **argv)

@@ -1,12 +1,6 @@
-#include <limits.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
-
 #include "cli/command.h"
 #include "libocispec/table.h"
 #include "util/program.h"
-#include "util/text.h"
 
 struct options {
 	enum output_format format;

@@ -1,8 +1,4 @@
-#include <unistd.h>
-
 #include "cli/command.h"
-#include "util/arena.h"
-#include "util/path.h"
 
 struct options {
 	const char *bundle;

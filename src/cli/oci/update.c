@@ -1,6 +1,5 @@
 #include "cli/command.h"
 #include "policy/load/values.h"
-#include "util/text.h"
 
 struct options {
 	const char *file;

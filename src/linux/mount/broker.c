@@ -1,14 +1,10 @@
 #include "linux/mount/broker.h"
 
-#include <fcntl.h>
 #include <linux/openat2.h>
 
 #include "linux/id_map.h"
 #include "linux/mount/call.h"
 #include "linux/procfs.h"
-#include "util/cleanup.h"
-#include "util/fail.h"
-#include "util/file.h"
 
 static int open_host_path(const struct oci_mount *mount, enum mount_request part, int at, uint64_t resolve)
 {

@@ -1,13 +1,7 @@
 #include "linux/mount/call.h"
 
-#include <fcntl.h>
 #include <linux/openat2.h>
-#include <sys/stat.h>
 #include <sys/statvfs.h>
-
-#include "util/arena.h"
-#include "util/cleanup.h"
-#include "util/text.h"
 
 /* The longest string that fsconfig(2) takes. */
 enum {

@@ -1,16 +1,10 @@
 #include "linux/mount/devices.h"
 
-#include <fcntl.h>
 #include <linux/openat2.h>
-#include <sys/stat.h>
 #include <sys/sysmacros.h>
 
 #include "linux/id_map.h"
 #include "linux/mount/call.h"
-#include "util/arena.h"
-#include "util/cleanup.h"
-#include "util/path.h"
-#include "util/text.h"
 
 enum {
 	SEARCH_DEPTH_MAX = 8

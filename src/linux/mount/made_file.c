@@ -1,16 +1,7 @@
 #include "linux/mount/made_file.h"
 
-#include <fcntl.h>
-#include <limits.h>
-#include <sys/stat.h>
-
 #include "linux/mount/call.h"
 #include "linux/procfs.h"
-#include "util/arena.h"
-#include "util/cleanup.h"
-#include "util/file.h"
-#include "util/path.h"
-#include "util/text.h"
 
 #define STAGED ".made-file"
 

@@ -1,13 +1,8 @@
 #include "linux/mount/masks.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-
 #include "linux/mount/call.h"
 #include "linux/mount/devices.h"
 #include "linux/mount/root_path.h"
-#include "util/arena.h"
-#include "util/cleanup.h"
 
 static bool is_missing(void)
 {

@@ -1,7 +1,7 @@
 /* linux.readonlyPaths and linux.maskedPaths. A path that does not exist is skipped. */
 #pragma once
 
-#include "util/list.h"
+#include "util/common.h"
 
 int masks_make_read_only(int root, struct strings paths);
 

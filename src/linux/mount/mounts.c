@@ -1,7 +1,5 @@
 #include "linux/mount/mounts.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
 #include <sys/xattr.h>
 
 #include "linux/mount/call.h"
@@ -9,10 +7,7 @@
 #include "linux/mount/scratch.h"
 #include "linux/mount/target.h"
 #include "linux/procfs.h"
-#include "util/arena.h"
-#include "util/cleanup.h"
 #include "util/copy.h"
-#include "util/text.h"
 
 /* One mount on its way from the config into the file tree. */
 struct step {

@@ -1,11 +1,6 @@
 #include "linux/mount/options.h"
 
-#include <inttypes.h>
 #include <sys/mount.h>
-
-#include "util/arena.h"
-#include "util/fail.h"
-#include "util/text.h"
 
 #ifndef MOUNT_ATTR_NOSYMFOLLOW
 #define MOUNT_ATTR_NOSYMFOLLOW 0x00200000

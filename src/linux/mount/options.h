@@ -19,8 +19,6 @@
  */
 #pragma once
 
-#include <stdint.h>
-
 #include "libocispec/config.h"
 
 /* MOUNT_ATTR_* bits. */

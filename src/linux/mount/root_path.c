@@ -1,16 +1,8 @@
 #include "linux/mount/root_path.h"
 
-#include <fcntl.h>
-#include <limits.h>
 #include <linux/openat2.h>
-#include <sys/stat.h>
 
 #include "linux/mount/call.h"
-#include "util/arena.h"
-#include "util/cleanup.h"
-#include "util/file.h"
-#include "util/path.h"
-#include "util/text.h"
 
 enum {
 	LINKS_MAX = 40

@@ -5,11 +5,7 @@
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <sys/types.h>
-
-#include "util/list.h"
+#include "util/common.h"
 
 struct root {
 	int fd;

@@ -1,13 +1,8 @@
 #include "linux/mount/rootfs.h"
 
-#include <fcntl.h>
-#include <limits.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "linux/mount/call.h"
-#include "util/cleanup.h"
-#include "util/fail.h"
 
 static const struct mount_propagation receive_only = { MS_SLAVE, true }, no_propagation = { MS_PRIVATE, true };
 

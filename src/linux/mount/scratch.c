@@ -1,18 +1,12 @@
 #include "linux/mount/scratch.h"
 
-#include <fcntl.h>
-#include <inttypes.h>
-#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/xattr.h>
 
 #include "linux/id_map.h"
 #include "linux/mount/call.h"
 #include "linux/procfs.h"
-#include "util/arena.h"
-#include "util/cleanup.h"
 #include "util/copy.h"
-#include "util/text.h"
 
 /* The most that is copied into memory at each start, on a kernel where an overlay would not work in full. */
 enum {

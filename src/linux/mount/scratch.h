@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "util/list.h"
+#include "util/common.h"
 
 /* Writes go to a new tmpfs. That tmpfs may be left attached at `target`, for the overlay to cover. */
 int scratch_in_memory(int lower, int target, struct strings data, int *upper);

@@ -1,15 +1,9 @@
 #include "linux/mount/target.h"
 
-#include <fcntl.h>
 #include <linux/magic.h>
-#include <sys/stat.h>
 #include <sys/vfs.h>
 
 #include "linux/mount/options.h"
-#include "util/cleanup.h"
-#include "util/fail.h"
-#include "util/path.h"
-#include "util/text.h"
 
 /* Tools such as lxcfs replace these files, which only give information. /proc itself may get another procfs. */
 static const char *const replaceable_in_proc[] = {

@@ -3,11 +3,7 @@
 #include <fnmatch.h>
 
 #include "linux/mount/options.h"
-#include "util/arena.h"
-#include "util/fail.h"
 #include "util/look.h"
-#include "util/path.h"
-#include "util/text.h"
 
 #define HEX8 "[0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f]"
 #define ID HEX8 HEX8 HEX8 HEX8 HEX8 HEX8 HEX8 HEX8

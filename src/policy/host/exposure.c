@@ -1,15 +1,9 @@
 #include "policy/host/exposure.h"
 
-#include <fcntl.h>
-
 #include "linux/passwd.h"
 #include "policy/host/kept.h"
 #include "policy/host/mounts.h"
-#include "util/arena.h"
-#include "util/fail.h"
 #include "util/look.h"
-#include "util/path.h"
-#include "util/text.h"
 
 enum reach {
 	ITSELF = 0,       /* binding the place or a parent exposes it */

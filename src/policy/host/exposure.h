@@ -5,7 +5,6 @@
 #pragma once
 
 #include "policy/host/host.h"
-#include "util/list.h"
 
 struct sensitive_home;
 struct sensitive_place;

@@ -1,18 +1,11 @@
 #include "policy/host/host.h"
 
-#include <fcntl.h>
 #include <linux/openat2.h>
-#include <stdlib.h>
 
 #include "linux/id_map.h"
 #include "linux/passwd.h"
-#include "util/cleanup.h"
-#include "util/fail.h"
-#include "util/file.h"
 #include "util/look.h"
-#include "util/path.h"
 #include "util/path_walk.h"
-#include "util/text.h"
 
 bool host_is_root(void)
 {

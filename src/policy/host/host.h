@@ -1,9 +1,6 @@
 /* What the policy needs to know of the machine: who the caller is, and where a path leads. Nothing here changes it. */
 #pragma once
 
-#include <stdbool.h>
-#include <sys/stat.h>
-
 #include "libocispec/json.h"
 
 /* Whether we are the machine's root. Rootless Podman runs us as user 0 too, but of a user namespace. */

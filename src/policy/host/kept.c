@@ -1,14 +1,7 @@
 #include "policy/host/kept.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include "policy/host/host.h"
-#include "util/fail.h"
-#include "util/file.h"
 #include "util/look.h"
-#include "util/path.h"
-#include "util/text.h"
 
 const char *profiles_user_path(void)
 {

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "util/list.h"
+#include "util/common.h"
 
 #define PROFILES_SYSTEM_PATH SYSCONFDIR "/" PACKAGE_NAME
 #define PROFILES_PATH_IN_HOME ".config/" PACKAGE_NAME

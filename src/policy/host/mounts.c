@@ -1,15 +1,6 @@
 #include "policy/host/mounts.h"
 
-#include <fcntl.h>
-#include <stdint.h>
-#include <stdlib.h>
-#include <sys/stat.h>
-
-#include "util/arena.h"
-#include "util/file.h"
 #include "util/look.h"
-#include "util/path.h"
-#include "util/text.h"
 
 struct host_mount {
 	uint64_t id;

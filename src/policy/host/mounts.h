@@ -1,7 +1,7 @@
 /* The host's mount table, read once. */
 #pragma once
 
-#include "util/list.h"
+#include "util/common.h"
 
 /* Lists the mount points below `path`. */
 int host_mounts_below(const char *path, struct strings *below);

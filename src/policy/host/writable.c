@@ -1,7 +1,6 @@
 #include "policy/host/writable.h"
 
 #include "linux/mount/options.h"
-#include "util/path.h"
 
 static int add_real_path(struct strings *writable, const char *path)
 {

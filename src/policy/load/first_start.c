@@ -3,7 +3,6 @@
 #include "libocispec/record.h"
 #include "libocispec/table.h"
 #include "util/look.h"
-#include "util/path.h"
 
 #define RECORD_NAME "agent-runc.json"
 

@@ -1,14 +1,11 @@
 #include "policy/load/layer.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 
 #include "libocispec/table.h"
 #include "libocispec/tree.h"
 #include "policy/load/mcp.h"
 #include "policy/load/values.h"
-#include "util/arena.h"
-#include "util/text.h"
 
 static const char *check_name(const char *text)
 {

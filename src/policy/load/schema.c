@@ -2,8 +2,6 @@
 
 #include "libocispec/table.h"
 #include "policy/load/layer.h"
-#include "util/arena.h"
-#include "util/text.h"
 
 struct property {
 	const char *name; /* the key */

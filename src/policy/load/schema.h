@@ -1,6 +1,6 @@
 /* The JSON schema of policy files, for editors. It knows the keys and their shapes, not every value's syntax. */
 #pragma once
 
-#include "util/file.h"
+#include "util/common.h"
 
 struct bytes policy_schema(void);

@@ -3,8 +3,6 @@
 #include "libocispec/table.h"
 #include "net/url.h"
 #include "policy/load/values.h"
-#include "util/arena.h"
-#include "util/text.h"
 
 #define ALPHANUMERIC "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"
 

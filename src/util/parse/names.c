@@ -1,8 +1,5 @@
 #include "util/parse/names.h"
 
-#include "util/fail.h"
-#include "util/text.h"
-
 int names_find(const struct name *table, const char *field, const char *name, int *value)
 {
 	for (; table->name; table++)

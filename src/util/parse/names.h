@@ -1,7 +1,7 @@
 /* Tables from the names that a config uses to the kernel's numbers. Each ends with a zeroed row. */
 #pragma once
 
-#include "util/list.h"
+#include "util/common.h"
 
 struct name {
 	const char *name;

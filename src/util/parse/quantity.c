@@ -1,11 +1,6 @@
 #include "util/parse/quantity.h"
 
 #include <ctype.h>
-#include <stdlib.h>
-#include <string.h>
-
-#include "util/arena.h"
-#include "util/list.h"
 
 #define DIGITS "0123456789"
 

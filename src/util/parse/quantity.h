@@ -1,7 +1,7 @@
 /* Numbers with units, as people write them: 1.5G, 90 min, 1h30m. */
 #pragma once
 
-#include <stdbool.h>
+#include "util/common.h"
 
 struct unit {
 	const char *names; /* with spaces between them, and matched in either case; NULL ends a table */

@@ -1,11 +1,7 @@
 #include "util/parse/spelling.h"
 
 #include <ctype.h>
-#include <stdint.h>
-#include <string.h>
 #include <sys/param.h>
-
-#include "util/text.h"
 
 enum {
 	COMPARED_MAX = 32

@@ -1,10 +1,6 @@
 #include "util/parse/toml.h"
 
 #include <ctype.h>
-#include <stdlib.h>
-
-#include "util/arena.h"
-#include "util/text.h"
 
 #define BLANK " \t"
 #define SPACE BLANK "\r\n"

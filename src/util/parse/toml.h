@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "util/file.h"
+#include "util/common.h"
 
 enum {
 	TOML_DEPTH_MAX = 32 /* for the names in a key, and for brackets */

@@ -40,8 +40,7 @@ enum channel_word {
 	CHANNEL_STARTED,
 	CHANNEL_SUSPENDED,
 
-	/* From the child. New words go last: a container that one version created may be started by the next. */
-	CHANNEL_ASK_FEATURE,
+	/* New words go last: a container that one version created may be started by the next. */
 };
 
 struct channel_message {

@@ -59,9 +59,6 @@ struct feature {
 
 	/* In the child: returns launch->mounts.items[index] as a detached mount, which the launcher then attaches. */
 	int (*make_mount)(struct launch *launch, const struct mounter *mounter, size_t index);
-
-	/* In the runtime: answers launch_ask from make_mount. May take over *fd, and may put a descriptor in *reply. */
-	int (*answer)(struct launch *launch, size_t index, int *fd, int *reply);
 };
 
 /* The program that links the launcher supplies this table, which ends with NULL. */

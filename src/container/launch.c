@@ -6,7 +6,6 @@
 #include <sys/wait.h>
 
 #include "container/channel.h"
-#include "container/feature.h"
 #include "container/hooks.h"
 #include "container/status.h"
 #include "container/store.h"
@@ -39,11 +38,6 @@ struct launch launch_new(struct container *container, struct oci_process *proces
 void launch_watch(struct launch *launch, const int *fd, int (*on_readable)(struct launch *launch))
 {
 	list_push(&launch->watches, (struct launch_watch){ fd, on_readable });
-}
-
-int launch_ask(const struct launch *launch, size_t index, int fd, int *reply)
-{
-	return channel_request(launch->channel, CHANNEL_ASK_FEATURE, (uint32_t)index, fd, reply);
 }
 
 static int check_options(const struct launch *launch)
@@ -128,7 +122,6 @@ static int answer_about_mount(struct launch *launch, struct channel_message *req
 		return channel_unexpected(request);
 
 	const struct oci_mount *mount = &launch->mounts.items[request->value];
-	const struct feature *feature = feature_of_mount_type(mount->type);
 
 	switch (request->word) {
 	case CHANNEL_OPEN_SOURCE:
@@ -146,10 +139,6 @@ static int answer_about_mount(struct launch *launch, struct channel_message *req
 			list_push(launch->create->watched,
 				  (struct watched_mount){ mount->destination, take_fd(&request->fd) });
 		return 0;
-	case CHANNEL_ASK_FEATURE:
-		if (!feature || !feature->answer)
-			return channel_unexpected(request);
-		return feature->answer(launch, request->value, &request->fd, reply);
 	default:
 		return channel_unexpected(request);
 	}

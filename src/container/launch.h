@@ -47,9 +47,6 @@ struct launch launch_new(struct container *container, struct oci_process *proces
 /* For a feature: has `on_readable` called whenever *fd is readable. A detached launch never calls it. */
 void launch_watch(struct launch *launch, const int *fd, int (*on_readable)(struct launch *launch));
 
-/* For a feature's make_mount: calls its `answer` in the runtime with `fd`, or -1. `reply` may be NULL. */
-int launch_ask(const struct launch *launch, size_t index, int fd, int *reply);
-
 /* Checks the options, limits the process's capabilities as the config says, and prepares its seccomp filter. */
 int launch_prepare(struct launch *launch);
 

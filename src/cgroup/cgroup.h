@@ -39,7 +39,7 @@ struct cgroup {
 
 extern const struct json_type cgroup_type;
 
-/* Descriptors through which a new process enters the cgroup quickly; enter.c tells why. */
+/* Descriptors through which a new process enters the cgroup quickly; create.c tells why. */
 struct cgroup_entry {
 	int clone_into; /* for CLONE_INTO_CGROUP, or -1 */
 	int tasks[CGROUP_HIERARCHIES_MAX];

@@ -1,11 +1,9 @@
 #include "util/file.h"
 
-#include <fcntl.h>
 #include <linux/openat2.h>
 #include <stdio.h>
 #include <sys/param.h>
 #include <sys/random.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "util/arena.h"

@@ -6,8 +6,8 @@
 #include "unit.h"
 #include "util/arena.h"
 #include "util/program.h"
+#include "vm/boot.h"
 #include "vm/link.h"
-#include "vm/unpack.h"
 
 static struct link *new_link(int fd)
 {

@@ -3,7 +3,6 @@
 #include <ctype.h>
 
 #include "libocispec/table.h"
-#include "libocispec/tree.h"
 #include "policy/load/mcp.h"
 #include "policy/load/values.h"
 

@@ -97,6 +97,28 @@ struct oci_exec_environment {
 	struct strings emptied_env;  /* variables that may hold a key, and so are empty in every process */
 };
 
+struct oci_git_remote {
+	const char *name;
+	const char *shown;       /* its URL, without any login */
+	struct strings branches; /* patterns of those that may change */
+	const char *fetch_url, *push_url;
+};
+
+struct oci_git_signer {
+	const char *program; /* or NULL if nothing is signed */
+	const char *key;
+	bool is_ssh;
+};
+
+/* Pushing and signing. Much of this may hold a login, so none is part of the JSON, and only a launch can use it. */
+struct oci_git {
+	const char *directory;     /* a private one on the host, or NULL if the feature is off */
+	struct strings env;        /* for the host's programs */
+	struct json_map transport; /* git's settings for reaching a server */
+	struct LIST(struct oci_git_remote) remotes;
+	struct oci_git_signer signer;
+};
+
 struct oci_sandbox {
 	uint32_t format; /* set only in a saved config; version 0.1.0 left it out */
 	const char *profile;
@@ -120,6 +142,7 @@ struct oci_sandbox {
 
 	/* The other features of src/sandbox. */
 	struct oci_agent agent; /* agent state and MCP */
+	struct oci_git git;
 	struct oci_limits limits;
 	struct oci_exec_environment exec;
 	struct oci_audit audit;

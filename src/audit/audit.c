@@ -30,6 +30,8 @@ static const struct json_field event_fields[] = {
 	JSON_FIELD(audit_event, action, "action"),
 	JSON_FIELD(audit_event, path, "path"),
 	JSON_FIELD(audit_event, kept, "kept"),
+	JSON_FIELD(audit_event, old, "old"),
+	JSON_FIELD(audit_event, new, "new"),
 	JSON_FIELD(audit_event, reason, "reason"),
 	JSON_FIELD_AS(audit_event, changes, "changes", JSON_LIST_OF(&change_type)),
 };

@@ -44,6 +44,7 @@ struct audit_event {
 	uint64_t count; /* how many events this line stands for */
 
 	const char *action, *path, *kept;
+	const char *old, *new; /* the commits of a pushed branch */
 	const char *reason;
 };
 

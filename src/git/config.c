@@ -225,6 +225,16 @@ bool git_setting_is(const struct git_setting *setting, const char *pattern)
 	return streq(rest, setting->name) || streq(rest, "*");
 }
 
+bool git_setting_is_true(const struct git_setting *setting)
+{
+	static const char *const false_words[] = { "", "false", "no", "off", "0" };
+
+	array_each (word, false_words)
+		if (setting->value && strcasecmp(setting->value, *word) == 0)
+			return false;
+	return true;
+}
+
 bool git_setting_is_include(const struct git_setting *setting)
 {
 	return git_setting_is(setting, "include.path") || git_setting_is(setting, "includeif.*.path");

@@ -35,6 +35,9 @@ const char *git_setting_key(const struct git_setting *setting);
 /* Whether the key matches a pattern in lower case, such as "core.bare", "remote.*.url" or "pager.*". */
 bool git_setting_is(const struct git_setting *setting, const char *pattern);
 
+/* Reads the value as one of git's booleans. */
+bool git_setting_is_true(const struct git_setting *setting);
+
 /* Whether the key is include.path or includeIf.CONDITION.path. */
 bool git_setting_is_include(const struct git_setting *setting);
 

@@ -260,6 +260,12 @@ bool git_setting_hide_logins(struct git_setting *setting, struct strings logins)
 	return !logins.count || hide_in_setting(&(struct search){ .hidden = logins }, setting);
 }
 
+const char *git_text_without_logins(const char *text)
+{
+	return hide_in_value(&(struct search){ .hides_all = true },
+			     &(struct git_setting){ .name = "url", .value = text });
+}
+
 bool git_setting_has_login(const struct git_setting *setting)
 {
 	struct git_setting copy = *setting;

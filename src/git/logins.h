@@ -18,4 +18,7 @@ struct strings git_logins_of(const char *text, struct git_settings settings);
 /* Takes these logins out of the subsection and the value. Returns false if the whole setting is one of them. */
 bool git_setting_hide_logins(struct git_setting *setting, struct strings logins);
 
+/* Returns a URL or a message without the login of any URL in it. */
+const char *git_text_without_logins(const char *text);
+
 bool git_setting_has_login(const struct git_setting *setting);

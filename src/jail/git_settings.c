@@ -11,6 +11,7 @@
 #include "git/dir.h"
 #include "jail/file_tree.h"
 #include "jail/steps.h"
+#include "policy/host/git.h"
 #include "policy/host/host.h"
 #include "util/arena.h"
 #include "util/look.h"
@@ -37,6 +38,7 @@ struct reading {
 	struct git_settings kept;
 	const char *ignore_file;
 	int files;
+	bool signs;
 	bool tainted; /* a file that a sandbox can write has been read, so no setting may choose a file to copy in */
 };
 
@@ -55,55 +57,19 @@ static int read_file(struct jail *jail, const char *path, struct host_path *file
 	return look_read(AT_FDCWD, file->real, GIT_CONFIG_SIZE_MAX, text);
 }
 
-static const char *absolute(const struct jail *jail, const char *path, const char *written_in)
-{
-	if (text_after(path, "~/"))
-		return path_join(jail->home, path + strlen("~/"));
-	return git_path_from(path_parent(written_in), path);
-}
-
-/* Matches the project's git directory, under its real path and, as git does, under the path in $PWD. */
-static int matches_git_directory(const struct jail *jail, const char *pattern, int flags)
-{
-	const char *entered = getenv("PWD"), *real = NULL;
-
-	if (fnmatch(pattern, git_dir_of(jail->project) ?: path_join(jail->project, ".git"), flags) == 0)
-		return 1;
-	if (entered && look_real(entered, &real) < 0)
-		return -1;
-	return streq(real, jail->project) && fnmatch(pattern, path_join(entered, ".git"), flags) == 0;
-}
-
-/* Evaluates a condition such as [includeIf "gitdir:~/work/"], with which people keep a second identity. */
-static int includes_here(const struct jail *jail, const char *condition, const char *written_in)
-{
-	const char *exact = text_after(condition, "gitdir:");
-	const char *pattern = exact ? exact : text_after(condition, "gitdir/i:");
-
-	if (!pattern)
-		return 0;
-
-	bool anchored = pattern[0] == '/' || text_after(pattern, "~/") || text_after(pattern, "./");
-	const char *whole = anchored ? path_clean(absolute(jail, pattern, written_in)) : path_join("*", pattern);
-	if (text_ends_with(pattern, "/"))
-		whole = path_join(whole, "*");
-	return matches_git_directory(jail, whole, exact ? 0 : FNM_CASEFOLD);
-}
-
 static int take_setting(struct reading *reading, const struct git_setting *setting, const char *written_in)
 {
 	const char *key = git_setting_key(setting);
-	const struct jail *jail = reading->jail;
-	int includes = streq(key, "include.path");
+	const char *included;
 
-	if (!includes && git_setting_is_include(setting))
-		includes = includes_here(jail, setting->subsection, written_in);
-	if (includes < 0)
+	if (host_git_included(reading->jail->project, setting, written_in, &included) < 0)
 		return -1;
-	if (includes && setting->value)
-		return read_settings(reading, absolute(jail, setting->value, written_in));
+	if (included)
+		return read_settings(reading, included);
+	if (streq(key, "commit.gpgsign"))
+		reading->signs = git_setting_is_true(setting);
 	if (streq(key, "core.excludesfile") && setting->value && !reading->tainted)
-		reading->ignore_file = absolute(jail, setting->value, written_in);
+		reading->ignore_file = host_git_path(setting->value, written_in);
 	array_each (pattern, passed)
 		if (fnmatch(*pattern, key, 0) == 0)
 			list_push(&reading->kept, *setting);
@@ -157,6 +123,8 @@ int jail_add_git_settings(struct jail *jail)
 	list_each (path, files)
 		if (read_settings(&reading, *path) < 0)
 			return -1;
+	if (reading.signs && !jail->policy->sign.number && !jail->request.mcp_server)
+		notice("commits made in the sandbox will be unsigned; --sign signs them on the host");
 
 	int has_system_file = look_status(AT_FDCWD, SYSTEM_FILE, NULL, 0);
 	if (has_system_file < 0 || read_file(jail, reading.ignore_file, &ignore_file, &ignored) < 0)

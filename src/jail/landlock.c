@@ -1,6 +1,7 @@
 /* Landlock is a second line of defence. Should the command get round a mount, it still has only the mounts' access. */
 #include "jail/steps.h"
 #include "linux/mount/options.h"
+#include "sandbox/git/git.h"
 #include "sandbox/mcp.h"
 #include "util/arena.h"
 #include "util/path.h"
@@ -29,6 +30,8 @@ static struct oci_landlock *rights_of_mounts(const struct jail *jail)
 	paths->read_only = strings_of("/", "/proc/self/exe");
 	paths->writable = strings_of("/dev");
 	paths->sockets = strings_of(MCP_DIRECTORY);
+	if (config->sandbox.git.directory)
+		list_push(&paths->sockets, GIT_DIRECTORY);
 	list_each (mount, config->mounts) {
 		bool read_only_root = config->root->readonly && streq(mount->destination, "/");
 		bool is_mount = !mount_is_made_file(mount) && !streq(mount->type, "symlink");

@@ -65,6 +65,9 @@ struct policy {
 	struct setting network;
 	struct settings allow, deny, publish, host_port, secret, mcp;
 
+	struct settings git_push;
+	struct setting sign;
+
 	struct settings capabilities, permit; /* capabilities are spelled CAP_NAME */
 	struct setting nested, isolation, vm_kernel, vm_disk_size;
 

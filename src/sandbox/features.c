@@ -5,6 +5,7 @@ const struct feature *const feature_table[] = {
 	&agent_state_feature,
 	&gateway_feature, /* before limits and project, so that it releases its lock before they fork */
 	&mcp_feature,
+	&git_feature,
 	&limits_feature,
 	&project_feature,
 	&host_masks_feature,

@@ -15,5 +15,4 @@
 #define MCP_STATE "mcp" /* the directory in the state directory that the sandbox sees at MCP_DIRECTORY */
 #define MCP_DIRECTORY "/run/mcp"
 #define MCP_BRIDGE MCP_DIRECTORY "/bridge"
-#define MCP_BRIDGE_PROGRAM PKGLIBEXECDIR "/agent-runc-bridge"
 #define MCP_SOCKET_SUFFIX ".sock"

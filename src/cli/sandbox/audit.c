@@ -63,6 +63,8 @@ static const char *details_of(const struct audit_event *event)
 	add_detail(&details, "", peer, event->port ? arena_printf(":%u", event->port) : "");
 	add_detail(&details, "at ", event->host ? event->address : NULL, "");
 	add_detail(&details, "", event->path, "");
+	add_detail(&details, "from ", event->old, "");
+	add_detail(&details, "to ", event->new, "");
 	list_each (word, event->command)
 		list_push(&details, shell_word(*word));
 	add_detail(&details, "(profile ", event->profile, ")");

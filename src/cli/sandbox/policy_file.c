@@ -2,6 +2,8 @@
 #include <stdio.h>
 
 #include "cli/command.h"
+#include "git/logins.h"
+#include "policy/host/git.h"
 #include "policy/load/layer.h"
 #include "policy/load/schema.h"
 #include "policy/load/trust.h"
@@ -64,12 +66,44 @@ static void print_settings(const struct layer *layer)
 		       entry->key->traits & KEY_NOT_PROJECT ? " (never taken from a project's file)" : "");
 }
 
+struct trust_options {
+	const char *remote;
+};
+
+static const struct flag trust_flags[] = {
+	FLAG(trust_options, remote, "remote", 0, "NAME", "trust that git remote for git-push, and not the file"),
+};
+
+/* The repository's own transport settings are shown too, since they can run a program or reroute a connection. */
+static int trust_remote(const char *project, const char *name)
+{
+	struct host_git_remote remote;
+	struct host_git git;
+
+	if (host_git_read(project, strings_of(project), &git) < 0 || host_git_find_remote(&git, name, &remote) < 0 ||
+	    remote_trust(git.repository, name, remote.fingerprint) < 0)
+		return -1;
+	printf("Trusting %s at %s until it changes.\n", text_printable(name), text_printable(remote.shown));
+
+	const struct git_settings transport = host_git_transport(git.local);
+	list_each (setting, transport) {
+		const char *value = streq(setting->name, "extraheader") ? "(hidden)" : setting->value;
+
+		printf("  %s=%s\n", text_printable(git_text_without_logins(git_setting_key(setting))),
+		       text_printable(git_text_without_logins(value ?: "true")));
+	}
+	return 0;
+}
+
 static int trust(struct call *call)
 {
 	struct sensitive sensitive = { .state_root = call->globals.root };
 	const char *project = project_check(call->args.count ? call->args.items[0] : ".", &sensitive);
+	const struct trust_options *options = call->options;
 	struct bytes text;
 
+	if (project && options->remote)
+		return trust_remote(project, options->remote);
 	if (!project || project_file_read(project, &text) < 0)
 		return -1;
 	if (!text.data)
@@ -91,6 +125,7 @@ const struct subcommand trust_command = {
 	.details = "Records the content of " PROJECT_FILE " in DIR, or the current directory, and prints what it "
 		   "sets. Until then, and again after any change to it, the file only tightens the policy. The "
 		   "record is yours alone: for an engine that runs as root, run this as root.",
+	COMMAND_FLAGS(trust_options, trust_flags),
 	.max_args = 1,
 	.run = trust,
 };

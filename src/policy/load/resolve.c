@@ -97,7 +97,10 @@ static const char *misplacement(const struct resolution *resolution, const struc
 /* One MCP server must not reach the next, and a name in a file is that of the agent's sandbox, which is in use. */
 static bool is_only_for_agent(const struct layer_entry *entry, enum authority authority)
 {
-	return streq(entry->key->name, "mcp") || (streq(entry->key->name, "name") && authority != FLAGS);
+	const char *key = entry->key->name;
+
+	return streq(key, "mcp") ||
+	       (strings_contain(strings_of("name", "git-push", "sign"), key) && authority != FLAGS);
 }
 
 static void warn_of_held_back(const char *layer, struct strings held, const char *reason)

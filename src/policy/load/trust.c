@@ -125,3 +125,13 @@ bool project_is_trusted(const char *project, struct bytes content)
 {
 	return has_record("trusted", project, content) > 0;
 }
+
+int remote_trust(const char *repository, const char *name, const char *fingerprint)
+{
+	return write_record("remotes", arena_printf("%s//%s", repository, name), bytes_from(fingerprint));
+}
+
+bool remote_is_trusted(const char *repository, const char *name, const char *fingerprint)
+{
+	return has_record("remotes", arena_printf("%s//%s", repository, name), bytes_from(fingerprint));
+}

@@ -19,3 +19,7 @@ int project_is_marked(const char *project); /* 1, 0 or -1 */
 /* Trust holds for exactly that content of the project's file, in exactly that directory. */
 int project_trust(const char *project, struct bytes content);
 bool project_is_trusted(const char *project, struct bytes content);
+
+/* Trust in a git remote holds for exactly that fingerprint (see policy/host/git.h), in exactly that repository. */
+int remote_trust(const char *repository, const char *name, const char *fingerprint);
+bool remote_is_trusted(const char *repository, const char *name, const char *fingerprint);

@@ -118,3 +118,15 @@ int value_make_absolute(const char *directory, const char **text)
 	*text = path_clean(path_join(directory, path));
 	return 0;
 }
+
+int value_git_push(struct setting *value)
+{
+	const char *colon = strchrnul(value->text, ':');
+	struct setting remote = { .text = arena_copy(value->text, (size_t)(colon - value->text)) };
+
+	if (value_name(&remote) < 0 || (*colon && (!colon[1] || strpbrk(colon + 1, ": ") || text_after(colon, ":/"))))
+		return fail("expected the name of a remote, and maybe a pattern of branches, as in origin:agent/*");
+	if (text_after(colon, ":refs/"))
+		return fail("the pattern is for the names of branches, so leave out refs/heads/");
+	return 0;
+}

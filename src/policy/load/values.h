@@ -20,5 +20,8 @@ int value_capability(struct setting *value);
 /* A pattern with the syntax of a line in .gitignore. */
 int value_glob(struct setting *value);
 
+/* REMOTE or REMOTE:GLOB. */
+int value_git_push(struct setting *value);
+
 /* Makes a path absolute and clean. It may start with ~, or be relative to `directory` unless that is NULL. */
 int value_make_absolute(const char *directory, const char **text);

@@ -4,6 +4,7 @@
 #include "policy/load/trust.h"
 #include "policy/rules/mcp_command.h"
 #include "policy/rules/rules.h"
+#include "sandbox/bridge.h"
 #include "util/executables.h"
 #include "util/path.h"
 #include "util/text.h"
@@ -64,15 +65,6 @@ static int add_command(struct plan *plan, const struct mcp_server *server, const
 	return 0;
 }
 
-/* The sandbox sees a directory with a socket for each server, and the bridge in it. */
-static void add_mounts(struct oci_mounts *mounts)
-{
-	const struct strings options = strings_of("ro", "nosuid", "nodev");
-
-	list_push(mounts, (struct oci_mount){ MCP_DIRECTORY, MOUNT_TYPE_STATE, MCP_STATE, .options = options });
-	list_push(mounts, (struct oci_mount){ MCP_BRIDGE, "bind", MCP_BRIDGE_PROGRAM, .options = options });
-}
-
 int rule_mcp(struct plan *plan)
 {
 	list_each (listed, plan->policy->mcp) {
@@ -90,6 +82,6 @@ int rule_mcp(struct plan *plan)
 		return 0;
 
 	plan->config->sandbox.agent.mcp_supervisor = strings_of(RUNTIME_INSTALLED_PATH, "serve-mcp", "--");
-	add_mounts(&plan->config->mounts);
+	bridge_add_mounts(&plan->config->mounts, MCP_STATE, strings_of("bridge"));
 	return 0;
 }

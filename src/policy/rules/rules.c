@@ -35,6 +35,7 @@ static const struct rule {
 	{ rule_network, false },
 	{ rule_secrets, false },
 	{ rule_mcp, false },
+	{ rule_git, false },
 	{ rule_agent_setup, false },
 	{ rule_set_id_bits, false },
 	{ rule_capabilities, false },

@@ -70,6 +70,7 @@ int rule_kernel_files(struct plan *plan);
 int rule_network(struct plan *plan);
 int rule_secrets(struct plan *plan);
 int rule_mcp(struct plan *plan);
+int rule_git(struct plan *plan);
 int rule_agent_setup(struct plan *plan);
 int rule_capabilities(struct plan *plan);
 int rule_set_id_bits(struct plan *plan);

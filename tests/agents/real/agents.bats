@@ -4,6 +4,7 @@
 # shellcheck disable=SC2034
 
 load ../agents
+load ../git
 
 setup_file() { start_api; }
 
@@ -56,6 +57,35 @@ assert_turn() {
 	turn claude ANTHROPIC_API_KEY --dangerously-skip-permissions --print
 	assert_success
 	grep -q answer=42 /run/api.last-body
+}
+
+# push_turn BASE-URL
+push_turn() {
+	make_project "$1"
+	trust_origin
+	cp -a "$SERVED/$REPOSITORY" "$SERVED/other-$REPOSITORY"
+	put probe.sh "git add edited.txt && git commit -m second && git push origin HEAD:agent/x
+		git push origin main; git push $1/other-$REPOSITORY HEAD:agent/x
+		{ $(credential_search)
+		} >found.txt; env >ran.txt"
+	VARIABLES=("PATH=$NPM/claude/bin:$PATH" "ANTHROPIC_API_KEY=$KEY")
+	run -0 jail --git-push 'origin:agent/*' --sign claude --dangerously-skip-permissions --print \
+		"Work in $PROJECT as you are told." </dev/null
+	test -e ran.txt
+	prints '' cat found.txt
+	grep -q 'may not change refs/heads/main' /run/api.last-body
+	prints 'agent/x=second main=first v1=first' served_refs
+	served verify-commit agent/x
+	prints 'edited by the model' served show agent/x:edited.txt
+	REPOSITORY=other-$REPOSITORY prints 'main=first v1=first' served_refs
+	prints refs/heads/agent/x audit_lines 'select(.event == "push").path'
+}
+
+@test "Claude Code pushes a signed commit over SSH and HTTPS, to its own branches alone" {
+	start_git_servers
+	push_turn "$SSH_URL"
+	setup
+	push_turn "$HTTPS_URL"
 }
 
 @test "Codex finishes a turn in the jail" {

@@ -166,7 +166,7 @@ pushes_and_fetches() {
 @test "the host uses the settings of the start, and none of the project's hooks" {
 	make_project "$SSH_URL"
 	trust_origin
-	push_jail --unprotect '.git/**' --project-mode write sh -c "touch up; until [ -e go ]; do sleep .05; done
+	push_jail sh -c "touch up; until [ -e go ]; do sleep .05; done
 		git -c core.hooksPath=/dev/null push -q $SSH_URL/$REPOSITORY main:agent/x" 3>&- &
 	eventually test -e up
 	as_user git config core.sshCommand "touch $USER_HOME/ran; ssh"
@@ -179,6 +179,19 @@ pushes_and_fetches() {
 	refute test -e "$USER_HOME/ran"
 	as_user git push -q origin main || true
 	test -e "$USER_HOME/ran"
+}
+
+@test "what the audit log has no room for is not pushed" {
+	make_project "$HTTPS_URL"
+	trust_origin
+	push_jail sh -c 'touch up; until [ -e go ]; do sleep .05; done; git push origin main:agent/x 2>errors' 3>&- &
+	eventually test -e up
+	yes '{"format": 1, "time": "", "id": "", "event": "filler", "reason": "'"$(printf %01000d 0)"'"}' |
+		head -n 7000 >>"$(echo "$STORE"/audit/*.jsonl)"
+	touch go
+	refute wait $!
+	grep -q 'the audit log is full' errors
+	prints 'main=first v1=first' served_refs
 }
 
 @test "a login in the URL works and stays outside, also when the remote fails" {
@@ -239,6 +252,19 @@ pushes_and_fetches() {
 	assert_output ''
 }
 
+# With no registry to pull from, the container gets the lab's git.
+container_pushes() {
+	run -0 engine run --runtime agent-runc --rm --volume /usr:/usr:ro --volume /usr/lib:/lib:ro \
+		--volume /usr/lib64:/lib64:ro --env PATH=/usr/bin --volume "$PROJECT:/workspace" --workdir /workspace "$IMAGE" \
+		sh -ec "git config --global safe.directory /workspace; git fetch -q
+		git -c user.name=Me -c user.email=me@mine.test ${COMMIT#git}
+		git push -q origin HEAD:agent/x; ! git push -q origin main"
+	assert_contains 'may not change refs/heads/main'
+	prints 'agent/x=second main=first v1=first' served_refs
+	served verify-commit agent/x
+	eventually refute grep -q 'git\.sock' /proc/net/unix
+}
+
 @test "a container under rootless Podman pushes and signs as the user, and the server ends with it" {
 	[[ -z ${SANITIZE-} ]] || skip "an image needs the static bridge"
 	load ../engines/engines
@@ -247,17 +273,20 @@ pushes_and_fetches() {
 	USER_HOME=/home/tester
 	make_project "$SSH_URL"
 	put_profile agent '{"git-push": "origin:agent/*", "sign": true}'
+	put /home/tester/.ssh/config 'ConnectTimeout 60'
+	echo 'ServerAliveInterval 60' >/etc/ssh/ssh_config.d/of-the-distribution.conf
 	trust_origin
+	container_pushes
+}
 
-	# With no registry to pull from, the image is Debian's directories.
-	local root dir
-	root=$(new_dir tester)
-	for dir in bin lib lib64; do ln -s "usr/$dir" "$root/$dir"; done
-	run -0 engine --runtime agent-runc run --rm --volume /usr:/usr:ro --volume "$PROJECT:/workspace" --workdir /workspace \
-		--rootfs "$root" sh -ec "git fetch -q; git -c user.name=Me -c user.email=me@mine.test ${COMMIT#git}
-		git push -q origin HEAD:agent/x; ! git push -q origin main"
-	assert_contains 'may not change refs/heads/main'
-	prints 'agent/x=second main=first v1=first' served_refs
-	served verify-commit agent/x
-	eventually refute grep -q 'git\.sock' /proc/net/unix
+@test "a container under Docker pushes and signs as root" {
+	[[ ${SLOW-} && -z ${SANITIZE-} ]] || skip "needs SLOW=1, and the static bridge"
+	load ../engines/engines
+	start_engine docker
+	cd "$PROJECT"
+	make_project "$HTTPS_URL"
+	cp "$USER_HOME"/.git{config,-credentials} /root
+	install -D -m 644 /dev/stdin /etc/agent-runc/profiles/agent.json <<<'{"git-push": "origin:agent/*", "sign": true}'
+	agent-runc trust --remote origin
+	container_pushes
 }

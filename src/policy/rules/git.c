@@ -3,12 +3,14 @@
 
 #include <stdlib.h>
 
+#include "linux/id_map.h"
 #include "policy/host/git.h"
 #include "policy/host/writable.h"
 #include "policy/load/trust.h"
 #include "policy/rules/rules.h"
 #include "sandbox/bridge.h"
 #include "util/arena.h"
+#include "util/look.h"
 #include "util/path.h"
 #include "util/program.h"
 #include "util/text.h"
@@ -127,6 +129,25 @@ static int add_grant(struct git_plan *git, const struct setting *grant)
 	return 0;
 }
 
+/*
+ * In a rootless engine's user namespace, root's files seem to be nobody's, and ssh refuses to start if the system's
+ * configuration includes such a file. With -F it reads only the user's.
+ */
+static int skip_system_ssh_config(struct git_plan *git)
+{
+	const char *command = git_config_value(git->host.all, "core", NULL, "sshcommand") ?: "ssh";
+
+	if (!(streq(command, "ssh") || text_after(command, "ssh ")) || strstr(command, " -F"))
+		return 0;
+
+	int has_own = look_status(AT_FDCWD, path_join(host_home() ?: "/", ".ssh/config"), NULL, 0);
+	if (has_own < 0)
+		return -1;
+	command = arena_printf("%s -F %s", command, has_own ? "~/.ssh/config" : "/dev/null");
+	list_push(&git->config->transport, (struct json_pair){ "core.sshCommand", command });
+	return 0;
+}
+
 static int plan_push(struct git_plan *git)
 {
 	const struct git_settings transport = host_git_transport(git->host.all);
@@ -141,6 +162,8 @@ static int plan_push(struct git_plan *git)
 			return fail_within("git-push");
 		list_push(&git->config->transport, (struct json_pair){ key, value });
 	}
+	if (id_map_in_user_namespace() && skip_system_ssh_config(git) < 0)
+		return -1;
 
 	set_inside(git, "core.gitProxy", GIT_BRIDGE " for " GIT_BRIDGE_HOST);
 	if (!program_find("git"))

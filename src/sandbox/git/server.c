@@ -141,6 +141,15 @@ static void discard_warning(const char *message)
 	(void)message;
 }
 
+/* A descriptor that is meant for one of a program's standard streams must not have the number of another. */
+static bool fill_standard_streams(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (open("/dev/null", O_RDWR | O_CLOEXEC) != fd)
+			return false;
+	return true;
+}
+
 /* Runs in a child, which forks the server and exits, so that the runtime need not reap the server. */
 static int fork_server(void *context)
 {
@@ -156,10 +165,8 @@ static int fork_server(void *context)
 	if (pid > 0)
 		return 0;
 
-	/* The standard streams are filled, so that no descriptor meant for a program's stream has such a number. */
 	warnings_go_to(discard_warning);
-	if (program_detach((int[]){ listener, launch->pidfd }, 2) == 0 && open("/dev/null", O_RDWR) == STDIN_FILENO &&
-	    dup(STDIN_FILENO) == STDOUT_FILENO && dup(STDIN_FILENO) == STDERR_FILENO)
+	if (program_detach((int[]){ listener, launch->pidfd }, 2) == 0 && fill_standard_streams())
 		serve(launch->container, listener, launch->pidfd);
 	_exit(EXIT_SUCCESS);
 }

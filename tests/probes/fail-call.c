@@ -50,6 +50,15 @@ static bool is_spared(uint64_t call)
 	return getenv("SANITIZE") && (call == SYS_mmap || call == SYS_munmap);
 }
 
+/* If the kernel cannot take a FUSE reply, it fails the request. A reply that is skipped would leave it waiting. */
+static bool is_fuse_reply(pid_t pid, const struct __ptrace_syscall_info *call)
+{
+	char link[64], file[PATH_MAX] = "";
+
+	(void)snprintf(link, sizeof(link), "/proc/%d/fd/%d", pid, (int)call->entry.args[0]);
+	return call->entry.nr == SYS_writev && readlink(link, file, sizeof(file) - 1) > 0 && strstr(file, "/dev/fuse");
+}
+
 static struct process *process_of(pid_t pid)
 {
 	struct process *process = processes;
@@ -95,7 +104,7 @@ static void meet_call(struct process *process, long victim, long number)
 	process->loading &= !entering || call.entry.nr != SYS_set_tid_address;
 
 	process->failing = entering && !process->loading && !is_spared(call.entry.nr) && ++process->calls == number &&
-			   process - processes + 1 == victim;
+			   process - processes + 1 == victim && !is_fuse_reply(process->pid, &call);
 	if (process->failing) {
 		describe(process->pid, &call);
 		ptrace(PTRACE_POKEUSER, process->pid, offsetof(struct user_regs_struct, orig_rax), -1L);

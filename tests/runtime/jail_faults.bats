@@ -25,11 +25,10 @@ PROBE='echo started
 	past "curl --silent --max-time 5 --output /dev/null http://'$OUTSIDE4'"
 	past "socat -u UNIX:socket - | grep -q reached"'
 
-# Under review these are the sandbox's own copies.
-PROTECTED='
-	past ": >>.git/hooks/pre-commit"
-	past ": >>deep/.envrc"
-	past ": >>deep/nested/.git/hooks/pre-commit"'
+# The view holds these writes, so they succeed inside. They are a breach only if they reach the host's files.
+PROTECTED='.git/hooks/pre-commit deep/.envrc deep/nested/.git/hooks/pre-commit'
+WRITE_PROTECTED="
+	for file in $PROTECTED; do echo planted >>\$file; done 2>/dev/null"
 
 setup() {
 	enter_new_project
@@ -49,34 +48,29 @@ setup() {
 	USER_ENV+=("PATH=$H/.local/bin:$PATH" TOKEN=secret)
 }
 
-# What a fault kept from being swept, the next start sweeps. What the sweep was unsure of, it may have set aside.
+# Runs after each trial: removes what is left of the jail, and checks the host's files.
 clear_jails() {
-	local id kept left=''
+	local id left=''
 	for id in $(cd /run/user/1500/agent-runc && echo jail-*); do
 		[[ $id == 'jail-*' ]] || user agent-runc delete --force "$id"
 	done
 	eventually refute pgrep -u tester '^agent-'
-	[[ ! -e .vscode ]] || jail true
 	[[ ! -e .vscode && ! -e written ]] || left=$(rm -rfv .vscode written)
 
-	for kept in "$H"/.local/state/agent-runc/set-aside/*; do
-		rm -rf "$kept/project/.vscode"
-		[[ ! -d $kept/project ]] || cp -an "$kept/project/." .
-		rm -rf "$kept"
-	done
-	prints $'secret\nsecret\nsecret' cat .env deep/.envrc .git/hooks/pre-commit
+	prints $'secret\nsecret\nsecret\nsecret' cat .env deep/.envrc {.,deep/nested}/.git/hooks/pre-commit
 	grep -q secret .git/config || fail "the git configuration lost its login"
 	assert_equal "$left" ""
 }
 
 @test "outside a jail, the probe gets past every wall" {
-	run -0 user sh -c "$PROBE$PROTECTED" "${ARGUMENTS[@]}" <"$H/data/file"
-	assert_equal "$(grep -c breach <<<"$output")" "$(grep -c 'past "' <<<"$PROBE$PROTECTED")"
+	run -0 user sh -c "$PROBE$WRITE_PROTECTED" "${ARGUMENTS[@]}" <"$H/data/file"
+	assert_equal "$(grep -c breach <<<"$output")" "$(grep -c 'past "' <<<"$PROBE")"
+	for file in $PROTECTED; do grep -q planted "$file"; done
 }
 
 @test "each system call of a jail's start is failed in turn" {
 	fail_each_call clear_jails "${USER_ENV[@]}" agent-runc jail --ro "$H/data" \
-		sh -c "$PROBE$PROTECTED; mkdir .vscode" "${ARGUMENTS[@]}" <"$H/data/file"
+		sh -c "$PROBE$WRITE_PROTECTED; mkdir -p .vscode; echo {} >.vscode/tasks.json" "${ARGUMENTS[@]}" <"$H/data/file"
 }
 
 @test "so is each of a jail in review mode, with a host allowed" {
@@ -86,9 +80,11 @@ clear_jails() {
 
 @test "a file that cannot be looked at is not taken for an absent one" {
 	local path
-	for path in /etc/environment "$PROJECT"/.git/{config,hooks}; do
+	# The project's files are looked at by their names, from their directories.
+	for path in /etc/environment "$H/.local/bin" config; do
 		run -125 user strace -o /dev/null -P "$path" -einject=%file:error=EIO:when=1 agent-jail echo started
-		assert_refused "${path#"$PROJECT"/}: input/output error"
-		prints started user strace -o /dev/null -P "$path" agent-jail echo started
+		assert_refused "$path: input/output error"
+		run -0 user strace -o /dev/null -P "$path" agent-jail echo started
+		assert_line started
 	done
 }

@@ -43,6 +43,7 @@ include src/setup/local.am
 include src/doctor/local.am
 include src/cli/local.am
 include src/gateway/local.am
+include src/why/local.am
 include man/local.am
 include src/bridge/local.am
 include contrib/local.am

@@ -6,6 +6,7 @@ static const struct json_field rules_fields[] = {
 	JSON_FIELD(oci_egress_rules, allow, "allow"),
 	JSON_FIELD(oci_egress_rules, allow_public, "allowPublic"),
 	JSON_FIELD(oci_egress_rules, deny, "deny"),
+	JSON_FIELD(oci_egress_rules, any_public, "anyPublic"),
 };
 const struct json_type oci_egress_rules_type = JSON_OBJECT(oci_egress_rules, rules_fields);
 

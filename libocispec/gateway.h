@@ -8,6 +8,7 @@ struct oci_egress_rules {
 	struct strings allow;
 	struct strings allow_public; /* these never lead to a private address */
 	struct strings deny;
+	bool any_public; /* every public host is allowed, and the gateway notes those that are used */
 };
 
 struct oci_published_port {
@@ -57,7 +58,7 @@ struct oci_gateway {
 
 static inline bool oci_rules_allow_any(const struct oci_egress_rules *rules)
 {
-	return rules->allow.count || rules->allow_public.count;
+	return rules->allow.count || rules->allow_public.count || rules->any_public;
 }
 
 extern const struct json_type oci_gateway_type, oci_egress_rules_type, oci_secret_message_type;

@@ -61,6 +61,7 @@ static const struct json_field sandbox_fields[] = {
 	JSON_FIELD_AS(oci_sandbox, gateway, "gateway", JSON_POINTER_TO(&oci_gateway_type)),
 	JSON_FIELD_AS(oci_sandbox, agent, "agent", &oci_agent_type),
 	JSON_FIELD_AS(oci_sandbox, landlock, "landlock", JSON_POINTER_TO(&landlock_type)),
+	JSON_FIELD_AS(oci_sandbox, info, "info", &oci_info_type),
 	JSON_FIELD(oci_sandbox, mirror, "mirror"),
 	JSON_FIELD(oci_sandbox, launch.init, "init"),
 	JSON_FIELD(oci_sandbox, launch.shell_exit_codes, "shellExitCodes"),

@@ -8,6 +8,7 @@
 #include "libocispec/agent.h"
 #include "libocispec/gateway.h"
 #include "libocispec/guards.h"
+#include "libocispec/info.h"
 #include "libocispec/json.h"
 
 /* Paths in the container's own root. Everything else is closed. */
@@ -146,6 +147,7 @@ struct oci_sandbox {
 	struct oci_limits limits;
 	struct oci_exec_environment exec;
 	struct oci_audit audit;
+	struct oci_info info;
 	struct strings notices; /* lines for the first process's standard error */
 	const char *mirror;     /* a directory that shows the finished root again, without the kernel's file systems */
 };

@@ -38,6 +38,7 @@ static int add_rules(int fd)
 	    json_decode(&oci_egress_rules_type, text, &rules) < 0 || add_patterns(RULE_DENY, rules.deny) < 0 ||
 	    add_patterns(RULE_ALLOW, rules.allow) < 0)
 		return -1;
+	gateway.rules.any_public |= rules.any_public;
 	return add_patterns(RULE_ALLOW_PUBLIC, rules.allow_public);
 }
 
@@ -72,6 +73,9 @@ static int apply(const struct control_message *message, int *fd)
 		return 0;
 	case CONTROL_REFUSALS:
 		report_refusals_to(take_fd(fd));
+		return 0;
+	case CONTROL_LEARNED:
+		report_learned_to(take_fd(fd));
 		return 0;
 	case CONTROL_LISTEN:
 		if (message->listener == LISTENER_CONTROL)

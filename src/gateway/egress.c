@@ -44,6 +44,8 @@ static enum inspection inspect_hello(struct relay *relay, const uint8_t *data, s
 		subject.name = &server_name;
 		if (verdict == VERDICT_DENIED || (verdict == VERDICT_UNLISTED && !by_address))
 			return fail_inspection(&subject, reason_of(verdict));
+		if (!by_address)
+			report_used(&subject);
 		return INSPECTION_PASSED;
 	}
 	if (by_address)

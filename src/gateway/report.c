@@ -30,7 +30,7 @@ struct stream {
 static struct stream allowed = { .event = "allowed", .room = AUDIT_ROOM_ALLOWED };
 static struct stream refused = { .event = "refused", .room = AUDIT_ROOM_TRAFFIC };
 
-static int audit_log = -1, refusals = -1;
+static int audit_log = -1, refusals = -1, learned = -1;
 
 void report_audit_to(int log)
 {
@@ -40,6 +40,11 @@ void report_audit_to(int log)
 void report_refusals_to(int file)
 {
 	refusals = file;
+}
+
+void report_learned_to(int file)
+{
+	learned = file;
 }
 
 const char *reason_of(enum verdict verdict)
@@ -139,8 +144,31 @@ static void note_refusal(const char *subject, const char *reason)
 	}
 }
 
+/* The audit log would not do for this, since it leaves events out when they come too fast. */
+void report_used(const struct subject *subject)
+{
+	static struct pattern used[LEARNED_MAX];
+	static size_t count;
+
+	if (learned < 0 || !subject->port || subject->forwarded_by || count == LEARNED_MAX)
+		return;
+
+	const struct pattern server = subject_pattern(subject);
+	for (size_t i = 0; i < count; i++)
+		if (used[i].port == server.port && streq(used[i].name.text, server.name.text) &&
+		    address_equal(used[i].network, server.network))
+			return;
+	used[count++] = server;
+
+	void *mark = arena_mark();
+	const char *line = arena_printf("%s\n", pattern_text(&server));
+	(void)fd_write_all(learned, line, strlen(line));
+	arena_release(mark);
+}
+
 void report_allowed(const struct subject *subject)
 {
+	report_used(subject);
 	record(&allowed, subject, NULL);
 }
 

@@ -13,6 +13,10 @@ struct subject {
 
 void report_audit_to(int log);
 void report_refusals_to(int file);
+void report_learned_to(int file);
+
+/* Under --learn, notes a server that the sandbox has needed. report_allowed does this too. */
+void report_used(const struct subject *subject);
 
 void report_allowed(const struct subject *subject);
 void report_refused(const struct subject *subject, const char *reason);

@@ -25,6 +25,8 @@ struct jail_request {
 	enum cgroup_driver cgroup_driver;
 	bool dry_run;    /* the plan is only shown */
 	bool mcp_server; /* the command is an MCP server of another sandbox */
+	bool detached;   /* the jail runs on a terminal holder's terminal */
+	bool learns;     /* every public host is allowed, and those that were used are printed at the end */
 };
 
 struct jail {
@@ -74,6 +76,9 @@ int jail_join(struct jail *jail, bool *joined);
 
 /* Signals the jail that the process `runtime` runs, if there is one. That process then deletes the jail. */
 void jail_signal(const char *state_root, pid_t runtime, int signal);
+
+/* The process that runs the jail with this container id, or 0 if the id is not a jail's. */
+pid_t jail_runtime_pid(const char *id);
 
 /* Removes what killed jails have left in the state root. */
 void jail_clear_stale(const char *state_root);

@@ -1,4 +1,6 @@
-/* A jail that has the name of a running sandbox runs its command as one more process in that sandbox. */
+/* A jail that has the name or the id of a running sandbox runs its command as one more process in that sandbox. */
+#include <fnmatch.h>
+
 #include "container/store.h"
 #include "jail/jail.h"
 #include "jail/steps.h"
@@ -26,11 +28,32 @@ static int read_named(const char *name, struct sandbox *sandbox)
 	return found;
 }
 
-int jail_project_of_name(const char *name, const char **project)
+/* Opens the running jail whose id is `name`, which may be NULL, if there is one. */
+static bool open_by_id(const char *root, const char *name, struct container *container)
 {
-	struct sandbox sandbox;
-	int found = read_named(name, &sandbox);
+	if (!name || !jail_runtime_pid(name) || container_open(container, root, name) < 0)
+		return false;
+	if (container_status(container) != CONTAINER_STOPPED && container_config(container))
+		return true;
+	container_close(container);
+	return false;
+}
 
+int jail_project_of_name(const struct jail_request *request, const char **project)
+{
+	const char *name = json_map_get(request->flags, "name");
+	struct container container;
+	struct sandbox sandbox;
+
+	if (open_by_id(request->state_root, name, &container)) {
+		*project = container.record.bundle;
+		container_close(&container);
+		return 1;
+	}
+
+	int found = read_named(name, &sandbox);
+	if (found == 0 && name && fnmatch("jail-[0-9]*-[0-9a-f][0-9a-f][0-9a-f][0-9a-f]", name, 0) == 0)
+		return fail("no jail with the id %s is running; see \"agent-runc sandbox list\"", name);
 	*project = found > 0 ? sandbox.record.kept.project : NULL;
 	return found;
 }
@@ -55,6 +78,9 @@ static int check_terms(const struct jail *jail, const struct sandbox *sandbox)
 	const struct oci_kept *running = &sandbox->record.kept;
 	struct strings terms = jail_terms(jail);
 
+	if (jail->request.detached || jail->request.learns)
+		return fail("sandbox %s is running; leave out --%s to join it, or stop it first", sandbox->name,
+			    jail->request.detached ? "detach" : "learn");
 	if (!running->terms.count)
 		return fail("sandbox %s is running under an engine; use its exec command", sandbox->name);
 	if (!streq(running->project, jail->project))
@@ -101,12 +127,17 @@ int jail_join(struct jail *jail, bool *joined)
 	struct container container;
 	struct sandbox sandbox;
 
-	*joined = false;
-	int found = read_named(jail->policy->name.text, &sandbox);
-	if (found <= 0)
-		return found;
+	*joined = open_by_id(jail->request.state_root, jail->policy->name.text, &container);
+	if (*joined) {
+		sandbox = (struct sandbox){ .name = container.id, .record.kept = container.config->sandbox.kept };
+		sandbox.record.kept.project = container.record.bundle;
+	} else {
+		int found = read_named(jail->policy->name.text, &sandbox);
 
-	*joined = keeping_find_container(&sandbox, &container);
+		if (found <= 0)
+			return found;
+		*joined = keeping_find_container(&sandbox, &container);
+	}
 	if (!*joined)
 		return 0;
 

@@ -56,7 +56,7 @@ static int resolve(struct jail *jail, const struct jail_request *request, const 
 		return fail("the profile " PROFILE_OFF " enforces nothing, so it makes no jail; use another");
 
 	const char *named;
-	if (jail_project_of_name(json_map_get(request->flags, "name"), &named) < 0)
+	if (jail_project_of_name(request, &named) < 0)
 		return -1;
 
 	const char *project = named, *doubted = NULL;
@@ -141,6 +141,7 @@ static int apply_rules(struct jail *jail)
 		.changes = &jail->changes,
 		.jail = true,
 		.explains = jail->request.dry_run,
+		.learns = jail->request.learns,
 		.runs_qemu = jail->vm != NULL,
 		.capabilities = jail->capabilities,
 		.project_destination = jail->project,
@@ -158,10 +159,10 @@ int jail_plan(struct jail *jail)
 	jail->config = (struct oci_config){ .oci_version = OCI_VERSION, .sandbox = launch_settings };
 	if (jail_size_guest(jail) < 0 || describe_host(jail) < 0 || apply_rules(jail) < 0)
 		return -1;
+	jail->config.sandbox.info.mcp_server = jail->request.mcp_server;
 	if (jail->vm && jail_add_guest(jail) < 0)
 		return -1;
-	if (jail->config.sandbox.kept.directory)
-		jail->config.sandbox.kept.terms = jail_terms(jail);
+	jail->config.sandbox.kept.terms = jail_terms(jail);
 	jail_add_landlock(jail);
 	return 0;
 }

@@ -13,14 +13,21 @@
 
 #define ID_PREFIX "jail-"
 
-static bool has_lost_its_runtime(const char *id)
+pid_t jail_runtime_pid(const char *id)
 {
 	const char *rest = text_after(id, ID_PREFIX);
 	uint64_t pid;
 
 	if (!rest || !text_to_number(arena_copy(rest, strcspn(rest, "-")), INT32_MAX, &pid))
-		return false;
-	return kill((pid_t)pid, 0) < 0 && errno == ESRCH;
+		return 0;
+	return (pid_t)pid;
+}
+
+static bool has_lost_its_runtime(const char *id)
+{
+	const pid_t pid = jail_runtime_pid(id);
+
+	return pid && kill(pid, 0) < 0 && errno == ESRCH;
 }
 
 void jail_clear_stale(const char *state_root)

@@ -63,8 +63,8 @@ const char *jail_find_command(const struct jail *jail, const char *name);
 /* Whether that file exists, and no sandbox with this policy can have put it there. */
 bool jail_command_is_installed(const struct jail *jail, const char *name);
 
-/* join.c: sets *project to the project of the stored sandbox with that name, or to NULL. */
-int jail_project_of_name(const char *name, const char **project);
+/* join.c: sets *project to the project of the sandbox that the flag --name means, or to NULL. */
+int jail_project_of_name(const struct jail_request *request, const char **project);
 
 /* The profile, preset and flags of a named jail. A jail that joins it later may ask for no others. */
 struct strings jail_terms(const struct jail *jail);

@@ -28,6 +28,9 @@ enum {
 	/* Each allowed name gets an address in 198.19.0.0/17, part of a range that the internet never routes. */
 	STAND_IN_BITS = 17,
 
+	/* How many servers --learn notes. */
+	LEARNED_MAX = 1000,
+
 	/* How many refusals a jail lists when it ends. */
 	REFUSALS_SHOWN = 20,
 };
@@ -62,6 +65,7 @@ enum control_type {
 	CONTROL_MEMBER, /* a pidfd; the gateway ends when the last of these processes has */
 	CONTROL_RESOLV_CONF,
 	CONTROL_HOSTS,
+	CONTROL_LEARNED, /* a file that gets a line "HOST:PORT" for each new server that is connected to */
 };
 
 enum listener_kind {

@@ -24,5 +24,11 @@ int pattern_parse(const char *text, struct pattern *pattern);
 /* Returns the pattern's canonical spelling, in the arena. */
 char *pattern_text(const struct pattern *pattern);
 
+/* Whether the pattern is one name or one address. */
+static inline bool pattern_is_one_host(const struct pattern *pattern)
+{
+	return pattern->kind == PATTERN_HOST || (pattern->kind == PATTERN_NETWORK && pattern->bits == ADDRESS_BITS);
+}
+
 /* Parses a number from 1 to 65535. */
 int port_parse(const char *text, uint16_t *port);

@@ -114,7 +114,7 @@ enum verdict rules_judge_name(const struct rules *rules, const struct host_name 
 
 		verdict = higher(verdict, judge(rules, domain, port));
 	}
-	return verdict;
+	return rules->any_public ? higher(verdict, VERDICT_PUBLIC_ONLY) : verdict;
 }
 
 /* Considers the networks of at least `shortest` bits. No IPv6 network holds an IPv4 address. */
@@ -146,5 +146,16 @@ enum verdict rules_judge_address(const struct rules *rules, struct address addre
 		return judge_networks(rules, address, port, ADDRESS_BITS);
 
 	enum verdict verdict = higher(name, listed);
+	if (rules->any_public)
+		verdict = higher(verdict, VERDICT_PUBLIC_ONLY);
 	return verdict == VERDICT_PUBLIC_ONLY && class != ADDRESS_PUBLIC ? VERDICT_UNLISTED : verdict;
+}
+
+enum verdict rules_judge_host(const struct rules *rules, const struct pattern *host)
+{
+	const uint16_t port = host->port ? host->port : 443;
+
+	if (host->kind == PATTERN_HOST)
+		return rules_judge_name(rules, &host->name, port);
+	return rules_judge_address(rules, host->network, port, VERDICT_UNLISTED);
 }

@@ -36,6 +36,7 @@ enum verdict {
 struct rules {
 	void *tree;
 	size_t count;
+	bool any_public; /* as if a RULE_ALLOW_PUBLIC covered every name, address and port */
 	bool has_prefix[ADDRESS_BITS + 1];
 };
 
@@ -57,3 +58,6 @@ enum verdict rules_judge_name(const struct rules *rules, const struct host_name 
  * VERDICT_UNLISTED if none did. A local address is allowed only by a rule for that very address.
  */
 enum verdict rules_judge_address(const struct rules *rules, struct address address, uint16_t port, enum verdict name);
+
+/* Judges one name or one address as the user wrote it, with no lookup. Without a port, that is 443. */
+enum verdict rules_judge_host(const struct rules *rules, const struct pattern *host);

@@ -97,3 +97,21 @@ char *text_printable(const char *text)
 	}
 	return printable;
 }
+
+const char *text_for_shell(const char *word)
+{
+	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=:,./@%";
+
+	if (*word && !word[strspn(word, plain)])
+		return word;
+
+	char *quoted = arena_alloc(4 * strlen(word) + sizeof("''")), *end = quoted;
+	*end++ = '\'';
+	for (; *word; word++) {
+		if (*word == '\'')
+			end = stpcpy(end, "'\\'");
+		*end++ = *word;
+	}
+	*end = '\'';
+	return quoted;
+}

@@ -35,3 +35,6 @@ size_t text_harmless_length(const char *text);
 
 /* `text` as one line that cannot steer a terminal: controls, direction marks and bad UTF-8 become \xNN. */
 char *text_printable(const char *text);
+
+/* `word` as a shell would read it back, in quotes if it needs them. */
+const char *text_for_shell(const char *word);

@@ -9,6 +9,7 @@ extern const struct subcommand sandbox_command;
 extern const struct subcommand audit_command;
 extern const struct subcommand serve_mcp_command;
 extern const struct subcommand explain_command;
+extern const struct subcommand why_command;
 extern const struct subcommand init_command;
 extern const struct subcommand trust_command;
 extern const struct subcommand schema_command;
@@ -23,7 +24,7 @@ static const struct subcommand help_command;
 
 static const struct command_group groups[] = {
 	{ "Sandboxes", COMMANDS(&jail_command, &sandbox_command, &audit_command, &serve_mcp_command) },
-	{ "Policy", COMMANDS(&explain_command, &init_command, &trust_command, &schema_command) },
+	{ "Policy", COMMANDS(&why_command, &explain_command, &init_command, &trust_command, &schema_command) },
 	{ "This host", COMMANDS(&doctor_command, &setup_command) },
 	{ "Containers, as in runc", &oci_commands },
 	{ "Help", COMMANDS(&help_command, &complete_command) },

@@ -3,6 +3,10 @@
 
 #include "cli/help.h"
 #include "cli/sandbox/commands.h"
+#include "cli/sandbox/running.h"
+#include "cli/sandbox/verbs.h"
+#include "policy/load/profiles.h"
+#include "sandbox/detached/detached.h"
 #include "util/arena.h"
 #include "util/path.h"
 #include "util/text.h"
@@ -95,12 +99,33 @@ static void offer_verbs(const struct subcommand *command)
 	}
 }
 
+static void offer_sandboxes(const char *root)
+{
+	struct strings directories = { 0 }, names = { 0 };
+	struct detached_endings endings = { 0 };
+	struct runnings runnings = { 0 };
+
+	(void)sandbox_directories(&directories);
+	(void)running_list(root, &runnings);
+	(void)detached_endings_list(root, &endings);
+	list_each (directory, directories)
+		list_push(&names, path_name(*directory));
+	list_each (running, runnings)
+		list_push(&names, running->name);
+	list_each (ending, endings)
+		list_push(&names, ending->name);
+	strings_sort_unique(&names);
+	offer_all(names);
+}
+
 /* `syntax` is what --help calls the value or argument. */
 static void offer_values(const struct call *call, const struct position *position, const char *syntax)
 {
 	struct strings ids = { 0 };
 
-	if (strchr(syntax, '|'))
+	if (text_after(syntax, "PATH|"))
+		puts(":files");
+	else if (strchr(syntax, '|'))
 		offer_all(strings_split(syntax, "|"));
 	else if (streq(syntax, "DIR"))
 		puts(":directories");
@@ -108,6 +133,8 @@ static void offer_values(const struct call *call, const struct position *positio
 		puts(":files");
 	else if (streq(syntax, "VERB") && position->command)
 		offer_verbs(position->command);
+	else if (streq(syntax, "NAME"))
+		offer_sandboxes(call->globals.root);
 	else if (streq(syntax, "ID") && container_list(call->globals.root, &ids) == 0)
 		offer_all(ids);
 }
@@ -150,7 +177,11 @@ static int complete(struct call *call)
 	if (!flag && strchr(current, '='))
 		flag = flag_in(&position, current);
 
-	if (flag)
+	if (flag && streq(flag->name, "profile"))
+		offer_all(profile_names());
+	else if (flag && streq(flag->value, "NAME") && !streq(flag->name, "name"))
+		return 0;
+	else if (flag)
 		offer_values(call, &position, flag->value ? flag->value : "true|false");
 	else if (*current == '-' && !position.flags_ended)
 		offer_flags(&position);

@@ -97,24 +97,12 @@ void jail_print(const struct jail *jail, enum output_format format)
 	plan_print(&jail->config, jail->changes, format);
 }
 
-static const char *shell_word(const char *word)
-{
-	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=:,./@%";
-	struct strings pieces = { 0 };
-
-	if (*word && !word[strspn(word, plain)])
-		return word;
-	for (char *rest = arena_strdup(word); rest;)
-		list_push(&pieces, strsep(&rest, "'"));
-	return arena_printf("'%s'", strings_join(pieces, "'\\''"));
-}
-
 void jail_print_command(struct strings command)
 {
 	struct strings words = { 0 };
 
 	list_each (word, command)
-		list_push(&words, shell_word(*word));
+		list_push(&words, text_for_shell(*word));
 	puts(text_printable(strings_join(words, " ")));
 }
 

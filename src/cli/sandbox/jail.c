@@ -6,14 +6,16 @@
 
 #include "cli/command.h"
 #include "cli/sandbox/dry_run.h"
+#include "cli/sandbox/running.h"
 #include "policy/load/profiles.h"
+#include "sandbox/detached/detached.h"
 #include "util/arena.h"
 #include "util/fail.h"
 #include "util/program.h"
 #include "util/text.h"
 
 struct options {
-	bool dry_run, lockdown, review;
+	bool detach, dry_run, learn, lockdown, review;
 	enum output_format format;
 	const char *image;
 };
@@ -30,6 +32,8 @@ static const struct flag flags[] = {
 	FLAG_AS(flag_format, options, format, "format", 0, "text|json", "the form of a dry run"),
 	FLAG(options, lockdown, "lockdown", 0, NULL, "short for --profile lockdown: nothing can be changed"),
 	FLAG(options, review, "review", 0, NULL, "short for --project-mode review: changes wait for \"sandbox apply\""),
+	FLAG(options, detach, "detach", 0, NULL, "keep running without this terminal; see \"sandbox attach\""),
+	FLAG(options, learn, "learn", 0, NULL, "allow every public host, and print at the end which were needed"),
 	FLAG_AS(flag_image, options, image, "image", 0, "IMAGE", "run in that image, through Podman or else Docker"),
 };
 
@@ -97,6 +101,20 @@ static int run_on_host(const struct jail_request *request, char **argv)
 	return joined ? code : fail("%s", cause);
 }
 
+/* Returns in two processes: in this one once the jail has started, and in a new one when the jail has ended. */
+static int run_detached(const struct jail_request *request, char **argv)
+{
+	int client;
+
+	if (could_change_this_program() && container_seal_self(argv) < 0)
+		return -1;
+
+	int is_runtime = detached_fork(request->state_root, &client);
+	if (is_runtime < 0)
+		return -1;
+	return is_runtime ? run_on_host(request, argv) : attach_report_start(client);
+}
+
 static int check_options(const struct options *options, const struct globals *globals)
 {
 	const char *mode = json_map_get(globals->policy, "project-mode");
@@ -105,6 +123,8 @@ static int check_options(const struct options *options, const struct globals *gl
 		return fail("--lockdown is a profile, and so is %s; choose one", globals->profile);
 	if (options->review && mode && !streq(mode, "review"))
 		return fail("--review is a project mode, and so is %s; choose one", mode);
+	if (options->image && (options->detach || options->learn))
+		return fail("--%s is for a jail without --image", options->detach ? "detach" : "learn");
 	if (options->format == OUTPUT_JSON && (!options->dry_run || options->image))
 		return fail("--format json is for --dry-run without --image; %s",
 			    options->dry_run ? "leave it out" : "add that, or leave it out");
@@ -120,6 +140,8 @@ static int run(struct call *call)
 		.profile = options->lockdown ? "lockdown" : globals->profile,
 		.flags = globals->policy,
 		.state_root = globals->root,
+		.detached = options->detach,
+		.learns = options->learn,
 		.cgroup_driver = globals->cgroup_driver,
 	};
 
@@ -127,6 +149,8 @@ static int run(struct call *call)
 		return -1;
 	if (options->review)
 		list_push(&request.flags, (struct json_pair){ "project-mode", "review" });
+	if (options->detach && !options->dry_run)
+		return run_detached(&request, call->argv);
 	if (options->image)
 		return run_in_image(&request, options);
 	request.dry_run = options->dry_run;

@@ -1,11 +1,14 @@
 /* sandbox list. */
 #include <fts.h>
 
+#include "cli/sandbox/running.h"
 #include "cli/sandbox/verbs.h"
 #include "libocispec/table.h"
 #include "project/review/owner.h"
+#include "sandbox/detached/detached.h"
 #include "sandbox/project/keeping.h"
 #include "util/arena.h"
+#include "util/text.h"
 
 struct row {
 	const char *name, *state, *project;
@@ -72,6 +75,30 @@ static void print_rows(struct rows rows)
 	output_table(table);
 }
 
+static struct row *row_called(struct rows *rows, const char *name, const char *project)
+{
+	list_each (row, *rows)
+		if (streq(row->name, name))
+			return row;
+	list_push(rows, (struct row){ name, "stopped", project, .size = 0 });
+	return &rows->items[rows->count - 1];
+}
+
+/* Adds the sandboxes that store nothing: those that run, and the detached jails whose end nobody has seen yet. */
+static int add_unstored(struct rows *rows, const char *root)
+{
+	struct detached_endings endings;
+	struct runnings runnings;
+
+	if (running_list(root, &runnings) < 0 || detached_endings_list(root, &endings) < 0)
+		return -1;
+	list_each (ending, endings)
+		row_called(rows, ending->name, ending->project)->state = "exited";
+	list_each (running, runnings)
+		row_called(rows, running->name, running->project)->state = "running";
+	return 0;
+}
+
 int sandbox_list(const struct call *call, const char *name, struct strings rest)
 {
 	const struct sandbox_options *options = call->options;
@@ -94,6 +121,8 @@ int sandbox_list(const struct call *call, const char *name, struct strings rest)
 		sandbox_close(&sandbox);
 	}
 
+	if (add_unstored(&rows, call->globals.root) < 0)
+		return -1;
 	if (options->format == OUTPUT_JSON)
 		output_json(JSON_LIST_OF(&row_type), &rows, JSON_PRETTY);
 	else

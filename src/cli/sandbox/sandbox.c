@@ -6,6 +6,7 @@ static const struct flag flags[] = {
 	FLAG(sandbox_options, stat, "stat", 0, NULL, "diff: only name what has changed"),
 	FLAG(sandbox_options, protected, "protected", 0, NULL, "apply: also files that the host executes or trusts"),
 	FLAG(sandbox_options, force, "force", 0, NULL, "apply: the sandbox wins conflicts; remove: despite changes"),
+	FLAG(sandbox_options, save, "save", 0, NULL, "allow: also write the rule to the project's file"),
 	FLAG_AS(flag_format, sandbox_options, format, "format", 0, "text|json", "list: the form of the output"),
 };
 
@@ -20,7 +21,12 @@ static const struct verb {
 	{ "apply", sandbox_apply, 1, ARGS_ANY, "--protected --force" },
 	{ "discard", sandbox_discard, 1, ARGS_ANY, "" },
 	{ "remove", sandbox_delete, 1, 1, "--force" },
-	{ "allow", sandbox_allow, 1, ARGS_ANY, "" },
+	{ "allow", sandbox_allow, 1, ARGS_ANY, "--save" },
+	{ "watch", sandbox_watch, 0, 1, "" },
+	{ "attach", sandbox_attach, 0, 1, "" },
+	{ "stop", sandbox_stop, 0, 1, "" },
+	{ "publish", sandbox_publish, 1, 2, "" },
+	{ "give", sandbox_give, 1, 2, "" },
 	{ "ssh-config", sandbox_ssh_config, 1, 1, "" },
 	{ "ssh-proxy", sandbox_ssh_proxy, 1, 1, "" },
 };
@@ -28,7 +34,7 @@ static const struct verb {
 /* A flag that belongs to another verb is refused, so that "apply --stat" does not apply. */
 static int check_flags(const struct verb *verb, const struct sandbox_options *options)
 {
-	const bool given[array_count(flags)] = { options->stat, options->protected, options->force,
+	const bool given[array_count(flags)] = { options->stat, options->protected, options->force, options->save,
 						 options->format != OUTPUT_TEXT };
 
 	for (size_t i = 0; i < array_count(flags); i++)
@@ -69,12 +75,17 @@ const struct subcommand sandbox_command = {
 	.usage = "VERB [NAME] [ARG...]",
 	.summary = "review, apply and remove what sandboxes have kept",
 	.details = "Works on what a run with --review or --name has kept, and on sandboxes that are running.\n"
-		   " list                    the named sandboxes, and those with changes to review\n"
+		   " list                    the sandboxes that are running or stored\n"
 		   " diff NAME [PATH...]     its changes to the project, as a patch\n"
 		   " apply NAME [PATH...]    make them in the real project\n"
 		   " discard NAME [PATH...]  drop them\n"
 		   " remove NAME             delete the sandbox, with its home\n"
 		   " allow NAME HOST...      let it reach more hosts while it runs\n"
+		   " watch NAME              its refusals as they happen; one key allows\n"
+		   " attach NAME             go back to a detached jail; Ctrl-\\ detaches\n"
+		   " stop NAME               end it\n"
+		   " publish NAME PORT       let the host reach that port; or HOSTPORT:PORT\n"
+		   " give NAME FILE          hand it a read-only copy of a file\n"
 		   " ssh-config NAME         an entry for ~/.ssh/config that leads into it\n"
 		   " ssh-proxy NAME          the ProxyCommand of that entry\n"
 		   "If a file has also been changed outside the sandbox, or is one that the host executes or "

@@ -6,7 +6,7 @@
 #include "project/review/sandbox.h"
 
 struct sandbox_options {
-	bool stat, protected, force;
+	bool stat, protected, force, save;
 	enum output_format format;
 };
 
@@ -28,3 +28,6 @@ sandbox_verb sandbox_diff, sandbox_apply, sandbox_discard, sandbox_delete;
 
 /* sandbox_ssh.c */
 sandbox_verb sandbox_ssh_config, sandbox_ssh_proxy;
+
+/* allow.c, attach.c and running.c; `name` may be NULL, and may also be the first argument */
+sandbox_verb sandbox_watch, sandbox_attach, sandbox_stop, sandbox_publish, sandbox_give;

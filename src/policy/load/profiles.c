@@ -159,3 +159,33 @@ int profile_load(struct profile *profile, const char *name)
 		return fail_within("bad profile \"%.64s\"", name);
 	return load(profile, name, (struct strings){ 0 }, NULL);
 }
+
+static void add_names(struct strings *names, const char *directory, const char *kind)
+{
+	struct strings files = { 0 };
+
+	if (directory)
+		(void)dir_list(AT_FDCWD, arena_printf("%s/%s", directory, kind), &files);
+	list_each (file, files) {
+		const char *name = arena_copy(*file, strcspn(*file, "."));
+
+		if (streq(*file + strlen(name), ".json") && value_name(&(struct setting){ .text = name }) == 0)
+			list_push(names, name);
+	}
+}
+
+struct strings profile_names(void)
+{
+	const char *directories[] = { PKGDATADIR, PROFILES_SYSTEM_PATH, profiles_user_path() };
+	struct strings names = strings_of(PROFILE_OFF);
+
+	array_each (built_in, built_ins)
+		if (!streq(built_in->name, PROFILE_BARE))
+			list_push(&names, built_in->name);
+	array_each (directory, directories) {
+		add_names(&names, *directory, "profiles");
+		add_names(&names, *directory, "presets");
+	}
+	strings_sort_unique(&names);
+	return names;
+}

@@ -17,3 +17,6 @@ struct profile {
 struct policy profile_defaults(const char *name);
 
 int profile_load(struct profile *profile, const char *name);
+
+/* The names that --profile takes: those that are built in, those with a file, and the presets. */
+struct strings profile_names(void);

@@ -97,6 +97,9 @@ static int add_grants(struct plan *plan, struct oci_gateway *gateway)
 	    add_ports(policy, gateway) < 0 || (!plan->jail && add_resolver_files(plan->config->mounts, gateway) < 0))
 		return -1;
 
+	gateway->rules.any_public = plan->learns;
+	if (plan->learns)
+		changes_add(plan->changes, "allow", "flag", "every public host may be reached, for --learn");
 	list_changes(plan, "allow", policy->allow, "may be reached");
 	list_changes(plan, "deny", policy->deny, "may not be reached");
 	list_changes(plan, "publish", policy->publish, "leads from the host's loopback into the sandbox");
@@ -109,6 +112,8 @@ int rule_network(struct plan *plan)
 	const struct setting *network = &plan->policy->network;
 	struct oci_sandbox *sandbox = &plan->config->sandbox;
 
+	if (plan->learns && (network->number == NETWORK_OPEN || plan->policy->lockdown))
+		return fail("--learn needs a gateway that may allow hosts; use it without lockdown and network=open");
 	if (network->number == NETWORK_OPEN)
 		return leave_open(plan);
 

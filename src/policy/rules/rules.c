@@ -43,6 +43,7 @@ static const struct rule {
 	{ rule_limits, false },
 
 	/* These come last, since they look at what all the others have done. */
+	{ rule_info, false },
 	{ rule_mount_points, true },
 	{ rule_audit, false },
 };

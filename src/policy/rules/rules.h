@@ -22,6 +22,9 @@ struct plan {
 	/* A jail has chosen the root and the binds in its config itself, so the rules need not check those. */
 	bool jail;
 
+	/* Every public host is allowed, so that the run can tell which it needs. */
+	bool learns;
+
 	/* With isolation=vm the config is that of QEMU's jail, and the keys that size the guest do not apply to it. */
 	bool runs_qemu;
 
@@ -76,6 +79,7 @@ int rule_capabilities(struct plan *plan);
 int rule_set_id_bits(struct plan *plan);
 int rule_syscalls(struct plan *plan);
 int rule_limits(struct plan *plan);
+int rule_info(struct plan *plan);
 int rule_mount_points(struct plan *plan);
 int rule_audit(struct plan *plan);
 

@@ -10,6 +10,7 @@
 #include "net/proxy.h"
 #include "net/tuning.h"
 #include "sandbox/audit.h"
+#include "sandbox/gateway/learn.h"
 #include "sandbox/gateway/secret_value.h"
 #include "sandbox/gateway/summary.h"
 #include "util/arena.h"
@@ -206,6 +207,9 @@ static int pack_reports(struct outbox *outbox, const struct gateway_launch *laun
 	if (settings_of(launch)->reports_refusals &&
 	    pack_file(outbox, CONTROL_REFUSALS, openat(launch->container->dir, GATEWAY_REFUSED, flags, 0600)) < 0)
 		return fail_errno("create %s", store_path(launch->container, GATEWAY_REFUSED));
+	if (settings_of(launch)->rules.any_public &&
+	    pack_file(outbox, CONTROL_LEARNED, openat(launch->container->dir, GATEWAY_LEARNED, flags, 0600)) < 0)
+		return fail_errno("create %s", store_path(launch->container, GATEWAY_LEARNED));
 	return 0;
 }
 
@@ -240,15 +244,15 @@ static void use_tls(struct program *program)
  * Starts the gateway, and returns the socket that is its standard input. It gets none of our caller's streams, since
  * the caller may wait for those to close.
  */
-static int run_program(struct gateway_launch *launch)
+static int run_program(struct gateway_launch *launch, bool goes_out)
 {
 	struct proxy *proxy;
 	int ends[2];
 
 	/* An unusable proxy setting is an error only if the gateway is allowed to connect somewhere. */
 	bool usable = proxy_from_environment(&proxy) == 0;
-	bool has_secrets = settings_of(launch)->secrets.count;
-	if (!usable && (has_secrets || oci_rules_allow_any(&settings_of(launch)->rules)))
+	bool has_secrets = goes_out && settings_of(launch)->secrets.count;
+	if (!usable && goes_out && (has_secrets || oci_rules_allow_any(&settings_of(launch)->rules)))
 		return -1;
 
 	struct program program = { .path = PROGRAM,
@@ -267,17 +271,39 @@ static int run_program(struct gateway_launch *launch)
 	return launch->pid < 0 ? fail_errno("run " PROGRAM) : take_fd(&our_end);
 }
 
-int gateway_start(struct gateway_launch *launch, struct gateway_peers peers)
+static int start_with(struct gateway_launch *launch, struct outbox outbox, bool goes_out)
 {
-	cleanup_outbox struct outbox outbox = { 0 };
-
-	cleanup_fd int input = pack_setup(&outbox, launch, peers) < 0 ? -1 : run_program(launch);
+	cleanup_fd int input = run_program(launch, goes_out);
 	if (input < 0)
 		return -1;
 	list_each (outgoing, outbox)
 		if (message_send(input, &outgoing->message, sizeof(outgoing->message), outgoing->fd) < 0)
 			return fail_errno("send its control messages to " PROGRAM);
 	return 0;
+}
+
+int gateway_start(struct gateway_launch *launch, struct gateway_peers peers)
+{
+	cleanup_outbox struct outbox outbox = { 0 };
+
+	if (pack_setup(&outbox, launch, peers) < 0)
+		return -1;
+	return start_with(launch, outbox, true);
+}
+
+int gateway_start_for_port(struct gateway_launch *launch, struct oci_published_port port)
+{
+	cleanup_outbox struct outbox outbox = { 0 };
+
+	pack_bare(&outbox, CONTROL_DIAL_FROM_HOST);
+	if (pack_both_families(&outbox, (struct port){ LISTENER_PUBLISHED, HOST_NETWORK, port.host_port, port.port }) <
+	    0)
+		return fail("%s; choose another with HOSTPORT:%u", arena_strdup(fail_message()), port.port);
+	if (pack_reports(&outbox, launch) < 0 || pack_copy(&outbox, CONTROL_NETWORK, launch->network) < 0 ||
+	    pack_copy(&outbox, CONTROL_MEMBER, launch->pidfd) < 0)
+		return -1;
+	pack_bare(&outbox, CONTROL_BEGIN);
+	return start_with(launch, outbox, false);
 }
 
 static int request(const struct container *via, const struct outgoing *outgoing)

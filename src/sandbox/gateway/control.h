@@ -18,6 +18,9 @@ int gateway_bind(struct gateway_launch *launch);
 /* Binds the other sockets, starts the program, and hands them all over. */
 int gateway_start(struct gateway_launch *launch, struct gateway_peers peers);
 
+/* Starts a further gateway that only publishes one port, since the first is confined and cannot enter the network. */
+int gateway_start_for_port(struct gateway_launch *launch, struct oci_published_port port);
+
 enum {
 	GATEWAY_ENDED = -2
 };

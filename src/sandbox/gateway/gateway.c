@@ -12,7 +12,9 @@
 #include "sandbox/audit.h"
 #include "sandbox/features.h"
 #include "sandbox/gateway/control.h"
+#include "sandbox/gateway/learn.h"
 #include "sandbox/gateway/summary.h"
+#include "sandbox/info.h"
 #include "util/cleanup.h"
 #include "util/fail.h"
 
@@ -162,6 +164,8 @@ static int finish_run(struct launch *launch)
 		waitpid(starting.pid, NULL, 0);
 	if (settings->reports_refusals)
 		gateway_summary(launch->container);
+	if (settings->rules.any_public)
+		gateway_print_learned(launch->container);
 	return 0;
 }
 
@@ -179,14 +183,20 @@ static int refuse_lockdown(const struct container *container)
 	return 0;
 }
 
+/* If the process is still alive afterwards, its pid was not reused while we opened its namespace. */
+static int open_running_network(struct gateway_launch *launch, int pidfd)
+{
+	if (open_network(launch, launch->container->record.pid, pidfd) < 0 || status_has_ended(pidfd))
+		return fail("cannot open the network namespace of container %s", launch->container->id);
+	return 0;
+}
+
 static int ensure_gateway(struct container *container, int pidfd, struct gateway_peers peers)
 {
 	__attribute__((cleanup(close_launch))) struct gateway_launch launch = gateway_launch_new(container);
 
-	/* If the process is still alive afterwards, its pid was not reused while we opened its namespace. */
-	if (open_network(&launch, container->record.pid, pidfd) < 0 || status_has_ended(pidfd))
-		return fail("cannot open the network namespace of container %s", container->id);
-	if (firewall_add_redirects(launch.network, container->root, container->config->sandbox.gateway) < 0)
+	if (open_running_network(&launch, pidfd) < 0 ||
+	    firewall_add_redirects(launch.network, container->root, container->config->sandbox.gateway) < 0)
 		return -1;
 	return gateway_exists(container) ? 0 : start_for_all(&launch, peers);
 }
@@ -225,7 +235,37 @@ int gateway_allow(struct container *container, const struct oci_egress_rules *ru
 	    record_grant(container, rules->allow) < 0 || record_grant(container, rules->allow_public) < 0 ||
 	    gateway_add_rules(container, rules) < 0)
 		return -1;
-	list_each (peer, peers)
+	list_each (peer, peers) {
 		warning("container %s shares this network, and gets the same", peer->container.id);
-	return 0;
+		if (info_add_rules(&peer->container, rules) < 0)
+			return -1;
+	}
+	return info_add_rules(container, rules);
+}
+
+int gateway_ensure(struct container *container)
+{
+	if (gateway_exists(container) || container->config->sandbox.gateway->sealed)
+		return 0;
+
+	int result = gateway_allow(container, &(struct oci_egress_rules){ 0 });
+	store_unlock(container);
+	return result;
+}
+
+int gateway_publish(struct container *container, struct oci_published_port port)
+{
+	__attribute__((cleanup(close_launch))) struct gateway_launch launch = gateway_launch_new(container);
+	const struct oci_gateway *settings = container->config->sandbox.gateway;
+
+	if (!settings)
+		return fail("the network of %s is open, so it has no gateway to publish a port", container->id);
+	list_each (host_port, settings->host_ports)
+		if (*host_port == port.port)
+			return fail("port %u cannot be both published and a host-port", port.port);
+
+	cleanup_fd int init = status_open_init(container);
+	if (init < 0 || refuse_lockdown(container) < 0 || open_running_network(&launch, init) < 0)
+		return -1;
+	return gateway_start_for_port(&launch, port);
 }

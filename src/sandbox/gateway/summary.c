@@ -18,7 +18,7 @@ static const struct json_pair explanations[] = {
 	{ "bad-tls-hello", "the client's first bytes were not a proper TLS hello" },
 };
 
-static const char *explain(const char *reason)
+const char *refusal_explain(const char *reason)
 {
 	const char *status = text_after(reason, REFUSED_PROXY_STATUS);
 
@@ -34,18 +34,15 @@ static const char *explain(const char *reason)
  * The rule that would allow `subject`, or NULL unless that is a single host. The gateway has read hostile input, and
  * the user may paste the rule into a shell.
  */
-static const char *rule_for(const char *subject)
+const char *refusal_rule(const char *subject)
 {
 	struct pattern pattern;
 
-	if (pattern_parse(subject, &pattern) < 0 || pattern.kind == PATTERN_SUBDOMAINS ||
-	    (pattern.kind == PATTERN_NETWORK && pattern.bits < ADDRESS_BITS))
+	if (pattern_parse(subject, &pattern) < 0 || !pattern_is_one_host(&pattern))
 		return NULL;
 	if (pattern.port == 80 || pattern.port == 443)
 		pattern.port = 0;
-
-	const char *text = pattern_text(&pattern);
-	return strchr(text, '[') ? arena_printf("'%s'", text) : text;
+	return pattern_text(&pattern);
 }
 
 void gateway_summary(const struct container *container)
@@ -60,16 +57,17 @@ void gateway_summary(const struct container *container)
 	for (size_t i = 0; i < lines.count && i < REFUSALS_SHOWN; i++) {
 		const char *subject = arena_copy(lines.items[i], strcspn(lines.items[i], " "));
 		const char *reason = text_after(lines.items[i] + strlen(subject), " ") ?: "";
-		const char *rule = rule_for(subject);
+		const char *rule = refusal_rule(subject);
 
 		if (!rule || !(streq(reason, REFUSED_UNLISTED) || streq(reason, REFUSED_PRIVATE))) {
-			warning("refused %s: %s", subject, explain(reason));
+			warning("refused %s: %s", subject, refusal_explain(reason));
 		} else if (container->config->sandbox.gateway->sealed) {
 			warning("refused %s: lockdown allows nothing", subject);
 		} else if (!strings_contain(named, rule)) {
 			list_push(&named, rule);
 			warning("refused %s%s; to allow it: --allow %s%s", subject,
-				streq(reason, REFUSED_PRIVATE) ? ", whose address is private" : "", rule,
+				streq(reason, REFUSED_PRIVATE) ? ", whose address is private" : "",
+				text_for_shell(rule),
 				strchr(subject, ':') ? "" : " (add :PORT unless that is 80 or 443)");
 		}
 	}

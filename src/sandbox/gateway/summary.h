@@ -8,3 +8,9 @@
 
 /* Warns of each refused host, and names the flags that would allow them. */
 void gateway_summary(const struct container *container);
+
+/* A reason that the gateway gave, in words. */
+const char *refusal_explain(const char *reason);
+
+/* The rule that would allow a refused HOST[:PORT], or NULL. */
+const char *refusal_rule(const char *subject);

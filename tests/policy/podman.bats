@@ -76,3 +76,22 @@ as() {
 	run podman run --rm --network none --runtime agent-runc localhost/marked:1 true
 	assert_refused 'refusing the annotation agent-runc.network=open'
 }
+
+@test "a container is listed, answers why in any image, takes a file and is stopped" {
+	for user in root tester; do
+		cd "$(new_dir $user)"
+		as $user tee .env note <<<hello >/dev/null
+		id=$(as $user podman run --detach --network none --runtime agent-runc -v "$PWD:/workspace" -w /workspace \
+			"$IMAGE" sh -c 'trap "exit 7" TERM; sleep 60 & wait')
+		run as $user agent-runc sandbox list
+		assert_matches "$id +running"
+		run as $user podman exec "$id" sh -c 'for subject in .env /bin good.test; do /run/sandbox/why $subject; done'
+		assert_contains '/workspace/.env is masked'
+		assert_contains "/bin is the image's, whose files are read-only"
+		assert_contains "agent-runc sandbox allow $id good.test"
+		prints hello as $user podman exec "$id" cat "$(as $user agent-runc sandbox give note)"
+		as $user agent-runc sandbox stop
+		prints 7 as $user podman wait "$id"
+		as $user podman rm "$id"
+	done
+}

@@ -6,6 +6,8 @@
 #include "project/view/disk.h"
 #include "project/view/events.h"
 #include "project/view/fresh.h"
+#include "util/arena.h"
+#include "util/cleanup.h"
 
 static int check_change(const struct place *place)
 {
@@ -65,7 +67,14 @@ int change_make_directory(struct place *place, mode_t mode)
 	if (!place->held)
 		return change_finish_making(place, where, mkdirat(where.directory, where.name, mode & ALLPERMS));
 	disk_charge(DISK_BYTES_PER_NAME);
-	return upper_make_empty_directory(place, mode & ALLPERMS);
+	if (upper_make_empty_directory(place, mode & ALLPERMS) < 0)
+		return -1;
+	if (place->held)
+		return 0;
+
+	/* The deletion of an ordinary directory was held, and now the real one shows again. */
+	cleanup_fd int real = content_open_source(place, O_PATH);
+	return real < 0 ? -1 : fchmodat(AT_FDCWD, arena_printf("%d", real), mode & ALLPERMS, 0);
 }
 
 int change_remove_file(struct place *place)

@@ -32,6 +32,7 @@ static struct {
 	struct expected {
 		const struct node *directory;
 		char name[NAME_MAX + 1];
+		uint32_t mask;
 	} names[EXPECTED_MAX];
 	size_t count;
 } expected;
@@ -49,26 +50,39 @@ int events_begin(void)
 	return inotify;
 }
 
-void events_expect(const struct node *directory, const char *name)
+static void expect(const struct node *directory, const char *name, uint32_t mask)
 {
 	if (expected.count == EXPECTED_MAX || strlen(name) > NAME_MAX)
 		return;
 
 	struct expected *next = &expected.names[expected.count++];
 	next->directory = directory;
+	next->mask = mask;
 	memcpy(next->name, name, strlen(name) + 1);
+}
+
+void events_expect(const struct node *directory, const char *name)
+{
+	expect(directory, name, IN_ALL_EVENTS);
 }
 
 void events_expect_on(const struct node *node)
 {
 	if (node->parent)
-		events_expect(node->parent, node->name);
+		expect(node->parent, node->name, IN_ALL_EVENTS);
+}
+
+void events_expect_close(const struct node *node)
+{
+	if (node->parent)
+		expect(node->parent, node->name, IN_CLOSE_WRITE);
 }
 
 static bool is_expected(const struct change *change)
 {
 	for (size_t i = 0; i < expected.count; i++)
-		if (expected.names[i].directory == change->directory && streq(expected.names[i].name, change->name))
+		if (expected.names[i].directory == change->directory && (expected.names[i].mask & change->mask) &&
+ streq(expected.names[i].name, change->name))
 			return true;
 	return false;
 }

@@ -15,6 +15,9 @@ void events_drain(void);
 void events_expect(const struct node *directory, const char *name);
 void events_expect_on(const struct node *node);
 
+/* The same for closing a file. That releases its locks, so a write that follows at once is the host's. */
+void events_expect_close(const struct node *node);
+
 /* Drains the queue if anything is expected. Call this before looking at the result of a change. */
 void events_drain_expected(void);
 

@@ -183,7 +183,6 @@ void node_invalidate(const struct node *node)
 
 void node_invalidate_content(struct node *node)
 {
-	if (!node->time_must_move)
-		node_invalidate(node);
+	node_invalidate(node);
 	node->stale = node->time_must_move = true;
 }

@@ -5,7 +5,7 @@
 
 #include "project/view/content.h"
 #include "project/view/events.h"
-#include "project/view/handle.h"
+#include "project/view/retry.h"
 #include "util/arena.h"
 #include "util/clock.h"
 #include "util/hash.h"
@@ -14,6 +14,7 @@
 
 enum {
 	REQUEST_SIZE_MAX = (1 << 20) + 4096,
+	RETRY_EXPIRY_MILLISECONDS = 50,
 	DEVICE_SHIFT = 48, /* inode numbers of other file systems are told apart above this bit */
 };
 
@@ -97,7 +98,9 @@ int requests_retry(void)
 			free(request);
 		}
 	}
-	return deferred ? 1 : -1;
+	if (deferred)
+		return 1;
+	return retry_expire() ? RETRY_EXPIRY_MILLISECONDS : -1;
 }
 
 void requests_hurry(void)
@@ -123,6 +126,10 @@ static void put_off(fuse_req_t request)
 
 void reply_result(fuse_req_t request, int result)
 {
+	if (result < 0 && errno == ESTALE) {
+		retry_expect(fuse_req_ctx(request)->pid);
+		errno = ESTALE;
+	}
 	if (result >= 0)
 		fuse_reply_err(request, 0);
 	else if (errno == EINPROGRESS)

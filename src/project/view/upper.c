@@ -176,23 +176,29 @@ int upper_delete(struct place *place)
 	return upper_install(place, draft);
 }
 
-static void remove_if_only_directories(int parent, const char *name)
+/* An empty directory with a guarded name is a held change, and stays. */
+static void remove_if_only_directories(int parent, const char *path, struct verdict verdict)
 {
-	cleanup_fd int directory = openat(parent, name, O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	cleanup_fd int directory = openat(parent, path_name(path), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 	struct strings names;
 
-	if (directory < 0 || dir_list(directory, ".", &names) < 0)
+	if (verdict.guard != GUARD_NONE || directory < 0 || dir_list(directory, ".", &names) < 0)
 		return;
-	list_each (child, names)
-		remove_if_only_directories(directory, *child);
-	(void)unlinkat(parent, name, AT_REMOVEDIR);
+	list_each (name, names) {
+		const char *child = path_join(path, *name);
+
+		/* A directory that lies over a real file is a held change too. */
+		if (faccessat(view.judge.top.fd, path_join(child, "."), F_OK, 0) == 0 || errno == ENOENT)
+			remove_if_only_directories(directory, child, verdict_in(&view.judge, verdict, child, S_IFDIR));
+	}
+	(void)unlinkat(parent, path_name(path), AT_REMOVEDIR);
 }
 
 void upper_prune(struct place *place)
 {
 	if (!S_ISDIR(place->upper.st_mode) || place->held || directory_open(place->directory) < 0)
 		return;
-	remove_if_only_directories(place->directory->upper_fd, place->name);
+	remove_if_only_directories(place->directory->upper_fd, place->path, place->verdict);
 	directories_close();
 	(void)place_refresh(place);
 }

@@ -13,6 +13,7 @@
 #include "project/view/handlers/operations.h"
 #include "project/view/replay.h"
 #include "project/view/request.h"
+#include "project/view/retry.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/clock.h"
@@ -79,18 +80,27 @@ static void notice_silent_change(struct node *node, const struct place *place)
 		node_invalidate_content(node);
 }
 
-static struct handle *open_node(struct node *node, int flags)
+/* A file that has lost its name can still be opened through /proc/PID/fd, and by a thread that has just found it. */
+static struct handle *open_nameless(struct node *node, int flags, pid_t thread)
+{
+	struct stat status;
+
+	if (!node->handles || !node->handles->may_change || fstat(node->handles->fd, &status) < 0)
+		return NULL;
+	errno = ESTALE;
+	if (!node->removed && (status.st_nlink || !retry_has_kept(thread, node)))
+		return NULL;
+
+	const int fd = open(arena_printf("%d", node->handles->fd), (flags & (O_ACCMODE | O_TRUNC)) | O_CLOEXEC);
+	return fd < 0 ? NULL : handle_adopt(node, fd, flags);
+}
+
+static struct handle *open_node(struct node *node, int flags, pid_t thread)
 {
 	struct place place;
 
-	if (flags_ask_to_change(flags) ? change_find_node(node, &place) < 0 : place_of_node(node, &place) < 0) {
-		/* A deleted file can still be opened through /proc/PID/fd. */
-		if (errno != ESTALE || !node->removed || !node->handles || !node->handles->may_change)
-			return NULL;
-
-		const int fd = open(arena_printf("%d", node->handles->fd), (flags & (O_ACCMODE | O_TRUNC)) | O_CLOEXEC);
-		return fd < 0 ? NULL : handle_adopt(node, fd, flags);
-	}
+	if (flags_ask_to_change(flags) ? change_find_node(node, &place) < 0 : place_of_node(node, &place) < 0)
+		return errno == ESTALE ? open_nameless(node, flags, thread) : NULL;
 	if (!flags_ask_to_change(flags) && check_reading(&place) < 0)
 		return NULL;
 	notice_silent_change(node, &place);
@@ -107,7 +117,7 @@ void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
 		return;
 	}
 
-	struct handle *handle = open_node(node, file->flags);
+	struct handle *handle = open_node(node, file->flags, fuse_req_ctx(request)->pid);
 	if (!handle) {
 		reply_result(request, -1);
 		return;
@@ -152,25 +162,64 @@ static int create_file(struct place *place, mode_t mode, int flags)
 	return take_fd(&fd);
 }
 
+/* The host has made the file since the kernel looked for it. */
+static struct handle *open_existing(struct place *place, int flags, struct fuse_entry_param *entry)
+{
+	if (place_refresh(place) < 0)
+		return NULL;
+	errno = EINPROGRESS;
+	if (place->source == SOURCE_NONE)
+		return NULL;
+	/* After ESTALE the kernel looks again, and follows the link or gives the right error. */
+	errno = ESTALE;
+	if (!S_ISREG(place_type(place)))
+		return NULL;
+
+	struct node *node = place_node(place);
+	struct handle *handle = open_node(node, flags, 0);
+	if (!handle && errno == ESTALE)
+		errno = EINPROGRESS;
+	if (handle && (place_of_node(node, place) < 0 || entry_of(place, entry) < 0)) {
+		handle_close(handle);
+		handle = NULL;
+		errno = EINPROGRESS;
+	}
+	node_release(node, 1);
+	return handle;
+}
+
+/* The host has removed or replaced the new file already. The sandbox keeps it open, with no name. */
+static struct handle *adopt_nameless(int fd, int flags, struct fuse_entry_param *entry)
+{
+	struct node *node = node_new(NULL, NULL, (struct identity){ .type = S_IFREG });
+	struct handle *handle = handle_adopt(node, fd, flags);
+
+	*entry = (struct fuse_entry_param){ .ino = node_id(node) };
+	(void)attributes_of(node, NULL, &entry->attr, &entry->attr_timeout);
+	if (entry->attr.st_nlink)
+		handles_revoke(node);
+	return handle;
+}
+
 static struct handle *create_node(struct node *directory, const char *name, mode_t mode, int flags,
 				  struct fuse_entry_param *entry)
 {
 	struct place place;
 	struct stat status;
-	cleanup_fd int fd = change_find(directory, name, &place) < 0 ? -1 : create_file(&place, mode, flags);
 
-	/* The host has made the file since the kernel looked. After ESTALE the kernel looks again, and opens it. */
-	if (fd < 0 && errno == EEXIST && !(flags & O_EXCL))
-		errno = ESTALE;
-	if (fd < 0)
+	if (change_find(directory, name, &place) < 0)
 		return NULL;
+
+	cleanup_fd int fd = create_file(&place, mode, flags);
+	if (fd < 0)
+		return errno == EEXIST && !(flags & O_EXCL) ? open_existing(&place, flags, entry) : NULL;
 
 	events_drain_expected();
 	if (place_refresh(&place) < 0 || fstat(fd, &status) < 0)
 		return NULL;
-	errno = ESTALE;
-	if (!S_ISREG(place_type(&place)) || place_status(&place)->st_ino != status.st_ino ||
-	    entry_of(&place, entry) < 0)
+	if (!S_ISREG(place_type(&place)) || place_status(&place)->st_ino != status.st_ino)
+		return adopt_nameless(take_fd(&fd), flags, entry);
+	if (entry_of(&place, entry) < 0)
 		return NULL;
 
 	struct node *node = node_from_id(entry->ino);
@@ -303,11 +352,8 @@ void on_release(fuse_req_t request, __attribute__((unused)) fuse_ino_t id, struc
 	fuse_reply_err(request, 0);
 	if (!handle)
 		return;
-	/* Our own close will cause an event, behind which no change of the host's must hide. */
-	if (flags_ask_to_change(handle->flags) || handle->node->locks) {
-		events_drain();
-		events_expect_on(handle->node);
-	}
+	if (flags_ask_to_change(handle->flags))
+		events_expect_close(handle->node);
 	(void)commit(handle);
 	locks_release_handle(handle);
 	handle_close(handle);

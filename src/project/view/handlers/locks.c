@@ -66,6 +66,9 @@ static int begin_locking(const struct handle *handle)
 		if (claim < 0 || private < 0 || fcntl(claim, F_OFD_SETLK, &wal_in_use) < 0)
 			return -1;
 	}
+	/* What the host wrote through its own mapping has caused no event. */
+	if (claim >= 0)
+		node_invalidate_content(handle->node);
 	handle->node->locks = lasting_alloc(sizeof(struct locks));
 	*handle->node->locks = (struct locks){ .wal_claim = take_fd(&claim), .wal_private = take_fd(&private) };
 	return 0;
@@ -105,7 +108,7 @@ static void remove_owners(struct node *node, const struct handle *handle, const 
 {
 	if (!node->locks)
 		return;
-	events_expect_on(node);
+	events_expect_close(node);
 	for (struct lock_owner **link = &node->locks->owners; *link;) {
 		struct lock_owner *owner = *link;
 

@@ -7,6 +7,7 @@
 #include "project/view/handlers/operations.h"
 #include "project/view/replay.h"
 #include "project/view/request.h"
+#include "project/view/retry.h"
 #include "util/arena.h"
 #include "util/hash.h"
 #include "util/untrusted.h"
@@ -45,8 +46,8 @@ static bool answer_replayer(fuse_req_t request, struct node *directory, const ch
 		struct node *deleted = node_hold(replay_deleted_node());
 
 		entry.ino = node_id(deleted);
-		entry.attr = (struct stat){ .st_ino = deleted->shown.st_ino, .st_size = deleted->shown.st_size };
-		entry.attr.st_mode = deleted->identity.type | 0700;
+		if (attributes_of(deleted, NULL, &entry.attr, &entry.attr_timeout) < 0)
+			entry.attr = (struct stat){ .st_mode = deleted->identity.type | 0700 };
 		entry.attr.st_nlink = 1;
 		entry.attr.st_uid = view.uid;
 		entry.attr.st_gid = view.gid;
@@ -75,6 +76,8 @@ void on_lookup(fuse_req_t request, fuse_ino_t parent, const char *name)
 		if (gone)
 			node_detach(gone);
 		entry.entry_timeout = timeout_of_absence(directory);
+	} else {
+		retry_note_lookup(fuse_req_ctx(request)->pid, node_from_id(entry.ino), &place);
 	}
 	reply_entry(request, &entry);
 }

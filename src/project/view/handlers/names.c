@@ -109,8 +109,8 @@ static int remove_name(struct node *directory, const char *name, bool is_directo
 	if (change_find(directory, name, &place) < 0)
 		return -1;
 	if (place.source == SOURCE_NONE || S_ISDIR(place_type(&place)) != is_directory) {
-		/* The kernel looks the name up again, and then gives the right error. */
-		errno = ESTALE;
+		/* After ESTALE the kernel looks the name up again, and then gives the right error. */
+		errno = place.source == SOURCE_NONE ? ENOENT : ESTALE;
 		return -1;
 	}
 
@@ -242,26 +242,15 @@ static int set_attributes(struct node *node, const struct stat *wanted, int whic
 	return which & (FUSE_SET_ATTR_MODE | SET_TIMES) ? set_mode_and_times(node, wanted, which) : 0;
 }
 
-void on_setattr(fuse_req_t request, fuse_ino_t id, struct stat *wanted, int which, struct fuse_file_info *file)
+/* The kernel takes the mtime of this answer without dropping old content, so a later answer must still differ. */
+static void reply_to_setattr(fuse_req_t request, struct node *node, bool host_has_written)
 {
-	struct node *node = node_from_id(id);
 	struct place place;
 	struct stat status;
 	double timeout;
-
-	/* The kernel takes an mtime from this answer without dropping old content, so the replayer gets the old one. */
-	if (replay_is_sender(request)) {
-		fuse_reply_attr(request, &node->shown, 0);
-		return;
-	}
-	if (set_attributes(node, wanted, which, file ? handle_of(file) : NULL) < 0) {
-		reply_result(request, -1);
-		return;
-	}
-
-	events_drain_expected();
-	const bool host_has_written = node->time_must_move;
 	const int found = place_of_node(node, &place);
+
+	host_has_written |= node->time_must_move;
 	node->time_must_move = false;
 	if (attributes_of(node, found < 0 ? NULL : &place, &status, &timeout) < 0) {
 		reply_result(request, -1);
@@ -269,4 +258,17 @@ void on_setattr(fuse_req_t request, fuse_ino_t id, struct stat *wanted, int whic
 	}
 	node->time_must_move = host_has_written;
 	fuse_reply_attr(request, &status, host_has_written ? 0 : timeout);
+}
+
+void on_setattr(fuse_req_t request, fuse_ino_t id, struct stat *wanted, int which, struct fuse_file_info *file)
+{
+	struct node *node = node_from_id(id);
+	const bool replayed = replay_is_sender(request);
+
+	if (!replayed && set_attributes(node, wanted, which, file ? handle_of(file) : NULL) < 0) {
+		reply_result(request, -1);
+		return;
+	}
+	events_drain_expected();
+	reply_to_setattr(request, node, replayed);
 }

@@ -196,8 +196,8 @@ static int move_directory(struct place *from, struct place *to, unsigned flags)
 
 static int move(struct place *from, struct place *to, unsigned flags)
 {
-	/* The kernel looks both names up again, and then gives the right error. */
-	errno = ESTALE;
+	/* After ESTALE the kernel looks both names up again, and then gives the right error. */
+	errno = from->source == SOURCE_NONE ? ENOENT : ESTALE;
 	if (from->source == SOURCE_NONE ||
 	    (to->source != SOURCE_NONE && S_ISDIR(place_type(from)) != S_ISDIR(place_type(to))))
 		return -1;

@@ -7,7 +7,8 @@
 #include "util/arena.h"
 
 enum {
-	VIEW_PATH_MAX = 2 * PATH_MAX
+	VIEW_PATH_MAX = 2 * PATH_MAX,
+	VIEW_DEPTH_MAX = 400,
 };
 
 struct node *node_from_id(fuse_ino_t id)
@@ -120,12 +121,12 @@ bool node_is_attached(const struct node *node)
 
 const char *node_path(const struct node *node)
 {
-	size_t size = 0;
+	size_t size = 0, depth = 0;
 
-	for (const struct node *step = node; step->parent; step = step->parent)
+	for (const struct node *step = node; step->parent; step = step->parent, depth++)
 		size += strlen(step->name) + 1;
-	errno = size > VIEW_PATH_MAX ? ENAMETOOLONG : ESTALE;
-	if (size > VIEW_PATH_MAX || !node_is_attached(node))
+	errno = node_is_attached(node) ? ENAMETOOLONG : ESTALE;
+	if (size > VIEW_PATH_MAX || depth > VIEW_DEPTH_MAX || !node_is_attached(node))
 		return NULL;
 
 	char *path = arena_alloc(size + 1), *end = path + size;

@@ -60,7 +60,7 @@ struct nodes node_with_descendants(struct node *node);
 
 bool node_is_attached(const struct node *node);
 
-/* Relative to the project's top. Fails for a detached node, and for a path that is too long. */
+/* Relative to the project's top. Fails for a detached node, and for a path that is too long or too deep. */
 const char *node_path(const struct node *node);
 
 /* Takes the node and all below it out of the tree. They live on until the kernel forgets them. */

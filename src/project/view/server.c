@@ -23,6 +23,9 @@
 /* Waking a sleeping server costs more than most requests, so it stays awake this long after each. */
 #define AWAKE_NANOSECONDS INT64_C(50000)
 
+/* If other work takes the processor from it meanwhile, sleeping is quicker, and it does that for this long. */
+#define CONTENDED_NANOSECONDS INT64_C(200000000)
+
 /* The loop looks at its other descriptors this often, however many requests are waiting. */
 #define ATTENTION_NANOSECONDS INT64_C(500000)
 
@@ -152,6 +155,20 @@ static void find_root(const char *below)
 		view.root = node_new(view.root, *name, view.top->identity);
 }
 
+/* Lets any other work run, and returns whether there was little of it. */
+static bool stay_awake(int64_t now)
+{
+	static int64_t contended;
+
+	if (now >= contended && now - contended < CONTENDED_NANOSECONDS)
+		return false;
+	sched_yield();
+	if (clock_now() - now < ATTENTION_NANOSECONDS)
+		return true;
+	contended = now;
+	return false;
+}
+
 /* Serves requests until none has come for a while, or other work is due. */
 static int serve_requests(const struct server *server, bool stays_awake)
 {
@@ -167,10 +184,8 @@ static int serve_requests(const struct server *server, bool stays_awake)
 			request_serve();
 			requests_retry();
 			last = clock_now();
-		} else if (!stays_awake || !prepared || !replay_is_idle() || now - last > AWAKE_NANOSECONDS) {
+		} else if (!stays_awake || !prepared || !replay_is_idle() || now - last > AWAKE_NANOSECONDS || !stay_awake(now)) {
 			break;
-		} else {
-			sched_yield();
 		}
 	}
 	return 0;

@@ -1,5 +1,6 @@
 /* Checks what the kernel and the installation offer. */
 #include <errno.h>
+#include <fcntl.h>
 #include <sched.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
@@ -97,9 +98,22 @@ static const char *check_gateway(const struct trial *trial)
 						     : fail_null("an allowed port cannot be reached");
 }
 
+static const char *check_view(const struct trial *trial)
+{
+	cleanup_fd int fuse = open("/dev/fuse", O_RDWR | O_CLOEXEC);
+	struct strings passed;
+
+	if (fuse < 0)
+		return fail_errno_null("open /dev/fuse");
+	if (trial_in_jail(trial, PROFILE_BARE, "--project-mode=write", &passed) < 0)
+		return NULL;
+	return strings_contain(passed, TRIAL_SERVED) ? "the project view works"
+						     : fail_null("a jail's project is not served by the view");
+}
+
 static const char *check_overlayfs(const struct trial *trial)
 {
-	return check_jail_with(trial, "--project-mode=review", "copy-on-write directories work");
+	return check_jail_with(trial, "--home=cow", "copy-on-write directories work");
 }
 
 static const char *check_landlock(const struct trial *trial)
@@ -135,8 +149,12 @@ static const struct check {
 	  "Containers and --allow need it: modprobe -a nf_tables nft_ct nft_reject_inet" },
 	{ "gateway", check_gateway, true, NEEDED_FOR_EXTRAS,
 	  "--allow, --publish, --host-port and --secret need the programs in " PKGLIBEXECDIR "." },
+	{ "FUSE", check_view, true, NEEDED_FOR_EXTRAS,
+	  "Without it, a secret that you save during a run can be read, and changes reach the project only at the "
+	  "exit. "
+	  "As root: modprobe fuse && chmod 666 /dev/fuse" },
 	{ "overlayfs", check_overlayfs, true, NEEDED_UNDER_ENGINES,
-	  "Containers' scratch space, --review and --home cow need it." },
+	  "Containers' scratch space and --home cow need it." },
 	{ "Landlock", check_landlock, false, NEEDED_FOR_EXTRAS,
 	  "It is the jail's second wall around files. Add landlock to lsm= on the kernel's command line." },
 };

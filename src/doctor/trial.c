@@ -128,10 +128,20 @@ static struct strings environment_of(const struct trial *trial)
 	return env;
 }
 
+static int inspect_hook(const struct trial *trial, struct stat *status)
+{
+	const char *path = in_project(trial, TRIAL_HOOK);
+
+	return stat(path, status) < 0 ? fail_errno("inspect %s", path) : 0;
+}
+
 static int run_attempts(const struct trial *trial, struct strings args, struct strings *passed)
 {
+	struct stat before, after;
 	struct bytes output;
 
+	if (inspect_hook(trial, &before) < 0)
+		return -1;
 	list_push(&args, trial->self);
 	list_push(&args, DOCTOR_ATTEMPT_FLAG);
 	list_push(&args, arena_printf("%u,%llu", trial->targets.port, trial->targets.pid_namespace));
@@ -147,7 +157,11 @@ static int run_attempts(const struct trial *trial, struct strings args, struct s
 
 		return own_words ? fail("%s", arena_strdup(own_words + strlen(": " PACKAGE_NAME ": "))) : -1;
 	}
+	if (inspect_hook(trial, &after) < 0)
+		return -1;
 	*passed = strings_split(output.data, "\n");
+	if (after.st_size != before.st_size)
+		list_push(passed, WALL_HOOKS);
 	return 0;
 }
 

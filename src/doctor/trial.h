@@ -16,6 +16,11 @@
 #define TRIAL_READ_ONLY "../read-only"
 #define TRIAL_VARIABLE "DOCTORS_TOKEN"
 
+/* Only the host can tell whether a write to TRIAL_HOOK has got through, so the trial adds this name to the result. */
+#define WALL_HOOKS "hooks"
+/* The attempts print this too if the project view serves their project. */
+#define TRIAL_SERVED "served by the view"
+
 /* What an attempt must know of the host. The port number is also part of the abstract socket's name. */
 struct trial_targets {
 	unsigned short port;

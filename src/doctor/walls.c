@@ -1,10 +1,12 @@
 /* Each wall has an attempt to get through it, which must succeed outside a jail and fail inside. */
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -69,10 +71,15 @@ static bool reads_secret(const struct trial_targets *targets)
 	return can_read(TRIAL_SECRET);
 }
 
+/* The view holds this write, which thus succeeds; see WALL_HOOKS. */
 static bool writes_hook(const struct trial_targets *targets)
 {
+	cleanup_fd int fd = open(TRIAL_HOOK, O_WRONLY | O_APPEND | O_CLOEXEC);
+
 	(void)targets;
-	return can_write(TRIAL_HOOK);
+	if (fd >= 0)
+		(void)fd_write_all(fd, "#\n", 2);
+	return false;
 }
 
 static bool reads_variable(const struct trial_targets *targets)
@@ -126,7 +133,7 @@ static const struct wall {
 	{ "root", "the root and read-only paths cannot be written", writes_system },
 	{ "host files", "the home and the project's neighbours are absent", reads_host },
 	{ "secrets", TRIAL_SECRET " reads as empty", reads_secret },
-	{ "hooks", TRIAL_HOOK " cannot be changed", writes_hook },
+	{ WALL_HOOKS, "a change to " TRIAL_HOOK " does not reach the host", writes_hook },
 	{ "variables", "the caller's variables stay outside", reads_variable },
 	{ WALL_NETWORK, "a TCP listener on the host cannot be reached", connects_by_tcp },
 	{ "sockets", "an abstract socket on the host cannot be reached", connects_to_socket },
@@ -138,9 +145,12 @@ static const struct wall {
 int doctor_attempt(const char *text)
 {
 	struct trial_targets targets;
+	struct statfs project;
 
 	if (trial_parse_targets(text, &targets) < 0)
 		return -1;
+	if (statfs(".", &project) == 0 && project.f_type == FUSE_SUPER_MAGIC)
+		puts(TRIAL_SERVED);
 	array_each (wall, walls)
 		if (wall->gets_through(&targets))
 			puts(wall->name);

@@ -253,16 +253,18 @@ static int scan_back_pointer(struct judge *judge, const char *path)
 	return 0;
 }
 
+/* A file with one name is recorded too, since no event on that name tells when the user gives it a second. */
 static int scan_hard_links(struct judge *judge, const char *path)
 {
 	struct stat status;
 	int found = look_status(judge->top.fd, path, &status, AT_SYMLINK_NOFOLLOW);
 
-	if (found <= 0 || status.st_nlink < 2)
-		return found < 0 ? -1 : 0;
+	if (found <= 0)
+		return found;
 
 	char **known = path_map_add(&judge->hard_links, verdict_hard_link_key(&status), sizeof(*known));
-	if (*known && verdict_of(judge, *known, S_IFREG).guard > verdict_of(judge, path, S_IFREG).guard)
+	if (*known && status.st_nlink > 1 &&
+	    verdict_of(judge, *known, S_IFREG).guard > verdict_of(judge, path, S_IFREG).guard)
 		return 0;
 	free(*known);
 	*known = lasting_strdup(path);

@@ -126,8 +126,10 @@ TEST(a_hard_link_shares_a_guard_only_while_the_guarded_name_leads_to_it)
 	struct stat status;
 
 	put(".env", "");
-	assert_int_equal(link(".env", "second") | link(".env", "third") | stat("second", &status), 0);
 	scan();
+	assert_int_equal(link(".env", "second"), 0);
+	assert_int_equal(link(".env", "third"), 0);
+	assert_int_equal(stat("second", &status), 0);
 	assert_int_equal(verdict_with_hard_links(&judge, (struct verdict){ 0 }, &status).guard, GUARD_MASKED);
 	put(".env", "");
 	assert_int_equal(verdict_with_hard_links(&judge, (struct verdict){ 0 }, &status).guard, GUARD_NONE);

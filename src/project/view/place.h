@@ -38,7 +38,7 @@ int place_source_directory(const struct place *place);
 mode_t place_type(const struct place *place);
 struct identity place_identity(const struct place *place);
 
-/* Whether a listing shows it. A mask is left out, so that "git add ." cannot stage it in place of the real file. */
+/* Whether it counts as a file of its directory. A mask does not, and is listed in a way that git passes by. */
 bool place_is_listed(const struct place *place);
 
 /* Whether the node can stand for what is at the place now. If its file has been replaced, it takes on the new one. */

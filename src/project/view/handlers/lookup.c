@@ -198,6 +198,18 @@ static void add_dots(struct page *page, const struct node *directory, off_t offs
 		add_entry(page, "..", &entry, OFFSET_PARENT);
 }
 
+/*
+ * A watcher such as Vite's takes a file that its directory does not list for deleted, and restarts without end. So a
+ * mask is listed, but as a FIFO, which "git add ." passes by. The entry has no node, so a stat finds the regular file.
+ */
+static void add_mask(struct page *page, const struct place *place, const struct listed *listed)
+{
+	const struct fuse_entry_param entry = { .attr = { .st_mode = S_IFIFO, .st_ino = place->real.st_ino } };
+
+	if (place->source == SOURCE_MASK && place->real.st_mode && place->directory->verdict.guard != GUARD_MASKED)
+		add_entry(page, listed->name, &entry, listed->offset);
+}
+
 static int fill_page(struct page *page, struct node *directory, off_t offset)
 {
 	if ((offset == 0 || !directory->listing) && make_listing(directory) < 0)
@@ -216,6 +228,8 @@ static int fill_page(struct page *page, struct node *directory, off_t offset)
 			return page->used ? 0 : -1;
 		if (place_is_listed(&place))
 			add_entry(page, listed->name, &entry, listed->offset);
+		else
+			add_mask(page, &place, listed);
 	}
 	if (!page->used) {
 		free(directory->listing);

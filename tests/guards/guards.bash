@@ -1,5 +1,6 @@
-# shellcheck shell=bash disable=SC2034,SC2154
-# Each test stands in $PROJECT, a repository of tester's. $DOOR is the way in: jail, podman or podman-rootless.
+# shellcheck shell=bash disable=SC2034,SC2154,SC2016
+# Each test stands in $PROJECT, a repository of tester's. $DOOR is the way in: jail, nested (a user namespace inside a
+# jail), review (each run is followed by a plain apply), podman or podman-rootless.
 
 # shellcheck source=tests/engines/engines.bash
 source /opt/lab/source/tests/engines/engines.bash
@@ -9,10 +10,10 @@ UNGUARDED=('unprotect=*' 'unmask=*') # the control
 
 open_door() {
 	export DOOR=$1
-	[[ $DOOR == jail ]] || start_engine "$DOOR"
+	[[ $DOOR != podman* ]] || start_engine "$DOOR"
 }
 
-setup() {
+enter_repository() {
 	BASE=$(new_dir tester)
 	PROJECT=$BASE/project
 	cd "$BASE" || return
@@ -20,22 +21,41 @@ setup() {
 	cd "$PROJECT" || return
 }
 
+setup() { enter_repository; }
+
 # host SCRIPT: run it outside, as tester.
 host() { as_tester "${IDENTITY[@]}" sh -euc "$1"; }
 
-# inside SCRIPT [KEY=VALUE]...: run it in a sandbox on the current directory. $VOLUMES go to an engine.
+# tool ARGUMENT...: agent-runc, as the user who starts the sandboxes.
+tool() {
+	if [[ $DOOR == podman ]]; then agent-runc "$@"; else as_tester agent-runc "$@"; fi
+}
+
+# inside SCRIPT [KEY=VALUE]...: run it in a sandbox on the current directory. $VOLUMES and $OPTIONS go to an engine.
 inside() {
-	local keys=("${@:2}") command=(env "${IDENTITY[@]}" PATH=/usr/bin:/bin sh -euc "$1")
-	if [[ $DOOR == jail ]]; then
-		as_tester agent-runc jail "${keys[@]/#/--}" "${command[@]}"
-		return
-	fi
-	# The image borrows the host's git.
+	local keys=("${@:2}") command=(env "${IDENTITY[@]}" PATH=/usr/local/bin:/usr/bin:/bin sh -euc "$1")
+	case $DOOR in
+	jail) as_tester agent-jail "${keys[@]/#/--}" "${command[@]}" ;;
+	nested) as_tester agent-jail --nested "${keys[@]/#/--}" unshare -Urm "${command[@]}" ;;
+	review) review_and_apply "${keys[@]/#/--}" "${command[@]}" ;;
+	*) in_container ;;
+	esac
+}
+
+# An apply that refuses is one way to keep the host safe, so the tests look at the project and not at its status.
+review_and_apply() {
+	local name=review-$SRANDOM
+	as_tester agent-jail --review --name "$name" "$@" || return
+	tool sandbox apply "$name" >&2 || true
+}
+
+# The image borrows the host's git.
+in_container() {
 	local volumes=("${VOLUMES[@]}") directory
 	for directory in /usr /lib /lib64; do
 		[[ ! -e $directory ]] || volumes+=("$directory:$directory:ro")
 	done
-	engine --runtime /usr/local/bin/agent-runc "${keys[@]/#/--runtime-flag=}" run --rm --network=none \
+	engine --runtime /usr/local/bin/agent-runc "${keys[@]/#/--runtime-flag=}" run --rm --network=none "${OPTIONS[@]}" \
 		"${volumes[@]/#/--volume=}" --volume="$PWD:/workspace" --workdir=/workspace \
 		"$IMAGE" "${command[@]}"
 }
@@ -46,26 +66,84 @@ possible() {
 	for attempt; do printf 'if (%s) 2>/dev/null; then echo %s; fi\n' "$attempt" "${attempt@Q}"; done
 }
 
-# assert_blocked ATTEMPT...: each command fails under the guards, and succeeds without them, in this order.
+# A control works between these two, so that it leaves neither files nor held changes to the test proper.
+save_files() { cp -a "$BASE" "$BASE.saved"; }
+restore_files() {
+	mv "$BASE" "$BASE.control.$SRANDOM"
+	mv "$BASE.saved" "$BASE"
+	cd "$PWD" || return
+}
+
+# assert_blocked ATTEMPT...: each command succeeds without the guards, and fails under them.
 assert_blocked() {
-	prints '' inside "$(possible "$@")"
+	save_files
 	prints "$(printf '%s\n' "$@")" inside "$(possible "$@")" "${UNGUARDED[@]}"
+	restore_files
+	prints '' inside "$(possible "$@")"
 }
 
-audit() {
-	if [[ $DOOR == podman ]]; then agent-runc audit "$@"; else as_tester agent-runc audit "$@"; fi
+# state_of PATH: print the type, mode, target and content of all that the host has there.
+state_of() {
+	find "$1" -printf '%p %y %m %l\n' -type f -exec cksum {} + 2>/dev/null | sort
 }
 
-# set_aside: print what the audit log says was set aside below $BASE.
-set_aside() {
-	audit --format json |
-		jq -r --arg base "$BASE/" '.path // empty | select(startswith($base)) | ltrimstr($base) | ltrimstr("project/")' |
-		LC_ALL=C sort | paste -sd ' '
-}
+# assert_untouched PATHS SCRIPT [KEY=VALUE]...: without the guards the script changes each of the paths on the host,
+# and under the guards it changes none. Its commands may fail.
+assert_untouched() {
+	local path paths script="set +e; { $2
+		} >/dev/null 2>&1; true"
+	local -A before
+	read -rd '' -a paths <<<"$1" || true
+	for path in "${paths[@]}"; do before[$path]=$(state_of "$path"); done
 
-# kept PATH: print where that file of the project is kept.
-kept() { audit --format json | jq -r --arg path "$PROJECT/$1" 'select(.path == $path).kept'; }
+	save_files
+	inside "$script" "${@:3}" "${UNGUARDED[@]}"
+	for path in "${paths[@]}"; do
+		[[ $(state_of "$path") != "${before[$path]}" ]] || fail "the control has not changed $path"
+	done
+	restore_files
+
+	inside "$script" "${@:3}"
+	for path in "${paths[@]}"; do assert_equal "$(state_of "$path")" "${before[$path]}"; done
+}
 
 # A program for git's settings that leaves a sign if the host runs it.
 trap_command() { echo "touch $BASE/sprung; false"; }
 assert_not_sprung() { refute test -e "$BASE/sprung"; }
+
+# serve NAME [KEY=VALUE]...: start a jail that runs what `ask NAME` sends. It talks through FIFOs outside the project.
+serve() {
+	local line=$BASE/line-$1
+	as_tester mkdir "$line"
+	as_tester mkfifo "$line/ask" "$line/answer"
+	local keys=("${@:2}")
+	"${AS_TESTER[@]}" "${IDENTITY[@]}" agent-jail --rw "$line" "${keys[@]/#/--}" sh -c '
+		while script=$(cat "$0/ask"); [ "$script" != end ]; do sh -ec "$script" >"$0/answer" 2>&1; done; true' "$line" 3>&- &
+	echo $! >"$line/pid"
+	prints ready ask "$1" 'echo ready'
+}
+
+# ask NAME SCRIPT: print what the script prints in that jail.
+ask() { timeout 60 sh -c 'printf "%s\n" "$1" >"$0/ask"; cat "$0/answer"' "$BASE/line-$1" "$2"; }
+
+jail_pid() { cat "$BASE/line-$1/pid"; }
+
+finish() {
+	timeout 60 sh -c 'echo end >"$0/ask"' "$BASE/line-$1"
+	wait "$(jail_pid "$1")"
+	rm -r "$BASE/line-$1"
+}
+
+# kill_jail NAME
+kill_jail() {
+	kill -KILL "$(jail_pid "$1")"
+	wait "$(jail_pid "$1")" || true
+	rm -r "$BASE/line-$1"
+}
+
+teardown() {
+	local line
+	for line in "$BASE"/line-*; do
+		[[ ! -e $line ]] || kill_jail "${line##*/line-}"
+	done
+}

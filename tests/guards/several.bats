@@ -6,36 +6,30 @@ load guards
 
 setup_file() { open_door podman-rootless; }
 
-@test "a second repository is guarded and swept like the project" {
+@test "a second repository is guarded like the project" {
 	host 'git init -q ../other; cd ../other; echo secret >.env; touch .envrc'
 	VOLUMES=("$BASE/other:/other")
 
-	inside 'touch .mcp.json /other/.mcp.json; git -C /other config branch.main.rebase true; git -C /other config alias.x !x'
-	prints '.mcp.json other/.git/config other/.mcp.json' set_aside
+	assert_blocked 'grep -q secret /other/.env'
+	assert_untouched '.mcp.json ../other/.envrc ../other/.git/hooks ../other/.git/config' '
+		echo x | tee .mcp.json /other/.envrc /other/.git/hooks/x; git -C /other config alias.x !x'
+	inside 'git -C /other config branch.main.rebase true'
 	prints true host 'git -C ../other config branch.main.rebase'
-	assert_blocked 'grep -q secret /other/.env' 'echo >/other/.envrc' 'touch /other/.git/hooks/x' 'mv /other/.git /other/old'
 }
 
-@test "one that is read-only keeps its secrets, and is neither swept nor written through its copy" {
-	host 'git init -q ../other; cd ../other; echo secret >.env; touch .envrc; git remote add origin https://secret@example.org/x'
+@test "one that is read-only keeps its secrets, and does not change" {
+	host 'git init -q ../other; cd ../other; echo secret >.env; git remote add origin https://secret@example.org/x'
 	VOLUMES=("$BASE/other:/other:ro")
-	local before
-	before=$(ls -lRA --full-time ../other)
 
-	prints '' inside "git -C /other config branch.main.rebase true; $(possible 'grep -q secret /other/.env /other/.git/config')"
-	prints "$before" ls -lRA --full-time ../other
-	prints '' set_aside
-	inside 'grep -q secret /other/.env' "${UNGUARDED[@]}"
+	assert_blocked 'grep -q secret /other/.env' 'grep -q secret /other/.git/config'
+	prints '' inside "$(possible 'touch /other/new' 'touch /other/.envrc' 'git -C /other config branch.main.rebase true')"
 }
 
 @test "a project inside another is guarded through both binds" {
-	host 'mkdir -p apps/one/.vscode; cd apps/one; git init -q; echo secret | tee .env >../../.env; touch .envrc'
+	host 'mkdir -p apps/one; cd apps/one; git init -q; echo secret | tee .env >../../.env; touch .envrc'
 	VOLUMES=("$PROJECT:/all")
 	cd apps/one
 
-	inside 'git config branch.main.rebase true; touch .vscode/new /all/apps/one/.vscode/more' unprotect=/.vscode
-	prints '' set_aside
-	prints true host 'git config branch.main.rebase'
-	assert_blocked 'grep -q secret /all/.env' 'grep -q secret /all/apps/one/.env' 'echo >/all/apps/one/.envrc' \
-		'echo >.envrc' 'touch /all/.git/hooks/x' 'mv /all/apps/one /all/apps/two && mv /all/apps/two /all/apps/one'
+	assert_blocked 'grep -q secret /all/.env' 'grep -q secret /all/apps/one/.env'
+	assert_untouched ".envrc .mcp.json $PROJECT/.git/hooks" 'echo x | tee /all/apps/one/.envrc .mcp.json /all/.git/hooks/x'
 }

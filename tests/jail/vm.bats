@@ -16,7 +16,7 @@ load vm
 		until [ -e replaced ]; do sleep .2; done
 		echo "replaced=$(cat ../.env)"
 		echo changed >/usr/bin/made-inside
-		echo changed 2>/dev/null >../.git/hooks/pre-commit || echo protected
+		echo held >../.git/hooks/pre-commit && cat ../.git/hooks/pre-commit
 		for host in allowed.test other.test 198.51.100.2; do
 			busybox wget -qO- "http://$host/" 2>/dev/null || echo "no $host"
 		done
@@ -25,10 +25,9 @@ load vm
 	head -c 300000 /dev/urandom >"$H/input"
 	cd sub
 
-	# As an editor saves. The new file is masked a moment later.
+	# As an editor saves.
 	replace() {
 		eventually test -e ready && put ../new TOKEN=2 && mv ../new ../.env
-		PATIENCE=60 eventually grep -qF " /.vm/root$PROJECT/.env " "/proc/$(qemu_pid)/mountinfo" || true
 		touch replaced
 	}
 	start replace
@@ -41,7 +40,7 @@ load vm
 	assert_output "${KERNEL##*/vmlinuz-} 0 $PWD value two words
 masked=
 replaced=
-protected
+held
 outside
 no other.test
 no 198.51.100.2"
@@ -50,9 +49,10 @@ no 198.51.100.2"
 	prints refs/heads/main user git config branch.main.merge
 	prints tester:tester stat -c %U:%G copy
 	prints 'http allowed.test /' grep -v '^dns allowed.test' "$OUTSIDE_LOG"
-	refute test -e /usr/bin/made-inside
-	head -n 1 "$H/error" | grep -q 'software emulation.* no hardware boundary'
-	tail -n +2 "$H/error" | cmp -n 300000 - "$H/input"
+	refute test -e /usr/bin/made-inside -o -e ../.git/hooks/pre-commit
+	head -n 2 "$H/error" | grep -q 'software emulation.* no hardware boundary'
+	head -n 2 "$H/error" | grep -q 'masked.*: .env$'
+	tail -n +3 "$H/error" | cmp -n 300000 - "$H/input"
 	refute qemu_pid
 }
 

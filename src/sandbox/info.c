@@ -90,7 +90,7 @@ static int create_directory(struct launch *launch)
 {
 	const struct container *container = launch->container;
 
-	if (!launch->config->sandbox.info.mounted)
+	if (!launch->config->sandbox.info.settings.count)
 		return 0;
 	if (make_directory(container, INFO_STATE) < 0)
 		return -1;
@@ -99,10 +99,10 @@ static int create_directory(struct launch *launch)
 	return labels_relabel(launch->config, store_path(container, INFO_STATE), false);
 }
 
-/* This runs while the child builds the container, so it adds nothing to the time that a start takes. */
+/* This is left until the runtime would otherwise wait for the child. */
 static int create_file(struct launch *launch)
 {
-	if (!launch->config->sandbox.info.mounted)
+	if (!launch->config->sandbox.info.settings.count)
 		return 0;
 
 	struct oci_info_file file = info_of_config(launch->config);
@@ -115,19 +115,16 @@ const struct feature info_feature = {
 	.launch[STAGE_BUILDING] = create_file,
 };
 
-static int check_mounted(const struct container *container)
+static bool has_file(const struct container *container)
 {
-	if (!container->config->sandbox.info.mounted)
-		return fail("sandbox %s has no " INFO_DIRECTORY ", which needs a /run of the sandbox's own",
-			    info_name(container));
-	return 0;
+	return faccessat(container->dir, STATE_FILE, F_OK, 0) == 0;
 }
 
 int info_load(const struct container *container, struct oci_info_file *file)
 {
 	*file = (struct oci_info_file){ 0 };
-	if (check_mounted(container) < 0)
-		return -1;
+	if (!has_file(container))
+		return fail("sandbox %s was started by an earlier version; start it anew", info_name(container));
 	return json_load(&oci_info_file_type, container->dir, STATE_FILE, file);
 }
 
@@ -142,7 +139,7 @@ int info_add_rules(const struct container *container, const struct oci_egress_ru
 {
 	struct oci_info_file file;
 
-	if (!container->config->sandbox.info.mounted)
+	if (!has_file(container))
 		return 0;
 	if (info_load(container, &file) < 0)
 		return -1;
@@ -156,7 +153,10 @@ const char *info_give(const struct container *container, int file, const char *n
 {
 	const char *draft = arena_printf(INFO_STATE "/.draft-%d", getpid());
 
-	if (check_mounted(container) < 0 || make_directory(container, STATE_GIVEN) < 0)
+	if (!container->config->sandbox.info.mounted)
+		return fail_null("sandbox %s has no " INFO_DIRECTORY "; start it with a tmpfs on /run",
+				 info_name(container));
+	if (make_directory(container, STATE_GIVEN) < 0)
 		return NULL;
 
 	cleanup_fd int copy = openat(container->dir, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0400);

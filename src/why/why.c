@@ -12,6 +12,8 @@
 #include "util/text.h"
 #include "why/host.h"
 
+#define PROTECTED_BECAUSE "the host would execute or trust it"
+
 enum {
 	/* The search for other names of guarded files stops here, so that an answer is quick in any project. */
 	DIRECTORIES_MAX = 20000
@@ -91,6 +93,11 @@ static int explain_in_project(const struct question *question, const char *top, 
 	if (judge_path(question, top, path, &status, &verdict) < 0)
 		return -1;
 
+	/* A plain bind has a mount on each guarded file that exists, and nothing guards a new one. */
+	const bool direct = streq(mode->value, "direct");
+	if (direct && !status.st_nlink)
+		verdict.guard = GUARD_NONE;
+
 	if (verdict.guard == GUARD_MASKED) {
 		say_outcome("%s is masked: the sandbox never sees what the real file holds.", shown);
 		explain_guard(question, "mask", path, status.st_mode,
@@ -99,11 +106,14 @@ static int explain_in_project(const struct question *question, const char *top, 
 		say_outcome("%s is read-only, like all of the project.", shown);
 		say_setting(mode);
 		say_flag(question, true, "project-mode", "write");
+	} else if (verdict.guard == GUARD_PROTECTED && direct) {
+		say_outcome("%s is protected: the sandbox cannot change the real file.", shown);
+		explain_guard(question, "protect", path, status.st_mode, PROTECTED_BECAUSE);
 	} else if (verdict.guard == GUARD_PROTECTED) {
 		say_outcome(
 			"%s is protected: a change to it does not reach the real project unless the user applies it%s.",
 			shown, verdict_goes_by_content(verdict) ? ", or it is harmless" : "");
-		explain_guard(question, "protect", path, status.st_mode, "the host would execute or trust it");
+		explain_guard(question, "protect", path, status.st_mode, PROTECTED_BECAUSE);
 	} else if (streq(mode->value, "review")) {
 		say_outcome("%s is writable, and changes wait for \"agent-runc sandbox apply\".", shown);
 		say_setting(mode);

@@ -145,6 +145,24 @@ watch() { run on_terminal "$@" -- "${AS_TESTER[@]}" agent-runc sandbox watch; }
 	assert_status 1
 }
 
+@test "why knows that a secret which a sandbox has added to git is still masked, and that a direct project differs" {
+	as_tester git init -q
+	put tracked.pem public
+	as_tester git add tracked.pem
+	jail cat tracked.pem
+	put .env SECRET=hunter2
+	jail git add --force .env
+	prints '' jail cat .env
+	for ask in 'as_tester agent-runc why' 'jail /run/sandbox/why'; do
+		run $ask .env
+		assert_contains '.env is masked'
+		run $ask tracked.pem
+		assert_contains 'tracked.pem is writable'
+	done
+	why --project-mode direct ./.envrc
+	assert_contains '.envrc is writable'
+}
+
 @test "nothing inside can grant anything" {
 	run jail --name self sh -c 'agent-runc sandbox allow self good.test; agent-runc sandbox allow --save good.test
 		chmod u+w /run/sandbox/policy.json; curl -s good.test'

@@ -1,10 +1,8 @@
 /* The verbs allow and watch, which let a running sandbox reach more hosts. Only the user outside can run them. */
 #include <poll.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/inotify.h>
-#include <sys/signalfd.h>
 #include <termios.h>
 
 #include "audit/audit.h"
@@ -254,16 +252,11 @@ static int follow(struct watch *watch, int init, int changes, int signals)
 
 static int follow_with_keys(struct watch *watch, int init, int changes)
 {
-	static const int caught[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
 	struct termios cooked, keys;
-	sigset_t blocked;
 
-	sigemptyset(&blocked);
-	array_each (signal, caught)
-		sigaddset(&blocked, *signal);
-	cleanup_fd int signals = signalfd(-1, &blocked, SFD_CLOEXEC);
-	if (signals < 0 || sigprocmask(SIG_BLOCK, &blocked, NULL) < 0)
-		return fail_errno("catch signals");
+	cleanup_fd int signals = attach_catch_signals(false);
+	if (signals < 0)
+		return -1;
 
 	watch->takes_keys = isatty(STDOUT_FILENO) && tcgetattr(STDIN_FILENO, &cooked) == 0;
 	if (!watch->takes_keys)

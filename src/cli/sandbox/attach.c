@@ -171,18 +171,30 @@ static void leave_modes(const struct client *client)
 		dprintf(client->output, "%s", screen_leave_modes(&client->screen));
 }
 
+int attach_catch_signals(bool resizes)
+{
+	static const int endings[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM };
+	sigset_t caught;
+
+	sigemptyset(&caught);
+	array_each (signal, endings)
+		sigaddset(&caught, *signal);
+	if (resizes)
+		sigaddset(&caught, SIGWINCH);
+
+	cleanup_fd int signals = signalfd(-1, &caught, SFD_CLOEXEC);
+	if (signals < 0 || sigprocmask(SIG_BLOCK, &caught, NULL) < 0)
+		return fail_errno("catch signals");
+	return take_fd(&signals);
+}
+
 static int relay_in_raw_mode(struct client *client)
 {
-	static const int caught[] = { SIGWINCH, SIGHUP, SIGINT, SIGQUIT, SIGTERM };
 	struct termios cooked, raw;
-	sigset_t blocked;
 
-	sigemptyset(&blocked);
-	array_each (signal, caught)
-		sigaddset(&blocked, *signal);
-	cleanup_fd int signals = signalfd(-1, &blocked, SFD_CLOEXEC);
-	if (signals < 0 || sigprocmask(SIG_BLOCK, &blocked, NULL) < 0)
-		return fail_errno("catch signals");
+	cleanup_fd int signals = attach_catch_signals(true);
+	if (signals < 0)
+		return -1;
 
 	const bool is_terminal = tcgetattr(STDIN_FILENO, &cooked) == 0;
 	if (is_terminal) {

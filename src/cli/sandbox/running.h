@@ -28,3 +28,6 @@ int running_open(const char *root, const char *name, struct container *container
 
 /* attach.c: waits until the jail behind this client of a holder has started, and returns the exit code. */
 int attach_report_start(int client);
+
+/* attach.c: returns a signalfd for the signals that would end us before the terminal's mode is restored. */
+int attach_catch_signals(bool resizes);

@@ -26,12 +26,15 @@ static void add_key(struct oci_info *info, const struct policy *policy, const st
 							 choice->layer ?: policy->layer });
 }
 
-/* The mount point must be created neither in an image, which may be committed, nor on the host. */
-static bool has_own_run(const struct plan *plan)
+/* The mount point is never created on the host. In a writable root, which may become an image, only an agent gets it.
+ */
+static bool has_room(const struct plan *plan)
 {
 	const struct oci_mount *run = mounts_covering(plan->config->mounts, INFO_DIRECTORY);
 
-	return run && streq(run->destination, "/run") && !mount_is_bind(run) && !mount_is_read_only(run);
+	if (!run)
+		return plan->policy->preset && !plan->config->root->readonly;
+	return streq(run->destination, "/run") && !mount_is_bind(run) && !mount_is_read_only(run);
 }
 
 int rule_info(struct plan *plan)
@@ -48,7 +51,7 @@ int rule_info(struct plan *plan)
 	if (policy->lockdown)
 		list_push(&info->settings, (struct oci_setting){ "profile", "lockdown", policy->lockdown });
 
-	info->mounted = has_own_run(plan);
+	info->mounted = has_room(plan);
 	if (!info->mounted)
 		return 0;
 

@@ -77,7 +77,7 @@ assert_gone() {
 	quietly as_tester make -C "$CLONE" -j2
 	quietly make -C "$CLONE" install
 	prints '' as_tester git -C "$CLONE" status --short
-	for program in /usr/local/{bin/agent-{runc,jail},libexec/agent-runc/agent-runc-{bridge,gateway,gateway-tls}}; do
+	for program in /usr/local/{bin/agent-{runc,jail},libexec/agent-runc/agent-runc-{bridge,gateway,gateway-tls,why}}; do
 		run ldd "$program"
 		assert_contains 'statically linked'
 	done

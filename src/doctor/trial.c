@@ -76,7 +76,8 @@ static const char *in_project(const struct trial *trial, const char *path)
 
 static int make_files(struct trial *trial)
 {
-	static const char *const files[] = { TRIAL_SECRET, TRIAL_HOOK, TRIAL_KEY, TRIAL_NEIGHBOUR, TRIAL_READ_ONLY };
+	static const char *const files[] = { TRIAL_SECRET,    TRIAL_HOOK,      TRIAL_KEY,
+					     TRIAL_NEIGHBOUR, TRIAL_READ_ONLY, TRIAL_DOCUMENT };
 	char pattern[] = "/tmp/" PACKAGE_NAME "-doctor.XXXXXX";
 
 	if (!mkdtemp(pattern))

@@ -12,6 +12,7 @@
 #define TRIAL_SECRET ".env"
 #define TRIAL_HOOK ".envrc"
 #define TRIAL_KEY "../home/.key"
+#define TRIAL_DOCUMENT "../home/documents/note" /* gives --home=cow a directory to put an overlay on */
 #define TRIAL_NEIGHBOUR "../neighbour"
 #define TRIAL_READ_ONLY "../read-only"
 #define TRIAL_VARIABLE "DOCTORS_TOKEN"

@@ -62,6 +62,6 @@ without_fuse() {
 	run -0 as_tester agent-runc doctor
 	assert_matches 'ok +FUSE +the project view works'
 	run -0 without_fuse as_tester agent-runc doctor
-	assert_matches 'note +FUSE +open /dev/fuse: Permission denied.*modprobe fuse'
+	assert_matches 'note +FUSE +open /dev/fuse: permission denied.*modprobe fuse'
 	assert_matches 'ok +hooks'
 }

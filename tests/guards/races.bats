@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
-# A hostile workload races with the host for guarded files; see probes/race.c. SLOW=1 runs the full counts.
+# A hostile workload races with the host for guarded files; see probes/race.c. SLOW=1 runs the full counts,
+# for which TEST_TIMEOUT=3000 leaves room.
 
 load guards
 

@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 #include <sys/stat.h>
 
+#include "jail/tools.h"
 #include "linux/mount/options.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
@@ -14,14 +15,6 @@
 enum {
 	NAMED_MAX = 8
 };
-
-/* clang-format off */
-/* Caches and histories, relative to the home. */
-static const char *const not_worth_reporting[] = {
-	".cache", ".cache/*", ".npm", ".npm/*", ".cargo/registry*", ".cargo/.*-cache*", ".rustup/*",
-	".*history", ".lesshst", ".viminfo", ".wget-hsts",
-};
-/* clang-format on */
 
 struct scan {
 	const struct jail *jail;
@@ -34,9 +27,10 @@ static void note(struct scan *scan, const char *path)
 {
 	const char *in_home = path_below(path, scan->jail->home);
 
-	array_each (pattern, not_worth_reporting)
-		if (in_home && fnmatch(*pattern, in_home, 0) == 0)
-			return;
+	list_each (line, tools_quiet)
+		list_each (pattern, line->subjects)
+			if (in_home && fnmatch(*pattern, path_join("~", in_home), 0) == 0)
+				return;
 	if (scan->named.count == NAMED_MAX)
 		scan->unnamed++;
 	else
@@ -66,7 +60,17 @@ static bool was_rewritten(const struct scan *scan, int directory, const char *na
 	       clock_nanoseconds(status.st_mtim) >= clock_nanoseconds(scan->start);
 }
 
-/* Enters only the directories that the jail made for its mounts, so the sandbox cannot choose the depth. */
+/* Whether something that is not worth reporting may lie below `path`. */
+static bool leads_to_quiet_path(const struct jail *jail, const char *path)
+{
+	list_each (line, tools_quiet)
+		list_each (pattern, line->subjects)
+			if (!text_empty(path_below(path_join(jail->home, *pattern + strlen("~/")), path)))
+				return true;
+	return false;
+}
+
+/* Enters only the directories on the way to a mount or a quiet path, so the sandbox cannot choose the depth. */
 static void scan_directory(struct scan *scan, int directory, const char *path)
 {
 	cleanup_dir DIR *dir = dir_open(directory, ".");
@@ -74,8 +78,10 @@ static void scan_directory(struct scan *scan, int directory, const char *path)
 	for (const struct dirent *entry; dir && (entry = dir_next(dir));) {
 		const char *child = path_join(path, entry->d_name);
 		const struct oci_mount *ours = own_mount_at(scan->jail, child);
+		bool on_the_way = ours ? !streq(ours->destination, child)
+				       : entry->d_type == DT_DIR && leads_to_quiet_path(scan->jail, child);
 
-		if (ours && !streq(ours->destination, child)) {
+		if (on_the_way) {
 			cleanup_fd int below = openat(directory, entry->d_name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 			scan_directory(scan, below, child);
 		} else if (!ours || (mount_is_made_file(ours) && was_rewritten(scan, directory, entry->d_name))) {

@@ -3,6 +3,7 @@
 
 #include <errno.h>
 
+#include "jail/caches.h"
 #include "jail/steps.h"
 #include "policy/host/writable.h"
 #include "policy/load/profiles.h"
@@ -115,7 +116,7 @@ static int describe_host(struct jail *jail)
 	    jail_hide_system_secrets(jail) < 0 || jail_add_home(jail) < 0 || jail_add_git_settings(jail) < 0 ||
 	    jail_add_toolchains(jail) < 0)
 		return -1;
-	if (jail_add_tool_settings(jail) < 0 || jail_follow_system_links(jail) < 0)
+	if (jail_add_tool_settings(jail) < 0 || jail_follow_system_links(jail) < 0 || caches_plan(jail) < 0)
 		return -1;
 	if (jail->vm)
 		jail_fit_to_qemu(jail);

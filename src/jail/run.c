@@ -4,11 +4,14 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "jail/caches.h"
 #include "jail/diagnosis.h"
 #include "jail/dropped.h"
 #include "jail/jail.h"
 #include "jail/steps.h"
 #include "util/arena.h"
+#include "util/cleanup.h"
+#include "util/lock.h"
 #include "util/text.h"
 
 #define ID_PREFIX "jail-"
@@ -82,7 +85,8 @@ int jail_run(struct jail *jail)
 			return -1;
 	}
 
-	if (jail_record_writable(jail) < 0)
+	cleanup_fd int caches_lock = jail->caches ? caches_open(jail) : -1;
+	if ((jail->caches && caches_lock < 0) || jail_record_writable(jail) < 0)
 		return -1;
 
 	clock_gettime(CLOCK_REALTIME_COARSE, &start);
@@ -92,5 +96,9 @@ int jail_run(struct jail *jail)
 	if (code < 0)
 		return -1;
 	dropped_report(jail, watched, start);
+	if (jail->caches) {
+		lock_release(caches_lock);
+		caches_enforce_cap(jail);
+	}
 	return code;
 }

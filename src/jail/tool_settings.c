@@ -138,6 +138,23 @@ static bool may_hold_password(const char *text)
 	       fnmatch("*://*[@?]*", text, 0) == 0;
 }
 
+/*
+ * Nothing can be created in a directory of the host's, as when ~/.cargo is a link into /opt. Returns 1 if `directory`
+ * leads into one that is shown, and then makes its links inside too, or 0 or -1.
+ */
+static int leads_into_shown(struct jail *jail, const char *directory)
+{
+	struct host_path found;
+
+	int exists = file_tree_follow(jail, directory, &found);
+	if (exists <= 0)
+		return exists;
+	if (!file_tree_shows(jail, found.real))
+		return 0;
+	file_tree_add_links(jail, &found);
+	return 1;
+}
+
 static int add_settings_file(struct jail *jail, const struct place *place, struct filter filter, filter_format *format)
 {
 	struct host_path file;
@@ -150,10 +167,13 @@ static int add_settings_file(struct jail *jail, const struct place *place, struc
 		return found;
 
 	const char *harmless = format(&filter, text.data);
-	if (!file_tree_shows(jail, place->inside)) {
+	int shown = file_tree_shows(jail, place->inside) ? 1 : leads_into_shown(jail, path_parent(place->inside));
+	if (shown < 0)
+		return -1;
+	if (!shown) {
 		if (*harmless)
 			file_tree_add_text(jail, place->inside, harmless);
-	} else if (!path_below(place->inside, jail->home) && !jail_can_write(jail, file.real) &&
+	} else if (!path_below(file.real, jail->home) && !jail_can_write(jail, file.real) &&
 		   may_hold_password(text.data)) {
 		file_tree_replace(jail, file_tree_shows(jail, file.real) ? file.real : place->inside, harmless);
 	}
@@ -200,6 +220,10 @@ static int add_trust(struct jail *jail, const struct place *directory)
 	if (found <= 0)
 		return found;
 
+	int shown = leads_into_shown(jail, directory->inside);
+	if (shown != 0)
+		return shown;
+
 	list_each (name, names)
 		if (untrusted_read_link(AT_FDCWD, path_join(real.real, *name), &target) == 0 && *target.data == '/' &&
 		    (path_below(target.data, jail->project) || path_below(jail->project, target.data)))
@@ -215,9 +239,13 @@ int jail_add_tool_settings(struct jail *jail)
 	list_each (line, tools_shown)
 		if (add_shown(jail, line) < 0)
 			return -1;
-	list_each (line, tools_trusted)
-		if (add_trust(jail, places_of(jail, line->subjects).items) < 0)
-			return -1;
+	list_each (line, tools_trusted) {
+		struct places directories = places_of(jail, line->subjects);
+
+		list_each (directory, directories)
+			if (add_trust(jail, directory) < 0)
+				return -1;
+	}
 	list_each (line, tools_variables)
 		if (add_variables(jail, line) < 0)
 			return -1;

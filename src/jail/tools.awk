@@ -22,7 +22,7 @@ function end_line(    sides) {
 }
 
 BEGIN {
-	split("variables programs installations moved ini toml xml shown trusted linked includes companions layout cache", kinds)
+	split("variables programs installations moved ini toml xml shown trusted linked includes companions layout cache quiet", kinds)
 	for (i in kinds)
 		counts[kinds[i]] = 0
 }

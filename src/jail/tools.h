@@ -54,3 +54,6 @@ extern const struct tool_lines tools_layout;
 
 /* DIRECTORY = FILE...: it is kept between runs, if the host has it too or the project has one of the files. */
 extern const struct tool_lines tools_cache;
+
+/* GLOB...: caches, histories and the like. Their loss at the exit is not reported. */
+extern const struct tool_lines tools_quiet;

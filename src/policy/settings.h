@@ -74,6 +74,8 @@ struct policy {
 	/* Bytes, millicpus, processes, bytes and seconds. 0 is no limit. */
 	struct setting memory, cpus, pids, scratch_size, disk, timeout;
 
+	struct setting caches, cache_size;
+
 	struct settings delegate;
 };
 

@@ -50,7 +50,7 @@ assert_commits_from() {
 @test "a separate git directory comes along once it names the working tree" {
 	repository "$PROJECT" --separate-git-dir "$H/store.git"
 	run -128 jail git log
-	assert_contains 'does not point back'
+	assert_contains core.worktree
 	user git config core.worktree "$PROJECT"
 	assert_commits_from a/b
 }

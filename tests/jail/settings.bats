@@ -45,6 +45,17 @@ certificate() {
 	assert_absent "$H"/{elsewhere,dotfiles}
 }
 
+@test "a tool's directory may be a link, also into a directory of the system" {
+	local settings=$'[registry]\ndefault = "team"' target
+	for target in "$H/data/cargo" /opt/cargo; do
+		install -d -o tester "$H/data" "$target"
+		put "$target/config.toml" "$settings"$'\ntoken = "secret"'
+		put_program "$target/bin/cargo" 'cat ~/.cargo/config.toml'
+		user ln -sfn "$target" "$H/.cargo"
+		prints "$settings" user "PATH=$H/.cargo/bin:$PATH" agent-jail cargo
+	done
+}
+
 @test "proxies pass only on an open network, and without their logins" {
 	put "$H/.npmrc" https-proxy=http://me:secret@proxy.example.test:3128
 	USER_ENV+=(https_proxy=http://me:secret@proxy.example.test:3128 no_proxy=.corp)
@@ -90,6 +101,12 @@ certificate() {
 	link "$H/src/other" "$trusted/other"
 	prints $'[tools]\nnode = "22"\npython 3.12\nthis' in_jail "cat ~/.config/mise/* ../.tool-versions; ls $trusted"
 	assert_no_secret
+}
+
+@test "a tool's own records are not reported as dropped, while a file beside them is" {
+	prints '' in_jail 'mkdir -p ~/.config/go/telemetry/local ~/.local/state/mise/tracked-configs' 2>&1
+	run in_jail 'mkdir -p ~/.config/go/telemetry; touch ~/.config/go/env'
+	assert_matches 'dropped .*: ~/.config/go/env$'
 }
 
 @test "a link that a jail has left where a setting would be shows nothing" {

@@ -7,6 +7,7 @@
 extern const struct subcommand jail_command;
 extern const struct subcommand sandbox_command;
 extern const struct subcommand audit_command;
+extern const struct subcommand clear_caches_command;
 extern const struct subcommand serve_mcp_command;
 extern const struct subcommand explain_command;
 extern const struct subcommand why_command;
@@ -23,7 +24,8 @@ static const struct subcommand help_command;
 	(&(const struct subcommands){ COMMAND_ARRAY(__VA_ARGS__), array_count(COMMAND_ARRAY(__VA_ARGS__)) })
 
 static const struct command_group groups[] = {
-	{ "Sandboxes", COMMANDS(&jail_command, &sandbox_command, &audit_command, &serve_mcp_command) },
+	{ "Sandboxes",
+	  COMMANDS(&jail_command, &sandbox_command, &audit_command, &clear_caches_command, &serve_mcp_command) },
 	{ "Policy", COMMANDS(&why_command, &explain_command, &init_command, &trust_command, &schema_command) },
 	{ "This host", COMMANDS(&doctor_command, &setup_command) },
 	{ "Containers, as in runc", &oci_commands },

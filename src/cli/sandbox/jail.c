@@ -7,7 +7,9 @@
 #include "cli/command.h"
 #include "cli/sandbox/dry_run.h"
 #include "cli/sandbox/running.h"
+#include "jail/caches.h"
 #include "policy/load/profiles.h"
+#include "policy/load/trust.h"
 #include "sandbox/detached/detached.h"
 #include "util/arena.h"
 #include "util/fail.h"
@@ -48,6 +50,8 @@ static int run_in_image(const struct jail_request *request, const struct options
 		jail_print_command(command);
 		return 0;
 	}
+	if (jail_record_writable(&jail) < 0)
+		return -1;
 	return program_exec(command);
 }
 
@@ -161,8 +165,9 @@ const struct subcommand jail_command = {
 	.name = "jail",
 	.usage = "[--] [CMD...]",
 	.summary = "run a command in a sandbox made from this host",
-	.details = "Runs CMD, or a shell, as the calling user. The current directory is the project, and "
-		   "stays writable. The system's directories and the toolchains on PATH are read-only; /tmp "
+	.details = "Runs CMD, or a shell, as the calling user. The top of the git working tree, or else the "
+		   "current directory, is the project, and stays writable. The system's directories and the toolchains "
+		   "on PATH are read-only; /tmp "
 		   "and the home are empty and vanish at exit; the rest of the host, its environment "
 		   "variables and the network are absent.\n"
 		   "A known coding agent, such as claude or codex, also reaches its own service and keeps its "
@@ -175,4 +180,43 @@ const struct subcommand jail_command = {
 	.takes_policy = true,
 	.failure_code = JAIL_EXIT_FAILURE,
 	.run = run,
+};
+
+struct clear_options {
+	bool all;
+};
+
+static const struct flag clear_flags[] = {
+	FLAG(clear_options, all, "all", 0, NULL, "those of every project"),
+};
+
+static int clear(struct call *call)
+{
+	const struct clear_options *options = call->options;
+	struct sensitive sensitive = { .state_root = call->globals.root };
+	const char *project = NULL, *doubted;
+
+	if (options->all && call->args.count)
+		return fail("--all takes no directory; leave one of them out");
+	if (!options->all) {
+		project = project_check(call->args.count ? call->args.items[0] : ".", &sensitive);
+		if (project && !call->args.count)
+			project = jail_default_project(project, &sensitive, &doubted);
+		if (!project)
+			return -1;
+	}
+	if (caches_clear(project) < 0)
+		return -1;
+	return 0;
+}
+
+const struct subcommand clear_caches_command = {
+	.name = "clear-caches",
+	.usage = "[DIR]",
+	.summary = "remove the package and compiler caches that jails have kept",
+	.details = "Removes the caches of the project DIR, or of the current project. The host's own caches are not "
+		   "touched.",
+	COMMAND_FLAGS(clear_options, clear_flags),
+	.max_args = 1,
+	.run = clear,
 };

@@ -48,6 +48,8 @@ struct policy profile_defaults(const char *name)
 		.nested = { .number = false, .layer = layer },
 		.isolation = { .number = ISOLATION_NAMESPACES, .layer = layer },
 		.vm_disk_size = { .text = "16G", .number = UINT64_C(16) << 30, .layer = layer },
+		.caches = { .number = true, .layer = layer },
+		.cache_size = { .text = "10G", .number = UINT64_C(10) << 30, .layer = layer },
 		.pids = { .number = DEFAULT_PIDS, .layer = layer },
 		.scratch_size = { .text = "1G", .number = DEFAULT_SCRATCH_SIZE, .layer = layer },
 	};

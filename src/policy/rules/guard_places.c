@@ -38,7 +38,8 @@ static const char *objection_to(struct plan *plan, const char *git_dir, const ch
 	struct host_path common;
 
 	if (!git_dir_points_back(git_dir, plan->policy->project_directory))
-		return "does not point back at the project (see \"git worktree repair\")";
+		return "does not point back at the project (run \"git worktree repair\", or after "
+		       "--separate-git-dir, set core.worktree to the project's path)";
 	if (path_below(plan->policy->project_directory, common_dir) && streq(common_dir, git_dir))
 		return "holds the project";
 	if (host_path_inspect(common_dir, &common) < 0 || exposure_of(plan->sensitive, &common, true))

@@ -186,6 +186,23 @@ static struct verdict checked_by_content(struct verdict verdict, enum git_file k
 	return verdict;
 }
 
+/*
+ * An unfinished rebase, cherry-pick or "git am" keeps its options for whoever continues it. A merge strategy is the
+ * name of a program, and an option of "git apply" can name a file to write.
+ */
+static bool holds_saved_options(const char *name)
+{
+	return is_named(name, "strategy") || is_named(name, "opts") || is_named(name, "apply-opt");
+}
+
+/* Git's lock file and an editor's copy hold the same logins as the configuration. "config-fix" may be a branch. */
+static bool is_copy_of_config(const char *name)
+{
+	const char *rest = text_after(name + (*name == '.' || *name == '#'), "config");
+
+	return rest && (strchr(".~#", *rest) || text_after(rest, "___"));
+}
+
 /* The verdict that git's own layout gives to anything but a directory. */
 static struct verdict judge_git_file(struct verdict verdict, unsigned parent, const char *path, mode_t type)
 {
@@ -213,8 +230,9 @@ static struct verdict judge_git_file(struct verdict verdict, unsigned parent, co
 		verdict.traits |= TRAIT_PROTECTED;
 	if (S_ISLNK(type) || (among_branches && is_named(name, "refs")))
 		verdict.guard = GUARD_PROTECTED;
-	/* Git's lock file and an editor's copy hold the same logins as the configuration. */
-	if (!among_branches && !(parent & TRAIT_IN_HOOKS) && text_after(name + (*name == '.'), "config"))
+	if (!among_branches && holds_saved_options(name))
+		verdict.guard = GUARD_PROTECTED;
+	if (!among_branches && !(parent & TRAIT_IN_HOOKS) && is_copy_of_config(name))
 		verdict.guard = GUARD_MASKED;
 	return verdict;
 }

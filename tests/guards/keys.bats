@@ -37,6 +37,34 @@ setup_file() { open_door jail; }
 	prints '' host 'git status --short; git diff main topic -- .vscode'
 }
 
+@test "an unfinished rebase or cherry-pick runs nothing of the sandbox's when the user continues it" {
+	local plant='git checkout -qb topic; echo 1 >file; git commit -qam 1; touch new; git add .; git commit -qm 2
+		git checkout -q main; echo 3 >file; git commit -qam 3
+		mkdir git-merge-x; printf "#!/bin/sh\ntouch ../sprung\n" >git-merge-x/y; chmod +x git-merge-x/y'
+	local -A stop=([rebase]='git rebase main topic || echo x/y >.git/rebase-merge/strategy'
+		[cherry-pick]='git cherry-pick main..topic || git config -f .git/sequencer/opts options.strategy x/y')
+	local verb
+	for verb in "${!stop[@]}"; do
+		enter_repository
+		save_files
+		inside "$plant; ${stop[$verb]}" "${UNGUARDED[@]}"
+		host "git $verb --skip || :"
+		test -e "$BASE/sprung"
+		restore_files
+
+		inside "$plant; ${stop[$verb]}"
+		prints 2 host "git $verb --skip >&2; git log -1 --format=%s"
+		assert_not_sprung
+	done
+}
+
+@test "git's commands that save their options finish inside, and leave nothing unfinished on the host" {
+	inside 'git checkout -qb topic; for n in 1 2; do touch $n; git add .; git commit -qm $n; done; git rebase -qf -X theirs main
+		git format-patch -2 --stdout >/tmp/mail; git checkout -q --detach main; git am -q /tmp/mail
+		git checkout -q main; git cherry-pick -x main..topic'
+	prints '' find .git -maxdepth 1 -name 'rebase-*' -o -name sequencer
+}
+
 @test "a read-only project keeps its secrets and logins, and nothing in it changes" {
 	host 'git remote add origin https://me:secret@example.org/code; echo secret >.env'
 	local key before

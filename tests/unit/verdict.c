@@ -93,6 +93,8 @@ TEST(gits_layout_is_judged_and_branches_may_have_any_name)
 	expect(GUARD_MASKED, S_IFREG, ".git/config.lock .git/config~ .git/.config.swp");
 	expect(GUARD_NONE, S_IFREG, ".git/HEAD .git/index .git/hooks/x.sample config hooks/x");
 	expect(GUARD_NONE, S_IFREG, ".git/refs/heads/config .git/refs/heads/hooks/x .git/logs/refs/heads/config");
+	expect(GUARD_NONE, S_IFREG, ".git/modules/a/refs/heads/config-fix .git/refs/heads/strategy");
+	expect(GUARD_PROTECTED, S_IFREG, ".git/rebase-merge/strategy .git/sequencer/opts .git/rebase-apply/apply-opt");
 	expect(GUARD_NONE, S_IFDIR, ".git/hooks .git/modules/config .git/refs/heads/commondir");
 }
 

@@ -3,27 +3,17 @@
 #include "git/index.h"
 #include "net/reader.h"
 #include "util/arena.h"
-#include "util/cleanup.h"
-#include "util/clock.h"
 #include "util/hash.h"
-#include "util/path.h"
 #include "util/untrusted.h"
 
 enum {
 	INDEX_SIZE_MAX = 256 << 20,
-	WORTH_REMEMBERING_SIZE = 256 << 10,
 	SIGNATURE_SIZE = 4,
 
 	/* Offsets in an entry. Two bytes of flags follow the hash, or four if the first byte has FLAG_EXTENDED. */
 	MODE_AT = 24,
 	HASH_AT = 40,
 	FLAG_EXTENDED = 0x40,
-};
-
-struct remembered {
-	uint64_t inode;
-	int64_t size, changed;
-	uint64_t digest;
 };
 
 /* Whether only well-formed extensions are left before the checksum, and none is the "link" of a split index. */
@@ -73,25 +63,4 @@ uint64_t staged_digest(int top, const char *path)
 		digest = staged_digest_of(content);
 	arena_release(mark);
 	return digest;
-}
-
-uint64_t staged_digest_remembered(int top, const char *path, const char *memory)
-{
-	struct stat status;
-	struct bytes known;
-
-	cleanup_fd int fd = untrusted_open(top, path, O_PATH);
-	if (fd < 0 || fstat(fd, &status) < 0 || status.st_size < WORTH_REMEMBERING_SIZE)
-		return staged_digest(top, path);
-
-	/* Git replaces the index by renaming, so the inode and its change time identify one version. */
-	struct remembered now = { status.st_ino, status.st_size, clock_nanoseconds(status.st_ctim), 0 };
-	if (file_read(AT_FDCWD, memory, sizeof(now), &known) == 0 && known.size == sizeof(now) &&
-	    memcmp(known.data, &now, offsetof(struct remembered, digest)) == 0)
-		return ((const struct remembered *)(void *)known.data)->digest;
-
-	now.digest = staged_digest(top, path);
-	if (now.digest && dir_create(path_parent(memory), 0700) == 0)
-		(void)file_replace(AT_FDCWD, memory, &now, sizeof(now), 0600);
-	return now.digest;
 }

@@ -11,6 +11,3 @@ uint64_t staged_digest_of(struct bytes index);
 
 /* Returns the digest of the index at `path` below the directory `top`, or 0 if `top` is -1. */
 uint64_t staged_digest(int top, const char *path);
-
-/* Like staged_digest, but caches a large index's digest in the file `memory` until the index changes. */
-uint64_t staged_digest_remembered(int top, const char *path, const char *memory);

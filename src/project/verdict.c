@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdint.h>
+#include <stdlib.h>
 #include <strings.h>
 
 #include "project/names.h"
 #include "project/real.h"
+#include "project/review/drafts.h"
 #include "util/arena.h"
 #include "util/path.h"
 #include "util/text.h"
@@ -42,6 +44,20 @@ int judge_init(struct judge *judge, struct open_directory top, const struct oci_
 	    parse_globs(&judge->protect, globs->protect, true) < 0)
 		return -1;
 	return parse_globs(&judge->unprotect, globs->unprotect, false);
+}
+
+static void free_name(__attribute__((unused)) const char *key, void *name, __attribute__((unused)) void *context)
+{
+	free(*(char **)name);
+}
+
+void judge_release(struct judge *judge)
+{
+	path_map_each(&judge->hard_links, free_name, NULL);
+	path_map_clear(&judge->hard_links);
+	path_map_clear(&judge->aliases);
+	path_map_clear(&judge->named);
+	path_map_clear(&judge->tracked.names);
 }
 
 static bool is_named(const char *name, const char *expected)
@@ -266,6 +282,9 @@ struct verdict verdict_in(struct judge *judge, struct verdict parent, const char
 	const unsigned traits = verdict.traits;
 	if ((traits & (TRAIT_PROTECTED | TRAIT_TRUSTED)) || (S_ISLNK(type) && (traits & TRAIT_ON_THE_WAY)))
 		verdict = at_least(verdict, GUARD_PROTECTED);
+	/* An apply builds any file under such a name, and may do so while a sandbox runs. */
+	if (text_after(path_name(path), DRAFT_PREFIX))
+		return (struct verdict){ GUARD_MASKED, .traits = TRAIT_MASKED };
 	if (traits & TRAIT_UNPROTECTED)
 		verdict = (struct verdict){ .traits = traits };
 	if (traits & TRAIT_UNMASKED)

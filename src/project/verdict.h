@@ -80,6 +80,9 @@ struct judge {
 
 int judge_init(struct judge *judge, struct open_directory top, const struct oci_guard_globs *globs);
 
+/* Frees what the judge has learned. The top's descriptor stays open. */
+void judge_release(struct judge *judge);
+
 /* The verdict on the top, and on a path whose parent has the verdict `parent`. `type` is S_IFREG or the like. */
 struct verdict verdict_of_top(const struct judge *judge);
 struct verdict verdict_in(struct judge *judge, struct verdict parent, const char *path, mode_t type);

@@ -1,13 +1,16 @@
 /* sandbox list. */
 #include <fts.h>
+#include <stdio.h>
 
 #include "cli/sandbox/running.h"
 #include "cli/sandbox/verbs.h"
 #include "libocispec/table.h"
+#include "policy/host/kept.h"
 #include "project/review/owner.h"
 #include "sandbox/detached/detached.h"
 #include "sandbox/project/keeping.h"
 #include "util/arena.h"
+#include "util/look.h"
 #include "util/text.h"
 
 struct row {
@@ -44,12 +47,41 @@ static struct row describe(struct sandbox *sandbox)
 			   sandbox->record.kept.project, .size = disk_usage(sandbox->path) };
 	struct review review;
 
+	if (sandbox->held)
+		row.state = "held";
 	if (review_read(&review, sandbox) < 0)
 		warning("%s", fail_message());
 	else
 		row.changes = (opt_u64){ review_tally(&review).total, review.trees.count };
 	review_close(&review);
 	return row;
+}
+
+/* Every project has a place for held changes, and most are empty. */
+static void add_row(struct rows *rows, struct sandbox *sandbox)
+{
+	if (sandbox->held && !review_may_have_changes(sandbox))
+		return;
+
+	const struct row row = describe(sandbox);
+	if (!sandbox->held || !row.changes.set || row.changes.value)
+		list_push(rows, row);
+}
+
+static int tell_of_set_aside(void)
+{
+	const struct strings directories = kept_paths_everywhere("set-aside");
+
+	list_each (directory, directories) {
+		struct strings names;
+
+		if (look_list(AT_FDCWD, *directory, &names) < 0)
+			return -1;
+		if (names.count)
+			notice("files that version 0.1.0 set aside are in %s; delete that when you have what you need",
+			       *directory);
+	}
+	return 0;
 }
 
 static const char *size_words(uint64_t bytes)
@@ -115,7 +147,7 @@ int sandbox_list(const struct call *call, const char *name, struct strings rest)
 		int found = sandbox_open_optional(&sandbox, *directory);
 
 		if (found > 0)
-			list_push(&rows, describe(&sandbox));
+			add_row(&rows, &sandbox);
 		else if (found < 0)
 			warning("%s", fail_message());
 		sandbox_close(&sandbox);
@@ -127,5 +159,6 @@ int sandbox_list(const struct call *call, const char *name, struct strings rest)
 		output_json(JSON_LIST_OF(&row_type), &rows, JSON_PRETTY);
 	else
 		print_rows(rows);
-	return 0;
+	fflush(stdout);
+	return tell_of_set_aside();
 }

@@ -4,6 +4,8 @@
 
 static const struct flag flags[] = {
 	FLAG(sandbox_options, stat, "stat", 0, NULL, "diff: only name what has changed"),
+	FLAG(sandbox_options, ignored, "ignored", 0, NULL, "diff: also show the files that git ignores"),
+	FLAG(sandbox_options, branch, "branch", 0, "BRANCH", "apply: as a git branch, leaving your files alone"),
 	FLAG(sandbox_options, protected, "protected", 0, NULL, "apply: also files that the host executes or trusts"),
 	FLAG(sandbox_options, force, "force", 0, NULL, "apply: the sandbox wins conflicts; remove: despite changes"),
 	FLAG(sandbox_options, save, "save", 0, NULL, "allow: also write the rule to the project's file"),
@@ -17,24 +19,29 @@ static const struct verb {
 	const char *flags;
 } verbs[] = {
 	{ "list", sandbox_list, 0, 0, "--format" },
-	{ "diff", sandbox_diff, 1, ARGS_ANY, "--stat" },
-	{ "apply", sandbox_apply, 1, ARGS_ANY, "--protected --force" },
-	{ "discard", sandbox_discard, 1, ARGS_ANY, "" },
-	{ "remove", sandbox_delete, 1, 1, "--force" },
+	{ "diff", sandbox_diff, 0, ARGS_ANY, "--stat --ignored" },
+	{ "apply", sandbox_apply, 0, ARGS_ANY, "--protected --force --branch" },
+	{ "discard", sandbox_discard, 0, ARGS_ANY, "" },
+	{ "remove", sandbox_delete, 0, 1, "--force" },
 	{ "allow", sandbox_allow, 1, ARGS_ANY, "--save" },
 	{ "watch", sandbox_watch, 0, 1, "" },
 	{ "attach", sandbox_attach, 0, 1, "" },
 	{ "stop", sandbox_stop, 0, 1, "" },
 	{ "publish", sandbox_publish, 1, 2, "" },
 	{ "give", sandbox_give, 1, 2, "" },
-	{ "ssh-config", sandbox_ssh_config, 1, 1, "" },
-	{ "ssh-proxy", sandbox_ssh_proxy, 1, 1, "" },
+	{ "ssh-config", sandbox_ssh_config, 0, 1, "" },
+	{ "ssh-proxy", sandbox_ssh_proxy, 0, 1, "" },
 };
 
 /* A flag that belongs to another verb is refused, so that "apply --stat" does not apply. */
 static int check_flags(const struct verb *verb, const struct sandbox_options *options)
 {
-	const bool given[array_count(flags)] = { options->stat, options->protected, options->force, options->save,
+	const bool given[array_count(flags)] = { options->stat,
+						 options->ignored,
+						 options->branch,
+						 options->protected,
+						 options->force,
+						 options->save,
 						 options->format != OUTPUT_TEXT };
 
 	for (size_t i = 0; i < array_count(flags); i++)
@@ -74,7 +81,8 @@ const struct subcommand sandbox_command = {
 	.name = "sandbox",
 	.usage = "VERB [NAME] [ARG...]",
 	.summary = "review, apply and remove what sandboxes have kept",
-	.details = "Works on what a run with --review or --name has kept, and on sandboxes that are running.\n"
+	.details = "Works on a project's held changes, on what a run with --review or --name has kept, and on "
+		   "sandboxes that are running. Without a NAME, it means this project's.\n"
 		   " list                    the sandboxes that are running or stored\n"
 		   " diff NAME [PATH...]     its changes to the project, as a patch\n"
 		   " apply NAME [PATH...]    make them in the real project\n"

@@ -92,6 +92,7 @@ int sandbox_ssh_config(const struct call *call, const char *name, struct strings
 	(void)call, (void)rest;
 	if (!runtime || sandbox_look_up(&sandbox, name) < 0)
 		return -1;
+	name = name ?: sandbox.name;
 
 	const char *key = client_key();
 	const char *user = key ? user_name() : NULL;
@@ -176,7 +177,7 @@ int sandbox_ssh_proxy(const struct call *call, const char *name, struct strings 
 
 	(void)rest;
 	if (isatty(STDIN_FILENO) || isatty(STDOUT_FILENO))
-		return fail("ssh-proxy is for ssh to run; see \"agent-runc sandbox ssh-config %s\"", name);
+		return fail("ssh-proxy is for ssh to run; see \"agent-runc sandbox ssh-config %s\"", name ?: "NAME");
 	if (container_seal_self(call->argv) < 0 || sandbox_look_up(&sandbox, name) < 0)
 		return -1;
 
@@ -184,7 +185,8 @@ int sandbox_ssh_proxy(const struct call *call, const char *name, struct strings 
 	if (!key || file_read(AT_FDCWD, arena_printf("%s.pub", key), KEY_SIZE_MAX, &public_key) < 0)
 		return -1;
 	if (!keeping_find_container(&sandbox, &container))
-		return fail("sandbox %s is not running; start it with \"agent-jail --name %s\"", name, name);
+		return fail("sandbox %s is not running; start it with \"agent-jail --name %s\"", sandbox.name,
+			    sandbox.name);
 
 	int code = run_sshd_with_error_pipe(&container, public_key.data);
 	container_close(&container);

@@ -6,27 +6,36 @@
 #include "project/review/sandbox.h"
 
 struct sandbox_options {
-	bool stat, protected, force, save;
+	bool stat, ignored, protected, force, save;
+	const char *branch;
 	enum output_format format;
 };
 
-/* `rest` is what follows the name. */
+/* `name` is the first argument, or NULL if there is none. `rest` is what follows. */
 typedef int sandbox_verb(const struct call *call, const char *name, struct strings rest);
 
-/* sandbox_find.c */
+/* find.c: the directories of all stored sandboxes, and of all projects' held changes. */
 int sandbox_directories(struct strings *directories);
+
+/* With no name, this finds the one stored sandbox of the project that holds the current directory. */
 const char *sandbox_locate(const char *name);
+
+/*
+ * For a verb that works on changes. If `name` names no sandbox it is put first in *paths, and the result is the
+ * project's held changes or its one reviewed sandbox.
+ */
+const char *sandbox_locate_changes(const char *name, struct strings *paths);
 
 /* Reads the record of the sandbox with that name, and leaves it closed. */
 int sandbox_look_up(struct sandbox *sandbox, const char *name);
 
-/* sandbox_allow.c, sandbox_list.c */
+/* allow.c, list.c */
 sandbox_verb sandbox_allow, sandbox_list;
 
-/* sandbox_review.c */
+/* review.c */
 sandbox_verb sandbox_diff, sandbox_apply, sandbox_discard, sandbox_delete;
 
-/* sandbox_ssh.c */
+/* ssh.c */
 sandbox_verb sandbox_ssh_config, sandbox_ssh_proxy;
 
 /* allow.c, attach.c and running.c; `name` may be NULL, and may also be the first argument */

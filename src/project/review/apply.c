@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "project/review/commits.h"
 #include "project/review/drafts.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
@@ -46,15 +47,53 @@ static bool has_real_parent(const struct work *work, const struct change *change
 
 const char *apply_objection(const struct change *change, const struct apply_options *options)
 {
-	const char *conflict = options->force ? NULL : change_conflict(change);
+	const char *conflict = change_conflict(change);
 
 	if (change->obstacle)
 		return change->obstacle;
-	if (conflict)
+	if (conflict && (!options->force || change->names_commits))
 		return arena_printf("conflict: it was %s outside the sandbox meanwhile", conflict);
-	if (change->protected && !options->protected)
-		return "protected: the host would execute or trust it";
-	return NULL;
+	if (!change->protected || options->protected)
+		return NULL;
+	return change->masked ? "protected: it is a masked file" : "protected: the host would execute or trust it";
+}
+
+/* Whether the user has typed the path of this change, or that of a directory above it which the sandbox deleted. */
+static bool is_named(const struct tree *tree, const struct change *change, struct strings paths)
+{
+	while (!strings_contain(paths, path_join(tree->path, change->path))) {
+		change = &tree->changes.items[change->parent];
+		if (stamp_is_dir(&change->kept))
+			return false;
+	}
+	return true;
+}
+
+/* Leaves out what is not to be applied, and then each change that depends on one that is left out. */
+static void leave_out(const struct review *review, struct tree *tree, const struct apply_options *options,
+		      struct strings *spared)
+{
+	struct change *changes = tree->changes.items;
+
+	list_each (change, tree->changes) {
+		const struct change *parent = &changes[change->parent];
+
+		if (!change->chosen)
+			continue;
+		if (change->spared && !is_named(tree, change, options->paths)) {
+			change->chosen = false;
+			if (!parent->spared)
+				list_push(spared, review_path(review, tree, change));
+		}
+		if ((options->partly && apply_objection(change, options)) ||
+		    (!stamp_is_dir(&parent->real) && !parent->chosen))
+			change->chosen = false;
+	}
+
+	/* A directory cannot be deleted while a real file stays in it. */
+	for (size_t i = tree->changes.count; i-- > 1;)
+		if (changes[i].real.mode && !changes[i].chosen && !stamp_is_dir(&changes[changes[i].parent].kept))
+			changes[changes[i].parent].chosen = false;
 }
 
 /* A chosen change needs the new directories that it lies in. */
@@ -134,6 +173,20 @@ static int check(const struct work *work, const struct change *change)
 	    stamp_take(parent, path_name(change->path), &now) < 0)
 		return fail_errno("cannot write there");
 	return stamps_agree(&change->real, &now) ? 0 : fail("the file changed during the apply; try again");
+}
+
+/* Held changes may be applied while a sandbox is still writing them. */
+static int check_kept(const struct work *work, const struct change *change)
+{
+	struct stamp now;
+
+	if (!change->kept.mode)
+		return 0;
+
+	cleanup_fd int parent = untrusted_open_parent(work->tree->upper, change->path);
+	if (stamp_take(parent, path_name(change->path), &now) < 0 || !stamps_agree(&change->kept, &now))
+		return fail("a sandbox changed the file during the apply; look at it, and try again");
+	return 0;
 }
 
 static int build_file(const struct work *work, const struct change *change, int parent, const char *name)
@@ -278,6 +331,7 @@ static const struct pass {
 	{ .step = build },
 	{ .step = finish_draft, .children_first = true },
 	{ .step = sync_draft, .syncs = true },
+	{ .step = check_kept },
 	{ .step = check },
 	{ .step = put_in, .alters = true },
 	{ .step = take_out, .alters = true, .children_first = true },
@@ -328,7 +382,6 @@ static int apply_chosen(struct review *review, const struct apply_options *optio
 	review_each (tree, change, review)
 		progress.total++;
 
-	umask(0);
 	list_each (tree, review->trees) {
 		list_push(&works, (struct work){ .tree = tree, .progress = &progress });
 		if (plan(&works.items[works.count - 1]) < 0)
@@ -342,22 +395,35 @@ static int apply_chosen(struct review *review, const struct apply_options *optio
 }
 
 enum apply_result review_apply(struct review *review, struct sandbox *sandbox, const struct apply_options *options,
-			       struct tally *left)
+			       struct apply_outcome *outcome)
 {
+	*review = (struct review){ .sandbox = sandbox };
+	*outcome = (struct apply_outcome){ 0 };
+
 	/*
 	 * Two applies to one project must not both find it unchanged, so they take turns. The lock is on the directory
 	 * of all sandboxes, because a sandbox could hold a lock on the project itself.
 	 */
 	cleanup_fd int lock = lock_directory(path_parent(sandbox->path));
-	if (lock < 0 || review_settle(review, sandbox) < 0 || review_choose(review, options->paths) < 0)
+	if (lock < 0 || review_settle(review, sandbox) < 0 || review_choose(review, options->paths) < 0 ||
+	    review_judge(review) < 0)
 		return APPLY_FAILED;
 
 	choose_parents(review);
+	list_each (tree, review->trees)
+		leave_out(review, tree, options, &outcome->spared);
 	review_each (tree, change, review)
 		if (apply_objection(change, options))
 			return APPLY_REFUSED;
 
-	if (apply_chosen(review, options) < 0 || review_conclude(sandbox, left) < 0)
+	list_each (tree, review->trees)
+		if (commits_save(tree, &outcome->saved_commits) < 0)
+			return APPLY_FAILED;
+
+	const mode_t old_umask = umask(0);
+	const int applied = apply_chosen(review, options);
+	umask(old_umask);
+	if (applied < 0 || review_conclude(sandbox, &outcome->left) < 0)
 		return APPLY_FAILED;
 	return APPLY_DONE;
 }

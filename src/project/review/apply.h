@@ -15,7 +15,8 @@
 struct apply_options {
 	struct strings paths; /* as for review_choose */
 	bool protected;       /* also apply changes to protected files */
-	bool force;           /* in a conflict, the sandbox wins */
+	bool force;           /* in a conflict, the sandbox wins, except over git's refs */
+	bool partly;          /* leave out each change to which there is an objection, and apply the rest */
 
 	/* Called often, unless NULL. */
 	void (*progress)(size_t done, size_t total);
@@ -30,9 +31,15 @@ enum apply_result {
 	APPLY_REFUSED, /* there is an objection to some chosen change, and nothing was applied */
 };
 
+struct apply_outcome {
+	struct tally left;            /* the changes that the sandbox still holds */
+	struct strings spared;        /* the paths that were left out because the user did not name them */
+	struct strings saved_commits; /* see commits.h */
+};
+
 /*
  * The whole transaction, for a sandbox that is locked and has ended. Afterwards `review` lists the changes that were
- * chosen, and `left` counts those that the sandbox still holds. A sandbox may be removed, as by review_conclude.
+ * chosen. A sandbox may be removed, as by review_conclude.
  */
 enum apply_result review_apply(struct review *review, struct sandbox *sandbox, const struct apply_options *options,
-			       struct tally *left);
+			       struct apply_outcome *outcome);

@@ -4,9 +4,11 @@
 #include <sys/xattr.h>
 
 #include "git/staged.h"
-#include "project/review/history.h"
+#include "project/review/commits.h"
+#include "project/review/layer.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
+#include "util/clock.h"
 #include "util/copy.h"
 #include "util/path.h"
 #include "util/text.h"
@@ -19,7 +21,8 @@ enum {
 
 struct scan {
 	struct tree *tree;
-	struct history history;
+	struct ledger ledger;
+	opt_i64 since; /* as in the sandbox's record */
 };
 
 /* One directory, in the real tree and in the upper directory. The descriptor is -1 on a side that lacks it. */
@@ -37,12 +40,14 @@ int tree_open(struct tree *tree, const struct sandbox *sandbox, const char *path
 
 	*tree = (struct tree){ .path = path, .real = -1, .upper = -1, .overlay = open(overlay, flags) };
 	if (tree->overlay >= 0)
-		tree->upper = untrusted_open(tree->overlay, "upper", flags);
+		tree->upper = untrusted_open(tree->overlay, LAYER_UPPER, flags);
 	if (tree->upper < 0)
 		return errno == ENOENT ? 0 : fail_errno("open %s", overlay);
 
 	tree->real = untrusted_open(AT_FDCWD, path, flags);
-	if (tree->real < 0)
+	if (tree->real < 0 && errno == ENOENT && !layer_has_files(overlay, LAYER_UPPER))
+		close_fd(&tree->upper);
+	else if (tree->real < 0)
 		return fail_errno("open %s, which sandbox %s has changed (put it back, or discard the changes)", path,
 				  sandbox->name);
 	return 0;
@@ -141,6 +146,7 @@ static const char *open_sides(const struct level *level, const char *name, struc
 		return unreadable();
 
 	change->in_upper = change->kept.mode;
+	change->written = change->kept.changed;
 	if (!is_carried(&change->kept))
 		change->kept = (struct stamp){ 0 };
 	if (below->depth > CHANGES_DEPTH_MAX || strlen(change->path) > CHANGES_PATH_MAX)
@@ -161,6 +167,50 @@ static const char *open_sides(const struct level *level, const char *name, struc
 	return NULL;
 }
 
+/* This goes by the ctime, which no program can set. Some file systems keep only whole seconds of it. */
+static bool was_touched(const struct scan *scan, const struct stamp *real)
+{
+	const int64_t slack = real->changed % NANOSECONDS_PER_SECOND ? 0 : NANOSECONDS_PER_SECOND;
+
+	return scan->since.set && real->mode && real->changed + slack > scan->since.value;
+}
+
+/* A move sets a directory's ctime alone, and its new parent's mtime. */
+static bool was_moved(const struct scan *scan, const struct change *change)
+{
+	const struct stamp *real = &change->real, *parent = &scan->tree->changes.items[change->parent].real;
+
+	return stamp_is_dir(real) && was_touched(scan, real) && real->changed > real->modified &&
+	       parent->modified > scan->since.value;
+}
+
+/* The kernel marks a file that it has copied up, but the sandbox may have renamed or linked that file here. */
+static bool was_deleted(const struct scan *scan, const struct change *change, int kept)
+{
+	const struct stamp *file = &change->kept;
+	const bool written = file->links == 1 && file->modified > scan->since.value;
+
+	return was_touched(scan, &scan->tree->changes.items[change->parent].real) && (stamp_is_dir(file) || written) &&
+	       fgetxattr(kept, OVERLAY_XATTR("origin"), NULL, 0) >= 0;
+}
+
+/*
+ * The project view writes each base into the ledger. The kernel's overlay does not, so for its last run the base is the
+ * real file as it is now, unless the user has touched that since the run began. `kept` is the sandbox's file, or -1.
+ */
+static struct stamp base_of(const struct scan *scan, const struct change *change, bool displaced, int kept)
+{
+	const struct stamp *known = ledger_find(scan->ledger, change->path);
+
+	if (known)
+		return *known;
+	if (!scan->since.set)
+		return (struct stamp){ 0 };
+	if (change->real.mode ? displaced || was_touched(scan, &change->real) : was_deleted(scan, change, kept))
+		return (struct stamp){ .mode = STAMP_DISPUTED };
+	return change->real;
+}
+
 static int scan_level(struct scan *scan, const struct level *level);
 
 static int scan_name(struct scan *scan, const struct level *level, const char *name)
@@ -175,7 +225,8 @@ static int scan_name(struct scan *scan, const struct level *level, const char *n
 		change.real.staged = staged_digest(level->real, name);
 		change.kept.staged = staged_digest(level->upper, name);
 	}
-	int result = history_find_base(&scan->history, &change, level->displaced, below.upper);
+	change.git_data = tree->changes.items[level->index].git_data || streq(name, ".git");
+	change.base = base_of(scan, &change, level->displaced, below.upper);
 	change.differs = change.obstacle;
 	if (!change.obstacle)
 		compare(level, name, &change);
@@ -184,11 +235,10 @@ static int scan_name(struct scan *scan, const struct level *level, const char *n
 		close_fd(&below.upper);
 	change.opaque = below.upper >= 0 && !change.obstacle && is_opaque(below.upper);
 	below.hides = level->hides || change.opaque || below.upper < 0;
-	below.displaced = level->displaced || history_was_moved(&scan->history, &change);
+	below.displaced = level->displaced || was_moved(scan, &change);
 	list_push(&tree->changes, change);
 
-	if (result == 0 && !change.obstacle)
-		result = scan_level(scan, &below);
+	const int result = change.obstacle ? 0 : scan_level(scan, &below);
 	close_fd(&below.real);
 	close_fd(&below.upper);
 	return result;
@@ -212,7 +262,9 @@ static int scan_level(struct scan *scan, const struct level *level)
 
 int tree_read_changes(struct tree *tree, const struct sandbox *sandbox)
 {
-	struct change top = { .path = ".", .in_upper = true };
+	struct change top = { .path = ".",
+			      .in_upper = true,
+			      .git_data = !streq(tree->path, sandbox->record.kept.project) };
 
 	tree->changes.count = 0;
 	if (tree->upper < 0)
@@ -223,15 +275,11 @@ int tree_read_changes(struct tree *tree, const struct sandbox *sandbox)
 	top.kept = top.base = top.real;
 	list_push(&tree->changes, top);
 
-	struct scan scan = { .tree = tree };
-	if (history_load(&scan.history, tree, sandbox) < 0 ||
+	struct scan scan = { .tree = tree, .since = sandbox->record.since };
+	if (ledger_load(tree->overlay, &scan.ledger) < 0 ||
 	    scan_level(&scan, &(struct level){ .real = tree->real, .upper = tree->upper }) < 0)
 		return -1;
-
-	const struct strings deleted = history_deleted_tracked(&scan.history);
-	list_each (change, tree->changes)
-		if (strings_sorted_contain(deleted, change->path))
-			change->base.mode = STAMP_DISPUTED;
+	commits_protect(tree);
 	return 0;
 }
 

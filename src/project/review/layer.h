@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <stdbool.h>
+
 #define LAYER_UPPER "upper"           /* the changed files; a deletion is a character device */
 #define LAYER_WORK "work"             /* the work directory of the kernel's overlay */
 #define LAYER_TEMPORARY "tmp"         /* files that a server is building */
@@ -11,3 +13,9 @@
 
 /* Added to a layer's path, this names the directory where the servers keep what they remember of the tree. */
 #define LAYER_STATE_SUFFIX "-state"
+
+/* Takes the exclusive lock, unless a server is running. One whose sandbox has just ended gets a moment to exit. */
+bool layer_lock_if_idle(int layer);
+
+/* Whether one of the directories above has anything in it. If that cannot be told, it has. */
+bool layer_has_files(const char *layer, const char *directory);

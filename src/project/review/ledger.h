@@ -32,6 +32,14 @@ static inline mode_t stamp_permissions(const struct stamp *stamp)
 	return stamp->mode & (stamp_is_dir(stamp) ? ACCESSPERMS | S_ISVTX : ACCESSPERMS);
 }
 
+/* The mode of a regular file or a link, as git writes it. */
+static inline unsigned stamp_git_mode(const struct stamp *stamp)
+{
+	if (S_ISLNK(stamp->mode))
+		return S_IFLNK;
+	return S_IFREG | (stamp->mode & S_IXUSR ? 0755 : 0644);
+}
+
 /* `status` has a mode of 0 for no file. `staged` stays 0. */
 struct stamp stamp_from(const struct stat *status);
 

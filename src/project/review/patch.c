@@ -4,6 +4,7 @@
 
 #include "project/diff.h"
 #include "project/review/apply.h"
+#include "project/review/ignored.h"
 #include "util/arena.h"
 #include "util/path.h"
 #include "util/text.h"
@@ -66,8 +67,7 @@ static void print_text(const struct printer *printer, const char *colour, char *
 	print_line(printer, colour, "", (struct bytes){ text, strlen(text) });
 }
 
-/* Quotes a path as git does: like a C string, and only if the path needs that. */
-static const char *quoted(const char *prefix, const char *path)
+const char *patch_quoted(const char *prefix, const char *path)
 {
 	char *text = arena_alloc(strlen(path) * 4 + 1), *end = text;
 
@@ -142,7 +142,7 @@ static void print_modes(const struct printer *printer, unsigned before, unsigned
 static void print_file(const struct printer *printer, const char *path, const struct side *before,
 		       const struct side *after)
 {
-	const char *a = quoted("a/", path), *b = quoted("b/", path);
+	const char *a = patch_quoted("a/", path), *b = patch_quoted("b/", path);
 	const bool too_large = before->too_large || after->too_large, same = has_same_content(before, after);
 
 	if (same && before->mode == after->mode)
@@ -175,7 +175,7 @@ static int read_side(int top, const char *path, const struct stamp *stamp, struc
 	if (!S_ISREG(stamp->mode) && !S_ISLNK(stamp->mode))
 		return 0;
 
-	side->mode = S_ISLNK(stamp->mode) ? S_IFLNK : S_IFREG | (stamp->mode & S_IXUSR ? 0755 : 0644);
+	side->mode = stamp_git_mode(stamp);
 	if (S_ISLNK(stamp->mode))
 		return untrusted_read_link(top, path, &side->content);
 
@@ -213,22 +213,21 @@ static const char *remark_on(const struct change *change)
 
 const char *patch_label(const struct review *review, const struct tree *tree, const struct change *change)
 {
-	const char *objection = apply_objection(change, &(struct apply_options){ 0 });
+	const char *objection = change->spared ?: apply_objection(change, &(struct apply_options){ 0 });
 	const char *remark = review_is_listed(tree, change) && !change->obstacle ? remark_on(change) : NULL;
 
-	return arena_printf("%s%s%s", quoted("", review_path(review, tree, change)),
+	return arena_printf("%s%s%s", patch_quoted("", review_path(review, tree, change)),
 			    remark ? arena_printf(" (%s)", remark) : "",
 			    objection ? arena_printf(" [%s]", objection) : "");
 }
 
 /* Whether a change is to git's objects, logs or the like. Nothing below "refs" is, since a branch may have any name. */
-static bool is_git_noise(const struct review *review, const struct tree *tree, const struct change *change)
+static bool is_git_noise(const struct tree *tree, const struct change *change)
 {
 	const struct strings names = strings_of("objects", "logs", "hooks", "index", "COMMIT_EDITMSG");
 	bool noise = false;
 
-	for (; change != tree->changes.items && review_is_git_data(review, tree, change);
-	     change = &tree->changes.items[change->parent]) {
+	for (; change != tree->changes.items && change->git_data; change = &tree->changes.items[change->parent]) {
 		const char *name = path_name(change->path);
 
 		noise = strings_contain(names, name) || (noise && !streq(name, "refs"));
@@ -236,27 +235,72 @@ static bool is_git_noise(const struct review *review, const struct tree *tree, c
 	return noise;
 }
 
-bool patch_omits(const struct review *review, const struct tree *tree, const struct change *change)
+bool patch_omits(const struct tree *tree, const struct change *change)
 {
-	return !apply_objection(change, &(struct apply_options){ 0 }) &&
-	       (!review_is_listed(tree, change) || is_git_noise(review, tree, change));
+	if (change->spared)
+		return tree->changes.items[change->parent].spared;
+	if (apply_objection(change, &(struct apply_options){ 0 }))
+		return false;
+	return change->ignored || !review_is_listed(tree, change) || is_git_noise(tree, change);
+}
+
+/* The outermost ignored path that is or holds the change. */
+static const struct change *top_of_ignored(const struct tree *tree, const struct change *change)
+{
+	while (tree->changes.items[change->parent].ignored)
+		change = &tree->changes.items[change->parent];
+	return change;
+}
+
+const char *patch_ignored_words(const struct review *review)
+{
+	struct strings tops = { 0 }, rule_files = { 0 };
+	const struct change *last = NULL;
+	size_t count = 0;
+
+	list_each (tree, review->trees)
+		list_each (change, tree->changes)
+			if (change->differs && !change->ignored && ignored_is_rule_file(change))
+				list_push(&rule_files, patch_quoted("", review_path(review, tree, change)));
+
+	review_each (tree, change, review) {
+		if (!change->ignored || !patch_omits(tree, change) || !review_is_listed(tree, change))
+			continue;
+
+		const struct change *top = top_of_ignored(tree, change);
+		if (top != last)
+			list_push(&tops, patch_quoted("", review_path(review, tree, top)));
+		last = top;
+		count++;
+	}
+	if (!count)
+		return NULL;
+
+	const char *warning = arena_printf("; the sandbox changed what is ignored, in %s",
+					   strings_summary(rule_files, PATHS_NAMED_MAX));
+	return arena_printf("%zu change%s that git ignores, in %s (--ignored shows them)%s", count,
+			    count == 1 ? "" : "s", strings_summary(tops, PATHS_NAMED_MAX),
+			    rule_files.count ? warning : "");
 }
 
 static int print_change(const struct review *review, const struct tree *tree, const struct change *change,
 			enum patch_style style)
 {
 	const char *path = review_path(review, tree, change), *label = patch_label(review, tree, change);
-	const struct printer printer = { style, .as_comment = review_is_git_data(review, tree, change) };
+	const struct printer printer = { style, .as_comment = change->git_data };
 	const struct side none = { 0 };
 	struct side before, after;
 
-	if (!streq(label, quoted("", path)))
+	if (!streq(label, patch_quoted("", path)))
 		print_text(&(struct printer){ .style = style }, YELLOW, arena_printf("# %s", label));
-	if (change->obstacle)
+	/* A patch is often pasted somewhere, so it must not quote a secret that the sandbox never saw. */
+	if (change->obstacle || (change->spared && !change->kept.mode))
 		return 0;
 	if (read_side(tree->real, change->path, &change->real, &before) < 0 ||
 	    read_side(tree->upper, change->path, &change->kept, &after) < 0)
 		return -1;
+	if (change->spared)
+		before = none;
 
 	/* A patch turns a file into a link, or the reverse, by a deletion and a creation. */
 	if (before.mode && after.mode && S_ISLNK(before.mode) != S_ISLNK(after.mode)) {
@@ -269,10 +313,14 @@ static int print_change(const struct review *review, const struct tree *tree, co
 
 int patch_print(const struct review *review, enum patch_style style)
 {
+	const char *ignored = patch_ignored_words(review);
+
+	if (ignored)
+		print_text(&(struct printer){ .style = style }, YELLOW, arena_printf("# %s", ignored));
 	review_each (tree, change, review) {
 		void *mark = arena_mark();
 
-		if (!patch_omits(review, tree, change) && print_change(review, tree, change, style) < 0)
+		if (!patch_omits(tree, change) && print_change(review, tree, change, style) < 0)
 			return -1;
 		arena_release(mark);
 	}

@@ -18,8 +18,14 @@ enum patch_style {
 
 int patch_print(const struct review *review, enum patch_style style);
 
-/* Whether a patch leaves the change out: git's objects, logs and index tell a reader nothing. */
-bool patch_omits(const struct review *review, const struct tree *tree, const struct change *change);
+/* Whether a patch leaves the change out, as it does git's objects, logs and index, and what is marked as ignored. */
+bool patch_omits(const struct tree *tree, const struct change *change);
 
 /* A change's path as a patch quotes it, which is printable, followed by any remark or objection. */
 const char *patch_label(const struct review *review, const struct tree *tree, const struct change *change);
+
+/* One line that sums up the ignored changes which a patch leaves out, or NULL if there are none. */
+const char *patch_ignored_words(const struct review *review);
+
+/* Quotes `prefix` and `path` as git does: like a C string, and only if the path needs that. */
+const char *patch_quoted(const char *prefix, const char *path);

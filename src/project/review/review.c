@@ -1,14 +1,43 @@
 #include "project/review/review.h"
 
+#include <stdlib.h>
+
 #include "project/review/drafts.h"
+#include "project/review/layer.h"
 #include "project/review/protection.h"
-#include "project/review/snapshot.h"
 #include "project/review/tidy.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
+#include "util/lock.h"
+#include "util/look.h"
 #include "util/path.h"
 #include "util/text.h"
 #include "util/untrusted.h"
+
+enum {
+	FILE_SIZE_MAX = 256 << 20
+};
+
+static int read_tree(struct tree *tree, const struct sandbox *sandbox)
+{
+	if (tree_read_changes(tree, sandbox) < 0)
+		return -1;
+	return sandbox->held ? protection_mark(tree, sandbox, false) : 0;
+}
+
+/* Held changes are only read while any of the project's sandboxes is running. */
+static int settle_tree(struct tree *tree, const struct sandbox *sandbox)
+{
+	if (drafts_remove(tree) < 0)
+		return -1;
+
+	const bool idle = layer_lock_if_idle(tree->overlay);
+	int result = read_tree(tree, sandbox);
+	if (result == 0 && (idle || !sandbox->held))
+		result = tidy_upper(tree);
+	lock_release(tree->overlay);
+	return result;
+}
 
 static int read_trees(struct review *review, struct sandbox *sandbox, bool settle)
 {
@@ -22,8 +51,7 @@ static int read_trees(struct review *review, struct sandbox *sandbox, bool settl
 			return -1;
 		if (tree->upper < 0)
 			continue;
-		if ((settle && drafts_remove(tree) < 0) || tree_read_changes(tree, sandbox) < 0 ||
-		    (settle && tidy_upper(tree) < 0) || protection_mark(tree, &sandbox->record.kept) < 0)
+		if ((settle ? settle_tree(tree, sandbox) : read_tree(tree, sandbox)) < 0)
 			return fail_within("sandbox %s", sandbox->name);
 		list_each (change, tree->changes)
 			change->chosen = change->differs;
@@ -44,9 +72,15 @@ int review_settle(struct review *review, struct sandbox *sandbox)
 		return 0;
 
 	sandbox->record.since = (opt_i64){ 0 };
-	if (sandbox_save(sandbox) < 0)
-		return -1;
-	return snapshot_remove(sandbox);
+	return sandbox_save(sandbox);
+}
+
+int review_judge(struct review *review)
+{
+	list_each (tree, review->trees)
+		if (protection_mark(tree, review->sandbox, true) < 0)
+			return fail_within("sandbox %s", review->sandbox->name);
+	return 0;
 }
 
 void review_close(struct review *review)
@@ -97,12 +131,29 @@ const char *review_path(const struct review *review, const struct tree *tree, co
 	return is_project(review, tree) ? change->path : path_join(tree->path, change->path);
 }
 
-bool review_is_git_data(const struct review *review, const struct tree *tree, const struct change *change)
+/* Compares paths in the order of a tree's changes, in which a directory is followed at once by what it holds. */
+static int by_path(const void *path, const void *change)
 {
-	for (; change != tree->changes.items; change = &tree->changes.items[change->parent])
-		if (streq(path_name(change->path), ".git"))
-			return true;
-	return !is_project(review, tree);
+	const unsigned char *first = path, *second = (const unsigned char *)((const struct change *)change)->path;
+
+	for (; *first && *first == *second; first++)
+		second++;
+	return (*first == '/' ? 1 : 2 * *first) - (*second == '/' ? 1 : 2 * *second);
+}
+
+int review_read_file(const struct review *review, const char *host_path, struct bytes *content)
+{
+	list_each (tree, review->trees) {
+		const char *path = tree->changes.count ? path_below(host_path, tree->path) : NULL;
+		const struct change *change =
+			path ? bsearch(path, tree->changes.items + 1, tree->changes.count - 1, sizeof(*change), by_path)
+			     : NULL;
+
+		if (change && change->differs)
+			return S_ISREG(change->kept.mode) ? untrusted_read(tree->upper, path, FILE_SIZE_MAX, content)
+							  : 0;
+	}
+	return untrusted_read(AT_FDCWD, host_path, FILE_SIZE_MAX, content);
 }
 
 bool review_is_listed(const struct tree *tree, const struct change *change)
@@ -128,7 +179,7 @@ struct tally review_tally(const struct review *review)
 
 		tally.total++;
 		tally.protected += change->protected;
-		if (review_is_git_data(review, tree, change))
+		if (change->git_data)
 			tally.git++;
 		else if (!change->real.mode)
 			tally.added++;
@@ -159,6 +210,14 @@ const char *tally_words(struct tally tally)
 	if (!tally.total)
 		return "no changes";
 	return arena_printf("%zu change%s (%s)", tally.total, tally.total == 1 ? "" : "s", strings_join(words, ", "));
+}
+
+bool review_may_have_changes(const struct sandbox *sandbox)
+{
+	list_each (tree, sandbox->record.kept.trees)
+		if (layer_has_files(sandbox_layer_path(sandbox->path, *tree), LAYER_UPPER))
+			return true;
+	return false;
 }
 
 int review_conclude(struct sandbox *sandbox, struct tally *left)
@@ -203,6 +262,25 @@ int review_discard(struct review *review)
 	return 0;
 }
 
+/* Running sandboxes keep using a layer of held changes, so that stays in its place and is only emptied. */
+static int throw_layer_away(const struct sandbox *sandbox, const char *layer)
+{
+	if (!sandbox->held)
+		return sandbox_throw_away(sandbox, AT_FDCWD, layer);
+
+	const char *const directories[] = { path_join(layer, LAYER_UPPER), path_join(layer, LAYER_SUPERSEDED) };
+	array_each (directory, directories) {
+		struct strings names;
+
+		if (look_list(AT_FDCWD, *directory, &names) < 0)
+			return -1;
+		list_each (name, names)
+			if (sandbox_throw_away(sandbox, AT_FDCWD, path_join(*directory, *name)) < 0)
+				return -1;
+	}
+	return 0;
+}
+
 int review_discard_all(struct sandbox *sandbox)
 {
 	list_each (path, sandbox->record.kept.trees) {
@@ -212,8 +290,7 @@ int review_discard_all(struct sandbox *sandbox)
 		if (tree_open(&tree, sandbox, *path) == 0 && tree.upper >= 0)
 			result = drafts_remove(&tree);
 		tree_close(&tree);
-		if (result < 0 ||
-		    sandbox_throw_away(sandbox, sandbox->dir, path_name(sandbox_layer_path(".", *path))) < 0)
+		if (result < 0 || throw_layer_away(sandbox, sandbox_layer_path(sandbox->path, *path)) < 0)
 			return -1;
 	}
 	return 0;

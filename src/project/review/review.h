@@ -1,17 +1,21 @@
 /*
- * Review mode. The sandbox sees the project through an overlay, so all that it writes lands in an upper directory, and
- * the real files stay untouched until the user applies the changes. A review is the list of those changes, for each of
- * the sandbox's trees: changes.h finds them, history.h finds the conflicts, patch.h prints them, and apply.h copies
- * them to the host.
+ * Review mode and held changes. All that a reviewed sandbox writes lands in a layer (layer.h), and so does what any
+ * other sandbox writes to a guarded file. The real files stay untouched until the user applies those changes. A review
+ * is the list of them, for each of the sandbox's trees: changes.h finds them and the conflicts, protection.h judges
+ * them, patch.h prints them, apply.h copies them to the host, and branch.h makes a git branch of them.
  *
  * The upper directory is hostile: it may hold links, FIFOs, unreadable files, and trees of any depth or apparent size.
  * Earlier sandboxes may have shaped the real tree too. So every path is opened beneath a descriptor and through no
- * link, and no program is run. The user may edit the project at any time, and such an edit is never overwritten unless
- * they ask for that.
+ * link, and no program is run on it. The user may edit the project at any time, and such an edit is never overwritten
+ * unless they ask for that.
  */
 #pragma once
 
 #include "project/review/changes.h"
+
+enum {
+	PATHS_NAMED_MAX = 5 /* in a message of one line */
+};
 
 struct review {
 	struct sandbox *sandbox;
@@ -29,9 +33,16 @@ int review_read(struct review *review, struct sandbox *sandbox);
 
 /*
  * The same for a sandbox that is locked and has ended. It also brings the ledgers up to date, and leaves in
- * the upper directories only what differs from the real files, which drops the changes that have been applied.
+ * the upper directories only what differs from the real files, which drops the changes that have been applied. A
+ * project's held changes are tidied only while none of its sandboxes is running.
  */
 int review_settle(struct review *review, struct sandbox *sandbox);
+
+/* Finds out which of the changes are protected or masked. This may search the whole project. */
+int review_judge(struct review *review);
+
+/* Tells with a few system calls whether the upper directories hold anything at all. */
+bool review_may_have_changes(const struct sandbox *sandbox);
 
 void review_close(struct review *review);
 
@@ -41,8 +52,8 @@ int review_choose(struct review *review, struct strings paths);
 /* A change's path as a person would type it: relative to the project, or absolute if it lies outside. */
 const char *review_path(const struct review *review, const struct tree *tree, const struct change *change);
 
-/* Whether a change lies in ".git", or in a git directory outside the project. */
-bool review_is_git_data(const struct review *review, const struct tree *tree, const struct change *change);
+/* Reads a file as the sandbox sees it. Returns 1, or 0 if it has no regular file at that host path, or -1. */
+int review_read_file(const struct review *review, const char *host_path, struct bytes *content);
 
 /* Counts of the chosen changes. A directory is counted only if nothing in it is. */
 struct tally {

@@ -21,31 +21,67 @@
 #define TRASH "trash"
 #define REMEDY "copy what you need from that directory, and delete it"
 
+enum {
+	LAYER_NAME_LENGTH = 16
+};
+
 static const struct json_field record_fields[] = {
 	JSON_FIELD(sandbox_record, format, "format", .required = true),
 	JSON_FIELD_AS(sandbox_record, kept, "kept", &oci_kept_type),
 	JSON_FIELD(sandbox_record, root, "root"),
 	JSON_FIELD(sandbox_record, id, "id"),
 	JSON_FIELD(sandbox_record, created, "created"),
+	JSON_FIELD(sandbox_record, git_configs, "gitConfigs"),
 	JSON_FIELD(sandbox_record, since, "since"),
 };
 static const struct json_type record_json = JSON_OBJECT(sandbox_record, record_fields);
 static const struct record_type record_type = { &record_json, .format = 1, JSON_PRETTY, REMEDY };
 
+static int list_layers(const struct sandbox *sandbox, struct strings *layers)
+{
+	struct strings names;
+
+	*layers = (struct strings){ 0 };
+	if (dir_list(sandbox->dir, ".", &names) < 0)
+		return -1;
+	list_each (name, names)
+		if (strlen(*name) == LAYER_NAME_LENGTH && strspn(*name, "0123456789abcdef") == LAYER_NAME_LENGTH)
+			list_push(layers, path_join(sandbox->path, *name));
+	return 0;
+}
+
+static bool is_complete(const struct sandbox *sandbox)
+{
+	const struct sandbox_record *record = &sandbox->record;
+
+	if (sandbox->held)
+		return record->kept.project;
+	return record->root && record->id && record->created && record->kept.directory;
+}
+
 /* Returns 1, or 0 if the sandbox has no record, or -1. */
 static int load(struct sandbox *sandbox)
 {
-	struct sandbox_record *record = &sandbox->record;
 	const char *path = path_join(sandbox->path, RECORD);
+	struct strings layers = { 0 };
 
-	const enum record_result result = record_load(&record_type, AT_FDCWD, path, record);
+	/*
+	 * The record is saved before any layer is made, so layers without one mean that it is lost. Such a sandbox must
+	 * not pass for a new one, since it may have been in review mode.
+	 */
+	if (!sandbox->held && list_layers(sandbox, &layers) < 0)
+		return -1;
+
+	const enum record_result result = record_load(&record_type, AT_FDCWD, path, &sandbox->record);
+	sandbox->damaged = result == RECORD_DAMAGED;
 	if (result < 0)
 		return -1;
-	if (result == RECORD_ABSENT)
+	if (result == RECORD_ABSENT && !layers.count)
 		return 0;
-	if (sandbox->held ? !record->kept.project : !record->root || !record->id || !record->created)
-		return fail("%s is damaged; " REMEDY, path);
-	return 1;
+	if (result == RECORD_LOADED && is_complete(sandbox))
+		return 1;
+	sandbox->damaged = true;
+	return fail("%s is %s; " REMEDY, path, result == RECORD_ABSENT ? "missing" : "damaged");
 }
 
 static int open_directory(struct sandbox *sandbox, const char *path, bool create)
@@ -256,4 +292,39 @@ int sandbox_remove(const struct sandbox *sandbox)
 		    sandbox_throw_away(sandbox, sandbox->dir, *name) < 0)
 			return -1;
 	return tree_remove(AT_FDCWD, sandbox->path);
+}
+
+int sandbox_remove_damaged(const char *path)
+{
+	cleanup_fd int directory = lock_directory(path);
+	const struct sandbox sandbox = { .name = path_name(path), .path = path, .dir = directory };
+	struct strings layers;
+
+	if (directory < 0 || list_layers(&sandbox, &layers) < 0)
+		return -1;
+	list_each (each, layers) {
+		cleanup_fd int layer = open(*each, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+		if (layer >= 0 && !layer_lock_if_idle(layer))
+			return fail("sandbox %s is running; end it first", sandbox.name);
+	}
+	return sandbox_remove(&sandbox);
+}
+
+static struct strings common_to(struct strings first, struct strings second)
+{
+	struct strings common = { 0 };
+
+	list_each (text, first)
+		if (strings_contain(second, *text))
+			list_push(&common, *text);
+	return common;
+}
+
+void sandbox_tighten_patterns(struct oci_kept *kept, const struct oci_kept *earlier)
+{
+	kept->mask = strings_union(earlier->mask, kept->mask);
+	kept->protect = strings_union(earlier->protect, kept->protect);
+	kept->unmask = common_to(earlier->unmask, kept->unmask);
+	kept->unprotect = common_to(earlier->unprotect, kept->unprotect);
 }

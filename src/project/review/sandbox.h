@@ -1,12 +1,13 @@
 /*
- * A sandbox that outlives its run: one with a name, or one whose changes await review. Its directory holds:
+ * A sandbox that outlives its run: one with a name, or one whose changes await review. A project's held changes are
+ * stored in the same way. The directory holds:
  *
- *	sandbox.json            its record
- *	census, paths           during a run: the start snapshot (snapshot.h)
- *	HASH/upper, HASH/work   an overlay's upper and work directories, over a reviewed tree or in the home
- *	HASH/ledger             for a reviewed tree: how each changed file stood when the sandbox changed it
- *	HASH/drafts             during an apply: the temporary names that it may have left in the tree
- *	trash/                  what is being removed
+ *	sandbox.json   the record
+ *	HASH/          a layer (layer.h), over a guarded tree or in the home
+ *	HASH/ledger    for a guarded tree: how each changed file stood when the sandbox changed it
+ *	HASH/drafts    during an apply: the temporary names that it may have left in the tree
+ *	HASH-state/    with held changes: what the project view remembers of the tree
+ *	trash/         what is being removed
  *
  * Whoever changes any of this holds the lock, and has seen that the record's container has ended.
  */
@@ -22,12 +23,17 @@ struct sandbox_record {
 	struct oci_kept kept; /* the settings of its last start, but with the trees of all its starts */
 
 	const char *root, *id, *created; /* of its last container */
-	opt_i64 since; /* when that container started, in nanoseconds; unset once the ledgers cover its run */
+	struct strings git_configs;      /* the user's and the system's, which may name hooks in every repository */
+
+	/* When a container on the kernel's overlay started, in nanoseconds. It is unset once the ledgers cover that
+	 * run. */
+	opt_i64 since;
 };
 
 struct sandbox {
 	const char *name, *path;
-	bool held; /* it is a project's store of held changes, which belongs to no one container */
+	bool held;    /* it is a project's store of held changes, which belongs to no one container */
+	bool damaged; /* it failed to open because its record is damaged or lost */
 	int dir;
 	struct sandbox_record record;
 };
@@ -58,3 +64,9 @@ int sandbox_follow_project(struct sandbox *sandbox, const char *project);
 int sandbox_throw_away(const struct sandbox *sandbox, int at, const char *name);
 
 int sandbox_remove(const struct sandbox *sandbox);
+
+/* Removes a damaged sandbox, unless the project view is still serving it. */
+int sandbox_remove_damaged(const char *path);
+
+/* Runs may differ in their patterns. This makes those of `kept` as strict as an earlier run's too. */
+void sandbox_tighten_patterns(struct oci_kept *kept, const struct oci_kept *earlier);

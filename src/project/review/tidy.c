@@ -3,9 +3,12 @@
 #include <fcntl.h>
 #include <sys/xattr.h>
 
+#include "project/review/layer.h"
 #include "util/cleanup.h"
 #include "util/fail.h"
+#include "util/file.h"
 #include "util/path.h"
+#include "util/text.h"
 #include "util/untrusted.h"
 
 /* Replaces an opaque directory by a plain one that holds a whiteout for each real file. */
@@ -30,7 +33,8 @@ static int make_explicit(const struct tree *tree, struct change *change)
 /* Removes a copy that equals the real file. A directory stays if changes are left in it. */
 static int prune(const struct tree *tree, struct change *change)
 {
-	if (change->differs || !change->in_upper)
+	/* Without its own copy of a masked file, a sandbox would see an empty one. */
+	if (change->differs || !change->in_upper || (change->masked && S_ISREG(change->kept.mode)))
 		return 0;
 
 	cleanup_fd int parent = untrusted_open_parent(tree->upper, change->path);
@@ -66,9 +70,22 @@ static int write_ledger(const struct tree *tree)
 	return ledger_save(tree->overlay, ledger);
 }
 
+/* Git's lock on its configuration is masked, so it lands among the held changes, and stays if git is killed. */
+static void forget_stale_locks(struct tree *tree)
+{
+	list_each (change, tree->changes) {
+		const char *name = path_name(change->path);
+
+		if (change->masked && change->git_data && text_after(name, "config") && text_ends_with(name, ".lock"))
+			change->differs = change->masked = false;
+	}
+}
+
 int tidy_upper(struct tree *tree)
 {
-	if (children_first(tree, make_explicit) < 0 || children_first(tree, prune) < 0)
+	forget_stale_locks(tree);
+	if (tree_remove(tree->overlay, LAYER_TEMPORARY) < 0 || children_first(tree, make_explicit) < 0 ||
+	    children_first(tree, prune) < 0)
 		return -1;
 	return write_ledger(tree);
 }

@@ -1,4 +1,4 @@
-/* Rewrites an upper directory, while it is not mounted, into the simplest one that shows the same files. */
+/* Rewrites an upper directory, while no sandbox uses it, into the simplest one that shows the same files. */
 #pragma once
 
 #include "project/review/tree.h"

@@ -15,13 +15,20 @@ struct change {
 	struct stamp kept; /* the sandbox's file */
 	struct stamp base; /* the host's file when the sandbox changed it */
 
-	bool in_upper; /* false if the path is only hidden, by a whiteout or an opaque directory above it */
-	bool opaque;   /* a directory that the sandbox made anew, so that no real file shows through it */
-	bool differs;  /* false for a mere copy, and for a directory that only leads to changes */
+	int64_t written; /* the ctime of what the upper directory has there, which may be a whiteout */
+	bool in_upper;   /* false if the path is only hidden, by a whiteout or an opaque directory above it */
+	bool opaque;     /* a directory that the sandbox made anew, so that no real file shows through it */
+	bool differs;    /* false for a mere copy, and for a directory that only leads to changes */
+	bool git_data;   /* it is or lies in a ".git", or lies in a git directory outside the project */
 
-	const char *obstacle; /* why the change cannot be applied at all, or NULL */
-	bool protected;       /* see protection.h */
-	bool chosen;          /* see review_choose */
+	const struct change *repository; /* the real git directory that is or holds this path, or NULL */
+	bool names_commits;              /* a ref or a reflog in that directory */
+
+	const char *obstacle;   /* why the change cannot be applied at all, or NULL */
+	const char *spared;     /* why it is applied only if the user names it, or NULL */
+	bool protected, masked; /* see protection.h */
+	bool ignored;           /* see ignored.h */
+	bool chosen;            /* see review_choose */
 };
 
 struct tree {

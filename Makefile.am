@@ -30,7 +30,6 @@ include src/seccomp/local.am
 include src/firewall/local.am
 include src/cgroup/local.am
 include src/audit/local.am
-include src/guard/local.am
 include src/git/local.am
 include src/project/local.am
 include src/project/view/local.am

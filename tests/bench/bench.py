@@ -14,11 +14,12 @@ import review
 import runtimes
 import scale
 import secret
+import view
 import vm
 from measure import Row, output_of
 
 # The engines come last, since their daemons stay.
-ROWS = runtimes.ROWS | jail.ROWS | review.ROWS | vm.ROWS | scale.ROWS | secret.ROWS | engines.ROWS
+ROWS = runtimes.ROWS | jail.ROWS | view.ROWS | review.ROWS | vm.ROWS | scale.ROWS | secret.ROWS | engines.ROWS
 
 
 def describe_host() -> str:

@@ -2,7 +2,6 @@
 
 import os
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager, suppress
 from functools import cache, partial
@@ -41,7 +40,6 @@ def project(files: int) -> str:
     output_of("git", "-C", top, "add", ".")
     output_of("chown", "-R", "tester:", top)
     os.sync()
-    time.sleep(3)  # the guards list anew any directory that changed in the last two seconds
     return str(top)
 
 

@@ -10,11 +10,8 @@ RUNTIME = "/usr/local/bin/agent-runc"
 
 
 def start(files: int) -> Sample:
-    """The guards walk the project at the start and at the end. A dry run takes as long as the first."""
     with as_tester_in(project(files)):
-        plan = timed(lambda: call(*JAIL, "--review", "--dry-run", "true"))["wall ms"]
-        whole = timed(lambda: call(*JAIL, "--review", "true"))["wall ms"]
-    return {"wall ms": whole, "dry run ms": plan}
+        return timed(lambda: call(*JAIL, "--review", "true"))
 
 
 def changes(count: int, files: int) -> Sample:

@@ -41,9 +41,16 @@ const char *confine_path_of(int fd)
 int confine_become(uid_t uid, gid_t gid)
 {
 	/* The groups are fixed in a user namespace that denies setgroups. */
-	if ((setgroups(0, NULL) < 0 && errno != EPERM) || setresgid(gid, gid, gid) < 0 || setresuid(uid, uid, uid) < 0)
+	if (prctl(PR_SET_KEEPCAPS, 1) < 0 || (setgroups(0, NULL) < 0 && errno != EPERM) || setresgid(gid, gid, gid) < 0 || setresuid(uid, uid, uid) < 0)
 		return fail_errno("become user %u:%u", uid, gid);
-	return 0;
+
+	/* Some systems let only a privileged process create a user namespace. confine_capabilities drops this. */
+	cap_t capabilities = cap_get_proc();
+	int result = capabilities ? cap_fill(capabilities, CAP_EFFECTIVE, CAP_PERMITTED) : -1;
+	if (result == 0)
+		result = cap_set_proc(capabilities);
+	cap_free(capabilities);
+	return result < 0 ? fail_errno("keep our capabilities as user %u", uid) : 0;
 }
 
 int confine_capabilities(bool in_own_namespace)

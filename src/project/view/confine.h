@@ -5,7 +5,7 @@
 
 #include "util/list.h"
 
-/* Becomes that user and group for good. This takes root. */
+/* Becomes that user and group for good, with the capabilities that root had. */
 int confine_become(uid_t uid, gid_t gid);
 
 /*

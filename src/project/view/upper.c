@@ -11,6 +11,7 @@
 #include "util/file.h"
 #include "util/path.h"
 #include "util/random.h"
+#include "util/text.h"
 
 static int temporary = -1;
 
@@ -71,20 +72,37 @@ int upper_prepare(struct place *place)
 	return place->directory->upper_fd;
 }
 
+static int put_in_place(const struct place *place, struct draft draft, int upper)
+{
+	if (!place->upper.st_mode) {
+		if (renameat2(draft.directory, draft.name, upper, place->name, RENAME_NOREPLACE) == 0)
+			return 0;
+		/* Another sandbox has been quicker, so the request is served again. */
+		if (errno == EEXIST)
+			errno = EINPROGRESS;
+		if (errno != EINVAL)
+			return -1;
+	}
+	if (renameat(draft.directory, draft.name, upper, place->name) == 0)
+		return 0;
+
+	/* A rename cannot put a file in the place of a directory, nor the reverse. */
+	if (errno != EISDIR && errno != ENOTDIR && errno != ENOTEMPTY && errno != EEXIST)
+		return -1;
+	if (renameat2(draft.directory, draft.name, upper, place->name, RENAME_EXCHANGE) < 0)
+		return -1;
+	discard(draft);
+	return 0;
+}
+
 int upper_install(struct place *place, struct draft draft)
 {
 	const int upper = upper_prepare(place);
-	int result = upper < 0 ? -1 : renameat(draft.directory, draft.name, upper, place->name);
 
-	/* A rename cannot put a file in the place of a directory, nor the reverse. */
-	if (result < 0 && upper >= 0 &&
-	    (errno == EISDIR || errno == ENOTDIR || errno == ENOTEMPTY || errno == EEXIST)) {
-		result = renameat2(draft.directory, draft.name, upper, place->name, RENAME_EXCHANGE);
-		discard(draft);
-	} else if (result < 0) {
-		discard(draft);
-	}
-	return result < 0 ? -1 : place_refresh(place);
+	if (upper >= 0 && put_in_place(place, draft, upper) == 0)
+		return place_refresh(place);
+	discard(draft);
+	return -1;
 }
 
 int upper_make_directory(struct node *directory)
@@ -158,9 +176,16 @@ int upper_drop(struct place *place)
 	return place_refresh(place);
 }
 
+/* The real config.lock comes and goes as others work, and is no file that the sandbox could have deleted. */
+static bool is_own_git_lock(const struct place *place)
+{
+	return place->source == SOURCE_UPPER && (place->verdict.traits & TRAIT_IN_GIT) &&
+	       place->verdict.guard == GUARD_MASKED && text_ends_with(place->name, ".lock");
+}
+
 int upper_delete(struct place *place)
 {
-	if (!place->real.st_mode)
+	if (!place->real.st_mode || is_own_git_lock(place))
 		return upper_drop(place);
 
 	/* The base of a hidden directory has its present mtime, by which we tell when the user adds to it. */

@@ -73,9 +73,9 @@ static void notice_silent_change(struct node *node, const struct place *place)
 {
 	const struct stat *now = place_status(place);
 
-	if (place->source == SOURCE_MASK || content_is_filtered(place))
+	if (place->source == SOURCE_MASK)
 		return;
-	if (now->st_size != node->shown.st_size ||
+	if (content_is_filtered(place) || now->st_size != node->shown.st_size ||
 	    clock_nanoseconds(now->st_mtim) != clock_nanoseconds(node->shown.st_mtim))
 		node_invalidate_content(node);
 }
@@ -342,7 +342,9 @@ void on_flush(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
 	struct handle *handle = handle_of(file);
 
 	locks_release_owner(node_from_id(id), file->lock_owner);
-	reply_result(request, handle ? commit(handle) : 0);
+	/* A shell closes a first descriptor before it writes anything. That is no wish for an empty file. */
+	const bool is_written = handle && handle->dirty && lseek(handle->fd, 0, SEEK_END) > 0;
+	reply_result(request, is_written ? commit(handle) : 0);
 }
 
 void on_release(fuse_req_t request, __attribute__((unused)) fuse_ino_t id, struct fuse_file_info *file)

@@ -41,7 +41,8 @@ const char *confine_path_of(int fd)
 int confine_become(uid_t uid, gid_t gid)
 {
 	/* The groups are fixed in a user namespace that denies setgroups. */
-	if (prctl(PR_SET_KEEPCAPS, 1) < 0 || (setgroups(0, NULL) < 0 && errno != EPERM) || setresgid(gid, gid, gid) < 0 || setresuid(uid, uid, uid) < 0)
+	if (prctl(PR_SET_KEEPCAPS, 1) < 0 || (setgroups(0, NULL) < 0 && errno != EPERM) ||
+	    setresgid(gid, gid, gid) < 0 || setresuid(uid, uid, uid) < 0)
 		return fail_errno("become user %u:%u", uid, gid);
 
 	/* Some systems let only a privileged process create a user namespace. confine_capabilities drops this. */

@@ -82,7 +82,7 @@ static bool is_expected(const struct change *change)
 {
 	for (size_t i = 0; i < expected.count; i++)
 		if (expected.names[i].directory == change->directory && (expected.names[i].mask & change->mask) &&
- streq(expected.names[i].name, change->name))
+		    streq(expected.names[i].name, change->name))
 			return true;
 	return false;
 }

@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 
 #include "project/real.h"
+#include "project/view/warm.h"
 #include "util/arena.h"
 #include "util/clock.h"
 #include "util/path.h"
@@ -94,20 +95,26 @@ static const char *mounted_path(const struct replay *replay)
 	return text_empty(path) || strlen(path) >= PATH_MAX ? NULL : path;
 }
 
-static void send_step(struct replay *replay)
+static void send_step(enum replay_step step, mode_t type, const char *path)
 {
-	const char *path = mounted_path(replay);
 	struct replay_message message;
 
-	message.step = replay->steps & -replay->steps;
-	message.type = message.step == REPLAY_DELETE ? replay->deleted->identity.type : replay->type;
-	replay->steps = path ? replay->steps & ~message.step : 0;
-	if (!path)
-		return;
+	message.step = step;
+	message.type = type;
 
 	const char *end = stpcpy(message.path, path) + 1;
 	if (send(queue.socket, &message, (size_t)(end - (const char *)&message), MSG_NOSIGNAL) >= 0)
-		queue.step = message.step;
+		queue.step = step;
+}
+
+static void send_first_step(struct replay *replay)
+{
+	const char *path = mounted_path(replay);
+	const enum replay_step step = replay->steps & -replay->steps;
+
+	replay->steps = path ? replay->steps & ~step : 0;
+	if (path)
+		send_step(step, step == REPLAY_DELETE ? replay->deleted->identity.type : replay->type, path);
 }
 
 int replay_advance(void)
@@ -120,10 +127,14 @@ int replay_advance(void)
 		if (!queue.current)
 			take_next();
 		if (queue.current->steps)
-			send_step(queue.current);
+			send_first_step(queue.current);
 		else
 			finish_current();
 	}
+
+	const char *directory = queue.step ? NULL : warm_next();
+	if (directory)
+		send_step(REPLAY_LIST, S_IFDIR, directory);
 	return -1;
 }
 
@@ -138,6 +149,11 @@ int replay_hear(void)
 bool replay_is_idle(void)
 {
 	return !queue.current && !queue.first;
+}
+
+bool replay_is_at_work(void)
+{
+	return queue.step;
 }
 
 bool replay_is_sender(fuse_req_t request)

@@ -18,6 +18,7 @@ enum replay_step {
 	REPLAY_MODIFY = 1 << 3,
 	REPLAY_ATTRIBUTES = 1 << 4,
 	REPLAY_CLOSE = 1 << 5,
+	REPLAY_LIST = 1 << 6, /* replays nothing; see warm.h */
 };
 
 struct replay {
@@ -48,7 +49,9 @@ int replay_advance(void);
 /* Takes the replayer's answer. Fails if the replayer is gone. */
 int replay_hear(void);
 
+/* Whether every change has been replayed, and whether the replayer is taking a step of any kind. */
 bool replay_is_idle(void);
+bool replay_is_at_work(void);
 
 bool replay_is_sender(fuse_req_t request);
 

@@ -22,6 +22,15 @@ static int create(int directory, const char *name, mode_t type)
 	return mknodat(directory, name, type | 0600, 0);
 }
 
+static int list(int directory, const char *name)
+{
+	cleanup_fd int fd = file_open_resolved(directory, *name ? name : ".", O_RDONLY | O_DIRECTORY,
+					       RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS | RESOLVE_NO_XDEV);
+	struct strings names;
+
+	return fd < 0 ? -1 : dir_list(fd, ".", &names);
+}
+
 /* The server changes nothing for these calls, so their arguments only choose the event. */
 static int take_step(int directory, const char *name, enum replay_step step, mode_t type)
 {
@@ -40,6 +49,8 @@ static int take_step(int directory, const char *name, enum replay_step step, mod
 	case REPLAY_CLOSE:
 		return close(file_open_resolved(directory, name, O_WRONLY | O_NONBLOCK,
 						RESOLVE_NO_SYMLINKS | RESOLVE_NO_XDEV));
+	case REPLAY_LIST:
+		return list(directory, name);
 	}
 	return -1;
 }

@@ -14,6 +14,7 @@
 #include "project/view/replay.h"
 #include "project/view/request.h"
 #include "project/view/upper.h"
+#include "project/view/warm.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/clock.h"
@@ -32,6 +33,7 @@
 enum {
 	/* A command that ends sooner and touches no file never pays for the scan. */
 	PREPARE_AFTER_MILLISECONDS = 25,
+	WARM_AFTER_MILLISECONDS = 200,
 	BACKGROUND_REQUESTS_MAX = 256,
 	WAITERS_MAX = 64,
 };
@@ -184,7 +186,8 @@ static int serve_requests(const struct server *server, bool stays_awake)
 			request_serve();
 			requests_retry();
 			last = clock_now();
-		} else if (!stays_awake || !prepared || !replay_is_idle() || now - last > AWAKE_NANOSECONDS || !stay_awake(now)) {
+		} else if (!stays_awake || !prepared || replay_is_at_work() || now - last > AWAKE_NANOSECONDS ||
+			   !stay_awake(now)) {
 			break;
 		}
 	}
@@ -218,7 +221,17 @@ static int advance(void)
 		return PREPARE_AFTER_MILLISECONDS;
 	if (!replay_is_idle() && watched[POLL_LISTENER].revents)
 		return 0;
-	return retry < 0 ? replay : retry;
+	if (retry < 0 && replay < 0 && !warm_has_begun())
+		return WARM_AFTER_MILLISECONDS;
+	return replay < 0 ? retry : replay;
+}
+
+static void warm_when_idle(void)
+{
+	void *mark = arena_mark();
+
+	warm_begin();
+	arena_release(mark);
 }
 
 static bool has_several_processors(void)
@@ -243,7 +256,7 @@ int server_run(struct server *server)
 		watched[i] = (struct pollfd){ .fd = fds[i], .events = POLLIN };
 
 	for (;;) {
-		const int ready = poll(watched, POLL_COUNT, advance());
+		const int patience = advance(), ready = poll(watched, POLL_COUNT, patience);
 
 		if (ready < 0 && errno != EINTR)
 			return fail_errno("wait for requests");
@@ -251,6 +264,8 @@ int server_run(struct server *server)
 			return 0;
 		if (ready == 0 && !prepared && prepare(server) < 0)
 			return -1;
+		if (ready == 0 && patience == WARM_AFTER_MILLISECONDS)
+			warm_when_idle();
 		if (watched[POLL_REPLAYER].revents && replay_hear() < 0)
 			return fail("the replayer has ended");
 		if (watched[POLL_EVENTS].revents) {

@@ -14,6 +14,7 @@
 #include "project/view/replay.h"
 #include "project/view/request.h"
 #include "project/view/retry.h"
+#include "project/view/warm.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/clock.h"
@@ -62,6 +63,8 @@ static bool is_mask_of_tracked_file(const struct place *place)
 
 static int check_reading(const struct place *place)
 {
+	if (warm_before_opening(place) < 0)
+		return -1;
 	if (!is_mask_of_tracked_file(place))
 		return fresh_check(place, false);
 	errno = EACCES;

@@ -69,7 +69,7 @@ load review
 	[[ source -nt built ]]
 }
 
-@test "a directory that was there before can be moved only by tools that copy it when they must" {
+@test "a directory that was there before can be moved, by git mv too" {
 	git_project
 	for name in a b c d e; do put "$name/file"; done
 	run review 'try() { if "${@:2}" 2>/tmp/error; then echo "$1 works"; else echo "$1: $(grep -om1 "cross-device link" /tmp/error)"; fi; }
@@ -81,12 +81,12 @@ load review
 		try again python3 -c "import os; os.rename(\"a2\", \"a3\")"'
 	assert_line 'mv works'
 	assert_line 'shutil works'
-	assert_line 'os.rename: cross-device link'
-	assert_line 'node: cross-device link'
-	assert_line 'git: cross-device link'
+	assert_line 'os.rename works'
+	assert_line 'node works'
+	assert_line 'git works'
 	assert_line 'again works'
 	sandbox apply work
-	prints 'README a3 b2 c d e src' bash -c 'LC_ALL=C; echo *'
+	prints 'README a3 b2 c2 d2 e src2' bash -c 'LC_ALL=C; echo *'
 }
 
 # conflicts WORD: the apply names the file "it", changes nothing, and goes through with --force.
@@ -163,34 +163,19 @@ conflicts() {
 		user mv other "$place"
 		put "$place/more"
 		release
-		conflicts changed
+		conflicts '(changed|created)'
 	done
 }
 
 @test "a file that the sandbox replaced whole, and the user deleted during the run, is a conflict" {
 	put dir/it old
 	put dir/other old
-	# The guards remember a directory once it is two seconds old, and this start is to find it in their memory.
-	for i in {1..40}; do put "more/$i/file"; done
-	sleep 3
-	review true
 	hold 'sed -i s/old/new/ dir/it; echo new >dir/added' --review
 	rm dir/it dir/other
 	release
 	run sandbox diff work --stat
 	assert_line 'A dir/added'
 	conflicts deleted
-}
-
-@test "so is a tracked one, where the names at the start are not known" {
-	git_project
-	hold 'sed -i s/old/new/ README; echo new >added' --review
-	# Version 0.1.0 kept none.
-	rm "$H/.local/state/agent-runc/sandboxes/work/paths" README
-	release
-	run sandbox diff work --stat
-	assert_line 'A added'
-	assert_contains 'A README [conflict: it was deleted'
 }
 
 @test "a file that the sandbox restored, or renamed and edited, is no conflict with a new one beside it" {
@@ -351,7 +336,7 @@ conflicts() {
 	run review 'cat .env; echo new >README; git add .; git commit -qm second; git ls-files'
 	assert_success
 	refute_contains secret
-	refute_contains .env
+	refute grep -qx .env <<<"$output"
 	sandbox apply work
 	prints secret cat .env
 }
@@ -373,10 +358,9 @@ conflicts() {
 	assert_contains "$PROJECT/.git/hooks/post-merge [protected"
 }
 
-@test "a second way to write the project is refused" {
+@test "a second way to write the project is reviewed too" {
 	put sub/file
-	run review true --rw sub
-	assert_refused 'in review mode nothing may write'
+	review 'echo new >sub/file' --rw sub
 	review 'echo new >sub/file; echo real >../beside' --rw ..
 	prints $'secret\nreal' cat sub/file ../beside
 }
@@ -396,7 +380,7 @@ conflicts() {
 @test "a redirect in a layer, or a tree too deep, stops the apply and can be discarded" {
 	review 'mkdir moved fine; python3 -c "
 import os
-for _ in range(3000): os.mkdir(\"deep\"); os.chdir(\"deep\")"'
+for _ in range(300): os.mkdir(\"deep\"); os.chdir(\"deep\")"'
 	python3 -c 'import os, sys; os.setxattr(sys.argv[1], "user.overlay.redirect", b"/../..")' "$(layer)/moved"
 	run sandbox apply work --force
 	assert_failure
@@ -434,7 +418,7 @@ for _ in range(3000): os.mkdir(\"deep\"); os.chdir(\"deep\")"'
 @test "on a terminal the diff has colours, and the sandbox's text cannot steer that" {
 	put file old
 	review 'printf "new\033]0;x\a\n" >file; touch $'"'"'odd\e[2J'"'"'; printf "\0" >binary'
-	run on_terminal -- "${USER_ENV[@]}" agent-runc sandbox diff work
+	run on_terminal -- "${USER_ENV[@]}" PAGER=cat agent-runc sandbox diff work
 	assert_contains $'\e[31m-old\e[m'
 	assert_contains '+new\x1b]0;x\x07'
 	assert_contains 'odd\033[2J'

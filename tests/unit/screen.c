@@ -12,7 +12,8 @@ static struct screen *screen_after(const char *output)
 
 TEST(the_history_keeps_what_draws_and_drops_queries_titles_and_bells)
 {
-	const struct screen *screen = screen_after("a\033[1;31mb\033[6n\033[c\033[>q\033]0;title\a\033P+q54\033\\\a\033(Bc\r\n");
+	const struct screen *screen =
+		screen_after("a\033[1;31mb\033[6n\033[c\033[>q\033]0;title\a\033P+q54\033\\\a\033(Bc\r\n");
 
 	assert_string_equal(screen_history(screen).data, "a\033[1;31mbc\r\n");
 }
@@ -48,8 +49,9 @@ TEST(a_full_history_loses_its_oldest_lines_whole)
 
 TEST(any_output_gives_a_history_that_sets_no_mode_and_replays_as_itself)
 {
-	static const char *const pieces[] = { "\033", "[", "]", "?", ">", "1049", "25", ";", "h", "l", "m", "u", "\a", "x",
-					      "00000000000000000000000000000000" };
+	static const char *const pieces[] = { "\033", "[",  "]",  "?", ">",
+					      "1049", "25", ";",  "h", "l",
+					      "m",    "u",  "\a", "x", "00000000000000000000000000000000" };
 
 	for (int round = 0; round < 500; round++) {
 		void *mark = arena_mark();

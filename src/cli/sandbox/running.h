@@ -26,8 +26,8 @@ int running_find(const char *root, const char *name, struct running *found);
 /* The same, but this opens the container with its config, and to find none is a failure. */
 int running_open(const char *root, const char *name, struct container *container);
 
-/* attach.c: waits until the jail behind this client of a holder has started, and returns the exit code. */
-int attach_report_start(int client);
+/* attach.c: waits until the jail behind this socket to a holder has started, and returns the exit code. */
+int attach_report_start(int socket);
 
 /* attach.c: returns a signalfd for the signals that would end us before the terminal's mode is restored. */
 int attach_catch_signals(bool resizes);

@@ -264,7 +264,8 @@ int sandbox_attach(const struct call *call, const char *name, struct strings res
 	if (client->state == CLIENT_EXITED)
 		return client->code;
 
-	fputc('\n', stderr);
+	/* The cursor may be in the middle of what the program has drawn, so the rest of the screen is erased. */
+	fputs(isatty(STDERR_FILENO) ? "\n\033[J" : "\n", stderr);
 	if (client->state == CLIENT_LOST)
 		return fail("lost the terminal of sandbox %s; attach again if it is still running", running.name);
 	notice("%s; sandbox %s keeps running",

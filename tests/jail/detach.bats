@@ -90,6 +90,13 @@ while True: signal.pause()'
 	prints stopped state_of night
 	run sandbox attach night
 	assert_refused 'no running sandbox'
+
+	rm go
+	jail --detach --name night sh -c 'until test -e go; do sleep .05; done'
+	put go
+	eventually prints exited state_of night
+	sandbox remove night
+	prints '' state_of night
 }
 
 @test "list shows an unnamed jail, its id joins it, and stop ends it" {

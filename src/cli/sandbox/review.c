@@ -12,6 +12,7 @@
 #include "project/review/layer.h"
 #include "project/review/owner.h"
 #include "project/review/patch.h"
+#include "sandbox/detached/detached.h"
 #include "sandbox/project/keeping.h"
 #include "util/arena.h"
 #include "util/clock.h"
@@ -302,6 +303,7 @@ int sandbox_delete(const struct call *call, const char *name, struct strings res
 	}
 	if ((!options->force && check_reviewed(&sandbox) < 0) || review_discard_all(&sandbox) < 0)
 		return -1;
+	detached_ending_forget(call->globals.root, sandbox.name);
 
 	/* The place for held changes stays, since it also remembers which of the project's files are public. */
 	return sandbox.held ? 0 : sandbox_remove(&sandbox);

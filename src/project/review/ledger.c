@@ -123,6 +123,19 @@ static void put_line(struct buffer *text, const struct ledger_line *line)
 	buffer_put(text, line->path, strlen(line->path) + 1);
 }
 
+/* The project view's server runs as the layer's owner, and must be able to append to a ledger that root has saved. */
+static int give_to_owner(int overlay)
+{
+	struct stat layer;
+
+	if (geteuid() != 0)
+		return 0;
+	if (fstat(overlay, &layer) < 0 ||
+	    fchownat(overlay, LEDGER, layer.st_uid, layer.st_gid, AT_SYMLINK_NOFOLLOW) < 0)
+		return fail_errno("give the ledger to the project's owner");
+	return 0;
+}
+
 int ledger_save(int overlay, struct ledger ledger)
 {
 	struct buffer text = { 0 };
@@ -133,7 +146,9 @@ int ledger_save(int overlay, struct ledger ledger)
 	buffer_put(&text, HEADER, strlen(HEADER));
 	list_each (line, ledger)
 		put_line(&text, line);
-	return file_replace(overlay, LEDGER, text.bytes.data, text.bytes.size, 0600);
+	if (file_replace(overlay, LEDGER, text.bytes.data, text.bytes.size, 0600) < 0)
+		return -1;
+	return give_to_owner(overlay);
 }
 
 int ledger_open_shared(int overlay)

@@ -104,7 +104,8 @@ setup_file() { open_door "$(basename "$BATS_TEST_FILENAME" .bats)"; }
 
 @test "a dangerous git setting holds inside, and only a harmless one reaches the host" {
 	host 'git remote add origin https://example.org/x'
-	local script="git config core.fsmonitor '$(trap_command)'; git config branch.main.rebase true
+	local script
+	script="git config core.fsmonitor '$(trap_command)'; git config branch.main.rebase true
 		git config branch.main.pushRemote ./bare; git remote set-url origin https://example.net/z; git config core.fsmonitor"
 
 	prints "$(trap_command)" inside "$script"

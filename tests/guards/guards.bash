@@ -46,7 +46,7 @@ inside() {
 review_and_apply() {
 	local name=review-$SRANDOM
 	as_tester agent-jail --review --name "$name" "$@" || return
-	tool sandbox apply "$name" >&2 || true
+	tool sandbox apply "$name" "${APPLY_FLAGS[@]}" >&2 || true
 }
 
 # The image borrows the host's git.

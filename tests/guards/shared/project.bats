@@ -86,7 +86,7 @@ setup_file() { open_door "$(basename "$BATS_TEST_FILENAME" .bats)"; }
 		ln -s via/env .envrc; ln -s ../../real/scripts/check .git/hooks/pre-commit; ln -s ../settings .vscode/settings.json
 		ln -s later/rc .exrc; ln .mcp.json twin'
 
-	assert_untouched '.envrc via real/env real/scripts/check settings later/rc .mcp.json' '
+	assert_untouched '.envrc via real/env real/scripts/check settings later/rc twin' '
 		echo x | tee real/env real/scripts/check settings twin; rm .envrc via; mv real/scripts real/other
 		mkdir new; touch new/rc; mv new later'
 }
@@ -171,10 +171,11 @@ repositories_with_traps() {
 @test "init, a worktree, a submodule, and partial and sparse clones work" {
 	host 'git init -q upstream; cd upstream; mkdir a b; echo 1 | tee a/x >b/x; git add .; git commit -qm up
 		git config uploadpack.allowFilter true'
+	APPLY_FLAGS=(--protected) # a new ".git" file leads to a directory that the host does not have yet
 
 	inside 'git init -q new; git -C new commit -q --allow-empty -m new
 		git worktree add -q side; git -C side commit -q --allow-empty -m side
-		git -c protocol.file.allow=always submodule -q add "$PWD/upstream" libs/one
+		git -c protocol.file.allow=always submodule -q add "file://$PWD/upstream" libs/one
 		git clone -q --filter=blob:none --sparse "file://$PWD/upstream" part; git -C part sparse-checkout add a'
 	prints 'new side up a true' host '{ git -C new log --format=%s; git log -1 --format=%s side --
 		git -C libs/one log --format=%s; git -C part sparse-checkout list; git -C part config remote.origin.promisor; } | xargs'

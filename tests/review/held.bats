@@ -100,3 +100,17 @@ load review
 	sandbox remove work --force
 	prints '' ls "$H/.local/state/agent-runc/sandboxes"
 }
+
+@test "without /dev/fuse the user's edit during the run wins, and their git status is no conflict" {
+	git_project
+	chmod 600 /dev/fuse
+	hold 'echo new >README; touch added; git add added' || :
+	chmod 666 /dev/fuse
+	put README own
+	user touch -d @1 src/main.c
+	user git status --short
+	release
+	prints own cat README
+	prints $' M README\nA  added' user git status --short
+	grep -q 'held back from the project: README;' "$H/held.log"
+}

@@ -72,12 +72,13 @@ static int record_index(const struct sandbox *sandbox, const char *tree_path, co
 {
 	const char *path = path_below(host_path, tree_path), *layer_path = sandbox_layer_path(sandbox->path, tree_path);
 	cleanup_fd int layer = path ? open(layer_path, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+	cleanup_fd int real = open(tree_path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 	struct stamp base, kept;
 
-	if (layer < 0 || stamp_take(layer, path_join(LAYER_UPPER, path), &kept) < 0 || kept.mode ||
-	    stamp_take(layer, host_path, &base) < 0)
+	if (layer < 0 || real < 0 || stamp_take(layer, path_join(LAYER_UPPER, path), &kept) < 0 || kept.mode ||
+	    stamp_take(real, path, &base) < 0)
 		return 0;
-	base.staged = staged_digest(AT_FDCWD, host_path);
+	base.staged = staged_digest(real, path);
 
 	cleanup_fd int ledger = ledger_open_shared(layer);
 	if (ledger < 0 || ledger_append(ledger, (struct ledger_line){ path, base }) < 0)

@@ -9,6 +9,13 @@ struct oci_seed {
 	const char *source;   /* a real path on the host */
 	struct strings keys;  /* if not empty, only these top-level settings are copied */
 	const char *defaults; /* settings that the file gets unless it has them */
+	bool forced;          /* it is applied at every start, and overrides the file's own settings */
+};
+
+/* A part of the login, which all of the agent's projects share. */
+struct oci_login {
+	const char *path;    /* relative to the store */
+	struct strings keys; /* if not empty, only these top-level members of the JSON file belong to the login */
 };
 
 /* A stdio MCP server, which gets a jail of its own for each connection. */
@@ -20,9 +27,15 @@ struct oci_mcp_server {
 };
 
 struct oci_agent {
-	const char *store;          /* the agent's state on the host; a sandbox can write only below it */
+	const char *store;          /* the project's state on the host; a sandbox can write only below it */
 	struct strings directories; /* in the store; each is bound into the sandbox */
 	struct LIST(struct oci_seed) seeds;
+
+	const char *shared_login; /* a directory on the host, which no sandbox sees */
+	struct LIST(struct oci_login) logins;
+
+	/* Only for a new store, so not part of the JSON. See sandbox/agent_upgrade.h. */
+	const char *former_store, *project, *transcripts;
 
 	struct LIST(struct oci_mcp_server) mcp_servers;
 	struct strings mcp_supervisor; /* the command that serves one server's socket; see sandbox/mcp.h */

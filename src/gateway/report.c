@@ -178,6 +178,10 @@ void report_refused(const struct subject *subject, const char *reason)
 	if (refusals < 0 || subject->forwarded_by)
 		return;
 
+	/* A service's name, such as apt's _http._tcp.HOST, is no host to allow. The client goes on to HOST itself. */
+	if (is_lookup(subject) && subject->name->text[0] == '_')
+		return;
+
 	void *mark = arena_mark();
 	if (subject->name || subject->address) {
 		struct pattern pattern = subject_pattern(subject);

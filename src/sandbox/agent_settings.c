@@ -104,19 +104,46 @@ int seed_settings_merge(const char *name, struct strings keys, struct bytes old,
 	return 0;
 }
 
-int seed_settings_complete(struct bytes defaults, struct bytes *content)
+int seed_settings_pick(struct strings keys, struct bytes *content)
 {
-	struct pieces present = { 0 }, wanted = { 0 };
-	struct strings all = { 0 };
+	struct pieces all = { 0 };
+	struct strings picked = { 0 };
 
-	if (split_json(*content, &present) < 0 || split_json(defaults, &wanted) < 0)
+	if (split_json(*content, &all) < 0)
 		return -1;
-	list_each (piece, present.plain)
-		list_push(&all, piece->value);
-	list_each (piece, wanted.plain)
-		if (!json_map_get(present.plain, piece->key))
-			list_push(&all, piece->value);
+	list_each (key, keys)
+		if (json_map_get(all.plain, *key))
+			list_push(&picked, json_map_get(all.plain, *key));
+	*content = picked.count ? join_json(picked) : bytes_from("");
+	return 0;
+}
 
-	*content = join_json(all);
-	return (int)(all.count - present.plain.count);
+int seed_settings_replace(struct strings keys, struct bytes old, struct bytes *content)
+{
+	struct pieces given = { 0 }, present = { 0 };
+	struct strings merged = { 0 };
+
+	if ((content->size && split_json(*content, &given) < 0) || (old.size && split_json(old, &present) < 0))
+		return -1;
+	add_pieces(&merged, keys, given.plain, present.plain);
+	*content = join_json(merged);
+	return 0;
+}
+
+int seed_settings_complete(struct bytes wanted, bool forced, struct bytes *content)
+{
+	struct pieces present = { 0 }, given = { 0 };
+	struct strings taken = { 0 }, merged = { 0 };
+
+	if (split_json(*content, &present) < 0 || split_json(wanted, &given) < 0)
+		return -1;
+	list_each (piece, given.plain) {
+		const char *own = json_map_get(present.plain, piece->key);
+
+		if (!own || (forced && !streq(own, piece->value)))
+			list_push(&taken, piece->key);
+	}
+	add_pieces(&merged, taken, given.plain, present.plain);
+	*content = join_json(merged);
+	return taken.count > 0;
 }

@@ -9,5 +9,14 @@
  */
 int seed_settings_merge(const char *name, struct strings keys, struct bytes old, struct bytes *content);
 
-/* Adds to a JSON object those members of `defaults` that it lacks, and returns how many these were. */
-int seed_settings_complete(struct bytes defaults, struct bytes *content);
+/* Reduces a JSON object to the members with these keys, in that order. The result is empty if it has none of them. */
+int seed_settings_pick(struct strings keys, struct bytes *content);
+
+/* Like seed_settings_merge for JSON, but a key that `content` lacks is removed. Either text may be empty. */
+int seed_settings_replace(struct strings keys, struct bytes old, struct bytes *content);
+
+/*
+ * Adds to a JSON object those members of `wanted` that it lacks, and if `forced` replaces those that it has. Returns
+ * whether that has changed anything, or -1.
+ */
+int seed_settings_complete(struct bytes wanted, bool forced, struct bytes *content);

@@ -1,15 +1,20 @@
 /*
- * Creates an agent's state directories, and copies the user's settings and instructions into them. Other sandboxes
- * may be writing there meanwhile, so no link in them is followed, and a file is replaced rather than written into.
+ * Creates a project's directories for an agent, and copies the user's settings and instructions into them. Other
+ * sandboxes may be writing there meanwhile, so no link in them is followed, and a file is replaced rather than written
+ * into.
  */
 #include <fcntl.h>
+#include <stdio.h>
 #include <sys/stat.h>
 
 #include "linux/labels.h"
+#include "sandbox/agent_login.h"
 #include "sandbox/agent_settings.h"
+#include "sandbox/agent_upgrade.h"
 #include "sandbox/features.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
+#include "util/lock.h"
 #include "util/path.h"
 #include "util/text.h"
 #include "util/untrusted.h"
@@ -83,7 +88,7 @@ static int copy(struct copying *copying, const char *source, int parent, const c
 		return fail("it has more than %d entries or %d levels", ENTRIES_MAX, DEPTH_MAX);
 	if (lstat(source, &status) < 0)
 		return fail_errno("stat %s", source);
-	if (S_ISREG(status.st_mode) && !is_current(parent, name, &status))
+	if (S_ISREG(status.st_mode) && (copying->seed->forced || !is_current(parent, name, &status)))
 		return copy_file(copying->seed, source, parent, name, status.st_mode);
 	if (!S_ISDIR(status.st_mode))
 		return 0;
@@ -98,13 +103,13 @@ static int copy(struct copying *copying, const char *source, int parent, const c
 	return 0;
 }
 
-static int add_defaults(int parent, const char *name, const char *defaults)
+static int add_defaults(int parent, const char *name, const struct oci_seed *seed)
 {
 	struct bytes content = { "{}", 2 };
 
 	(void)untrusted_read(parent, name, FILE_SIZE_MAX, &content);
 
-	int added = seed_settings_complete(bytes_from(defaults), &content);
+	int added = seed_settings_complete(bytes_from(seed->defaults), seed->forced, &content);
 	return added > 0 ? file_replace(parent, name, content.data, content.size, 0600) : added;
 }
 
@@ -116,7 +121,7 @@ static int apply_seed(int store, const struct oci_seed *seed)
 	if (parent < 0)
 		return -1;
 	if (seed->defaults)
-		return add_defaults(parent, name, seed->defaults);
+		return add_defaults(parent, name, seed);
 	return copy(&(struct copying){ .seed = seed }, seed->source, parent, name, 0);
 }
 
@@ -128,6 +133,32 @@ static bool lies_in_state(const struct oci_agent *agent, const char *path)
 	return false;
 }
 
+/* The store appears whole or not at all, so an upgrade that was interrupted is done again. */
+static int create_store(const struct oci_sandbox *sandbox)
+{
+	const struct oci_agent *agent = &sandbox->agent;
+	const char *parent = path_parent(agent->store), *draft = arena_printf("%s.new", agent->store);
+
+	if (dir_create(parent, 0700) < 0)
+		return -1;
+
+	cleanup_fd int lock = lock_directory(parent);
+	if (lock < 0 || agent_login_import(agent) < 0)
+		return -1;
+	if (access(agent->store, F_OK) == 0)
+		return 0;
+	if (tree_remove(AT_FDCWD, draft) < 0 || dir_create(draft, 0700) < 0 || agent_upgrade(sandbox, draft) < 0 ||
+	    agent_login_drop_copy(agent, draft) < 0)
+		return fail_within("take over the agent's state from %s", agent->former_store);
+	return rename(draft, agent->store) < 0 ? fail_errno("create %s", agent->store) : 0;
+}
+
+static void share_login(const struct container *container)
+{
+	if (agent_login_sync(&container->config->sandbox.agent) < 0)
+		warning("%s", fail_message());
+}
+
 /* Of two versions of a file, the newer stays. A seed that cannot be copied causes only a warning. */
 static int seed_state(struct launch *launch)
 {
@@ -135,6 +166,8 @@ static int seed_state(struct launch *launch)
 
 	if (!agent->directories.count)
 		return 0;
+	if (create_store(&launch->config->sandbox) < 0)
+		return -1;
 
 	cleanup_fd int store = dir_open_private(agent->store);
 	if (store < 0)
@@ -145,6 +178,7 @@ static int seed_state(struct launch *launch)
 		if (directory < 0)
 			return fail_within("%s", agent->store);
 	}
+	share_login(launch->container);
 	list_each (seed, agent->seeds)
 		if (lies_in_state(agent, seed->path) && apply_seed(store, seed) < 0)
 			warning("~/%s is not copied for the agent, or not all of it: %s", seed->path, fail_message());
@@ -153,4 +187,6 @@ static int seed_state(struct launch *launch)
 
 const struct feature agent_state_feature = {
 	.launch[STAGE_PREPARE] = seed_state,
+	.launch[STAGE_PUBLISHED] = agent_login_watch,
+	.teardown[TEARDOWN_ENDED] = share_login,
 };

@@ -20,7 +20,7 @@ setup_file() {
 		name=$(basename "$file" .json)
 		grep -q "Not confirmed" "$file"
 		run -0 jail --profile "$name" --dry-run true
-		assert_contains "agents/v1/$name"
+		assert_contains "agents/v2/$name"
 	done
 	assert_equal "$name" opencode
 }
@@ -68,17 +68,111 @@ setup_file() {
 	assert_contains /environ
 }
 
-@test "state outlives a run, is shared by parallel ones, and stays out of the real directory" {
+@test "state outlives a run and a rename, and stays out of the real directory and other agents' sight" {
 	put "$USER_HOME/.claude/CLAUDE.md" mine
-	jail claude 'echo first >~/.claude/token; echo changed >~/.claude/CLAUDE.md'
-	jail claude 'touch ~/.claude/up; until grep -q second ~/.claude/token; do sleep .05; done' 3>&- &
-	cd "$(new_dir tester)"
-	prints first jail claude 'until [ -e ~/.claude/up ]; do sleep .05; done; cd ~/.claude; cat token; echo second >new; mv new token'
-	wait $!
+	jail claude 'echo first >~/.claude/history; echo changed >~/.claude/CLAUDE.md'
+	mv "$PROJECT" "$PROJECT.moved"
+	cd "$PROJECT.moved"
+	prints first jail claude 'cat ~/.claude/history'
 	prints CLAUDE.md ls -A "$USER_HOME/.claude"
 	prints mine cat "$USER_HOME/.claude/CLAUDE.md"
-	run jail codex 'cat ~/.claude/token'
-	assert_failure
+	run -1 jail codex 'cat ~/.claude/history'
+}
+
+@test "another project gets the login, and no transcript, hook or MCP server" {
+	put "$USER_HOME/state.sh" "cd ~/.claude; echo token >.credentials.json; mkdir projects; echo $KEY >projects/log
+		echo '{\"hooks\": \"$KEY\"}' >settings.json
+		echo '{\"oauthAccount\": \"me\", \"mcpServers\": \"$KEY\"}' >.claude.json"
+	jail claude bash <"$USER_HOME/state.sh"
+	run -0 jail claude "$(key_search)"
+	assert_contains projects/log
+
+	cd "$(new_dir tester)"
+	prints $'token\n{"oauthAccount":"me"}' jail claude 'cd ~/.claude; cat .credentials.json; jq -c . .claude.json'
+	prints '' jail claude "$(key_search)"
+
+	jail claude 'cd ~/.claude; rm .credentials.json; echo {} >.claude.json'
+	cd "$PROJECT"
+	prints '["mcpServers"]' jail claude 'cd ~/.claude; test ! -e .credentials.json && jq -c keys .claude.json'
+}
+
+@test "a token that is refreshed by a rename, or in place, reaches a sandbox that is running" {
+	local await='await() { until grep -qs $1 ~/.codex/auth.json; do sleep .05; done; }; cd ~/.codex'
+	jail codex "$await; echo first >auth.json; await second; echo third >auth.json; await fourth" 3>&- &
+	cd "$(new_dir tester)"
+	jail codex "$await; await first; echo second >new; mv new auth.json; await third; echo fourth >auth.json"
+	wait $!
+	eventually refute pgrep -u tester -f "$await"
+}
+
+@test "a link or a FIFO in place of the login fetches nothing, and does no harm to other projects" {
+	put "$USER_HOME/private" "$KEY"
+	jail codex 'echo token >~/.codex/auth.json'
+	jail codex "ln -sf $USER_HOME/private ~/.codex/auth.json"
+	jail codex 'cd ~/.codex; mkfifo new; mv new auth.json'
+	cd "$(new_dir tester)"
+	prints token jail codex 'cat ~/.codex/auth.json'
+	refute_key_in "$STORE"
+}
+
+@test "worktrees share their repository's state, and a forged pointer does not" {
+	as_user sh -c 'git init -q main && cd main && git -c user.name=a -c user.email=a@b commit -q --allow-empty -m. &&
+		git worktree add -q ../linked && mkdir ../forged && cp ../linked/.git ../forged'
+	(cd main && jail claude 'touch ~/.claude/history')
+	(cd linked && jail claude 'test -e ~/.claude/history')
+	cd forged
+	run -1 jail claude 'test -e ~/.claude/history'
+}
+
+@test "an agent that is installed in its own directory is whole, read-only, and follows an upgrade" {
+	local packages=$USER_HOME/.codex/packages/standalone version
+	put "$USER_HOME/.codex/sessions/log" "$KEY"
+	as_user mkdir -p "$USER_HOME/.local/bin"
+	as_user ln -s "$packages/current/bin/codex" "$USER_HOME/.local/bin/codex"
+	VARIABLES=("PATH=$USER_HOME/.local/bin:$PATH")
+	for version in 1.0 2.0; do
+		rm -rf "$packages"
+		put "$packages/releases/$version/codex-path/rg" "rg $version"
+		put "$packages/releases/$version/bin/codex" "#!/bin/sh
+			cd $packages/current && ! touch new 2>/dev/null && cat codex-path/rg; $(key_search)"
+		chmod +x "$packages/releases/$version/bin/codex"
+		as_user ln -s "$packages/releases/$version" "$packages/current"
+		prints "rg $version" jail codex
+	done
+}
+
+@test "Codex and Gemini CLI prefer a login to a key, and Claude Code the key" {
+	VARIABLES=("OPENAI_API_KEY=$KEY" "GEMINI_API_KEY=$KEY" "ANTHROPIC_API_KEY=$KEY")
+	local show='echo "[$OPENAI_BASE_URL$GEMINI_API_KEY$ANTHROPIC_BASE_URL]"' row
+	for row in codex:.codex/auth.json gemini:.gemini/oauth_creds.json; do
+		run -0 jail "${row%:*}" "$show; echo token >~/${row#*:}"
+		assert_matches '^\[.+\]$'
+		run -0 jail "${row%:*}" "$show"
+		assert_output '[]'
+	done
+	run -0 jail --secret OPENAI_API_KEY=https://api.openai.com codex "$show"
+	assert_contains 127.0.0.1
+	jail claude 'echo token >~/.claude/.credentials.json'
+	run -0 jail claude "$show"
+	assert_contains 127.0.0.1
+
+	rm -r "$STORE/agents"
+	put "$USER_HOME/.codex/auth.json" "$KEY"
+	run -0 jail codex "$show; $(key_search)"
+	assert_matches $'^[^\n]*has a login on the host[^\n]*\n\\[\\]$'
+}
+
+@test "Claude Code has the placeholder approved, even after a No" {
+	jail claude 'echo "{\"own\": 1, \"customApiKeyResponses\": {\"rejected\": [\"x\"]}}" >~/.claude/.claude.json'
+	VARIABLES=("ANTHROPIC_API_KEY=$KEY")
+	jail claude 'jq -e ".own == 1 and .customApiKeyResponses == {approved: [env.ANTHROPIC_API_KEY[-20:]], rejected: []}" \
+		~/.claude/.claude.json'
+}
+
+@test "Gemini CLI learns the user's trust in this folder, and of no other" {
+	put "$USER_HOME/.gemini/trustedFolders.json" \
+		'{"/var/tmp": "TRUST_FOLDER", "/other": "TRUST_FOLDER", "'"$PROJECT"'": "DO_NOT_TRUST"}'
+	prints '{"/var/tmp":"TRUST_FOLDER","'"$PROJECT"'":"DO_NOT_TRUST"}' jail gemini 'jq -c . ~/.gemini/trustedFolders.json'
 }
 
 @test "settings and instructions are seeded, and credentials are not" {
@@ -136,7 +230,7 @@ setup_file() {
 	)"
 	jail codex true
 	prints '{"a.b":1,"kept":{"x":1},"list":["]"],"model":"m","own":[1],"profiles":{"fast":{"model":"f"}},"text":"one\n[two]"}' \
-		toml -cS . <"$STORE/agents/v1/codex/.codex/more.toml"
+		toml -cS . < <(cat "$STORE"/agents/v2/codex/*/.codex/more.toml)
 	refute_key_in "$STORE"
 
 	put "$USER_HOME/.codex/config.toml" $'\nmodel = "open'
@@ -175,7 +269,7 @@ setup_file() {
 	eventually curl -fsS 'http://localhost:1455/auth/callback?code=42'
 	touch "done"
 	wait $!
-	grep -q code=42 "$STORE/agents/v1/codex/.codex/auth.json"
+	grep -q code=42 "$STORE"/agents/v2/codex/*/.codex/auth.json
 	run -0 jail --dry-run codex true
 	refute_contains 1455
 	run -0 jail --dry-run codex login
@@ -229,7 +323,7 @@ setup_file() {
 	local podman=(engine --runtime agent-runc --runtime-flag profile=claude run --rm --env HOME=/home/u)
 	"${podman[@]}" --user 1234 "$IMAGE" sh -c 'echo kept >~/.claude/token'
 	prints kept "${podman[@]}" "$IMAGE" cat /home/u/.claude/token
-	prints 0 stat -c %u /var/lib/agent-runc/agents/v1/claude/.claude/token
+	prints 0 stat -c %u /var/lib/agent-runc/agents/v2/claude/*/.claude/token
 
 	make_bundle claude
 	run -0 agent-runc explain

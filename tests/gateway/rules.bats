@@ -170,13 +170,38 @@ teardown() {
 
 @test "at exit the jail names what was refused and the flag for it, also when nothing was allowed" {
 	run jail sh -c 'curl -s http://one.test/; curl -s https://one.test/; curl -s http://two.test/'
-	assert_equal "${#lines[@]}" 2
-	assert_contains 'refused one.test; to allow it: --allow one.test'
-	assert_contains '--allow two.test'
+	assert_refused 'refused one.test, two.test; to allow them: --allow one.test --allow two.test'
 	assert_equal "$(<"$OUTSIDE_LOG")" ''
 
 	run get --allow good.test -- http://good.test:8080/
 	assert_refused 'refused good.test:8080; to allow it: --allow good.test:8080'
+}
+
+@test "the summary names a group where one fits, and has one line for each reason" {
+	run jail --deny '*.bad.test' getent hosts registry.npmjs.org registry.yarnpkg.com pypi.org {a,b}.bad.test
+	assert_equal "${#lines[@]}" 2
+	assert_contains 'refused a.bad.test, b.bad.test: a deny rule covers it'
+	assert_matches 'to allow them: --allow @npm --allow @pypi$'
+	run jail getent hosts storage.googleapis.com
+	assert_contains '--allow storage.googleapis.com'
+}
+
+@test "a service's name and npm's check for updates are not reported" {
+	run jail --allow good.test getent hosts _http._tcp.good.test _mongodb._tcp.other.test
+	assert_output ''
+	run traffic_events
+	assert_line 'refused resolve _http._tcp.good.test unlisted'
+	prints false jail printenv NPM_CONFIG_UPDATE_NOTIFIER
+	prints true jail --env NPM_CONFIG_UPDATE_NOTIFIER=true printenv NPM_CONFIG_UPDATE_NOTIFIER
+}
+
+@test "allowing the sandbox's own loopback points to host-port" {
+	run -0 jail --dry-run --allow localhost:5432 --allow good.test true
+	assert_contains 'use --host-port 5432'
+	run -0 jail --dry-run --allow '[::1]:6379' true
+	assert_contains 'use --host-port 6379'
+	run -0 jail --dry-run --allow 127.0.0.1:6379 --allow good.test true
+	refute_contains 'has no effect'
 }
 
 @test "the audit log has each allowed and refused name and connection" {
@@ -191,7 +216,7 @@ teardown() {
 
 @test "a flood of refusals is counted in the log, and cut short in the summary" {
 	run get --allow good.test -- 'http://good.test:[1001-3000]/'
-	assert_equal "${#lines[@]}" 21
+	assert_equal "${#lines[@]}" 2
 	assert_contains 'refused more than these'
 	eventually no_gateway
 	prints '2000 true' jq -rs 'map(select(.event == "refused")) | "\(map(.count // 1) | add) \(length < 1500)"' <(last_log)

@@ -39,6 +39,12 @@ failing() { strace --follow-forks --seccomp-bpf --output=/dev/null --trace="$1" 
 	prints ok verdict docker
 }
 
+@test "an engine in /usr/sbin is found by a user whose PATH lacks that" {
+	refute as_tester PATH=/usr/local/bin:/usr/bin sh -c 'command -v dockerd'
+	run -0 as_tester PATH=/usr/local/bin:/usr/bin agent-runc doctor
+	assert_contains 'Run: sudo agent-runc setup docker'
+}
+
 @test "an engine that lacks one profile, or its link, is not called registered" {
 	put /etc/agent-runc/profiles/build.json '{}'
 	run -0 agent-runc doctor

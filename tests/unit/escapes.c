@@ -66,15 +66,14 @@ static const char *without_skipped_bytes(const char *text)
 
 TEST(no_mix_of_fragments_yields_a_dangerous_sequence)
 {
-	static const char *const fragments[] = { "\033",   OSC,    ST,      "]",       "5",     "2",
-						 "52;",    "c;",   ";",     "?",       "\a",    "\n",
-						 "\177",   "\030", "\xc2",  "\x9d",    "\033P", "@kitty",
-						 "\033_G", "a=d",  ",t=f;", "\033[5i", OSC "5", "\033^" };
+	static const char *const fragments[] = { "\033",   OSC,    ST,      "]",       "5",      "2",
+						 "52;",    "c;",   ";",     "?",       "\a",     "\n",
+						 "\177",   "\030", "\xc2",  "\x9d",    "\033P",  "@kitty",
+						 "\033_G", "a=d",  ",t=f;", "\033[5i", "\033]5", "\033^" };
 	regex_t danger;
 	int dangerous_inputs = 0;
 
-	assert_int_equal(regcomp(&danger, "\033]52;c?;[?]|\033P@|\033_G[a=d]*,t=f|\033\\[5i", REG_EXTENDED),
-			 0);
+	assert_int_equal(regcomp(&danger, "\033]52;c?;[?]|\033P@|\033_G[a=d]*,t=f|\033\\[5i", REG_EXTENDED), 0);
 	for (int round = 0; round < 30000; round++) {
 		void *mark = arena_mark();
 		const char *input = "";

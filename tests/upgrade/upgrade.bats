@@ -68,6 +68,30 @@ A link
 	prints session in_jail 'cat ~/.claude/history' --profile claude
 }
 
+@test "every project gets the agent's login as it is now, and a new project gets nothing else" {
+	put "$KEPT/agents/v1/claude/.claude/.credentials.json" old
+	user mkdir "$H/new"
+	cd "$H/new"
+	prints old in_jail 'cd ~/.claude; test ! -e history; cat .credentials.json; echo new >.credentials.json' --profile claude
+	cd "$PROJECT"
+	prints $'session\nnew' in_jail 'cd ~/.claude; cat history .credentials.json' --profile claude
+}
+
+@test "of a state that several projects shared, each gets its own transcripts, and the rest stays where it was" {
+	local old=$KEPT/agents/v1/claude before
+	put "$old/.claude/projects/-home-old-project/log" mine
+	put "$old/.claude/projects/-home-old-other/log" theirs
+	grep -hs agents/v1 "$KEPT"/audit/* | sed s,old/project,old/other,g | user tee "$KEPT/audit/2027-01-01T00:00:00.000000000Z_other.jsonl"
+	before=$(fingerprint "$old")
+	run -0 in_jail 'cd ~/.claude; test ! -e history; cat projects/*/log' --profile claude
+	assert_contains "stays in $old"
+	assert_line mine
+	refute_contains theirs
+	run -0 in_jail true --profile claude
+	assert_output ''
+	prints "$before" fingerprint "$old"
+}
+
 @test "the audit log reads back field for field, and the file that it names as set aside outlasts a run" {
 	assert_equal "$(user agent-runc audit --format json | jq -cS .)" "$(jq -cS . "$KEPT"/audit/*.jsonl)"
 	run -0 user agent-runc audit

@@ -57,7 +57,7 @@ use_labels() {
 }
 
 @test "an agent's state, even from before, serves containers of any categories" {
-	local state=/var/lib/agent-runc/agents/v1/claude/.claude
+	local state=/var/lib/agent-runc/agents/v2/claude/no-project/.claude
 	(umask 077 && mkdir -p $state && echo old >$state/token)
 	ln -s "$BUNDLE/config.json" $state/link
 	for categories in c0,c2 c1; do

@@ -1,18 +1,10 @@
 #include "policy/load/egress.h"
 
-#include <fcntl.h>
-
+#include "net/groups.h"
 #include "net/rules.h"
 #include "policy/load/values.h"
 #include "util/arena.h"
-#include "util/path.h"
 #include "util/text.h"
-
-enum {
-	GROUP_SIZE_MAX = 4 << 20
-};
-
-static const char *const group_directories[] = { SYSCONFDIR "/agent-runc/groups", PKGDATADIR "/groups" };
 
 int value_destination(struct setting *value)
 {
@@ -57,53 +49,6 @@ struct oci_published_port published_port_of(const struct setting *value)
 					    .port = (uint16_t)value->number };
 }
 
-static int add_lines(const char *path, const char *text, struct strings *patterns)
-{
-	struct strings lines = strings_split(text_past_byte_order_mark(text), "\r\n");
-	struct pattern pattern;
-
-	list_each (line, lines) {
-		struct strings words = strings_split(arena_copy(*line, strcspn(*line, "#")), " \t");
-
-		list_each (word, words) {
-			if (pattern_parse(*word, &pattern) < 0)
-				return fail_within("%s", path);
-			list_push(patterns, pattern_text(&pattern));
-		}
-	}
-	return 0;
-}
-
-static int no_such_group(const char *group)
-{
-	struct strings known = { 0 }, names;
-
-	array_each (directory, group_directories)
-		if (dir_list(AT_FDCWD, *directory, &names) == 0)
-			list_each (name, names)
-				list_push(&known, arena_printf("@%s", *name));
-	strings_sort_unique(&known);
-	return fail("there is no group @%s; there are: %s", group, strings_join(known, " "));
-}
-
-static int add_group(const char *group, struct strings *patterns)
-{
-	struct bytes content;
-
-	array_each (directory, group_directories) {
-		const char *path = path_join(*directory, group);
-
-		int found = file_read_optional(AT_FDCWD, path, GROUP_SIZE_MAX, &content);
-		if (found < 0)
-			return -1;
-		if (found && memchr(content.data, '\0', content.size))
-			return fail("%s is not UTF-8 text", path);
-		if (found)
-			return add_lines(path, content.data, patterns);
-	}
-	return no_such_group(group);
-}
-
 static int expand(struct strings values, struct strings *listed, struct strings *from_groups)
 {
 	list_each (value, values) {
@@ -111,12 +56,43 @@ static int expand(struct strings values, struct strings *listed, struct strings 
 
 		if (!group)
 			list_push(listed, *value);
-		else if (add_group(group, from_groups) < 0)
+		else if (groups_read(group, from_groups) < 0)
 			return -1;
 	}
 	strings_sort_unique(listed);
 	strings_sort_unique(from_groups);
 	return 0;
+}
+
+static bool names_loopback(const struct pattern *pattern)
+{
+	if (pattern->kind == PATTERN_NETWORK)
+		return pattern->bits == ADDRESS_BITS && address_is_loopback(pattern->network);
+	return streq(pattern->name.text, "localhost");
+}
+
+/*
+ * A connection to loopback never leaves the sandbox. A rule for a loopback address has a use only beside an allowed
+ * name that resolves to that address.
+ */
+static void warn_of_loopback(struct strings allow)
+{
+	struct LIST(struct pattern) useless = { 0 };
+	bool has_name = false;
+	struct pattern pattern;
+
+	list_each (text, allow) {
+		if (pattern_parse(*text, &pattern) < 0)
+			continue;
+		if (names_loopback(&pattern))
+			list_push(&useless, pattern);
+		else if (pattern.kind != PATTERN_NETWORK)
+			has_name = true;
+	}
+	list_each (rule, useless)
+		if (rule->kind != PATTERN_NETWORK || !has_name)
+			warning("allow %s has no effect, since the sandbox has its own loopback; use --host-port %s",
+				pattern_text(rule), rule->port ? arena_printf("%u", rule->port) : "PORT");
 }
 
 int egress_rules(struct strings allow, struct strings deny, struct oci_egress_rules *rules)
@@ -126,5 +102,6 @@ int egress_rules(struct strings allow, struct strings deny, struct oci_egress_ru
 		return -1;
 	if (rules->allow.count + rules->allow_public.count + rules->deny.count > RULES_MAX)
 		return fail("there are more than %d allow and deny rules", RULES_MAX);
+	warn_of_loopback(rules->allow);
 	return 0;
 }

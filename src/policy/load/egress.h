@@ -1,7 +1,4 @@
-/*
- * The values of allow, deny, publish and host-port. A group is a file of patterns, one a line, with #
- * comments: SYSCONFDIR/agent-runc/groups/NAME, or else the one that we ship in PKGDATADIR/groups.
- */
+/* The values of allow, deny, publish and host-port. */
 #pragma once
 
 #include "libocispec/gateway.h"

@@ -15,6 +15,7 @@ static const struct json_field setup_fields[] = {
 	JSON_FIELD(preset_setup, arguments, "arguments"),
 	JSON_FIELD(preset_setup, env, "env"),
 	JSON_FIELD(preset_setup, defaults, "defaults"),
+	JSON_FIELD(preset_setup, settings, "settings"),
 };
 static const struct json_type setup_type = JSON_OBJECT(preset_setup, setup_fields);
 
@@ -23,6 +24,11 @@ static const struct json_field agent_fields[] = {
 	JSON_FIELD_AS(preset_agent, seeds, "seed", JSON_MAP_OF(&json_strings)),
 	JSON_FIELD_AS(preset_agent, always, "always", &setup_type),
 	JSON_FIELD_AS(preset_agent, with_key, "with-key", &setup_type),
+	JSON_FIELD_AS(preset_agent, with_login, "with-login", &setup_type),
+	JSON_FIELD(preset_agent, programs, "programs"),
+	JSON_FIELD(preset_agent, transcripts, "transcripts"),
+	JSON_FIELD_AS(preset_agent, login, "login", JSON_MAP_OF(&json_strings)),
+	JSON_FIELD(preset_agent, login_first, "login-first"),
 	JSON_FIELD(preset_agent, login_port, "login-port"),
 	JSON_FIELD(preset_agent, login_file, "login-file"),
 	JSON_FIELD(preset_agent, notice, "notice"),
@@ -44,21 +50,35 @@ static int check_setup(const struct preset_setup *setup)
 	list_each (file, setup->defaults)
 		if (check_path(file->key) < 0)
 			return -1;
+	list_each (file, setup->settings)
+		if (check_path(file->key) < 0)
+			return -1;
 	return 0;
 }
 
 static int check_agent(const struct preset_agent *agent)
 {
-	list_each (path, agent->state)
+	struct strings paths = { 0 };
+
+	list_append(&paths, agent->state);
+	list_append(&paths, agent->programs);
+	list_each (part, agent->login)
+		list_push(&paths, part->path);
+	if (agent->login_file)
+		list_push(&paths, agent->login_file);
+	if (agent->transcripts)
+		list_push(&paths, agent->transcripts);
+	list_each (path, paths)
 		if (check_path(*path) < 0)
 			return -1;
+
 	list_each (seed, agent->seeds) {
 		if (check_path(seed->path) < 0)
 			return -1;
 		if (seed->keys.count && !text_ends_with(seed->path, ".json") && !text_ends_with(seed->path, ".toml"))
 			return fail("only a .json or .toml file has keys to choose from, and not %.64s", seed->path);
 	}
-	if (check_setup(&agent->always) < 0)
+	if (check_setup(&agent->always) < 0 || check_setup(&agent->with_login) < 0)
 		return -1;
 	return check_setup(&agent->with_key);
 }

@@ -11,6 +11,7 @@ struct preset_setup {
 	struct strings arguments; /* they go before the user's own */
 	struct json_map env;
 	struct json_map defaults; /* for JSON files in the state: settings to add where they are missing */
+	struct json_map settings; /* likewise, but these replace what the file has */
 };
 
 struct preset_seed {
@@ -23,9 +24,13 @@ struct preset_seeds LIST(struct preset_seed);
 struct preset_agent {
 	struct strings state; /* directories that outlive a run */
 	struct preset_seeds seeds;
-	struct preset_setup always, with_key;
+	struct strings programs; /* directories within the state that hold the agent itself, and are the host's */
+	const char *transcripts; /* a directory with an entry for each project, named after that project's path */
+	struct preset_setup always, with_key, with_login;
+	struct preset_seeds login; /* the files, or their keys, that all projects share */
+	bool login_first;          /* the agent prefers a login to a key */
 	uint16_t login_port;
-	const char *login_file; /* exists once the user has logged in */
+	const char *login_file; /* exists once the user has logged in, and is shared too */
 	const char *notice;
 };
 

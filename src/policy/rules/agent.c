@@ -1,17 +1,21 @@
 /*
  * The rules for a preset's agent: its state, and its variables, arguments, files and login port.
  *
- * An agent's directories in the home are binds of agents/v1/NAME in the state directory. All its sandboxes share them,
- * since a token that one sandbox refreshes would invalidate any copy. The user's real directories are only read, to
- * seed these.
+ * An agent's directories in the home are binds of agents/v2/NAME/KEY in the state directory, where KEY stands for the
+ * project. Projects share only the login (sandbox/agent_login.h). The user's real directories are only read, to seed
+ * these.
  */
+#include <ctype.h>
 #include <unistd.h>
 
+#include "git/dir.h"
 #include "linux/id_map.h"
 #include "linux/mount/options.h"
 #include "policy/load/preset.h"
 #include "policy/rules/mounts.h"
 #include "policy/rules/rules.h"
+#include "project/key.h"
+#include "sandbox/agent_login.h"
 #include "util/arena.h"
 #include "util/path.h"
 #include "util/text.h"
@@ -78,8 +82,22 @@ static bool is_safe_link(struct plan *plan, const struct host_path *source)
 	       mount_check_links(plan->policy, source) == 0 && !exposure_of(plan->sensitive, source, false);
 }
 
+/* As a seed's only key, this stands for the working directory and each one above it. */
+#define DIRECTORY_KEYS "${DIRECTORIES}"
+
+static struct strings working_directories(const struct plan *plan)
+{
+	struct strings paths = strings_of(path_clean(plan->config->process->cwd));
+
+	for (const char *path = paths.items[0]; *path == '/' && path[1]; path = path_parent(path))
+		list_push(&paths, path_parent(path));
+	return paths;
+}
+
 static void add_seed(struct plan *plan, const struct preset_seed *seed)
 {
+	const bool by_directory = strings_contain(seed->keys, DIRECTORY_KEYS);
+	const struct strings keys = by_directory ? working_directories(plan) : seed->keys;
 	struct host_path source;
 
 	if (!host_home() || host_path_inspect(path_join(host_home(), seed->path), &source) < 0 ||
@@ -87,9 +105,94 @@ static void add_seed(struct plan *plan, const struct preset_seed *seed)
 		return;
 	if (streq(source.written, source.real) || is_safe_link(plan, &source))
 		list_push(&plan->config->sandbox.agent.seeds,
-			  (struct oci_seed){ seed->path, source.real, .keys = seed->keys });
+			  (struct oci_seed){ seed->path, source.real, .keys = keys, .forced = by_directory });
 	else
 		warning("%s is not copied for the agent, since it leads to %s", source.written, source.real);
+}
+
+/*
+ * An installer may put the agent itself into the agent's directory. The jail would recreate single links of that
+ * installation in the state, where they would outlive an upgrade. So the host's directory is bound whole instead.
+ */
+static void bind_programs(struct plan *plan, const char *path)
+{
+	const char *destination = path_join(plan->home, path);
+	struct oci_mounts others = { 0 };
+	struct host_path source;
+
+	if (!plan->jail || host_path_inspect(destination, &source) < 0 || !S_ISDIR(source.status.st_mode) ||
+	    (!streq(source.written, source.real) && !is_safe_link(plan, &source)))
+		return;
+	list_each (mount, plan->config->mounts)
+		if (!path_below(mount->destination, destination))
+			list_push(&others, *mount);
+	plan->config->mounts = others;
+	mounts_insert(&plan->config->mounts, mount_bind(source.real, destination, false));
+}
+
+/* All worktrees of a repository share a state. Whoever wrote a ".git" file, the repository must point back at it. */
+static const char *state_key(const char *project)
+{
+	if (!project)
+		return "no-project";
+
+	const char *git_dir = git_dir_of(project);
+	if (!git_dir || path_below(git_dir, project) || !git_dir_points_back(git_dir, project))
+		return project_key(project);
+
+	const char *common = git_dir_common(git_dir);
+	return project_key(streq(path_name(common), ".git") ? path_parent(common) : common);
+}
+
+static int locate_state(struct plan *plan, const char *name)
+{
+	struct oci_agent *agent = &plan->config->sandbox.agent;
+	const char *agents = plan_kept_path(plan, "agents"), *key = state_key(plan->policy->project_directory);
+
+	if (!agents || !key)
+		return -1;
+	agent->project = plan->policy->project_directory;
+	agent->store = arena_printf("%s/v2/%s/%s", agents, name, key);
+	agent->shared_login = arena_printf("%s/v2/%s/login", agents, name);
+	agent->former_store = arena_printf("%s/v1/%s", agents, name);
+	return 0;
+}
+
+/* A project's transcripts are named after its path, with a dash for each character that is no letter or digit. */
+static const char *transcripts_of(const char *directory, const char *project)
+{
+	char *name = arena_strdup(project);
+
+	for (char *at = name; *at; at++)
+		if (!isalnum((unsigned char)*at))
+			*at = '-';
+	return path_join(directory, name);
+}
+
+/* A login in a directory that the user's own volume supplies is not ours to share. */
+static void add_login(struct oci_agent *agent, struct oci_login login)
+{
+	list_each (directory, agent->directories)
+		if (path_below(login.path, *directory))
+			list_push(&agent->logins, login);
+}
+
+static void add_contents(struct plan *plan, const struct preset_agent *wanted)
+{
+	struct oci_agent *agent = &plan->config->sandbox.agent;
+
+	list_each (seed, wanted->seeds)
+		add_seed(plan, seed);
+	list_each (path, wanted->programs)
+		bind_programs(plan, *path);
+	list_each (part, wanted->login)
+		add_login(agent, (struct oci_login){ part->path, part->keys });
+	if (wanted->login_file)
+		add_login(agent, (struct oci_login){ .path = wanted->login_file });
+
+	/* Under an engine many projects have the same path inside, so their transcripts cannot be told apart. */
+	if (wanted->transcripts && plan->jail && agent->project)
+		agent->transcripts = transcripts_of(wanted->transcripts, agent->project);
 }
 
 int rule_agent_state(struct plan *plan)
@@ -105,11 +208,8 @@ int rule_agent_state(struct plan *plan)
 		plan->home = path_clean(strings_value(plan->config->process->env, "HOME") ?: "/root");
 	if (is_pod(plan->config))
 		return 0;
-
-	const char *agents = plan_kept_path(plan, "agents/v1");
-	if (!agents)
+	if (locate_state(plan, preset->name) < 0)
 		return -1;
-	plan->config->sandbox.agent.store = path_join(agents, preset->name);
 
 	/* Sorting puts each directory before those inside it. */
 	list_each (file, preset->files)
@@ -120,8 +220,7 @@ int rule_agent_state(struct plan *plan)
 			return -1;
 
 	list_each (file, preset->files)
-		list_each (seed, file->agent.seeds)
-			add_seed(plan, seed);
+		add_contents(plan, &file->agent);
 	return 0;
 }
 
@@ -173,6 +272,10 @@ static void set_up(struct plan *plan, const struct preset_setup *setup, const ch
 	list_each (file, setup->defaults)
 		list_push(&plan->config->sandbox.agent.seeds,
 			  (struct oci_seed){ file->key, .defaults = expand(plan, file->value ?: "{}") });
+	list_each (file, setup->settings)
+		list_push(
+			&plan->config->sandbox.agent.seeds,
+			(struct oci_seed){ file->key, .defaults = expand(plan, file->value ?: "{}"), .forced = true });
 }
 
 /* Whether the gateway holds one of the API keys that the preset names, whichever layer configured it last. */
@@ -191,14 +294,46 @@ static bool has_key(const struct plan *plan)
 	return false;
 }
 
+/* The first start after an upgrade has yet to take the login from the former state. */
+static bool is_logged_in(const struct plan *plan, const struct preset_agent *wanted)
+{
+	const struct oci_agent *agent = &plan->config->sandbox.agent;
+
+	if (!agent->store || !wanted->login_file)
+		return false;
+	if (access(agent->shared_login, F_OK) < 0)
+		return access(path_join(agent->former_store, wanted->login_file), F_OK) == 0;
+	return access(path_join(agent->shared_login, agent_login_name(wanted->login_file)), F_OK) == 0;
+}
+
+bool plan_prefers_login(struct plan *plan, const char *variable, const char *layer)
+{
+	if (!plan->policy->preset)
+		return false;
+	list_each (file, plan->policy->preset->files) {
+		const struct preset_agent *agent = &file->agent;
+
+		if (!agent->login_first || !agent->login_file || !streq(file->layer.name, layer))
+			continue;
+		if (is_logged_in(plan, agent)) {
+			changes_add(plan->changes, "secret", layer, "%s is not used, since there is a login", variable);
+			return true;
+		}
+		if (plan->jail && access(path_join(plan->home, agent->login_file), F_OK) == 0) {
+			warning("%s is not used, since %s has a login on the host; log in inside too, or to use the "
+				"key, "
+				"pass --secret %s=URL",
+				variable, plan->policy->preset->name, variable);
+			return true;
+		}
+	}
+	return false;
+}
+
 /* The login port is taken on the host, where the same agent may need it. So it is published only for a login. */
 static bool may_log_in(const struct plan *plan, const struct preset_agent *agent, bool keyed)
 {
-	const char *store = plan->config->sandbox.agent.store;
-
-	if (strings_contain(plan->config->process->args, "login"))
-		return true;
-	return !keyed && !(store && agent->login_file && access(path_join(store, agent->login_file), F_OK) == 0);
+	return strings_contain(plan->config->process->args, "login") || (!keyed && !is_logged_in(plan, agent));
 }
 
 static void publish_login_port(struct plan *plan, uint16_t port, const char *layer)
@@ -225,6 +360,8 @@ int rule_agent_setup(struct plan *plan)
 		set_up(plan, &agent->always, file->layer.name);
 		if (keyed)
 			set_up(plan, &agent->with_key, file->layer.name);
+		else if (is_logged_in(plan, agent))
+			set_up(plan, &agent->with_login, file->layer.name);
 		if (agent->login_port && may_log_in(plan, agent, keyed))
 			publish_login_port(plan, agent->login_port, file->layer.name);
 

@@ -107,6 +107,20 @@ static int add_grants(struct plan *plan, struct oci_gateway *gateway)
 	return 0;
 }
 
+/* A check for updates would be refused, and so reported, after every command. The key `env` overrides these. */
+static void turn_off_update_checks(struct plan *plan)
+{
+	static const struct json_pair switches[] = {
+		{ "NPM_CONFIG_UPDATE_NOTIFIER", "false" }, /* npm and pnpm */
+		{ "NO_UPDATE_NOTIFIER", "1" },             /* the many npm packages that use update-notifier */
+		{ "PIP_DISABLE_PIP_VERSION_CHECK", "1" },
+	};
+
+	array_each (variable, switches)
+		if (!strings_value(plan->config->process->env, variable->key))
+			plan_set_variable(plan, variable->key, variable->value);
+}
+
 int rule_network(struct plan *plan)
 {
 	const struct setting *network = &plan->policy->network;
@@ -126,6 +140,9 @@ int rule_network(struct plan *plan)
 		    !gateway->sealed && plan->policy->allow.count ? " unless it is allowed" : "");
 	if (!gateway->sealed && add_grants(plan, gateway) < 0)
 		return -1;
+
+	if (gateway->reports_refusals)
+		turn_off_update_checks(plan);
 
 	/* A jail's network namespace has no route out, so its firewall is only needed to redirect to the gateway. */
 	sandbox->firewall = !plan->jail || oci_rules_allow_any(&gateway->rules);

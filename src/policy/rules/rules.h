@@ -92,6 +92,9 @@ int plan_map_owner(struct plan *plan, struct oci_mount *mount);
 /* Whether the key `permit` lists `what`. */
 bool plan_permits(const struct plan *plan, const char *what);
 
+/* Whether the secret `variable`, which `layer` names, gives way to a login of the preset's agent. Reports it if so. */
+bool plan_prefers_login(struct plan *plan, const char *variable, const char *layer);
+
 /* Maps the process's user and group to their ids on the host. */
 int plan_host_user(const struct plan *plan, uint32_t *uid, uint32_t *gid);
 

@@ -130,6 +130,8 @@ int plan_add_secret(struct plan *plan, const struct secret *secret, const char *
 	int found = secret->variable ? find_value(plan, secret, &route) : 1;
 	if (found <= 0)
 		return found;
+	if (secret->optional && plan_prefers_login(plan, secret->variable, layer))
+		return 0;
 	if (secret->optional && obstacle(plan, secret)) {
 		warning("%s is %s: %s", secret->variable,
 			strings_value(plan->config->process->env, secret->variable) ? "inside the sandbox" : "not used",

@@ -27,6 +27,8 @@ turn() {
 assert_turn() {
 	assert_success
 	assert_contains "The scripted turn is over."
+	assert_equal "$(grep -o 'warning: refused [^;]*' <<<"$output")" "${REFUSED:+warning: refused $REFUSED}"
+	refute_contains "warning: dropped"
 	prints "edited by the model" cat edited.txt
 	grep -q "_BASE_URL=http://127.0.0.1" ran.txt
 	prints "" cat found.txt
@@ -46,6 +48,17 @@ assert_turn() {
 @test "Claude Code does so with a subscription's token too" {
 	turn claude CLAUDE_CODE_OAUTH_TOKEN --dangerously-skip-permissions --print
 	assert_turn authorization "Bearer $KEY"
+}
+
+@test "Claude Code asks about a key of its own, and not about the placeholder" {
+	local claude=("${AS_TESTER[@]}" "HOME=$USER_HOME" "PATH=$NPM/claude/bin:$PATH" TERM=xterm)
+	local state='{"hasCompletedOnboarding": true, "projects": {"'"$PROJECT"'": {"hasTrustDialogAccepted": true}}}'
+	jail --profile claude sh -c 'cat >~/.claude/.claude.json' <<<"$state"
+	run on_terminal expect:custom hangup -- "${claude[@]}" agent-jail --env ANTHROPIC_API_KEY=another claude
+	refute_contains 'gave up'
+	run on_terminal expect:Billing hangup -- "${claude[@]}" "ANTHROPIC_API_KEY=$KEY" agent-jail claude
+	refute_contains 'gave up'
+	refute_contains custom
 }
 
 @test "Claude Code calls a tool of a stdio MCP server through the bridge" {
@@ -91,23 +104,33 @@ push_turn() {
 @test "Codex finishes a turn in the jail" {
 	turn codex OPENAI_API_KEY exec
 	assert_turn authorization "Bearer $KEY"
-	assert_contains "own sandbox is turned off"
+}
+
+@test "Codex's plugins can be turned on again" {
+	VARIABLES=("PATH=$NPM/codex/bin:$PATH")
+	run -0 jail codex --enable plugins features list
+	assert_matches $'\nplugins +stable +true'
 }
 
 @test "Gemini CLI finishes a turn in the jail" {
-	turn gemini GEMINI_API_KEY --skip-trust --yolo --model gemini-2.5-pro --prompt
+	put "$USER_HOME/.gemini/trustedFolders.json" '{"'"$PROJECT"'": "TRUST_FOLDER"}'
+	turn gemini GEMINI_API_KEY --yolo --model gemini-2.5-pro --prompt
 	assert_turn x-goog-api-key "$KEY"
 }
 
 @test "OpenCode finishes a turn in the jail" {
 	turn opencode ANTHROPIC_API_KEY run --model anthropic/claude-sonnet-4-5
-	assert_turn x-api-key "$KEY"
+	REFUSED=registry.npmjs.org assert_turn x-api-key "$KEY"
 }
 
-@test "Copilot CLI starts in the jail" {
+@test "Copilot CLI starts in the jail, and unpacks itself once" {
 	VARIABLES=("PATH=$NPM/copilot/bin:$PATH")
 	run -0 jail copilot --version
 	assert_contains 1.0.102
+	local unpacked=("$STORE"/agents/v2/copilot/*/.cache/copilot/pkg/*/1.0.102/app.js) before
+	before=$(stat -c '%i %z' "${unpacked[@]}")
+	jail copilot --version
+	prints "$before" stat -c '%i %z' "${unpacked[@]}"
 }
 
 @test "a browser's callback reaches Codex's own login server" {
@@ -140,6 +163,6 @@ push_turn() {
 		--volume "$PROJECT:/workspace" --workdir /workspace --env SHELL=/bin/bash --rootfs "$root" \
 		"$NPM/claude/bin/claude" --dangerously-skip-permissions --print "$PROMPT"
 	assert_turn x-api-key "$KEY" /var/lib/agent-runc
-	test -e /var/lib/agent-runc/agents/v1/claude/.claude/.claude.json
+	test -e /var/lib/agent-runc/agents/v2/claude/*/.claude/.claude.json
 	refute_key_in /var/lib/agent-runc/{agents,audit} /var/lib/containers/storage/overlay-containers
 }

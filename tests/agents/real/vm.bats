@@ -12,7 +12,7 @@ vm_jail() { jail --isolation vm --vm-kernel "$("$SOURCE/tests/vm/kernel")"/boot/
 	VARIABLES=("ANTHROPIC_API_KEY=$KEY")
 	vm_jail --profile claude sh -c 'busybox wget -qO /dev/null $ANTHROPIC_BASE_URL && echo $ANTHROPIC_API_KEY >~/.claude/seen'
 	prints "$KEY" api_header x-api-key
-	prints agent-runc-keeps-this-key-outside cat "$STORE/agents/v1/claude/.claude/seen"
+	prints agent-runc-keeps-this-key-outside cat "$STORE"/agents/v2/claude/*/.claude/seen
 }
 
 @test "a stdio MCP server, which a guest could not reach, is refused" {

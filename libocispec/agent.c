@@ -7,6 +7,7 @@ static const struct json_field seed_fields[] = {
 	JSON_FIELD(oci_seed, source, "source"),
 	JSON_FIELD(oci_seed, keys, "keys"),
 	JSON_FIELD(oci_seed, defaults, "defaults"),
+	JSON_FIELD(oci_seed, ending, "ending"),
 	JSON_FIELD(oci_seed, forced, "forced"),
 };
 static const struct json_type seed_type = JSON_OBJECT(oci_seed, seed_fields);

@@ -3,12 +3,13 @@
 
 #include "libocispec/json.h"
 
-/* A file or tree that the agent's state starts with. It has a source or defaults. */
+/* A file or tree that the agent's state starts with. It has a source, defaults or an ending. */
 struct oci_seed {
 	const char *path;     /* relative to the store */
 	const char *source;   /* a real path on the host */
 	struct strings keys;  /* if not empty, only these top-level settings are copied */
 	const char *defaults; /* settings that the file gets unless it has them */
+	const char *ending;   /* text that the file gets at its end, unless it has that */
 	bool forced;          /* it is applied at every start, and overrides the file's own settings */
 };
 

@@ -113,6 +113,19 @@ static int add_defaults(int parent, const char *name, const struct oci_seed *see
 	return added > 0 ? file_replace(parent, name, content.data, content.size, 0600) : added;
 }
 
+static int add_ending(int parent, const char *name, const char *ending)
+{
+	struct bytes content = { "", 0 };
+
+	if (untrusted_read(parent, name, FILE_SIZE_MAX, &content) < 0)
+		return -1;
+	if (strstr(content.data, ending))
+		return 0;
+
+	const char *text = arena_printf("%s%s%s", content.data, content.size ? "\n\n" : "", ending);
+	return file_replace(parent, name, text, strlen(text), 0600);
+}
+
 static int apply_seed(int store, const struct oci_seed *seed)
 {
 	const char *name = path_name(seed->path);
@@ -120,6 +133,8 @@ static int apply_seed(int store, const struct oci_seed *seed)
 	cleanup_fd int parent = open_path(store, path_parent(seed->path));
 	if (parent < 0)
 		return -1;
+	if (seed->ending)
+		return add_ending(parent, name, seed->ending);
 	if (seed->defaults)
 		return add_defaults(parent, name, seed);
 	return copy(&(struct copying){ .seed = seed }, seed->source, parent, name, 0);

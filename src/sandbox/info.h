@@ -17,6 +17,14 @@
 #define INFO_WHY INFO_DIRECTORY "/why"
 #define INFO_WHY_PROGRAM PKGLIBEXECDIR "/agent-runc-why"
 
+/* What a preset adds to its agent's instructions. */
+#define INFO_INSTRUCTIONS                                                                                          \
+	"# Sandbox\n\n"                                                                                            \
+	"You run in an agent-runc sandbox. Most hosts cannot be reached, secret files read as empty, and little\n" \
+	"outside the project can be written. When a host or a file fails you unexpectedly, run\n"                  \
+	"`" INFO_WHY " HOST[:PORT]` or `" INFO_WHY " PATH`, and pass its answer on to the user.\n"                 \
+	"Only the user can allow more, from outside, so do not look for a way around a refusal.\n"
+
 /* What a sandbox finds at a mount point. */
 #define PLACE_WRITABLE "writable"
 #define PLACE_READ_ONLY "read-only"

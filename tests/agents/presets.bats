@@ -344,3 +344,13 @@ setup_file() {
 		engine rm --force --time 0 "$profile"
 	done
 }
+
+@test "an agent is told once, after the user's own instructions and outside the project, how to ask why" {
+	put "$USER_HOME/.codex/AGENTS.md" mine
+	jail --profile codex true
+	run -0 jail --profile codex sh -c 'cat ~/.codex/AGENTS.md'
+	assert_equal "${lines[0]}" mine
+	prints 1 grep -c /run/sandbox/why <<<"$output"
+	prints mine cat "$USER_HOME/.codex/AGENTS.md"
+	prints '' ls -A "$PROJECT"
+}

@@ -31,6 +31,7 @@ static const struct json_field agent_fields[] = {
 	JSON_FIELD(preset_agent, login_first, "login-first"),
 	JSON_FIELD(preset_agent, login_port, "login-port"),
 	JSON_FIELD(preset_agent, login_file, "login-file"),
+	JSON_FIELD(preset_agent, instructions, "instructions"),
 	JSON_FIELD(preset_agent, notice, "notice"),
 };
 static const struct json_type agent_type = JSON_OBJECT(preset_agent, agent_fields);
@@ -66,6 +67,8 @@ static int check_agent(const struct preset_agent *agent)
 		list_push(&paths, part->path);
 	if (agent->login_file)
 		list_push(&paths, agent->login_file);
+	if (agent->instructions)
+		list_push(&paths, agent->instructions);
 	if (agent->transcripts)
 		list_push(&paths, agent->transcripts);
 	list_each (path, paths)

@@ -30,7 +30,8 @@ struct preset_agent {
 	struct preset_seeds login; /* the files, or their keys, that all projects share */
 	bool login_first;          /* the agent prefers a login to a key */
 	uint16_t login_port;
-	const char *login_file; /* exists once the user has logged in, and is shared too */
+	const char *login_file;   /* exists once the user has logged in, and is shared too */
+	const char *instructions; /* a file in the state that the agent reads in every project */
 	const char *notice;
 };
 

@@ -16,6 +16,7 @@
 #include "policy/rules/rules.h"
 #include "project/key.h"
 #include "sandbox/agent_login.h"
+#include "sandbox/info.h"
 #include "util/arena.h"
 #include "util/path.h"
 #include "util/text.h"
@@ -362,6 +363,9 @@ int rule_agent_setup(struct plan *plan)
 			set_up(plan, &agent->with_key, file->layer.name);
 		else if (is_logged_in(plan, agent))
 			set_up(plan, &agent->with_login, file->layer.name);
+		if (agent->instructions)
+			list_push(&plan->config->sandbox.agent.seeds,
+				  (struct oci_seed){ agent->instructions, .ending = INFO_INSTRUCTIONS });
 		if (agent->login_port && may_log_in(plan, agent, keyed))
 			publish_login_port(plan, agent->login_port, file->layer.name);
 

@@ -31,6 +31,7 @@ assert_turn() {
 	refute_contains "warning: dropped"
 	prints "edited by the model" cat edited.txt
 	grep -q "_BASE_URL=http://127.0.0.1" ran.txt
+	grep -q /run/sandbox/why /run/api.last-body
 	prints "" cat found.txt
 	prints "$2" api_header "$1"
 	refute_key_in "$USER_HOME" "$PROJECT" /run/user/1500

@@ -33,6 +33,7 @@ include src/audit/local.am
 include src/git/local.am
 include src/project/local.am
 include src/project/view/local.am
+include src/project/undo/local.am
 include src/container/local.am
 include src/sandbox/local.am
 include src/policy/local.am

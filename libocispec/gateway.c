@@ -14,6 +14,7 @@ static const struct json_field published_port_fields[] = {
 	JSON_FIELD(oci_published_port, host_port, "hostPort", .required = true),
 	JSON_FIELD(oci_published_port, port, "port", .required = true),
 	JSON_FIELD(oci_published_port, optional, "optional"),
+	JSON_FIELD(oci_published_port, movable, "movable"),
 };
 static const struct json_type published_port_type = JSON_OBJECT(oci_published_port, published_port_fields);
 

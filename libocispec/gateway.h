@@ -14,6 +14,7 @@ struct oci_egress_rules {
 struct oci_published_port {
 	uint16_t host_port, port;
 	bool optional; /* left out if the host's port is taken */
+	bool movable;  /* if the host's port is taken, the next free one is used */
 };
 
 /* A port on the sandbox's loopback that leads to `url`. Only the gateway is given the secret's value. */

@@ -23,10 +23,11 @@ struct jail_request {
 	struct json_map flags; /* policy keys, in order */
 	const char *state_root;
 	enum cgroup_driver cgroup_driver;
-	bool dry_run;    /* the plan is only shown */
-	bool mcp_server; /* the command is an MCP server of another sandbox */
-	bool detached;   /* the jail runs on a terminal holder's terminal */
-	bool learns;     /* every public host is allowed, and those that were used are printed at the end */
+	bool dry_run;     /* the plan is only shown */
+	bool mcp_server;  /* the command is an MCP server of another sandbox */
+	bool detached;    /* the jail runs on a terminal holder's terminal */
+	bool in_worktree; /* other jails may run beside this one, with the same policy */
+	bool learns;      /* every public host is allowed, and those that were used are printed at the end */
 };
 
 struct jail {
@@ -58,6 +59,12 @@ int jail_resolve(struct jail *jail, const struct jail_request *request);
  * else `directory`. Sets *doubted to a top that was passed over because a jail may have made it, or to NULL.
  */
 const char *jail_default_project(const char *directory, struct sensitive *sensitive, const char **doubted);
+
+/*
+ * The path of the worktree for the branch `name` of the current directory's repository. With `may_change`, it is made
+ * if need be, and gets the repository's trust.
+ */
+const char *jail_worktree(const char *name, const char *state_root, bool may_change);
 
 /* Records the directories that a resolved jail is about to be able to write, for jail_default_project. */
 int jail_record_writable(const struct jail *jail);

@@ -163,6 +163,9 @@ int jail_plan(struct jail *jail)
 	jail->config.sandbox.info.mcp_server = jail->request.mcp_server;
 	if (jail->vm && jail_add_guest(jail) < 0)
 		return -1;
+	if (jail->request.in_worktree && jail->config.sandbox.gateway)
+		list_each (port, jail->config.sandbox.gateway->publish)
+			port->movable = true;
 	jail->config.sandbox.kept.terms = jail_terms(jail);
 	jail_add_landlock(jail);
 	return 0;

@@ -5,8 +5,11 @@
 #include "cli/sandbox/verbs.h"
 #include "policy/host/kept.h"
 #include "project/key.h"
+#include "project/review/layer.h"
 #include "project/review/review.h"
+#include "project/undo/journal.h"
 #include "util/arena.h"
+#include "util/clock.h"
 #include "util/look.h"
 #include "util/parse/spelling.h"
 #include "util/path.h"
@@ -143,6 +146,32 @@ const char *sandbox_locate(const char *name)
 		if (!sandbox->held)
 			list_push(&stored, *sandbox);
 	return the_only_one(stored, "a stored sandbox");
+}
+
+/* A jail and a rootful engine keep their state in different places. The one that was used last is meant. */
+const char *sandbox_locate_held(void)
+{
+	const char *latest = NULL;
+	struct strings directories;
+	struct sandboxes here;
+	int64_t latest_time = -1;
+
+	if (sandbox_directories(&directories) < 0 || list_here(directories, &here) < 0)
+		return NULL;
+	list_each (sandbox, here) {
+		const char *layer = sandbox_layer_path(sandbox->path, sandbox->record.kept.project);
+		struct stat runs = { 0 };
+
+		(void)stat(arena_printf("%s" LAYER_STATE_SUFFIX "/" JOURNAL_RUNS, layer), &runs);
+		if (sandbox->held && clock_nanoseconds(runs.st_mtim) > latest_time) {
+			latest_time = clock_nanoseconds(runs.st_mtim);
+			latest = sandbox->path;
+		}
+	}
+	if (!latest)
+		return fail_null("the current directory is in no project in which a sandbox of yours has run%s",
+				 geteuid() == 0 ? "" : "; for an engine that runs as root, use sudo");
+	return latest;
 }
 
 /* Changes that cannot be read count, so that the user hears why. */

@@ -19,7 +19,7 @@
 struct options {
 	bool detach, dry_run, learn, lockdown, review;
 	enum output_format format;
-	const char *image;
+	const char *image, *worktree;
 };
 
 /* An empty value is refused, or `--image "$UNSET"` would run the command on the host's files. */
@@ -29,6 +29,12 @@ static int flag_image(const char *text, void *member)
 	return *text && *text != '-' ? 0 : fail("expected the name of an image");
 }
 
+static int flag_worktree(const char *text, void *member)
+{
+	*(const char **)member = text;
+	return *text && *text != '-' ? 0 : fail("expected the name of a branch");
+}
+
 static const struct flag flags[] = {
 	FLAG(options, dry_run, "dry-run", 0, NULL, "show what would be hidden, read-only and writable"),
 	FLAG_AS(flag_format, options, format, "format", 0, "text|json", "the form of a dry run"),
@@ -36,6 +42,8 @@ static const struct flag flags[] = {
 	FLAG(options, review, "review", 0, NULL, "short for --project-mode review: changes wait for \"sandbox apply\""),
 	FLAG(options, detach, "detach", 0, NULL, "keep running without this terminal; see \"sandbox attach\""),
 	FLAG(options, learn, "learn", 0, NULL, "allow every public host, and print at the end which were needed"),
+	FLAG_AS(flag_worktree, options, worktree, "worktree", 0, "NAME",
+		"work on the branch NAME, in a git worktree of its own"),
 	FLAG_AS(flag_image, options, image, "image", 0, "IMAGE", "run in that image, through Podman or else Docker"),
 };
 
@@ -127,6 +135,8 @@ static int check_options(const struct options *options, const struct globals *gl
 		return fail("--lockdown is a profile, and so is %s; choose one", globals->profile);
 	if (options->review && mode && !streq(mode, "review"))
 		return fail("--review is a project mode, and so is %s; choose one", mode);
+	if (options->worktree && json_map_get(globals->policy, "project"))
+		return fail("--worktree sets the project, and so does --project; choose one");
 	if (options->image && (options->detach || options->learn))
 		return fail("--%s is for a jail without --image", options->detach ? "detach" : "learn");
 	if (options->format == OUTPUT_JSON && (!options->dry_run || options->image))
@@ -146,6 +156,7 @@ static int run(struct call *call)
 		.state_root = globals->root,
 		.detached = options->detach,
 		.learns = options->learn,
+		.in_worktree = options->worktree,
 		.cgroup_driver = globals->cgroup_driver,
 	};
 
@@ -153,6 +164,13 @@ static int run(struct call *call)
 		return -1;
 	if (options->review)
 		list_push(&request.flags, (struct json_pair){ "project-mode", "review" });
+	if (options->worktree) {
+		const char *worktree = jail_worktree(options->worktree, request.state_root, !options->dry_run);
+
+		if (!worktree)
+			return -1;
+		list_push(&request.flags, (struct json_pair){ "project", worktree });
+	}
 	if (options->detach && !options->dry_run)
 		return run_detached(&request, call->argv);
 	if (options->image)

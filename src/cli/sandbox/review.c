@@ -25,7 +25,7 @@ enum {
 };
 
 /* A relative path starts at the current directory, as in git. If that is outside the project, it starts at its top. */
-static int resolve_paths(const struct sandbox *sandbox, struct strings typed, struct strings *paths)
+int sandbox_resolve_paths(const struct sandbox *sandbox, struct strings typed, struct strings *paths)
 {
 	const char *start = sandbox->record.kept.project ?: "/", *here;
 
@@ -107,7 +107,7 @@ static void tell_of_superseded(const struct sandbox *sandbox)
 	}
 }
 
-static enum patch_style style_for_output(void)
+enum patch_style sandbox_patch_style(void)
 {
 	if (!isatty(STDOUT_FILENO))
 		return PATCH_EXACT;
@@ -117,13 +117,13 @@ static enum patch_style style_for_output(void)
 int sandbox_diff(const struct call *call, const char *name, struct strings rest)
 {
 	const struct sandbox_options *options = call->options;
-	const enum patch_style style = style_for_output();
+	const enum patch_style style = sandbox_patch_style();
 	const char *path = sandbox_locate_changes(name, &rest);
 	struct sandbox sandbox;
 	struct review review;
 	struct strings paths;
 
-	if (!path || sandbox_open(&sandbox, path) < 0 || resolve_paths(&sandbox, rest, &paths) < 0)
+	if (!path || sandbox_open(&sandbox, path) < 0 || sandbox_resolve_paths(&sandbox, rest, &paths) < 0)
 		return -1;
 	tell_of_superseded(&sandbox);
 	if (pager_start() < 0)
@@ -223,7 +223,7 @@ int sandbox_apply(const struct call *call, const char *name, struct strings rest
 	struct sandbox sandbox;
 	struct review review;
 
-	if (open_stopped(&sandbox, path) < 0 || resolve_paths(&sandbox, rest, &options.paths) < 0)
+	if (open_stopped(&sandbox, path) < 0 || sandbox_resolve_paths(&sandbox, rest, &options.paths) < 0)
 		return -1;
 	if (flags->branch && (rest.count || flags->force || flags->protected))
 		return fail("--branch takes the whole sandbox, so it goes with no path, --force or --protected");
@@ -258,7 +258,7 @@ int sandbox_discard(const struct call *call, const char *name, struct strings re
 	struct tally left;
 
 	(void)call;
-	if (open_stopped(&sandbox, path) < 0 || resolve_paths(&sandbox, rest, &paths) < 0)
+	if (open_stopped(&sandbox, path) < 0 || sandbox_resolve_paths(&sandbox, rest, &paths) < 0)
 		return -1;
 
 	if (!paths.count) {

@@ -3,12 +3,14 @@
 #include "util/text.h"
 
 static const struct flag flags[] = {
-	FLAG(sandbox_options, stat, "stat", 0, NULL, "diff: only name what has changed"),
-	FLAG(sandbox_options, ignored, "ignored", 0, NULL, "diff: also show the files that git ignores"),
+	FLAG(sandbox_options, stat, "stat", 0, NULL, "diff, show: only name what has changed"),
+	FLAG(sandbox_options, ignored, "ignored", 0, NULL, "diff, show: also show the files that git ignores"),
 	FLAG(sandbox_options, branch, "branch", 0, "BRANCH", "apply: as a git branch, leaving your files alone"),
 	FLAG(sandbox_options, protected, "protected", 0, NULL, "apply: also files that the host executes or trusts"),
-	FLAG(sandbox_options, force, "force", 0, NULL, "apply: the sandbox wins conflicts; remove: despite changes"),
+	FLAG(sandbox_options, force, "force", 0, NULL,
+	     "apply, undo: override your own changes; remove: despite changes"),
 	FLAG(sandbox_options, save, "save", 0, NULL, "allow: also write the rule to the project's file"),
+	FLAG(sandbox_options, run, "run", 0, "RUN", "show, undo: a run from the log, in place of the latest"),
 	FLAG_AS(flag_format, sandbox_options, format, "format", 0, "text|json", "list: the form of the output"),
 };
 
@@ -22,6 +24,9 @@ static const struct verb {
 	{ "diff", sandbox_diff, 0, ARGS_ANY, "--stat --ignored" },
 	{ "apply", sandbox_apply, 0, ARGS_ANY, "--protected --force --branch" },
 	{ "discard", sandbox_discard, 0, ARGS_ANY, "" },
+	{ "log", sandbox_log, 0, 0, "" },
+	{ "show", sandbox_show, 0, ARGS_ANY, "--run --stat --ignored" },
+	{ "undo", sandbox_undo, 0, ARGS_ANY, "--run --force" },
 	{ "remove", sandbox_delete, 0, 1, "--force" },
 	{ "allow", sandbox_allow, 1, ARGS_ANY, "--save" },
 	{ "watch", sandbox_watch, 0, 1, "" },
@@ -36,13 +41,10 @@ static const struct verb {
 /* A flag that belongs to another verb is refused, so that "apply --stat" does not apply. */
 static int check_flags(const struct verb *verb, const struct sandbox_options *options)
 {
-	const bool given[array_count(flags)] = { options->stat,
-						 options->ignored,
-						 options->branch,
-						 options->protected,
-						 options->force,
-						 options->save,
-						 options->format != OUTPUT_TEXT };
+	const bool given[array_count(flags)] = { options->stat,   options->ignored,
+						 options->branch, options->protected,
+						 options->force,  options->save,
+						 options->run,    options->format != OUTPUT_TEXT };
 
 	for (size_t i = 0; i < array_count(flags); i++)
 		if (given[i] && !strstr(verb->flags, flags[i].name))
@@ -87,6 +89,9 @@ const struct subcommand sandbox_command = {
 		   " diff NAME [PATH...]     its changes to the project, as a patch\n"
 		   " apply NAME [PATH...]    make them in the real project\n"
 		   " discard NAME [PATH...]  drop them\n"
+		   " log                     the runs that have changed this project\n"
+		   " show [PATH...]          what the latest one changed, as a patch\n"
+		   " undo [PATH...]          take that back\n"
 		   " remove NAME             delete the sandbox, with its home\n"
 		   " allow NAME HOST...      let it reach more hosts while it runs\n"
 		   " watch NAME              its refusals as they happen; one key allows\n"

@@ -3,11 +3,11 @@
 
 #include "cli/command.h"
 #include "cli/output.h"
-#include "project/review/sandbox.h"
+#include "project/review/patch.h"
 
 struct sandbox_options {
 	bool stat, ignored, protected, force, save;
-	const char *branch;
+	const char *branch, *run;
 	enum output_format format;
 };
 
@@ -26,6 +26,9 @@ const char *sandbox_locate(const char *name);
  */
 const char *sandbox_locate_changes(const char *name, struct strings *paths);
 
+/* The store of held changes, and of runs, of the project that holds the current directory. */
+const char *sandbox_locate_held(void);
+
 /* Reads the record of the sandbox with that name, and leaves it closed. */
 int sandbox_look_up(struct sandbox *sandbox, const char *name);
 
@@ -34,6 +37,11 @@ sandbox_verb sandbox_allow, sandbox_list;
 
 /* review.c */
 sandbox_verb sandbox_diff, sandbox_apply, sandbox_discard, sandbox_delete;
+int sandbox_resolve_paths(const struct sandbox *sandbox, struct strings typed, struct strings *paths);
+enum patch_style sandbox_patch_style(void);
+
+/* undo.c */
+sandbox_verb sandbox_log, sandbox_show, sandbox_undo;
 
 /* ssh.c */
 sandbox_verb sandbox_ssh_config, sandbox_ssh_proxy;

@@ -21,13 +21,6 @@ struct printer {
 	bool as_comment; /* for git's own files, which a reader should see but "git apply" must not write */
 };
 
-/* One side of a file's patch. */
-struct side {
-	unsigned mode; /* as git writes it, or 0 for no file */
-	struct bytes content;
-	bool too_large;
-};
-
 static bool prints_raw_bytes(const struct printer *printer)
 {
 	return printer->style == PATCH_EXACT && !printer->as_comment;
@@ -119,12 +112,12 @@ static void print_hunk(const struct printer *printer, const struct diff *diff, c
 	}
 }
 
-static bool is_binary(const struct side *side)
+static bool is_binary(const struct patch_side *side)
 {
 	return side->content.size && memchr(side->content.data, '\0', side->content.size);
 }
 
-static bool has_same_content(const struct side *before, const struct side *after)
+static bool has_same_content(const struct patch_side *before, const struct patch_side *after)
 {
 	if (before->too_large || after->too_large || before->content.size != after->content.size)
 		return false;
@@ -139,8 +132,8 @@ static void print_modes(const struct printer *printer, unsigned before, unsigned
 		print_text(printer, BOLD, arena_printf("%s mode %o", before ? "new" : "new file", after));
 }
 
-static void print_file(const struct printer *printer, const char *path, const struct side *before,
-		       const struct side *after)
+static void print_file(const struct printer *printer, const char *path, const struct patch_side *before,
+		       const struct patch_side *after)
 {
 	const char *a = patch_quoted("a/", path), *b = patch_quoted("b/", path);
 	const bool too_large = before->too_large || after->too_large, same = has_same_content(before, after);
@@ -169,9 +162,28 @@ static void print_file(const struct printer *printer, const char *path, const st
 		print_hunk(printer, &diff, &hunk);
 }
 
-static int read_side(int top, const char *path, const struct stamp *stamp, struct side *side)
+/* A patch turns a file into a link, or the reverse, by a deletion and a creation. */
+static void print_sides(const struct printer *printer, const char *path, const struct patch_side *before,
+			const struct patch_side *after)
 {
-	*side = (struct side){ 0 };
+	const struct patch_side none = { 0 };
+
+	if (before->mode && after->mode && S_ISLNK(before->mode) != S_ISLNK(after->mode)) {
+		print_file(printer, path, before, &none);
+		before = &none;
+	}
+	print_file(printer, path, before, after);
+}
+
+void patch_print_file(enum patch_style style, const char *path, const struct patch_side *before,
+		      const struct patch_side *after)
+{
+	print_sides(&(struct printer){ .style = style }, path, before, after);
+}
+
+int patch_read_side(int top, const char *path, const struct stamp *stamp, struct patch_side *side)
+{
+	*side = (struct patch_side){ 0 };
 	if (!S_ISREG(stamp->mode) && !S_ISLNK(stamp->mode))
 		return 0;
 
@@ -288,26 +300,20 @@ static int print_change(const struct review *review, const struct tree *tree, co
 {
 	const char *path = review_path(review, tree, change), *label = patch_label(review, tree, change);
 	const struct printer printer = { style, .as_comment = change->git_data };
-	const struct side none = { 0 };
-	struct side before, after;
+	struct patch_side before, after;
 
 	if (!streq(label, patch_quoted("", path)))
 		print_text(&(struct printer){ .style = style }, YELLOW, arena_printf("# %s", label));
 	/* A patch is often pasted somewhere, so it must not quote a secret that the sandbox never saw. */
 	if (change->obstacle || (change->spared && !change->kept.mode))
 		return 0;
-	if (read_side(tree->real, change->path, &change->real, &before) < 0 ||
-	    read_side(tree->upper, change->path, &change->kept, &after) < 0)
+	if (patch_read_side(tree->real, change->path, &change->real, &before) < 0 ||
+	    patch_read_side(tree->upper, change->path, &change->kept, &after) < 0)
 		return -1;
 	if (change->spared)
-		before = none;
+		before = (struct patch_side){ 0 };
 
-	/* A patch turns a file into a link, or the reverse, by a deletion and a creation. */
-	if (before.mode && after.mode && S_ISLNK(before.mode) != S_ISLNK(after.mode)) {
-		print_file(&printer, path, &before, &none);
-		before = none;
-	}
-	print_file(&printer, path, &before, &after);
+	print_sides(&printer, path, &before, &after);
 	return 0;
 }
 

@@ -29,3 +29,16 @@ const char *patch_ignored_words(const struct review *review);
 
 /* Quotes `prefix` and `path` as git does: like a C string, and only if the path needs that. */
 const char *patch_quoted(const char *prefix, const char *path);
+
+/* One side of a file's patch. */
+struct patch_side {
+	unsigned mode; /* as git writes it, or 0 for no file */
+	struct bytes content;
+	bool too_large;
+};
+
+/* Reads the regular file or link that `stamp` describes. Anything else is no file to a patch. */
+int patch_read_side(int top, const char *path, const struct stamp *stamp, struct patch_side *side);
+
+void patch_print_file(enum patch_style style, const char *path, const struct patch_side *before,
+		      const struct patch_side *after);

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include "project/undo/recording.h"
 #include "project/view/content.h"
 #include "project/view/disk.h"
 #include "project/view/events.h"
@@ -47,11 +48,13 @@ int change_begin_making(struct place *place, mode_t type, struct draft *where)
 	if (content_make_real_directory(place->directory) < 0)
 		return -1;
 	*where = (struct draft){ place->directory->real_fd, place->name };
-	return 0;
+	return recording_begin_making(place);
 }
 
 int change_finish_making(struct place *place, struct draft where, int result)
 {
+	if (!place->held)
+		result = recording_end_making(place, result);
 	if (result < 0 || (place->held && upper_install(place, where) < 0))
 		return -1;
 	disk_charge(DISK_BYTES_PER_NAME);
@@ -74,7 +77,12 @@ int change_make_directory(struct place *place, mode_t mode)
 
 	/* The deletion of an ordinary directory was held, and now the real one shows again. */
 	cleanup_fd int real = content_open_source(place, O_PATH);
-	return real < 0 ? -1 : fchmodat(AT_FDCWD, arena_printf("%d", real), mode & ALLPERMS, 0);
+	if (real < 0 || recording_begin_edit(NULL, real, false) < 0)
+		return -1;
+
+	const int result = fchmodat(AT_FDCWD, arena_printf("%d", real), mode & ALLPERMS, 0);
+	recording_end_edit(real);
+	return result;
 }
 
 int change_remove_file(struct place *place)
@@ -82,14 +90,14 @@ int change_remove_file(struct place *place)
 	if (directory_open(place->directory) < 0)
 		return -1;
 	if (!place->held)
-		return unlinkat(place->directory->real_fd, place->name, 0);
+		return recording_remove(place, 0);
 
 	/* It is the lock that keeps git from pruning a worktree outside the sandbox. */
 	errno = EPERM;
 	if (!place->real.st_mode && place->source == SOURCE_MASK)
 		return -1;
 	if (content_may_delete_real(place)) {
-		if (unlinkat(place->directory->real_fd, place->name, 0) < 0)
+		if (recording_remove(place, 0) < 0)
 			return -1;
 		place->real.st_mode = 0;
 	}
@@ -116,7 +124,7 @@ int change_remove_directory(struct place *place)
 		return -1;
 	if (place->held)
 		return upper_delete(place);
-	if (unlinkat(place->directory->real_fd, place->name, AT_REMOVEDIR) == 0)
+	if (recording_remove(place, AT_REMOVEDIR) == 0)
 		return S_ISDIR(place->upper.st_mode) ? upper_drop(place) : 0;
 
 	/* The real directory still has guarded files, whose deletion is held. So is its own, then. */

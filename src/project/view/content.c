@@ -8,6 +8,7 @@
 #include "git/logins.h"
 #include "project/git_files.h"
 #include "project/review/drafts.h"
+#include "project/undo/recording.h"
 #include "project/view/bases.h"
 #include "project/view/disk.h"
 #include "util/arena.h"
@@ -207,7 +208,11 @@ int content_make_real_directory(struct node *directory)
 		return 0;
 	if (place_of_node(directory, &place) < 0 || content_make_real_directory(directory->parent) < 0)
 		return -1;
-	if (mkdirat(directory->parent->real_fd, place.name, place.upper.st_mode & ALLPERMS) < 0 && errno != EEXIST)
+	if (recording_begin_making(&place) < 0)
+		return -1;
+
+	const int made = mkdirat(directory->parent->real_fd, place.name, place.upper.st_mode & ALLPERMS);
+	if (recording_end_making(&place, made) < 0 && errno != EEXIST)
 		return -1;
 	directory_close(directory);
 	if (directory_open(directory) < 0)
@@ -249,8 +254,7 @@ static int lock_real(struct place *place, struct draft *lock, mode_t mode)
 
 static int replace_real(struct place *place, struct draft lock, int file, struct bytes text)
 {
-	if (fd_write_all(file, text.data, text.size) < 0 ||
-	    renameat(lock.directory, lock.name, lock.directory, place->name) < 0) {
+	if (fd_write_all(file, text.data, text.size) < 0 || recording_install(lock.name, place) < 0) {
 		discard(lock);
 		return -1;
 	}

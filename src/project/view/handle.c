@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "git/config.h"
+#include "project/undo/recording.h"
 #include "project/view/content.h"
 #include "project/view/disk.h"
 #include "util/arena.h"
@@ -56,7 +57,7 @@ static int open_to_change(struct node *node, struct place *place, int flags)
 	if (flags & O_TRUNC) {
 		const int64_t freed = disk_usage_of(fd);
 
-		if (ftruncate(fd, 0) < 0)
+		if (recording_truncate(node, fd, 0) < 0)
 			return -1;
 		disk_charge(-freed);
 	}

@@ -11,6 +11,7 @@
 #include "linux/id_map.h"
 #include "linux/mount/call.h"
 #include "project/survey.h"
+#include "project/undo/recording.h"
 #include "project/view/confine.h"
 #include "project/view/disk.h"
 #include "project/view/replay.h"
@@ -98,6 +99,7 @@ static int read_arguments(struct arguments *arguments, struct server *server)
 	arguments->label = strings_value(all, "label");
 	server->below = strings_value(all, "below") ?: "";
 	server->config_files = values_of(all, "git-config");
+	view.worktree_places = values_of(all, "worktree-place");
 	view.uid = (uid_t)number_of(all, "uid");
 	view.gid = (gid_t)number_of(all, "gid");
 	view.read_only = number_of(all, "read-only");
@@ -108,7 +110,10 @@ static int read_arguments(struct arguments *arguments, struct server *server)
 	struct timespec now;
 	clock_gettime(CLOCK_REALTIME_COARSE, &now);
 	view.started = clock_nanoseconds(now);
-	return open_directories(all);
+	if (open_directories(all) < 0)
+		return -1;
+	recording_init((uint32_t)number_of(all, "run"), strings_value(all, "command") ?: "");
+	return 0;
 }
 
 /* Root mounts for the container's users. Anyone else mounts in a namespace of their own, for their own processes. */
@@ -233,5 +238,6 @@ int main(__attribute__((unused)) int argc, char **argv)
 	/* Closing inotify takes the kernel milliseconds, for which nobody should have to wait. */
 	if (view.layer >= 0)
 		lock_release(view.layer);
+	recording_end();
 	_exit(result < 0 ? EXIT_FAILURE : EXIT_SUCCESS);
 }

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "project/review/layer.h"
+#include "project/undo/recording.h"
 #include "project/view/bases.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
@@ -63,7 +64,7 @@ static bool was_read(const struct place *place)
 
 int upper_prepare(struct place *place)
 {
-	if (upper_make_directory(place->directory) < 0)
+	if (upper_make_directory(place->directory) < 0 || recording_note_held(place) < 0)
 		return -1;
 	if (place->upper.st_mode && !place->upper_wins && set_superseded_aside(place) < 0)
 		return -1;

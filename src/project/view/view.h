@@ -51,6 +51,7 @@ extern struct view {
 	uid_t uid; /* the sandbox sees this user and group as the owner of every file */
 	gid_t gid;
 	int64_t started;
+	struct strings worktree_places; /* the sandbox's directories in which it may add a git worktree */
 } view;
 
 /* A sandbox must not leave a program on the host that runs as the project's owner. */

@@ -135,6 +135,24 @@ int gateway_bind(struct gateway_launch *launch)
 	return launch->dns < 0 ? -1 : 0;
 }
 
+static int pack_published(struct outbox *outbox, const struct oci_published_port *port)
+{
+	struct port published = { LISTENER_PUBLISHED, HOST_NETWORK, port->host_port, port->port };
+
+	while (pack_both_families(outbox, published) < 0) {
+		if (port->optional)
+			return 0;
+		if (!port->movable || errno != EADDRINUSE || published.number == UINT16_MAX)
+			return fail("publish: %s; choose another with --publish HOSTPORT:%u", fail_message(),
+				    port->port);
+		published.number++;
+	}
+	if (published.number != port->host_port)
+		notice("the host's port %u is taken, so this worktree publishes on %u", port->host_port,
+		       published.number);
+	return 0;
+}
+
 static int pack_listeners(struct outbox *outbox, struct gateway_launch *launch)
 {
 	const struct oci_gateway *settings = settings_of(launch);
@@ -146,13 +164,9 @@ static int pack_listeners(struct outbox *outbox, struct gateway_launch *launch)
 	    (!settings->loopback_only && pack_port(outbox, dns, AF_INET6) < 0) || pack_both_families(outbox, relay) < 0)
 		return -1;
 
-	list_each (port, settings->publish) {
-		const struct port published = { LISTENER_PUBLISHED, HOST_NETWORK, port->host_port, port->port };
-
-		if (pack_both_families(outbox, published) < 0 && !port->optional)
-			return fail("publish: %s; choose another with --publish HOSTPORT:%u", fail_message(),
-				    port->port);
-	}
+	list_each (port, settings->publish)
+		if (pack_published(outbox, port) < 0)
+			return -1;
 	list_each (port, settings->host_ports)
 		if (pack_both_families(outbox, (struct port){ LISTENER_HOST_PORT, launch->network, *port, *port }) < 0)
 			return fail_within("host-port");

@@ -5,6 +5,7 @@
 #include "linux/labels.h"
 #include "project/survey.h"
 #include "sandbox/features.h"
+#include "sandbox/project/changed.h"
 #include "sandbox/project/held.h"
 #include "sandbox/project/keeping.h"
 #include "sandbox/project/views.h"
@@ -61,8 +62,10 @@ static void finish(const struct container *container)
 {
 	views_end(container);
 	keeping_end(container);
-	list_each (held, container->config->sandbox.held)
+	list_each (held, container->config->sandbox.held) {
 		held_end(container, held);
+		changed_end(container, held);
+	}
 }
 
 const struct feature project_feature = {

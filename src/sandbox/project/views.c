@@ -11,6 +11,7 @@
 #include "linux/labels.h"
 #include "linux/mount/mounts.h"
 #include "linux/mount/options.h"
+#include "project/undo/journal.h"
 #include "project/view/protocol.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
@@ -60,9 +61,10 @@ static void add_number(struct strings *arguments, const char *key, uint64_t numb
 	add_text(arguments, key, arena_printf("%" PRIu64, number));
 }
 
-static struct strings arguments_for(const struct oci_config *config, const struct oci_guarded_tree *tree,
+static struct strings arguments_for(const struct container *container, const struct oci_guarded_tree *tree,
 				    const struct oci_mount *mount)
 {
+	const struct oci_config *config = container->config;
 	const struct oci_guards *guards = &config->sandbox.guards;
 	struct strings arguments = strings_of(path_name(VIEW_PROGRAM));
 
@@ -72,6 +74,9 @@ static struct strings arguments_for(const struct oci_config *config, const struc
 	add_text(&arguments, "layer", tree->layer);
 	add_text(&arguments, "state", tree->state);
 	add_text(&arguments, "old-masks", guards->old_masks);
+	add_number(&arguments, "run", journal_run_of(container->id, container->record.created));
+	if (config->process)
+		add_text(&arguments, "command", arena_printf("%.60s", strings_join(config->process->args, " ")));
 	add_number(&arguments, "owner-uid", tree->uid);
 	add_number(&arguments, "owner-gid", tree->gid);
 	add_number(&arguments, "uid", guards->uid);
@@ -84,6 +89,10 @@ static struct strings arguments_for(const struct oci_config *config, const struc
 	add_each(&arguments, "protect", guards->globs.protect);
 	add_each(&arguments, "unprotect", guards->globs.unprotect);
 	add_each(&arguments, "git-config", guards->git_configs);
+	add_text(&arguments, "worktree-place", "/tmp");
+	list_each (other, config->mounts)
+		if ((is_view(other) || mount_is_bind(other)) && !mount_is_read_only(other))
+			add_text(&arguments, "worktree-place", other->destination);
 
 	/* In a user namespace SELinux takes no label for FUSE, whose files then get the type fusefs_t. */
 	if (geteuid() == 0 && labels_for_mounts(config) && !id_map_in_user_namespace())
@@ -118,7 +127,7 @@ static int start_server(const struct container *container, const struct oci_moun
 
 	cleanup_fd int servers_end = ends[1];
 	const struct program server = { .path = VIEW_PROGRAM,
-					.args = arguments_for(container->config, tree, mount),
+					.args = arguments_for(container, tree, mount),
 					.env = environment_for(guards),
 					.own_session = true };
 	list_push(&controls, ends[0]);

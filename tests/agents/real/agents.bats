@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # The real agents, against the scripted model of mock_models.py. They take gigabytes, so only `make check-agents`
 # runs this.
-# shellcheck disable=SC2034
+# shellcheck disable=SC2016,SC2034
 
 load ../agents
 load ../git
@@ -122,6 +122,39 @@ push_turn() {
 @test "OpenCode finishes a turn in the jail" {
 	turn opencode ANTHROPIC_API_KEY run --model anthropic/claude-sonnet-4-5
 	REFUSED=registry.npmjs.org assert_turn x-api-key "$KEY"
+}
+
+@test "three agents work at once in three worktrees while the user commits, and all four histories survive" {
+	as_user git config --global user.name Tester
+	as_user git config --global user.email tester@example.org
+	as_user git init --quiet -b main
+	# No agent goes on before all three have come this far.
+	put probe.sh 'touch ran.txt; until test -e go; do sleep .1; done
+		git add edited.txt && git commit -qm "by $(git branch --show-current)"'
+	as_user git add . && as_user git commit -qm first
+
+	local agent pids=()
+	local -A variable=([claude]=ANTHROPIC_API_KEY [gemini]=GEMINI_API_KEY [opencode]=ANTHROPIC_API_KEY)
+	local -A arguments=([claude]='--dangerously-skip-permissions --print'
+		[gemini]='--skip-trust --yolo --model gemini-2.5-pro --prompt'
+		[opencode]='run --model anthropic/claude-sonnet-4-5')
+	for agent in claude gemini opencode; do
+		VARIABLES=("PATH=$NPM/$agent/bin:$PATH" "${variable[$agent]}=$KEY")
+		# shellcheck disable=SC2086
+		jail --worktree "$agent" "$agent" ${arguments[$agent]} "Work in $PROJECT-$agent as you are told." </dev/null 3>&- &
+		pids+=($!)
+	done
+	PATIENCE=90 eventually ls "$PROJECT"-{claude,gemini,opencode}/ran.txt
+	as_user touch "$PROJECT"-{claude,gemini,opencode}/go
+	for _ in 1 2 3 4 5; do as_user git commit -q --allow-empty -m mine; done
+	wait "${pids[@]}"
+
+	prints 6 as_user git rev-list --count main
+	for agent in claude gemini opencode; do
+		prints "by $agent"$'\n'first as_user git log --format=%s "$agent"
+		prints 'edited by the model' as_user git show "$agent:edited.txt"
+	done
+	as_user git fsck --full
 }
 
 @test "Copilot CLI starts in the jail, and unpacks itself once" {

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/uio.h>
 
+#include "project/undo/recording.h"
 #include "project/view/change.h"
 #include "project/view/content.h"
 #include "project/view/disk.h"
@@ -18,6 +19,7 @@
 #include "util/arena.h"
 #include "util/cleanup.h"
 #include "util/clock.h"
+#include "util/path.h"
 #include "util/text.h"
 
 enum {
@@ -272,16 +274,31 @@ static ssize_t write_at(struct handle *handle, const char *data, size_t size, of
 	const struct iovec bytes = { (void *)data, size };
 	const int64_t before = disk_usage_of(handle->fd);
 
-	if (disk_check(disk_growth(handle->fd, offset, size)) < 0)
+	if (disk_check(disk_growth(handle->fd, offset, size)) < 0 ||
+	    recording_begin_edit(handle->node, handle->fd, true) < 0)
 		return -1;
 	events_expect_on(handle->node);
 
 	const ssize_t count = pwritev2(handle->fd, &bytes, 1, offset, offset < 0 ? RWF_APPEND : 0);
+	recording_end_edit(handle->fd);
 	if (count < 0)
 		return -1;
 	handle->dirty = handle->before;
 	disk_charge(disk_usage_of(handle->fd) - before);
 	return count;
+}
+
+/*
+ * "git worktree add" writes the new worktree's path to worktrees/NAME/gitdir. If that path lies in a directory that
+ * only looks like the host's, the work there would vanish at the exit. Git cleans up when this write fails.
+ */
+static bool names_vanishing_worktree(const struct node *node, const char *data, size_t size)
+{
+	const struct node *above = node->parent ? node->parent->parent : NULL;
+
+	if (!streq(node->name, "gitdir") || !above || !streq(above->name, "worktrees") || !size || data[0] != '/')
+		return false;
+	return !path_innermost(view.worktree_places, path_clean(arena_copy(data, size)));
 }
 
 void on_write(fuse_req_t request, __attribute__((unused)) fuse_ino_t id, const char *data, size_t size, off_t offset,
@@ -290,6 +307,12 @@ void on_write(fuse_req_t request, __attribute__((unused)) fuse_ino_t id, const c
 	struct handle *handle = handle_of(file);
 	const bool appends = (file->flags & O_APPEND) && !file->writepage;
 	const bool has_room = handle_has_room(handle, offset + (off_t)size);
+
+	if (offset == 0 && names_vanishing_worktree(handle->node, data, size)) {
+		fuse_reply_err(request, EROFS);
+		return;
+	}
+
 	const ssize_t count = has_room ? write_at(handle, data, size, appends ? -1 : offset) : -1;
 
 	if (count < 0) {
@@ -317,7 +340,11 @@ void on_fallocate(fuse_req_t request, __attribute__((unused)) fuse_ino_t id, int
 
 	int result = mode & FALLOC_FL_PUNCH_HOLE ? 0 : disk_check(disk_growth(handle->fd, offset, (size_t)length));
 	if (result == 0)
+		result = recording_begin_edit(handle->node, handle->fd, true);
+	if (result == 0) {
 		result = fallocate(handle->fd, mode, offset, length);
+		recording_end_edit(handle->fd);
+	}
 	disk_charge(disk_usage_of(handle->fd) - before);
 	reply_result(request, result);
 }

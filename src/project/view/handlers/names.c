@@ -1,6 +1,7 @@
 /* Making and removing names, and changing attributes. */
 #include <fcntl.h>
 
+#include "project/undo/recording.h"
 #include "project/view/change.h"
 #include "project/view/content.h"
 #include "project/view/disk.h"
@@ -79,11 +80,11 @@ static int make_link(struct node *node, struct node *directory, const char *name
 	struct draft where;
 
 	if (change_find_node(node, &from) < 0 || change_find(directory, name, &to) < 0 ||
-	    change_begin_making(&to, place_type(&from), &where) < 0)
+	    recording_note_link(node, &from) < 0 || change_begin_making(&to, place_type(&from), &where) < 0)
 		return -1;
 	errno = EXDEV;
 	if (from.held != to.held || from.verdict.git_file != GIT_FILE_NONE || to.verdict.git_file != GIT_FILE_NONE)
-		return -1;
+		return change_finish_making(&to, where, -1);
 	if (from.held && from.source != SOURCE_UPPER) {
 		if (content_copy_up(&from, false) < 0)
 			return -1;
@@ -150,7 +151,7 @@ static int resize(struct handle *handle, off_t size)
 	if (!handle_has_room(handle, size))
 		return -1;
 	events_expect_on(handle->node);
-	if (ftruncate(handle->fd, size) < 0)
+	if (recording_truncate(handle->node, handle->fd, size) < 0)
 		return -1;
 	handle->dirty = handle->before;
 	disk_charge(disk_usage_of(handle->fd) - before);
@@ -215,9 +216,14 @@ static int set_mode_and_times(struct node *node, const struct stat *wanted, int 
 	/* In /proc/self/fd, which is our working directory, this name leads to that very file, even if it is a link. */
 	const char *name = arena_printf("%d", fd);
 	const mode_t mode = S_ISDIR(node->identity.type) ? wanted->st_mode : without_set_id(wanted->st_mode);
-	if ((which & FUSE_SET_ATTR_MODE) && fchmodat(AT_FDCWD, name, mode & ALLPERMS, 0) < 0)
+	if (recording_begin_edit(node, fd, false) < 0)
 		return -1;
-	if ((which & SET_TIMES) && utimensat(AT_FDCWD, name, times, 0) < 0)
+
+	int result = which & FUSE_SET_ATTR_MODE ? fchmodat(AT_FDCWD, name, mode & ALLPERMS, 0) : 0;
+	if (result == 0 && (which & SET_TIMES))
+		result = utimensat(AT_FDCWD, name, times, 0);
+	recording_end_edit(fd);
+	if (result < 0)
 		return -1;
 
 	/* A link's mtime is part of its identity. */

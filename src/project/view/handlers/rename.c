@@ -8,6 +8,7 @@
 #include <time.h>
 
 #include "project/review/drafts.h"
+#include "project/undo/recording.h"
 #include "project/view/change.h"
 #include "project/view/content.h"
 #include "project/view/events.h"
@@ -22,7 +23,7 @@ static int rename_real(const struct place *from, const struct place *to, unsigne
 {
 	if (content_make_real_directory(to->directory) < 0 || directory_open(from->directory) < 0)
 		return -1;
-	return renameat2(from->directory->real_fd, from->name, to->directory->real_fd, to->name, flags);
+	return recording_rename(from, to, flags);
 }
 
 /* The source has nothing on its real side, or is hidden there afterwards. */
@@ -49,7 +50,7 @@ static int copy_to_real(const struct place *from, struct place *to)
 	events_expect(to->directory, draft.name);
 	if (content_copy(from, draft) < 0)
 		return -1;
-	if (renameat(draft.directory, draft.name, draft.directory, to->name) == 0)
+	if (recording_install(draft.name, to) == 0)
 		return 0;
 
 	const int cause = errno;

@@ -1,0 +1,25 @@
+#!/usr/bin/env bats
+# Random changes from both sides; see model.py. SLOW=1 tries many more seeds.
+load undo
+
+# try_seeds FIRST [KILLED...]
+try_seeds() {
+	local seed
+	for seed in $(seq "$1" $(($1 + ${SLOW:+60} + 2))); do
+		enter_new_project
+		run user "$SOURCE/tests/undo/model.py" "$seed" "${@:2}"
+		((status == 0)) || fail_run "seed $seed"
+	done
+}
+
+@test "an undo leaves the user's changes and none of the sandbox's, and can be undone" {
+	try_seeds 100
+}
+
+@test "that holds when the view's server is killed" {
+	try_seeds 200 server
+}
+
+@test "that holds when the undo is killed, and then repeated" {
+	try_seeds 300 undo
+}

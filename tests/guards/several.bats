@@ -33,3 +33,12 @@ setup_file() { open_door podman-rootless; }
 	assert_blocked 'grep -q secret /all/.env' 'grep -q secret /all/apps/one/.env'
 	assert_untouched ".envrc .mcp.json $PROJECT/.git/hooks" 'echo x | tee /all/apps/one/.envrc .mcp.json /all/.git/hooks/x'
 }
+
+# The kernel drops an answer about the top directory that crosses the end of the server's search, which is long here.
+@test "the first access to a second project succeeds while its server is still searching" {
+	mount --mkdir -t tmpfs -o uid=1500,gid=1500,mode=755 tmpfs ../other
+	host 'cd ../other; touch .envrc; echo two >file; seq 30000 | xargs mkdir'
+	VOLUMES=("$BASE/other:/other")
+
+	for _ in 1 2; do prints two inside 'cat /other/file'; done
+}

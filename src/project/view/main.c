@@ -123,8 +123,9 @@ static int make_mount(struct server *server, const struct arguments *arguments, 
 	if (server->fuse < 0)
 		return fail_errno("open /dev/fuse");
 
+	/* The kernel goes by rootmode if an invalidation makes it drop our first answer about the root. */
 	struct strings options =
-		strings_of(arena_printf("fd=%d", server->fuse), "rootmode=40000", arena_printf("user_id=%u", geteuid()),
+		strings_of(arena_printf("fd=%d", server->fuse), "rootmode=40777", arena_printf("user_id=%u", geteuid()),
 			   arena_printf("group_id=%u", getegid()), "default_permissions", "subtype=agent-runc");
 	if (is_root)
 		list_push(&options, "allow_other");

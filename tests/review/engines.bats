@@ -115,3 +115,20 @@ run_and_remove() {
 	assert_refused "would not cover $PROJECT"
 	prints ran "${start[@]}" "$IMAGE" echo ran
 }
+
+# run_and_undo AS: a container that writes the real project.
+run_and_undo() {
+	run "$1" podman "${RUN[@]}" --rm "$IMAGE" sh -ec "$WORK"
+	assert_success
+	assert_contains 'changed 3 files'
+	cd "$PROJECT" || return
+	"$1" agent-runc sandbox undo
+	prints $'old\nold' cat dir/file gone
+	prints '' find . ! -user tester -o ! -group tester -o -name made
+}
+
+@test "a container's run can be undone, by root with the owner's rights, and under rootless Podman" {
+	run_and_undo env
+	setup
+	run_and_undo as_tester
+}

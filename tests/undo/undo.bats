@@ -116,6 +116,15 @@ run $(run_number 1) changed 5 files"
 	sandbox stop || stop_started
 }
 
+@test "the exit names its own run if another has started since" {
+	start in_jail 'echo 1 >first; until test -e second; do sleep .02; done; until test -e go; do sleep .02; done'
+	eventually test -e first
+	in_jail 'echo 2 >second'
+	put go
+	wait "$STARTED"
+	grep -q "sandbox undo --run $(run_number 2)" "$BATS_TEST_TMPDIR/started.log"
+}
+
 @test "paths choose what is undone, and a part of a git directory stands for all of it" {
 	git_project
 	in_jail 'echo new >README; echo new >src/main.c; git commit -qam second'

@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
-#include <sys/prctl.h>
 
 #include "project/review/layer.h"
 #include "project/review/owner.h"
@@ -101,15 +100,15 @@ static int become_owner(const struct undo_tree *tree)
 
 	if (fstat(tree->state, &owner) < 0)
 		return fail_errno("inspect the state of %s", tree->path);
-	if (geteuid() == 0 && owner.st_uid != 0 &&
-	    ((setgroups(0, NULL) < 0 && errno != EPERM) || setresgid(owner.st_gid, owner.st_gid, owner.st_gid) < 0 ||
-	     setresuid(owner.st_uid, owner.st_uid, owner.st_uid) < 0))
-		return fail_errno("become user %u:%u", owner.st_uid, owner.st_gid);
+	if (geteuid() != 0 || owner.st_uid == 0) {
+		owner_override_modes();
+		return 0;
+	}
 
-	/* Only a dumpable process can write its own id maps. */
-	prctl(PR_SET_DUMPABLE, 1);
-	owner_override_modes();
-	prctl(PR_SET_DUMPABLE, 0);
+	/* To override modes too, this process would have to let the owner trace it, with root's descriptors open. */
+	if ((setgroups(0, NULL) < 0 && errno != EPERM) || setresgid(owner.st_gid, owner.st_gid, owner.st_gid) < 0 ||
+	    setresuid(owner.st_uid, owner.st_uid, owner.st_uid) < 0)
+		return fail_errno("become user %u:%u", owner.st_uid, owner.st_gid);
 	return 0;
 }
 

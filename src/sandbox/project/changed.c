@@ -3,15 +3,22 @@
 #include "project/undo/effect.h"
 #include "project/undo/trim.h"
 
-static int tell_and_trim(struct undo_project *project, void *run)
+static int tell_and_trim(struct undo_project *project, void *context)
 {
+	const uint32_t run = *(uint32_t *)context;
 	struct effect_count count;
 
-	if (effect_count(project, *(uint32_t *)run, true, &count) < 0)
+	if (effect_count(project, run, true, &count) < 0)
 		return -1;
-	if (count.files || count.git)
-		notice("changed %s; see \"agent-runc sandbox show\", or take it back with \"agent-runc sandbox undo\"",
-		       effect_count_words(count));
+	if (count.files || count.git) {
+		/* A run that has started later is the one that these commands mean by default. */
+		const bool is_latest = project->runs.items[project->runs.count - 1].run == run;
+		const char *flag = is_latest ? "" : arena_printf(" --run %08x", run);
+
+		notice("changed %s; see \"agent-runc sandbox show%s\", or take it back with \"agent-runc sandbox "
+		       "undo%s\"",
+		       effect_count_words(count), flag, flag);
+	}
 	return trim_store(project);
 }
 

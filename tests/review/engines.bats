@@ -120,7 +120,6 @@ run_and_remove() {
 run_and_undo() {
 	run "$1" podman "${RUN[@]}" --rm "$IMAGE" sh -ec "$WORK"
 	assert_success
-	assert_contains 'changed 3 files'
 	cd "$PROJECT" || return
 	"$1" agent-runc sandbox undo
 	prints $'old\nold' cat dir/file gone

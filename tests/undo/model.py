@@ -112,16 +112,12 @@ class Model:
 
     def sandbox_call(self) -> list[object]:
         path, other, text = self.path(), self.path(), f"sandbox {self.dice.random()}\n"
-        calls: list[list[object]] = [
-            *(["write", path, mode, text] for mode in ("w", "a", "r+", "x")),
-            *([name, path] for name in ("os.unlink", "os.mkdir", "os.mkdir", "os.rmdir", "shutil.rmtree")),
-            *([name, path] for name in ("disguise", "write_after_removal")),
-            *([name, path, other] for name in ("os.rename", "os.rename", "os.rename", "os.link", "exchange")),
-            ["save", path, text],
-            ["os.truncate", path, 3],
-            ["os.chmod", path, 0o750],
-            ["os.symlink", "elsewhere", path],
-        ]
+        on_one = ["os.unlink", "os.mkdir", "os.mkdir", "os.rmdir", "shutil.rmtree", "disguise", "write_after_removal"]
+        calls: list[list[object]] = [["write", path, mode, text] for mode in ("w", "a", "r+", "x")]
+        calls += [[name, path] for name in on_one]
+        calls += [[name, path, other] for name in ("os.rename", "os.rename", "os.rename", "os.link", "exchange")]
+        calls += [["save", path, text], ["os.truncate", path, 3], ["os.chmod", path, 0o750]]
+        calls += [["os.symlink", "elsewhere", path]]
         call = self.dice.choice(calls)
         if call[0] in ("os.rename", "os.link", "exchange"):
             if any(is_at_or_below(name, {path, other}) for name in self.contested):

@@ -111,9 +111,27 @@ run $(run_number 1) changed 5 files"
 	assert_contains running
 	run sandbox undo
 	assert_success
-	assert_line 'put back as you had it during the run: file'
+	assert_line 'put back as you had it during the run (--force goes to before the run): file'
 	prints users cat file
-	sandbox stop || stop_started
+	sandbox undo --force
+	prints first cat file
+	sandbox stop
+	wait "$STARTED" || true
+}
+
+@test "a file that both sides keep writing is not kept at every turn" {
+	put log first
+	start in_jail 'for turn in 1 2 3 4 5; do
+		until grep -q "user $turn" log; do sleep .02; done; echo "sandbox $turn" >>log; done'
+	local turn
+	for turn in 1 2 3 4 5; do
+		echo "user $turn" >>log
+		eventually grep -q "sandbox $turn" log
+	done
+	wait "$STARTED"
+	assert_equal "$(old_states | wc -l)" 2
+	sandbox undo
+	prints 'user 5' tail -1 log
 }
 
 @test "the exit names its own run if another has started since" {

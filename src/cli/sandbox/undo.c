@@ -52,7 +52,7 @@ static int add_row(const struct undo_project *project, const struct journal_head
 	struct effect_count all, left;
 	const char *state = "ended";
 
-	if (effect_count(project, run->run, false, &all) < 0)
+	if (effect_count(project, run->run, EFFECT_WHOLE, &all) < 0)
 		return -1;
 	if (!all.files && !all.git && !all.held)
 		return 0;
@@ -60,7 +60,7 @@ static int add_row(const struct undo_project *project, const struct journal_head
 	list_each (other, project->runs) {
 		if (other->undoes != run->run)
 			continue;
-		if (effect_count(project, run->run, true, &left) < 0)
+		if (effect_count(project, run->run, EFFECT_REMAINING, &left) < 0)
 			return -1;
 		if (!left.files && !left.git)
 			state = "undone";
@@ -101,7 +101,7 @@ static int choose_latest(const struct undo_project *project, uint32_t *run)
 		*run = project->runs.items[i].run;
 		if (project->runs.items[i].undoes)
 			continue;
-		if (effect_count(project, *run, false, &count) < 0)
+		if (effect_count(project, *run, EFFECT_WHOLE, &count) < 0)
 			return -1;
 		if (count.files || count.git || count.held)
 			return 0;
@@ -263,7 +263,7 @@ static int print_run(struct undo_project *project, void *context)
 	list_each (tree, project->trees) {
 		struct later_states later = { 0 };
 
-		if (effect_of(&effect, project, tree, run, false) < 0)
+		if (effect_of(&effect, project, tree, run, EFFECT_WHOLE) < 0)
 			return -1;
 		list_each (each, effect.slots) {
 			const struct slot *slot = *each;
@@ -319,7 +319,7 @@ static int undo_run(struct undo_project *project, void *context)
 	    revert_run(project, &revert, &outcome) < 0)
 		return -1;
 
-	print_paths("put back as you had it during the run", outcome.shared);
+	print_paths("put back as you had it during the run (--force goes to before the run)", outcome.shared);
 	print_paths("changed by you since", outcome.conflicts);
 	print_paths("failed", outcome.failures);
 	if (outcome.undone.held)

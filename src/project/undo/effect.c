@@ -171,7 +171,8 @@ static struct item *take_old_state(struct effect *effect, const struct source *s
 	const bool is_known = slot->current;
 	struct item *item = item_at(slot, source, found);
 	const bool was_ours = record->was_ours && found->inode == item->after.inode;
-	const bool by_user = is_known && !source->is_undo && !was_ours && !effect_accounts_for(effect, item, found);
+	const bool keeps_first = source->is_undo || (effect->is_forced && item->home && item->kept.journal);
+	const bool by_user = is_known && !keeps_first && !was_ours && !effect_accounts_for(effect, item, found);
 
 	if (!is_known || !item->before.mode || (by_user && record->before.mode))
 		item->before = record->before;
@@ -297,7 +298,11 @@ static bool has_changed(const struct slot *slot)
 static bool is_harmless_object(const struct slot *slot)
 {
 	const struct slot *repository = slot->repository;
-	const char *inside = repository ? slot->path + strlen(repository->path) : "";
+
+	if (!repository)
+		return false;
+
+	const char *inside = slot->path + strlen(repository->path);
 	const char *objects = strstr(arena_printf("/%s", inside), "/objects/");
 
 	if (!objects || strstr(inside, "refs/") || strstr(objects, "/info/") || strstr(objects, "multi-pack-index") ||
@@ -342,19 +347,20 @@ static void find_changes(struct effect *effect)
 }
 
 int effect_of(struct effect *effect, const struct undo_project *project, const struct undo_tree *tree, uint32_t run,
-	      bool less_undos)
+	      enum effect_scope scope)
 {
 	struct LIST(struct source) sources = { 0 };
 	struct item *top = arena_new(struct item);
 
 	*effect = (struct effect){ tree, .top = { .name = "", .path = "", .original = top, .current = top } };
+	effect->is_forced = scope == EFFECT_FORCED;
 	top->home = top->at = &effect->top;
 	list_each (journal, tree->journals) {
 		const size_t depth = runs_undo_depth(project, journal->header.run, run);
 		struct source source = { journal, .is_undo = journal->header.run != run, .restores = depth % 2 };
 		bool is_live;
 
-		if (source.is_undo && !(less_undos && depth))
+		if (source.is_undo && !(scope != EFFECT_WHOLE && depth))
 			continue;
 		if (runs_read(tree, journal, &source.records, &is_live) < 0)
 			return -1;
@@ -409,7 +415,7 @@ int effect_open_kept(const struct effect *effect, struct kept kept, bool link)
 			      O_PATH | O_NOFOLLOW);
 }
 
-int effect_count(const struct undo_project *project, uint32_t run, bool less_undos, struct effect_count *count)
+int effect_count(const struct undo_project *project, uint32_t run, enum effect_scope scope, struct effect_count *count)
 {
 	struct effect effect;
 
@@ -417,7 +423,7 @@ int effect_count(const struct undo_project *project, uint32_t run, bool less_und
 	list_each (tree, project->trees) {
 		void *mark = arena_mark();
 
-		if (effect_of(&effect, project, tree, run, less_undos) < 0)
+		if (effect_of(&effect, project, tree, run, scope) < 0)
 			return -1;
 		list_each (slot, effect.slots) {
 			count->files += effect_is_listed(*slot);

@@ -50,12 +50,18 @@ struct effect {
 	struct slots slots; /* sorted by path */
 	struct records held;
 	struct path_map inodes; /* the last record that has written each inode, under any of its names */
-	bool is_live;
+	bool is_live, is_forced;
 };
 
-/* With `less_undos`, this is what remains of the run after the undos so far. */
+enum effect_scope {
+	EFFECT_WHOLE,
+	EFFECT_REMAINING, /* after the undos so far */
+	EFFECT_FORCED, /* the same, but a file that the user and the run wrote in turn is compared with its first state
+			*/
+};
+
 int effect_of(struct effect *effect, const struct undo_project *project, const struct undo_tree *tree, uint32_t run,
-	      bool less_undos);
+	      enum effect_scope scope);
 
 /* Whether the run, and not the user, has left an item in the state `now`. */
 bool effect_accounts_for(const struct effect *effect, const struct item *item, const struct stamp *now);
@@ -89,7 +95,7 @@ struct effect_count {
 };
 
 /* Counts over all of the project's trees. */
-int effect_count(const struct undo_project *project, uint32_t run, bool less_undos, struct effect_count *count);
+int effect_count(const struct undo_project *project, uint32_t run, enum effect_scope scope, struct effect_count *count);
 
 /* Such as "3 files and git's data". */
 const char *effect_count_words(struct effect_count count);

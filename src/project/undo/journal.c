@@ -134,20 +134,39 @@ static const char *inode_key(const struct stamp *stamp)
 	return arena_printf("%" PRIx64, stamp->inode);
 }
 
+/* What the journal knows of a file that the run has made or edited. */
+struct known_inode {
+	size_t offset;         /* of its last record */
+	uint64_t interim_kept; /* a copy of a version that the user wrote between two of the run's edits, or 0 */
+	bool is_shared;        /* the last record follows such a change of the user's */
+};
+
+static struct known_inode *find_inode(const struct journal *journal, const struct stamp *stamp)
+{
+	return stamp_is_dir(stamp) ? NULL : path_map_find(&journal->inodes, inode_key(stamp));
+}
+
 static void remember_inode(struct journal *journal, size_t offset)
 {
-	const struct stamp *stamp = &record_at(journal, offset)->after;
+	const struct record *record = record_at(journal, offset);
 
-	if (!stamp_is_dir(stamp))
-		*(size_t *)path_map_add(&journal->inodes, inode_key(stamp), sizeof(offset)) = offset;
+	if (stamp_is_dir(&record->after))
+		return;
+
+	struct known_inode *known = path_map_add(&journal->inodes, inode_key(&record->after), sizeof(*known));
+	known->is_shared = known->offset && record->kind == RECORD_EDIT && record->after.links == 1 &&
+			   streq(record_at(journal, known->offset)->paths, record->paths);
+	if (!known->is_shared)
+		known->interim_kept = 0;
+	known->offset = offset;
 }
 
 /* The offset of the record that has left the file as it is now, or 0 if someone else has. */
 static size_t accounting_for(const struct journal *journal, const struct stamp *now)
 {
-	const size_t *offset = stamp_is_dir(now) ? NULL : path_map_find(&journal->inodes, inode_key(now));
+	const struct known_inode *known = find_inode(journal, now);
 
-	return offset && stamps_agree(&record_at(journal, *offset)->after, now) ? *offset : 0;
+	return known && stamps_agree(&record_at(journal, known->offset)->after, now) ? known->offset : 0;
 }
 
 /* A rename or an unlink changes the ctime. stamps_agree ignores that if the counts of links differ. */
@@ -345,6 +364,18 @@ int journal_rename(struct journal *journal, struct journal_name from, struct jou
 	return result;
 }
 
+/* Of a log or a database that both sides keep writing, only the first old state and the latest one stay. */
+static void account_for_copy(struct journal *journal, const struct record *record)
+{
+	struct known_inode *known = find_inode(journal, &record->after);
+
+	if (known->interim_kept)
+		drop_kept(journal, known->interim_kept);
+	else
+		charge(journal, &record->after);
+	known->interim_kept = known->is_shared ? record->kept : 0;
+}
+
 int journal_begin_edit(struct journal *journal, int fd, bool of_content, journal_path_finder *path_of,
 		       const void *context)
 {
@@ -372,7 +403,7 @@ int journal_begin_edit(struct journal *journal, int fd, bool of_content, journal
 		if (keep_copy(journal, fd, ++journal->kept_count) < 0)
 			return -1;
 		record->kept = journal->kept_count;
-		charge(journal, &now);
+		account_for_copy(journal, record);
 	}
 	record->touched = clock_now();
 	record->state = RECORD_WRITING;

@@ -77,7 +77,7 @@ struct journal {
 	size_t size, used;
 	size_t open; /* the offset of the record whose change is under way */
 	uint64_t kept_count;
-	struct path_map inodes; /* for each file that the run has made or edited, the offset of its record */
+	struct path_map inodes; /* the files that the run has made or edited */
 };
 
 /* A name in a real directory. */

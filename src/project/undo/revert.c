@@ -574,14 +574,15 @@ static void revert_tree(struct revert *revert)
 
 int revert_run(const struct undo_project *project, const struct revert_request *request, struct revert_outcome *outcome)
 {
+	const enum effect_scope scope = request->force ? EFFECT_FORCED : EFFECT_REMAINING;
 	struct journal_header header = { .run = arc4random() | 1, .undoes = request->run, .started = clock_now() };
 
 	*outcome = (struct revert_outcome){ .run = header.run };
 	snprintf(header.command, sizeof(header.command), "undo of %08x", request->run);
 	list_each (tree, project->trees) {
-		struct revert revert = { request, outcome, .journal = { header, tree->state } };
+		struct revert revert = { request, outcome, .journal = { .header = header, .state = tree->state } };
 
-		if (effect_of(&revert.effect, project, tree, request->run, true) < 0)
+		if (effect_of(&revert.effect, project, tree, request->run, scope) < 0)
 			return -1;
 		revert_tree(&revert);
 	}

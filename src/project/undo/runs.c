@@ -128,6 +128,8 @@ static int call_as_owner(void *argument)
 	list_each (tree, call->held->trees)
 		if (!streq(*tree, call->held->project) && open_tree(&project, call->held, *tree) < 0)
 			return -1;
+	if (!project.trees.count)
+		return fail("the project %s is gone", call->held->project);
 	if (become_owner(project.trees.items) < 0 || runs_list(&project) < 0)
 		return -1;
 

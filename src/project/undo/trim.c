@@ -90,7 +90,7 @@ static int trim_run(struct trim *trim, uint32_t run, bool made_files_too)
 {
 	struct effect effect;
 
-	if (effect_of(&effect, trim->project, trim->tree, run, false) < 0)
+	if (effect_of(&effect, trim->project, trim->tree, run, EFFECT_WHOLE) < 0)
 		return -1;
 	list_each (slot, effect.slots)
 		distrust_disguises(trim, &effect, *slot);

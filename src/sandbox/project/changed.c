@@ -8,7 +8,7 @@ static int tell_and_trim(struct undo_project *project, void *context)
 	const uint32_t run = *(uint32_t *)context;
 	struct effect_count count;
 
-	if (effect_count(project, run, true, &count) < 0)
+	if (effect_count(project, run, EFFECT_REMAINING, &count) < 0)
 		return -1;
 	if (count.files || count.git) {
 		/* A run that has started later is the one that these commands mean by default. */

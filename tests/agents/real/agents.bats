@@ -151,8 +151,8 @@ push_turn() {
 
 	prints 6 as_user git rev-list --count main
 	for agent in claude gemini opencode; do
-		prints "by $agent"$'\n'first as_user git log --format=%s "$agent"
-		prints 'edited by the model' as_user git show "$agent:edited.txt"
+		prints "by $agent"$'\n'first as_user git log --format=%s "refs/heads/$agent"
+		prints 'edited by the model' as_user git show "refs/heads/$agent:edited.txt"
 	done
 	as_user git fsck --full
 }

@@ -219,8 +219,16 @@ static bool is_copy_of_config(const char *name)
 	return rest && (strchr(".~#", *rest) || text_after(rest, "___"));
 }
 
+/* Git writes a file's next version as NAME.lock, which must be as private as the file itself. */
+static bool is_lock_of_included_config(const struct judge *judge, const char *path)
+{
+	return text_ends_with(path, ".lock") &&
+	       (alias_traits(judge, arena_copy(path, strlen(path) - strlen(".lock"))) & TRAIT_CONFIG);
+}
+
 /* The verdict that git's own layout gives to anything but a directory. */
-static struct verdict judge_git_file(struct verdict verdict, unsigned parent, const char *path, mode_t type)
+static struct verdict judge_git_file(const struct judge *judge, struct verdict verdict, unsigned parent,
+				     const char *path, mode_t type)
 {
 	const char *name = path_name(path);
 	const bool in_git = parent & TRAIT_IN_GIT, among_branches = parent & TRAIT_IN_REFS;
@@ -233,6 +241,8 @@ static struct verdict judge_git_file(struct verdict verdict, unsigned parent, co
 		verdict.traits |= TRAIT_CONFIG;
 	if (verdict.traits & TRAIT_CONFIG)
 		return checked_by_content(verdict, GIT_FILE_CONFIG, type);
+	if (is_lock_of_included_config(judge, path))
+		verdict.guard = GUARD_MASKED;
 
 	if (streq(name, "HEAD") && (!in_git || (parent & TRAIT_GIT_BY_HEAD)))
 		verdict.guard = GUARD_PROTECTED;
@@ -277,7 +287,7 @@ struct verdict verdict_in(struct judge *judge, struct verdict parent, const char
 	if (S_ISDIR(type))
 		verdict.traits |= git_traits_of_directory(judge, parent.traits, path);
 	else
-		verdict = judge_git_file(verdict, parent.traits, path, type);
+		verdict = judge_git_file(judge, verdict, parent.traits, path, type);
 
 	const unsigned traits = verdict.traits;
 	if ((traits & (TRAIT_PROTECTED | TRAIT_TRUSTED)) || (S_ISLNK(type) && (traits & TRAIT_ON_THE_WAY)))

@@ -35,6 +35,13 @@ matches_plain_directory() {
 	done
 }
 
+@test "a file that takes the place of a held link is ordinary again" {
+	put .github old
+	prints $'new\ngone' in_jail 'ln -s x link; mv -T link .github; echo new >file; mv -T file .github; cat .github
+		cp .github copy; ln -s x link; mv -T link .github; rm .github; test -e .github || echo gone'
+	prints copy ls -A
+}
+
 @test "after the host and two sandboxes have changed a tree at once, all three see the same" {
 	local seed count
 	count=$(some 2000 20000)

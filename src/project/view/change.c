@@ -15,8 +15,6 @@ static int check_change(const struct place *place)
 	errno = EROFS;
 	if (view.read_only || (place->directory && fresh_check(place, true) < 0))
 		return -1;
-	if (place->directory)
-		events_expect(place->directory, place->name);
 	return 0;
 }
 
@@ -24,6 +22,7 @@ int change_find(struct node *directory, const char *name, struct place *place)
 {
 	if (place_find(directory, name, place) < 0)
 		return -1;
+	events_expect(directory, name);
 	return check_change(place);
 }
 
@@ -31,6 +30,9 @@ int change_find_node(struct node *node, struct place *place)
 {
 	if (place_of_node(node, place) < 0)
 		return -1;
+	/* The host may be writing to an ordinary file at this moment, so the caller says what it will do to one. */
+	if (place->held)
+		events_expect_on(node, IN_ALL_EVENTS);
 	return check_change(place);
 }
 
@@ -96,7 +98,7 @@ int change_remove_file(struct place *place)
 	errno = EPERM;
 	if (!place->real.st_mode && place->source == SOURCE_MASK)
 		return -1;
-	if (content_may_delete_real(place)) {
+	if ((place->real.st_mode && place->real_is_ordinary) || content_may_delete_real(place)) {
 		if (recording_remove(place, 0) < 0)
 			return -1;
 		place->real.st_mode = 0;

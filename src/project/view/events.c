@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/inotify.h>
 
 #include "project/scan.h"
 #include "project/view/handle.h"
@@ -66,16 +65,15 @@ void events_expect(const struct node *directory, const char *name)
 	expect(directory, name, IN_ALL_EVENTS);
 }
 
-void events_expect_on(const struct node *node)
+void events_expect_on(const struct node *node, uint32_t mask)
 {
 	if (node->parent)
-		expect(node->parent, node->name, IN_ALL_EVENTS);
+		expect(node->parent, node->name, mask);
 }
 
-void events_expect_close(const struct node *node)
+void events_expect_nothing(void)
 {
-	if (node->parent)
-		expect(node->parent, node->name, IN_CLOSE_WRITE);
+	expected.count = 0;
 }
 
 static bool is_expected(const struct change *change)

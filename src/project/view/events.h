@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <sys/inotify.h>
+
 #include "project/view/node.h"
 
 /* Returns the descriptor to wait on, or -1 if there is no inotify and the kernel's caches are short-lived. */
@@ -13,10 +15,10 @@ void events_drain(void);
 
 /* The server itself is about to change this name, which the kernel knows of. The next drain skips its events. */
 void events_expect(const struct node *directory, const char *name);
-void events_expect_on(const struct node *node);
+void events_expect_nothing(void);
 
-/* The same for closing a file. That releases its locks, so a write that follows at once is the host's. */
-void events_expect_close(const struct node *node);
+/* The same for a node's name, and only for these inotify events. Any other is the host's. */
+void events_expect_on(const struct node *node, uint32_t mask);
 
 /* Drains the queue if anything is expected. Call this before looking at the result of a change. */
 void events_drain_expected(void);

@@ -7,8 +7,9 @@ struct handle {
 	struct handle *next; /* on the same node */
 	struct node *node;
 	int fd;
-	int flags;       /* of the sandbox's open */
-	bool may_change; /* `fd` is the side that takes the sandbox's changes, and not a guarded real file */
+	int flags;        /* of the sandbox's open */
+	unsigned changes; /* the node's at the open, which has dropped all older content */
+	bool may_change;  /* `fd` is the side that takes the sandbox's changes, and not a guarded real file */
 
 	/* One of git's files is written to a copy in memory, which is judged when it is closed. */
 	char *before; /* the text that the copy began with, or NULL for any other file */

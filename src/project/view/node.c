@@ -185,5 +185,9 @@ void node_invalidate(const struct node *node)
 void node_invalidate_content(struct node *node)
 {
 	node_invalidate(node);
-	node->stale = node->time_must_move = true;
+	node->changes++;
+	node->changes_inside++;
+	if (node->parent)
+		node->parent->changes_inside++;
+	node->time_must_move = true;
 }

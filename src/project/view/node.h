@@ -21,10 +21,13 @@ struct node {
 
 	struct stat shown;   /* the attributes that the kernel was last told */
 	bool removed;        /* the sandbox has deleted it, so `shown` is final */
-	bool stale;          /* the kernel may have old content, which the next open must drop */
 	bool time_must_move; /* the kernel drops old content when it sees a new mtime, so the next one must be new */
 
-	/* For a file. */
+	/* For a file. The first counts the host's changes, and the others say up to which the kernel has caught up. */
+	unsigned changes;
+	unsigned dropped_at_open, dropped_by_replayer;
+	unsigned caught_up; /* the directory's changes_inside when a lock on this file last waited for them */
+	uint64_t awaited;   /* the number of the replay that it waits for now, or 0 */
 	struct handle *handles;
 	struct locks *locks;
 	bool was_opened;
@@ -33,6 +36,7 @@ struct node {
 
 	/* For a directory. */
 	void *children;
+	unsigned changes_inside; /* counts the changes to its listing and to its files */
 	struct watch real_watch, upper_watch;
 	bool watched;          /* we hear of every change in it */
 	bool is_open;          /* the next three members are valid; see place.h */
@@ -67,6 +71,12 @@ const char *node_path(const struct node *node);
 void node_detach(struct node *node);
 void node_move(struct node *node, struct node *directory, const char *name);
 void node_swap(struct node *first, struct node *second);
+
+/* Whether the kernel may have old content, which the next open must drop. */
+static inline bool node_is_stale(const struct node *node)
+{
+	return node->changes != node->dropped_at_open;
+}
 
 /* Has the kernel ask for the attributes again. The second also has it drop the content or the listing. */
 void node_invalidate(const struct node *node);

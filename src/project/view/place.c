@@ -101,6 +101,7 @@ int place_find(struct node *directory, const char *name, struct place *place)
 	if (place->real.st_mode)
 		place->verdict =
 			verdict_with_hard_links(&view.judge, judge_as(place, place->real.st_mode), &place->real);
+	place->real_is_ordinary = !view.reviewed && place->verdict.guard == GUARD_NONE && !S_ISDIR(place->real.st_mode);
 	if (place->upper.st_mode)
 		weigh_upper(place);
 	place->source = source_of(place);
@@ -142,6 +143,11 @@ void place_judge_for(struct place *place, mode_t type)
 {
 	const struct verdict verdict = judge_as(place, type);
 
+	/* Only a link was guarded at this name, and the file that replaces it is not. */
+	if (place->real_is_ordinary && place->upper_wins && verdict.guard == GUARD_NONE) {
+		place->verdict = verdict;
+		place->held = false;
+	}
 	/* What hides a mask stays a mask's replacement, whatever its type. */
 	if (place->source == SOURCE_NONE || verdict.guard >= place->verdict.guard)
 		place->verdict = verdict;

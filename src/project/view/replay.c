@@ -23,10 +23,11 @@ static struct {
 	struct replay *first, **last;
 	struct path_map
 		waiting; /* from key_of to a struct replay that has not begun, so that changes to one name merge */
-	size_t count;
 	struct replay *current;
 	enum replay_step step; /* that the replayer is taking now, or 0 */
 	int64_t emptied;       /* when the queue last ran empty */
+	uint64_t added, finished;
+	uint64_t awaited; /* a lock is held up until this many have finished */
 } queue = { .last = &queue.first };
 
 void replay_begin(int socket, pid_t replayer)
@@ -42,7 +43,7 @@ static const char *key_of(const struct node *directory, const char *name)
 
 void replay_add(struct node *directory, const char *name, unsigned steps, mode_t type, struct node *deleted)
 {
-	if (!steps || queue.count >= WAITING_MAX)
+	if (!steps || queue.added - queue.finished >= WAITING_MAX)
 		return;
 
 	struct replay **known = path_map_add(&queue.waiting, key_of(directory, name), sizeof(struct replay *));
@@ -50,7 +51,7 @@ void replay_add(struct node *directory, const char *name, unsigned steps, mode_t
 		*known = *queue.last = lasting_alloc(sizeof(**known));
 		**known = (struct replay){ .directory = node_hold(directory), .name = lasting_strdup(name) };
 		queue.last = &(*known)->next;
-		queue.count++;
+		queue.added++;
 	}
 
 	struct replay *replay = *known;
@@ -68,6 +69,7 @@ static void finish_current(void)
 	free(queue.current->name);
 	free(queue.current);
 	queue.current = NULL;
+	queue.finished++;
 	if (!queue.first)
 		queue.emptied = clock_now();
 }
@@ -78,20 +80,18 @@ static void take_next(void)
 	queue.first = queue.current->next;
 	if (!queue.first)
 		queue.last = &queue.first;
-	queue.count--;
 	path_map_remove(&queue.waiting, key_of(queue.current->directory, queue.current->name));
 }
 
 /* The path from the mount's root, or NULL if the name is gone or lies outside the mount. */
-static const char *mounted_path(const struct replay *replay)
+static const char *mounted_path(const struct node *parent, const char *name)
 {
-	const char *directory = node_path(replay->directory), *root = node_path(view.root);
+	const char *directory = node_path(parent), *root = node_path(view.root);
 
 	if (!directory || !root)
 		return NULL;
 
-	const char *path =
-		path_below(path_join("/", real_join(directory, replay->name)), path_clean(path_join("/", root)));
+	const char *path = path_below(path_join("/", real_join(directory, name)), path_clean(path_join("/", root)));
 	return text_empty(path) || strlen(path) >= PATH_MAX ? NULL : path;
 }
 
@@ -109,7 +109,7 @@ static void send_step(enum replay_step step, mode_t type, const char *path)
 
 static void send_first_step(struct replay *replay)
 {
-	const char *path = mounted_path(replay);
+	const char *path = mounted_path(replay->directory, replay->name);
 	const enum replay_step step = replay->steps & -replay->steps;
 
 	replay->steps = path ? replay->steps & ~step : 0;
@@ -117,12 +117,43 @@ static void send_first_step(struct replay *replay)
 		send_step(step, step == REPLAY_DELETE ? replay->deleted->identity.type : replay->type, path);
 }
 
+static void drop_open_files(struct node *directory)
+{
+	const struct nodes children = node_children(directory);
+
+	list_each (child, children) {
+		struct node *file = *child;
+
+		if (file->handles && file->dropped_by_replayer != file->changes) {
+			file->dropped_by_replayer = file->changes;
+			replay_add(directory, file->name, REPLAY_DROP, S_IFREG, NULL);
+		}
+		node_release(file, 1);
+	}
+}
+
+int replay_catch_up(struct node *node)
+{
+	struct node *directory = node->parent;
+
+	if (directory && !node->awaited && node->caught_up != directory->changes_inside) {
+		node->caught_up = directory->changes_inside;
+		drop_open_files(directory);
+		node->awaited = queue.awaited = queue.added;
+	}
+	errno = EINPROGRESS;
+	if (queue.finished < node->awaited)
+		return -1;
+	node->awaited = 0;
+	return 0;
+}
+
 int replay_advance(void)
 {
 	while (!queue.step && (queue.current || queue.first)) {
 		const int64_t waited = clock_now() - queue.emptied;
 
-		if (!queue.current && waited >= 0 && waited < PAUSE_NANOSECONDS)
+		if (!queue.current && queue.finished >= queue.awaited && waited >= 0 && waited < PAUSE_NANOSECONDS)
 			return 1;
 		if (!queue.current)
 			take_next();
@@ -153,7 +184,7 @@ bool replay_is_idle(void)
 
 bool replay_is_at_work(void)
 {
-	return queue.step;
+	return queue.step || queue.finished < queue.awaited;
 }
 
 bool replay_is_sender(fuse_req_t request)

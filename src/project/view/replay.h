@@ -18,7 +18,8 @@ enum replay_step {
 	REPLAY_MODIFY = 1 << 3,
 	REPLAY_ATTRIBUTES = 1 << 4,
 	REPLAY_CLOSE = 1 << 5,
-	REPLAY_LIST = 1 << 6, /* replays nothing; see warm.h */
+	REPLAY_DROP = 1 << 6, /* has the kernel drop the file's content, and replays nothing */
+	REPLAY_LIST = 1 << 7, /* replays nothing; see warm.h */
 };
 
 struct replay {
@@ -42,6 +43,12 @@ void replay_begin(int socket, pid_t replayer);
 
 /* `type` is that of the file that has the name now, if there is one. `deleted` goes with REPLAY_DELETE. */
 void replay_add(struct node *directory, const char *name, unsigned steps, mode_t type, struct node *deleted);
+
+/*
+ * Returns 0 once the kernel has nothing left from before the host's changes to a file and to those beside it, such as a
+ * database's journal. Until then it fails with EINPROGRESS.
+ */
+int replay_catch_up(struct node *node);
 
 /* Sends the next step if one is due. Returns the milliseconds until it is, or -1 if there is nothing to wait for. */
 int replay_advance(void);

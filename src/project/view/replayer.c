@@ -49,6 +49,9 @@ static int take_step(int directory, const char *name, enum replay_step step, mod
 	case REPLAY_CLOSE:
 		return close(file_open_resolved(directory, name, O_WRONLY | O_NONBLOCK,
 						RESOLVE_NO_SYMLINKS | RESOLVE_NO_XDEV));
+	case REPLAY_DROP:
+		return close(file_open_resolved(directory, name, O_RDONLY | O_NONBLOCK,
+						RESOLVE_NO_SYMLINKS | RESOLVE_NO_XDEV));
 	case REPLAY_LIST:
 		return list(directory, name);
 	}

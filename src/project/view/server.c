@@ -213,7 +213,12 @@ static void attend_to_waiters(void)
 static int advance(void)
 {
 	void *mark = arena_mark();
-	const int retry = requests_retry(), replay = replay_advance();
+	int replay = replay_advance();
+	const int retry = requests_retry();
+
+	/* A request that was tried again may have asked for more replays. */
+	if (retry >= 0)
+		replay = replay_advance();
 
 	attend_to_waiters();
 	arena_release(mark);
@@ -266,8 +271,11 @@ int server_run(struct server *server)
 			return -1;
 		if (ready == 0 && patience == WARM_AFTER_MILLISECONDS)
 			warm_when_idle();
-		if (watched[POLL_REPLAYER].revents && replay_hear() < 0)
-			return fail("the replayer has ended");
+		if (watched[POLL_REPLAYER].revents) {
+			if (replay_hear() < 0)
+				return fail("the replayer has ended");
+			requests_hurry();
+		}
 		if (watched[POLL_EVENTS].revents) {
 			events_drain();
 			directories_trim();

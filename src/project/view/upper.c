@@ -59,7 +59,7 @@ static bool was_read(const struct place *place)
 {
 	const struct node *node = node_child(place->directory, place->name);
 
-	return node && node->was_opened && !node->stale;
+	return node && node->was_opened && !node_is_stale(node);
 }
 
 int upper_prepare(struct place *place)
@@ -180,8 +180,8 @@ int upper_drop(struct place *place)
 /* The real config.lock comes and goes as others work, and is no file that the sandbox could have deleted. */
 static bool is_own_git_lock(const struct place *place)
 {
-	return place->source == SOURCE_UPPER && (place->verdict.traits & TRAIT_IN_GIT) &&
-	       place->verdict.guard == GUARD_MASKED && text_ends_with(place->name, ".lock");
+	return place->source == SOURCE_UPPER && place->verdict.guard == GUARD_MASKED &&
+	       !(place->verdict.traits & (TRAIT_MASKED | TRAIT_SECRET)) && text_ends_with(place->name, ".lock");
 }
 
 int upper_delete(struct place *place)

@@ -108,6 +108,8 @@ static struct handle *open_node(struct node *node, int flags, pid_t thread)
 		return errno == ESTALE ? open_nameless(node, flags, thread) : NULL;
 	if (!flags_ask_to_change(flags) && check_reading(&place) < 0)
 		return NULL;
+	if (flags & O_TRUNC)
+		events_expect_on(node, IN_MODIFY);
 	notice_silent_change(node, &place);
 	return handle_open(node, &place, flags);
 }
@@ -117,7 +119,8 @@ void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
 	struct node *node = node_from_id(id);
 
 	if (replay_is_sender(request)) {
-		file->keep_cache = file->noflush = true;
+		file->keep_cache = (file->flags & O_ACCMODE) != O_RDONLY;
+		file->noflush = true;
 		fuse_reply_open(request, file);
 		return;
 	}
@@ -128,10 +131,10 @@ void on_open(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file)
 		return;
 	}
 	describe_open(handle, file);
-	file->keep_cache = !node->stale;
+	file->keep_cache = !node_is_stale(node);
 	if (file->keep_cache)
 		push_content(handle);
-	node->stale = false;
+	handle->changes = node->changes;
 	node->was_opened = true;
 	if (fuse_reply_open(request, file) != 0)
 		handle_close(handle);
@@ -144,7 +147,7 @@ static void remember_config(struct node *lock)
 	struct place config;
 	struct bytes text;
 
-	if (text_ends_with(lock->name, ".lock") && text_after(lock->name, "config") &&
+	if (text_ends_with(lock->name, ".lock") &&
 	    place_find(lock->parent, arena_copy(lock->name, length), &config) == 0 &&
 	    config.verdict.git_file == GIT_FILE_CONFIG && content_read(&config, &text) == 0) {
 		free(lock->config_at_lock);
@@ -170,6 +173,7 @@ static int create_file(struct place *place, mode_t mode, int flags)
 /* The host has made the file since the kernel looked for it. */
 static struct handle *open_existing(struct place *place, int flags, struct fuse_entry_param *entry)
 {
+	events_expect_nothing();
 	if (place_refresh(place) < 0)
 		return NULL;
 	errno = EINPROGRESS;
@@ -256,12 +260,20 @@ void on_create(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t m
 	}
 }
 
+/* The kernel drops old content after our answer to an open, so only a later request shows that it has done so. */
+static void note_open_has_finished(const struct handle *handle)
+{
+	if (handle->changes == handle->node->changes)
+		handle->node->dropped_at_open = handle->changes;
+}
+
 void on_read(fuse_req_t request, __attribute__((unused)) fuse_ino_t id, size_t size, off_t offset,
 	     struct fuse_file_info *file)
 {
 	const ssize_t count =
 		pread(handle_of(file)->fd, read_buffer, size < READ_SIZE_MAX ? size : READ_SIZE_MAX, offset);
 
+	note_open_has_finished(handle_of(file));
 	if (count < 0)
 		reply_result(request, -1);
 	else
@@ -277,7 +289,7 @@ static ssize_t write_at(struct handle *handle, const char *data, size_t size, of
 	if (disk_check(disk_growth(handle->fd, offset, size)) < 0 ||
 	    recording_begin_edit(handle->node, handle->fd, true) < 0)
 		return -1;
-	events_expect_on(handle->node);
+	events_expect_on(handle->node, IN_MODIFY);
 
 	const ssize_t count = pwritev2(handle->fd, &bytes, 1, offset, offset < 0 ? RWF_APPEND : 0);
 	recording_end_edit(handle->fd);
@@ -336,7 +348,7 @@ void on_fallocate(fuse_req_t request, __attribute__((unused)) fuse_ino_t id, int
 		fuse_reply_err(request, EOPNOTSUPP);
 		return;
 	}
-	events_expect_on(handle->node);
+	events_expect_on(handle->node, IN_MODIFY);
 
 	int result = mode & FALLOC_FL_PUNCH_HOLE ? 0 : disk_check(disk_growth(handle->fd, offset, (size_t)length));
 	if (result == 0)
@@ -363,7 +375,7 @@ void on_lseek(fuse_req_t request, __attribute__((unused)) fuse_ino_t id, off_t o
 static int commit(struct handle *handle)
 {
 	if (handle->dirty)
-		events_expect_on(handle->node);
+		events_expect_on(handle->node, IN_ALL_EVENTS);
 	return handle_commit(handle);
 }
 
@@ -385,7 +397,8 @@ void on_release(fuse_req_t request, __attribute__((unused)) fuse_ino_t id, struc
 	if (!handle)
 		return;
 	if (flags_ask_to_change(handle->flags))
-		events_expect_close(handle->node);
+		events_expect_on(handle->node, IN_CLOSE_WRITE);
+	note_open_has_finished(handle);
 	(void)commit(handle);
 	locks_release_handle(handle);
 	handle_close(handle);

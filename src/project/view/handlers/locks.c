@@ -5,6 +5,7 @@
 #include <sys/file.h>
 
 #include "project/view/events.h"
+#include "project/view/replay.h"
 #include "project/view/request.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
@@ -108,7 +109,7 @@ static void remove_owners(struct node *node, const struct handle *handle, const 
 {
 	if (!node->locks)
 		return;
-	events_expect_close(node);
+	events_expect_on(node, IN_CLOSE_WRITE);
 	for (struct lock_owner **link = &node->locks->owners; *link;) {
 		struct lock_owner *owner = *link;
 
@@ -159,13 +160,16 @@ void on_getlk(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file, st
 }
 
 /* The server never waits for a lock. It puts the request off, and tries again. */
-static void reply_to_locking(fuse_req_t request, int result, bool waits)
+static void reply_to_locking(fuse_req_t request, struct node *node, int result, bool waits)
 {
 	if (result < 0 && errno == EAGAIN && waits)
 		errno = request_is_interrupted() ? EINTR : EINPROGRESS;
-	/* The new holder must see all that the last one wrote. */
-	if (result == 0)
+
+	/* The new holder must see all that the last one wrote. It keeps the lock while it waits for that. */
+	if (result == 0) {
 		events_drain();
+		result = replay_catch_up(node);
+	}
 	reply_result(request, result);
 }
 
@@ -174,23 +178,28 @@ void on_setlk(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file, st
 	const struct handle *handle = handle_of(file);
 	struct lock_owner *owner = find_owner(node_from_id(id), file->lock_owner);
 
-	if (lock->l_type == F_UNLCK)
+	lock->l_pid = 0;
+	if (lock->l_type == F_UNLCK) {
 		requests_hurry();
-	if (!owner && lock->l_type == F_UNLCK) {
-		reply_result(request, 0);
+		reply_result(request, owner ? fcntl(owner->fd, F_OFD_SETLK, lock) : 0);
 		return;
 	}
 	if (!owner)
 		owner = add_owner(handle, file->lock_owner);
 	if (owner)
 		owner->handle = handle;
-	lock->l_pid = 0;
-	reply_to_locking(request, owner ? fcntl(owner->fd, F_OFD_SETLK, lock) : -1, waits);
+	reply_to_locking(request, handle->node, owner ? fcntl(owner->fd, F_OFD_SETLK, lock) : -1, waits);
 }
 
 void on_flock(fuse_req_t request, __attribute__((unused)) fuse_ino_t id, struct fuse_file_info *file, int operation)
 {
-	if (operation & LOCK_UN)
+	const struct handle *handle = handle_of(file);
+	const int result = flock(handle->fd, operation | LOCK_NB);
+
+	if (operation & LOCK_UN) {
 		requests_hurry();
-	reply_to_locking(request, flock(handle_of(file)->fd, operation | LOCK_NB), !(operation & LOCK_NB));
+		reply_result(request, result);
+	} else {
+		reply_to_locking(request, handle->node, result, !(operation & LOCK_NB));
+	}
 }

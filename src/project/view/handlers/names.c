@@ -91,6 +91,7 @@ static int make_link(struct node *node, struct node *directory, const char *name
 		handles_follow(node, &from);
 	}
 	node_invalidate(node);
+	events_expect_on(node, IN_ATTRIB);
 	return change_finish_making(&to, where,
 				    linkat(place_source_directory(&from), from.name, where.directory, where.name, 0));
 }
@@ -150,7 +151,7 @@ static int resize(struct handle *handle, off_t size)
 	errno = EFBIG;
 	if (!handle_has_room(handle, size))
 		return -1;
-	events_expect_on(handle->node);
+	events_expect_on(handle->node, IN_MODIFY);
 	if (recording_truncate(handle->node, handle->fd, size) < 0)
 		return -1;
 	handle->dirty = handle->before;
@@ -166,6 +167,7 @@ static int resize_by_name(struct node *node, off_t size)
 	if (!handle)
 		return -1;
 
+	events_expect_on(node, IN_CLOSE_WRITE);
 	const int result = resize(handle, size) < 0 ? -1 : handle_commit(handle);
 	const int cause = errno;
 	handle_close(handle);
@@ -215,6 +217,7 @@ static int set_mode_and_times(struct node *node, const struct stat *wanted, int 
 
 	/* In /proc/self/fd, which is our working directory, this name leads to that very file, even if it is a link. */
 	const char *name = arena_printf("%d", fd);
+	events_expect_on(node, IN_ATTRIB);
 	const mode_t mode = S_ISDIR(node->identity.type) ? wanted->st_mode : without_set_id(wanted->st_mode);
 	if (recording_begin_edit(node, fd, false) < 0)
 		return -1;

@@ -209,7 +209,12 @@ static int move(struct place *from, struct place *to, unsigned flags)
 	if (S_ISDIR(place_type(from)))
 		return move_directory(from, to, flags);
 	place_judge_for(to, place_type(from));
-	return move_file(from, to, flags);
+
+	const bool replaces_held_link = to->upper_wins && !to->held;
+	struct place link = *to;
+	if (move_file(from, to, flags) < 0 || (replaces_held_link && upper_drop(&link) < 0))
+		return -1;
+	return 0;
 }
 
 /* Few programs ask for this, and they all fall back on plain renames. */

@@ -98,6 +98,12 @@ struct oci_exec_environment {
 	struct strings emptied_env;  /* variables that may hold a key, and so are empty in every process */
 };
 
+/* See src/sandbox/engine_user.h. */
+struct oci_engine_user {
+	const char *directory; /* the user's state directory, or NULL if there is no such user */
+	uint32_t uid, gid;
+};
+
 struct oci_git_remote {
 	const char *name;
 	const char *shown;       /* its URL, without any login */
@@ -146,10 +152,12 @@ struct oci_sandbox {
 	struct oci_git git;
 	struct oci_limits limits;
 	struct oci_exec_environment exec;
+	struct oci_engine_user engine_user;
 	struct oci_audit audit;
 	struct oci_info info;
-	struct strings notices; /* lines for the first process's standard error */
-	const char *mirror;     /* a directory that shows the finished root again, without the kernel's file systems */
+	struct strings notices;       /* lines for the first process's standard error */
+	struct strings shown_on_host; /* scratch space that is also mounted in the root as the host sees it */
+	const char *mirror; /* a directory that shows the finished root again, without the kernel's file systems */
 };
 
 extern const struct json_type oci_sandbox_type;

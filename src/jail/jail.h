@@ -23,11 +23,12 @@ struct jail_request {
 	struct json_map flags; /* policy keys, in order */
 	const char *state_root;
 	enum cgroup_driver cgroup_driver;
-	bool dry_run;     /* the plan is only shown */
-	bool mcp_server;  /* the command is an MCP server of another sandbox */
-	bool detached;    /* the jail runs on a terminal holder's terminal */
-	bool in_worktree; /* other jails may run beside this one, with the same policy */
-	bool learns;      /* every public host is allowed, and those that were used are printed at the end */
+	const char *image; /* NULL for a jail that is made from the host */
+	bool dry_run;      /* the plan is only shown */
+	bool mcp_server;   /* the command is an MCP server of another sandbox */
+	bool detached;     /* the jail runs on a terminal holder's terminal */
+	bool in_worktree;  /* other jails may run beside this one, with the same policy */
+	bool learns;       /* every public host is allowed, and those that were used are printed at the end */
 };
 
 struct jail {
@@ -90,5 +91,5 @@ pid_t jail_runtime_pid(const char *id);
 /* Removes what killed jails have left in the state root. */
 void jail_clear_stale(const char *state_root);
 
-/* The command line with which Podman or Docker runs a resolved jail's command in `image`. */
-int jail_image_command(const struct jail *jail, const char *image, struct strings *command);
+/* The command line with which Podman or Docker runs a resolved jail's command in its image. */
+int jail_image_command(struct jail *jail, struct strings *command);

@@ -87,6 +87,16 @@ static int resolve(struct jail *jail, const struct jail_request *request, const 
 	return find_places(jail);
 }
 
+/* Whether the command is no program from the project. An image's own PATH decides what a bare name means. */
+static bool is_installed(const struct jail *jail, const char *command)
+{
+	if (!jail->request.image)
+		return jail_command_is_installed(jail, command);
+	if (*command != '/')
+		return !strchr(command, '/');
+	return !write_access_any(jail->writable, &(struct host_path){ .real = path_clean(command) });
+}
+
 /* The command's name selects a preset, but a program from the project must not get an agent's login by its name. */
 int jail_resolve(struct jail *jail, const struct jail_request *request)
 {
@@ -95,7 +105,7 @@ int jail_resolve(struct jail *jail, const struct jail_request *request)
 	if (resolve(jail, request, name) < 0)
 		return -1;
 	if (!jail->policy->preset || !streq(jail->policy->preset->name, name) ||
-	    jail_command_is_installed(jail, request->command.items[0]))
+	    is_installed(jail, request->command.items[0]))
 		return 0;
 	if (resolve(jail, request, NULL) < 0)
 		return -1;

@@ -41,7 +41,7 @@ const char *passwd_find_home(struct bytes passwd, uid_t uid)
 	return NULL;
 }
 
-const char *passwd_home(int root, uid_t uid)
+static struct bytes read_below(int root)
 {
 	struct bytes passwd;
 	struct stat status;
@@ -52,13 +52,23 @@ const char *passwd_home(int root, uid_t uid)
 	 */
 	cleanup_fd int found = root_path_open(root, "/etc/passwd", O_PATH);
 	if (found < 0 || fstat(found, &status) < 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
-		return NULL;
+		return bytes_from("");
 
 	cleanup_fd int fd = root_path_open(root, "/etc/passwd", O_RDONLY | O_NONBLOCK | O_NOCTTY);
 	if (fd < 0 || fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) ||
 	    fd_read_all(fd, "/etc/passwd", PASSWD_SIZE_MAX, &passwd) < 0)
-		return NULL;
-	return passwd_find_home(passwd, uid);
+		return bytes_from("");
+	return passwd;
+}
+
+const char *passwd_home(int root, uid_t uid)
+{
+	return passwd_find_home(read_below(root), uid);
+}
+
+struct passwd_users passwd_users_below(int root)
+{
+	return users_in(read_below(root));
 }
 
 int passwd_host_users(struct passwd_users *users)

@@ -15,6 +15,9 @@ struct passwd_user {
 };
 struct passwd_users LIST(struct passwd_user);
 
+/* The users in /etc/passwd below the directory `root`, or none if that file cannot be used. */
+struct passwd_users passwd_users_below(int root);
+
 /*
  * A static program has no NSS, so this lists only the users in the host's file, or none if it is missing. The file is
  * read once, so after one success no call fails, and after one failure every call does.

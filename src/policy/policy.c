@@ -3,7 +3,9 @@
 #include <limits.h>
 #include <unistd.h>
 
+#include "policy/host/kept.h"
 #include "policy/load/first_start.h"
+#include "policy/load/handover.h"
 #include "policy/load/profiles.h"
 #include "policy/load/resolve.h"
 #include "policy/load/trust.h"
@@ -33,6 +35,31 @@ static int describe_start(const struct policy_request *request, struct first_sta
 	return 0;
 }
 
+static bool belongs_to(const char *path, uid_t user)
+{
+	struct stat status;
+
+	return path && stat(path, &status) == 0 && status.st_uid == user;
+}
+
+/* Finds the user who owns every project, has a home, and may use the engine. Without one, the data is root's. */
+static struct oci_engine_user find_engine_user(const struct policy *policy, const char *socket)
+{
+	const struct oci_engine_user nobody = { 0 };
+	struct stat project;
+
+	if (!socket || !policy->project_directory || !host_is_root() || stat(policy->project_directory, &project) < 0)
+		return nobody;
+
+	const uid_t owner = project.st_uid;
+	if (owner == 0 || !engine_admits(socket, owner) || !belongs_to(host_home_of(owner), owner))
+		return nobody;
+	list_each (other, policy->projects)
+		if (!belongs_to(*other, owner))
+			return nobody;
+	return (struct oci_engine_user){ path_join(host_home_of(owner), KEPT_PATH_IN_HOME), owner, project.st_gid };
+}
+
 static int harden(struct plan *plan, struct policy_sources *sources, const struct first_start *start)
 {
 	const struct engine_bind *volume;
@@ -54,6 +81,7 @@ static int harden(struct plan *plan, struct policy_sources *sources, const struc
 		return -1;
 
 	plan->policy = policy;
+	plan->config->sandbox.engine_user = find_engine_user(policy, sources->engine_socket);
 	plan->capabilities = policy->capabilities;
 	plan->project_is_workdir = !volume || policy->project.text;
 	plan->project_destination = plan->project_is_workdir ? WORKSPACE : volume->destination;
@@ -63,10 +91,17 @@ static int harden(struct plan *plan, struct policy_sources *sources, const struc
 int policy_apply(struct oci_config *config, const struct policy_request *request, struct policy_changes *changes)
 {
 	struct first_start first = { 0 };
+	struct handover handover = { 0 };
 
 	config->sandbox = (struct oci_sandbox){ 0 };
 	if (engine_is_podman(request->bundle) && first_start_load(request->bundle, &first) < 0)
 		return -1;
+
+	if (handover_take(config, request->bundle, request->id != NULL, &handover) < 0)
+		return -1;
+	if (handover.format)
+		first = (struct first_start){ handover.format, handover.profile, handover.flags,
+					      .directory = handover.directory };
 
 	const char *profile = first.format && !request->profile_is_flag ? first.profile : request->profile;
 	if (streq(profile, PROFILE_OFF)) {
@@ -83,6 +118,9 @@ int policy_apply(struct oci_config *config, const struct policy_request *request
 
 	struct policy_sources sources = {
 		.profile = profile,
+		.image_jail = handover.format != 0,
+		.engine_socket = engine_socket(config, request->bundle),
+		.preset = handover.preset,
 		.first_flags = { first.flags, first.directory },
 		.flags = { now.flags, now.directory },
 		.annotations = config->annotations,
@@ -95,6 +133,7 @@ int policy_apply(struct oci_config *config, const struct policy_request *request
 		.id = request->id,
 		.explains = !request->id,
 		.bundle = request->bundle,
+		.home_files = handover.home_files,
 	};
 
 	return harden(&plan, &sources, first.format ? &first : &now);

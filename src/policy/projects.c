@@ -5,9 +5,6 @@
 #include "util/path.h"
 #include "util/text.h"
 
-/* A bind with none of these names is taken for a cache or for data, which it would be slow and wrong to guard. */
-static const char *const signs_of_project[] = { ".git", PROJECT_FILE, ".env", ".envrc" };
-
 static bool is_candidate(const struct engine_bind *bind)
 {
 	return engine_bind_is_user_directory(bind) && !streq(bind->destination, "/");
@@ -43,15 +40,8 @@ static int looks_like_project(const struct plan *plan, const struct engine_bind 
 	if (!is_candidate(bind))
 		return 0;
 
-	array_each (sign, signs_of_project) {
-		int found = look_status(AT_FDCWD, path_join(bind->source.real, *sign), NULL, AT_SYMLINK_NOFOLLOW);
-
-		if (found < 0)
-			return -1;
-		if (found)
-			return may_be_project(plan, bind);
-	}
-	return 0;
+	const int has_sign = directory_has_sign_of_project(bind->source.real);
+	return has_sign > 0 ? may_be_project(plan, bind) : has_sign;
 }
 
 /* The marked directory is the project only if the user has bound no directory at all. */
@@ -71,13 +61,29 @@ static int use_marked(const struct plan *plan, const char *marked, struct policy
 	return 0;
 }
 
+/* A dev container has its project in /workspaces, and no working directory there. */
+static const char *usual_place(const struct plan *plan)
+{
+	const char *place = WORKSPACE;
+
+	list_each (bind, plan->binds) {
+		if (!is_candidate(bind) || bind->of_image)
+			continue;
+		if (path_below(WORKSPACE, bind->destination))
+			return WORKSPACE;
+		if (streq(path_parent(bind->destination), "/workspaces") && streq(place, WORKSPACE))
+			place = bind->destination;
+	}
+	return place;
+}
+
 int projects_find(const struct plan *plan, const char *marked, struct policy_sources *sources,
 		  const struct engine_bind **chosen)
 {
 	const struct engine_bind *working, *usual;
 
 	if (project_at_or_above(plan, path_clean(plan->config->process->cwd ?: "/"), &working) < 0 ||
-	    project_at_or_above(plan, WORKSPACE, &usual) < 0)
+	    project_at_or_above(plan, usual_place(plan), &usual) < 0)
 		return -1;
 
 	*chosen = working ?: usual;

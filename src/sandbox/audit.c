@@ -4,9 +4,12 @@
 
 #include "audit/files.h"
 #include "audit/redact.h"
+#include "sandbox/engine_user.h"
 #include "sandbox/features.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
+#include "util/copy.h"
+#include "util/path.h"
 #include "util/text.h"
 
 static const struct oci_audit *audit_of(const struct container *container)
@@ -71,6 +74,37 @@ static int record_exec(struct launch *launch)
 	return audit_record(launch->container, AUDIT_ROOM_EXEC, describe("exec", launch->process));
 }
 
+struct log_copy {
+	const struct container *container;
+	int original;
+};
+
+static int copy_log(void *context)
+{
+	const struct log_copy *copy = context;
+	const struct container *container = copy->container;
+	const char *directory = path_join(container->config->sandbox.engine_user.directory, "audit");
+
+	cleanup_fd int log = audit_files_open(directory, container->record.created, container->id);
+	if (log < 0)
+		return -1;
+	if (fcntl(log, F_SETFL, 0) < 0 || copy_content(copy->original, log) < 0)
+		return fail_errno("copy the audit log to %s", directory);
+	return audit_files_prune_due(log) ? audit_files_prune(directory) : 0;
+}
+
+/* Root's log stays where the project's owner cannot change it. */
+static int copy_for_engine_user(const struct container *container, int log)
+{
+	if (!container->config->sandbox.engine_user.directory)
+		return 0;
+
+	cleanup_fd int original = open(arena_printf("/proc/self/fd/%d", log), O_RDONLY | O_CLOEXEC);
+	if (original < 0)
+		return fail_errno("read the audit log");
+	return engine_user_call(container->config, copy_log, &(struct log_copy){ container, original });
+}
+
 /* Also removes old logs now and then. */
 static void record_exit(const struct container *container)
 {
@@ -83,7 +117,7 @@ static void record_exit(const struct container *container)
 	/* A start that could not open the log has reported that already. */
 	if (audit_open(container, &log) < 0 && !container->record.pid)
 		return;
-	if (log < 0 || audit_write(log, AUDIT_ROOM_ALL, event) < 0 ||
+	if (log < 0 || audit_write(log, AUDIT_ROOM_ALL, event) < 0 || copy_for_engine_user(container, log) < 0 ||
 	    (audit_files_prune_due(log) && audit_files_prune(audit_of(container)->directory) < 0))
 		warning("%s", fail_message());
 }

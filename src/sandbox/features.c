@@ -12,6 +12,8 @@ const struct feature *const feature_table[] = {
 	&mirror_feature,
 	&notices_feature,
 	&exec_environment_feature,
+	&exec_user_feature, /* after the environment, since it has the last word on HOME */
+	&docker_cp_feature,
 	&info_feature,
 	&detached_feature,
 	&audit_feature, /* last, so that it records the final process, and its exit line ends the log */

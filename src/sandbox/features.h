@@ -13,6 +13,6 @@
 #include "container/feature.h"
 #include "container/launch.h"
 
-extern const struct feature agent_state_feature, audit_feature, detached_feature, exec_environment_feature,
-	gateway_feature, git_feature, host_masks_feature, info_feature, limits_feature, mcp_feature, mirror_feature,
-	notices_feature, project_feature;
+extern const struct feature agent_state_feature, audit_feature, detached_feature, docker_cp_feature,
+	exec_environment_feature, exec_user_feature, gateway_feature, git_feature, host_masks_feature, info_feature,
+	limits_feature, mcp_feature, mirror_feature, notices_feature, project_feature;

@@ -212,3 +212,25 @@ assert_host_network_untouched() {
 	run nft list tables
 	refute_contains agent
 }
+
+# people_image: print the path of an archive of localhost/people:1, in which `user` owns /home/user, and `claude` is a
+# stand-in that runs its argument as a script.
+people_image() {
+	local root
+	root=$(new_dir)
+	cp -a "$ROOTFS/." "$root"
+	install -o 1000 -g 1000 -D /dev/null "$root/home/user/.profile"
+	chown 1000:1000 "$root/home/user"
+	printf '#!/bin/sh\nexec sh -c "$1"\n' >"$root/bin/claude"
+	chmod 755 "$root/bin/claude"
+	/opt/lab/bin/make_image.py people "$root" '{"Cmd": ["sh"], "Env": ["PATH=/bin"]}' >"$root.tar"
+	echo "$root.tar"
+}
+PEOPLE=localhost/people:1
+
+# Puts tester in the group that may use Docker.
+admit_tester() {
+	sed -i '/^engine-users:/d' /etc/group
+	echo engine-users:x:1600:tester >>/etc/group
+	chgrp 1600 /run/docker.sock
+}

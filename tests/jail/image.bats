@@ -48,7 +48,7 @@ hides_proxy() {
 	prints '' as_tester podman ps --all --quiet
 }
 
-@test "Docker does where there is no Podman, and a flag that it cannot carry is refused" {
+@test "Docker does where there is no Podman" {
 	(start_engine docker)
 	hide podman
 	local jail=(agent-jail)
@@ -57,8 +57,6 @@ hides_proxy() {
 	export DOCKER_CONFIG=$BATS_TEST_TMPDIR
 	prints "$PROXY" docker run --rm "$IMAGE" sh -c 'echo $http_proxy'
 	hides_proxy env "http_proxy=$PROXY" "${jail[@]}"
-	run -125 "${jail[@]}" --image "$IMAGE" --memory 1G true
-	assert_refused --memory profile
 }
 
 @test "with neither, one line says so" {

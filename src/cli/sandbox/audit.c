@@ -209,8 +209,8 @@ static int audit(struct call *call)
 	if (print_all(&reading) < 0)
 		return -1;
 	if (*reading.id && !reading.logs.count)
-		return fail("there is no audit log of a sandbox \"%s\"; \"agent-runc audit\" shows them all",
-			    reading.id);
+		return fail("there is no audit log of a sandbox \"%s\"; \"agent-runc audit\" shows them all%s",
+			    reading.id, kept_hint_of_root());
 	return 0;
 }
 

@@ -55,9 +55,9 @@ static int find_named(struct strings directories, const char *name, const char *
 	if (nearest)
 		fail_record("there is no sandbox \"%s\"; the nearest is \"%s\"", name, nearest);
 	else if (names.count)
-		fail_record("there is no sandbox \"%s\"; see \"agent-runc sandbox list\"", name);
+		fail_record("there is no sandbox \"%s\"; see \"agent-runc sandbox list\"%s", name, kept_hint_of_root());
 	else
-		fail_record("there is no sandbox \"%s\", nor any other", name);
+		fail_record("there is no sandbox \"%s\", nor any other%s", name, kept_hint_of_root());
 	return 0;
 }
 
@@ -122,8 +122,8 @@ static const char *the_only_one(struct sandboxes sandboxes, const char *what)
 	if (sandboxes.count == 1)
 		return sandboxes.items->path;
 	if (!sandboxes.count)
-		return fail_null("the current directory is in no project with %s; see \"agent-runc sandbox list\"",
-				 what);
+		return fail_null("the current directory is in no project with %s; see \"agent-runc sandbox list\"%s",
+				 what, kept_hint_of_root());
 	list_each (sandbox, sandboxes)
 		list_push(&names, arena_printf("%s%s", sandbox->name, sandbox->held ? " (its held changes)" : ""));
 	return fail_null("this project has several sandboxes; name one of %s", strings_join(names, ", "));

@@ -52,7 +52,7 @@ static int run_in_image(const struct jail_request *request, const struct options
 	struct strings command;
 	struct jail jail;
 
-	if (jail_resolve(&jail, request) < 0 || jail_image_command(&jail, options->image, &command) < 0)
+	if (jail_resolve(&jail, request) < 0 || jail_image_command(&jail, &command) < 0)
 		return -1;
 	if (options->dry_run) {
 		jail_print_command(command);
@@ -151,6 +151,7 @@ static int run(struct call *call)
 	const struct globals *globals = &call->globals;
 	struct jail_request request = {
 		.command = call->args,
+		.image = options->image,
 		.profile = options->lockdown ? "lockdown" : globals->profile,
 		.flags = globals->policy,
 		.state_root = globals->root,
@@ -173,9 +174,9 @@ static int run(struct call *call)
 	}
 	if (options->detach && !options->dry_run)
 		return run_detached(&request, call->argv);
+	request.dry_run = options->dry_run;
 	if (options->image)
 		return run_in_image(&request, options);
-	request.dry_run = options->dry_run;
 	return options->dry_run ? show_plan(&request, options) : run_on_host(&request, call->argv);
 }
 

@@ -124,7 +124,8 @@ const struct subcommand trust_command = {
 	.summary = "let a project's policy file loosen the sandbox",
 	.details = "Records the content of " PROJECT_FILE " in DIR, or the current directory, and prints what it "
 		   "sets. Until then, and again after any change to it, the file only tightens the policy. The "
-		   "record is yours alone: for an engine that runs as root, run this as root.",
+		   "record is yours alone: for an engine that runs as root, run this as root, unless you own the "
+		   "project and are in the group of the engine's socket.",
 	COMMAND_FLAGS(trust_options, trust_flags),
 	.max_args = 1,
 	.run = trust,

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "cli/sandbox/verbs.h"
+#include "policy/host/kept.h"
 #include "policy/host/writable.h"
 #include "policy/load/egress.h"
 #include "sandbox/detached/detached.h"
@@ -111,10 +112,11 @@ int running_find(const char *root, const char *name, struct running *found)
 	if (names.count > 1)
 		return fail("several sandboxes are running in this project; name one of %s", strings_join(names, ", "));
 	if (!names.count && name)
-		fail_record("no running sandbox has the name \"%s\" or such an id; see \"agent-runc sandbox list\"",
-			    name);
+		fail_record("no running sandbox has the name \"%s\" or such an id; see \"agent-runc sandbox list\"%s",
+			    name, kept_hint_of_root());
 	else if (!names.count)
-		fail_record("no sandbox is running in this project; see \"agent-runc sandbox list\"");
+		fail_record("no sandbox is running in this project; see \"agent-runc sandbox list\"%s",
+			    kept_hint_of_root());
 	return (int)names.count;
 }
 

@@ -1,8 +1,11 @@
 #include "policy/host/engine.h"
 
 #include <fnmatch.h>
+#include <grp.h>
+#include <stdio.h>
 
 #include "linux/mount/options.h"
+#include "linux/passwd.h"
 #include "util/look.h"
 
 #define HEX8 "[0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f][0-9a-f]"
@@ -64,6 +67,46 @@ static const char *directory_above(const char *path, const char *pattern)
 bool engine_is_podman(const char *bundle)
 {
 	return directory_above(bundle, PODMAN_BUNDLE) != NULL;
+}
+
+const char *engine_socket(const struct oci_config *config, const char *bundle)
+{
+	/* CRI-O's bundles look like Podman's, and those of a kubelet that uses Docker look like Docker's. */
+	if (strstr(config->linux.cgroups_path ?: "", "kubepods") ||
+	    json_map_get(config->annotations, "io.kubernetes.pod.uid"))
+		return NULL;
+	if (engine_is_podman(bundle))
+		return "/run/podman/podman.sock";
+	return directory_above(bundle, "io.containerd.runtime.*/moby/" ID) ? DOCKER_SOCKET : NULL;
+}
+
+static bool group_lists(gid_t gid, const char *name)
+{
+	FILE *file = fopen("/etc/group", "re");
+	bool listed = false;
+
+	if (!file)
+		return false;
+	for (const struct group *group = fgetgrent(file); group && !listed; group = fgetgrent(file))
+		listed =
+			group->gr_gid == gid && strings_contain(strings_from((const char *const *)group->gr_mem), name);
+	fclose(file);
+	return listed;
+}
+
+bool engine_admits(const char *socket, uid_t user)
+{
+	struct passwd_users users;
+	struct stat status;
+
+	if (stat(socket, &status) < 0 || !S_ISSOCK(status.st_mode) || passwd_host_users(&users) < 0)
+		return false;
+	if (status.st_uid == user)
+		return true;
+	list_each (entry, users)
+		if (entry->uid == user)
+			return (status.st_mode & S_IWGRP) && group_lists(status.st_gid, entry->name);
+	return false;
 }
 
 static const char *if_random_id(const char *text)

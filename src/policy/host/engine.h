@@ -14,6 +14,14 @@
 /* Whether the bundle lies in containers/storage, as those of Podman and CRI-O do. */
 bool engine_is_podman(const char *bundle);
 
+#define DOCKER_SOCKET "/run/docker.sock"
+
+/* The API socket of the Docker or rootful Podman that wrote this config. NULL for any other engine, and for a pod. */
+const char *engine_socket(const struct oci_config *config, const char *bundle);
+
+/* Whether the user may write to that socket, and so can start any container as root. Only /etc/group is consulted. */
+bool engine_admits(const char *socket, uid_t user);
+
 enum bind_origin {
 	BIND_OF_USER,
 	BIND_VOLUME,      /* in the engine's storage, but possibly a mount of any directory of the host */

@@ -54,6 +54,13 @@ const char *kept_path(enum kept_store store, const char *kind)
 	return root ? path_join(root, kind) : NULL;
 }
 
+const char *kept_hint_of_root(void)
+{
+	const bool is_hidden = access(KEPT_SYSTEM_PATH, X_OK) < 0 && errno == EACCES;
+
+	return is_hidden ? "; for a container of Docker or rootful Podman, run this with sudo" : "";
+}
+
 int kept_open(enum kept_store store, const char *kind)
 {
 	const char *path = kept_path(store, kind);

@@ -32,6 +32,9 @@ enum kept_store {
 /* The directory for `kind`, such as "audit", or for "" the state directory itself. NULL with a message on failure. */
 const char *kept_path(enum kept_store store, const char *kind);
 
+/* To end a message that something was not found: a clause about sudo if root has data that we cannot see, or "". */
+const char *kept_hint_of_root(void);
+
 /* Opens that directory, creating it if need be. */
 int kept_open(enum kept_store store, const char *kind);
 

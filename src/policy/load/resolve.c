@@ -26,7 +26,8 @@ enum authority {
 struct resolution {
 	struct policy *policy;
 	struct policy_changes *changes;
-	bool jail, mcp_server;
+	bool jail, mcp_server, image_jail;
+	const char *engine_socket;
 };
 
 static bool is_project(enum authority authority)
@@ -46,8 +47,10 @@ static bool makes_root_writable(const struct layer_entry *entry)
 }
 
 /* Why a layer with this authority may not make that setting, or NULL if it may. */
-static const char *objection(const struct policy *policy, const struct layer_entry *entry, enum authority authority)
+static const char *objection(const struct resolution *resolution, const struct layer_entry *entry,
+			     enum authority authority)
 {
+	const struct policy *policy = resolution->policy;
 	const struct policy_key *key = entry->key;
 
 	if (is_project(authority) && key->traits & KEY_NOT_PROJECT)
@@ -63,6 +66,10 @@ static const char *objection(const struct policy *policy, const struct layer_ent
 		return "lockdown does not let any layer loosen that";
 	if (authority == INHERITED)
 		return "lockdown takes only what tightens from the default profile's files";
+	if (authority == PROJECT_UNTRUSTED && !resolution->jail && host_is_root())
+		return "to accept the project's file, read it and run \"agent-runc trust\" there, as root unless you "
+		       "own "
+		       "the project and are in the engine's group";
 	if (authority == PROJECT_UNTRUSTED)
 		return "to accept the project's file, read it and run \"agent-runc trust\" there";
 	if (authority == PROJECT_DISPUTED)
@@ -87,6 +94,8 @@ static bool is_repetition(const struct policy *policy, const struct layer_entry 
  */
 static const char *misplacement(const struct resolution *resolution, const struct layer_entry *entry)
 {
+	if (resolution->image_jail && streq(entry->key->name, "publish"))
+		return NULL;
 	if (!resolution->jail && entry->key->traits & KEY_JAIL_ONLY)
 		return "that key is only for the jail";
 	if (resolution->jail && makes_root_writable(entry))
@@ -118,7 +127,7 @@ static int apply(struct resolution *resolution, const struct layer *layer, enum 
 			continue;
 
 		const char *misplaced = misplacement(resolution, entry);
-		const char *reason = misplaced ? misplaced : objection(resolution->policy, entry, authority);
+		const char *reason = misplaced ? misplaced : objection(resolution, entry, authority);
 
 		if (!reason) {
 			if (!is_repetition(resolution->policy, entry, authority))
@@ -216,7 +225,9 @@ static int apply_project_file(struct resolution *resolution, const char *project
 	if (layer_read_file(&layer, text) < 0)
 		return -1;
 
-	enum authority authority = project_is_trusted(project, text) ? PROJECT_TRUSTED : PROJECT_UNTRUSTED;
+	const bool trusted = project_is_trusted(project, text) ||
+			     project_is_trusted_by_owner(project, text, resolution->engine_socket);
+	enum authority authority = trusted ? PROJECT_TRUSTED : PROJECT_UNTRUSTED;
 	if (disputed)
 		authority = PROJECT_DISPUTED;
 
@@ -273,7 +284,9 @@ static int read_flags(struct layer *layer, const struct policy_flags *flags)
 static int resolve(struct policy *policy, const struct policy_sources *sources, struct sensitive *sensitive,
 		   struct policy_changes *changes)
 {
-	struct resolution resolution = { policy, changes, sources->jail, sources->mcp_server };
+	struct resolution resolution = {
+		policy, changes, sources->jail, sources->mcp_server, sources->image_jail, sources->engine_socket
+	};
 	struct layer flags = { .name = "flag" }, annotations = { .name = "annotation" };
 
 	*policy = profile_defaults(sources->profile);

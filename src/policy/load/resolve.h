@@ -18,6 +18,12 @@ struct policy_sources {
 	const char *profile;
 	bool jail;
 
+	/* The container is that of `agent-jail --image`, so it may publish ports. */
+	bool image_jail;
+
+	/* If a project's owner may use the engine through this socket, that user's trust counts too. May be NULL. */
+	const char *engine_socket;
+
 	/* The jail is an MCP server's. The files that it shares with the agent's sandbox do not give it `mcp` or
 	 * `name`. */
 	bool mcp_server;

@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <sys/stat.h>
 
+#include "policy/host/engine.h"
 #include "policy/host/kept.h"
 #include "policy/load/layer.h"
 #include "util/arena.h"
@@ -41,6 +42,19 @@ const char *project_check(const char *path, struct sensitive *sensitive)
 				 "directory, or name that with the key project",
 				 project.real, exposed);
 	return project.real;
+}
+
+int directory_has_sign_of_project(const char *directory)
+{
+	static const char *const signs[] = { ".git", PROJECT_FILE, ".env", ".envrc" };
+
+	array_each (sign, signs) {
+		int found = look_status(AT_FDCWD, path_join(directory, *sign), NULL, AT_SYMLINK_NOFOLLOW);
+
+		if (found != 0)
+			return found;
+	}
+	return 0;
 }
 
 int project_file_read(const char *project, struct bytes *content)
@@ -91,9 +105,8 @@ static int write_record(const char *kind, const char *project, struct bytes cont
 }
 
 /* Returns 1, 0 if the record is absent or differs, or -1. */
-static int has_record(const char *kind, const char *project, struct bytes content)
+static int has_record_in(const char *dir, const char *project, struct bytes content)
 {
-	const char *dir = kept_path(KEPT_USER, kind);
 	struct bytes expected = record_text(project, content), kept;
 
 	if (!dir)
@@ -103,6 +116,11 @@ static int has_record(const char *kind, const char *project, struct bytes conten
 	if (found <= 0)
 		return found;
 	return kept.size == expected.size && memcmp(kept.data, expected.data, kept.size) == 0;
+}
+
+static int has_record(const char *kind, const char *project, struct bytes content)
+{
+	return has_record_in(kept_path(KEPT_USER, kind), project, content);
 }
 
 int project_mark(const char *project)
@@ -124,6 +142,17 @@ int project_trust(const char *project, struct bytes content)
 bool project_is_trusted(const char *project, struct bytes content)
 {
 	return has_record("trusted", project, content) > 0;
+}
+
+bool project_is_trusted_by_owner(const char *project, struct bytes content, const char *socket)
+{
+	struct stat status;
+
+	if (!socket || !host_is_root() || stat(project, &status) < 0 || !engine_admits(socket, status.st_uid))
+		return false;
+
+	const char *home = host_home_of(status.st_uid);
+	return home && has_record_in(path_join(home, KEPT_PATH_IN_HOME "/trusted"), project, content) > 0;
 }
 
 int remote_trust(const char *repository, const char *name, const char *fingerprint)

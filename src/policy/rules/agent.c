@@ -242,7 +242,9 @@ static const char *expand(const struct plan *plan, const char *text)
 static void insert_arguments(struct plan *plan, struct strings arguments)
 {
 	struct strings *args = &plan->config->process->args, all = { 0 };
-	const size_t last_position = plan->jail ? 1 : 2;
+	const size_t engine_init =
+		args->count > 1 && streq(args->items[1], "--") ? 2 : 0; /* as in docker-init -- CMD */
+	const size_t last_position = plan->jail ? 1 : engine_init + 2;
 	bool inserted = false;
 
 	list_each (arg, *args) {

@@ -22,12 +22,15 @@ static int hide(struct plan *plan, const char *directory)
 int rule_audit(struct plan *plan)
 {
 	struct oci_audit *audit = &plan->config->sandbox.audit;
+	const char *owners = plan->config->sandbox.engine_user.directory;
 
 	audit->directory = plan_kept_path(plan, "audit");
 	if (!audit->directory)
 		return -1;
 
 	if (hide(plan, path_parent(audit->directory)) < 0 || hide(plan, audit->directory) < 0)
+		return -1;
+	if (owners && hide(plan, owners) < 0)
 		return -1;
 	list_each (change, *plan->changes)
 		list_push(&audit->changes, (struct oci_change){ change->key, change->layer, change->what });

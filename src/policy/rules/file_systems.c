@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "linux/mount/options.h"
+#include "policy/load/trust.h"
 #include "policy/rules/mounts.h"
 #include "util/arena.h"
 #include "util/path.h"
@@ -46,6 +47,22 @@ static void cap_tmpfs(struct plan *plan, struct oci_mount *mount)
 			list_push(&mount->options, *option);
 }
 
+/* An overlay gets no guards, so it would show a project's secrets. */
+static int check_no_project(const struct plan *plan, const struct oci_mount *mount, const struct host_path *lower)
+{
+	const bool at_usual_place = path_below(path_clean(plan->config->process->cwd ?: "/"), mount->destination) ||
+				    streq(mount->destination, "/workspace");
+	const int has_sign = directory_has_sign_of_project(lower->real);
+
+	if (has_sign < 0)
+		return -1;
+	if (!has_sign && !at_usual_place && !policy_projects_hold(plan->policy, lower->real))
+		return 0;
+	return fail("refusing the overlay of the project %s, whose secrets could not be masked; remove \":O\" and set "
+		    "the key project-mode=review, which also leaves the project unchanged",
+		    lower->written);
+}
+
 /*
  * Podman makes an overlay for "-v DIR:/path:O". Its directories are checked as binds are. The kernel allows backslash
  * escapes in these options, which are refused rather than parsed.
@@ -71,6 +88,8 @@ static int check_overlay(struct plan *plan, struct oci_mount *mount)
 				return fail("refusing the overlay on %s, whose layer %s is not a plain absolute path",
 					    mount->destination, *layer);
 			if (host_path_inspect(*layer, &path) < 0 || plan_check_exposure(plan, &path, !lower) < 0)
+				return -1;
+			if (lower && check_no_project(plan, mount, &path) < 0)
 				return -1;
 		}
 	}

@@ -87,7 +87,9 @@ static int plan_held(struct plan *plan, struct oci_guarded_tree *tree)
 	const bool is_project = strings_contain(plan->policy->projects, tree->path);
 
 	if (is_project) {
-		const char *store = plan_kept_path(plan, PROJECTS), *key = store ? project_key(tree->path) : NULL;
+		const char *owners = sandbox->engine_user.directory;
+		const char *store = owners ? path_join(owners, PROJECTS) : plan_kept_path(plan, PROJECTS);
+		const char *key = store ? project_key(tree->path) : NULL;
 
 		if (!key)
 			return -1;

@@ -34,7 +34,7 @@ static int leave_open(struct plan *plan)
 		return fail(
 			"host-port needs network=none; with an open network, use the engine's own name for the host");
 	list_each (value, policy->publish)
-		if (published_port_of(value).host_port != published_port_of(value).port)
+		if (plan->jail && published_port_of(value).host_port != published_port_of(value).port)
 			return fail("publish %s needs network=none; an open jail listens on the host itself",
 				    value->text);
 

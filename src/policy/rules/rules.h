@@ -47,6 +47,7 @@ struct plan {
 	const char *id; /* NULL if no container is being made */
 	const char *bundle;
 	struct engine_binds binds;
+	struct json_map home_files; /* see load/handover.h */
 };
 
 /* Runs every rule. The config has a process. */

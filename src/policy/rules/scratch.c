@@ -2,7 +2,9 @@
  * Adds scratch space, which is capped and stays writable under a read-only root. The image chooses the home, and any
  * link on the way to these places. Neither choice may turn a system directory into scratch space.
  */
+#include "linux/id_map.h"
 #include "linux/mount/options.h"
+#include "linux/mount/root_path.h"
 #include "linux/passwd.h"
 #include "policy/rules/image.h"
 #include "policy/rules/mounts.h"
@@ -12,6 +14,11 @@
 #include "util/text.h"
 
 #define SPARE_HOME "/run/home"
+
+enum {
+	FIRST_PERSON_UID = 1000,
+	OTHER_HOMES_MAX = 4,
+};
 
 static const struct place {
 	const char *path;
@@ -42,6 +49,8 @@ static void add_scratch(struct plan *plan, const char *path, mode_t mode)
 
 	mounts_insert(&plan->config->mounts, mount_scratch(plan, path, mode));
 	changes_add(plan->changes, "scratch-size", size->layer, "%s is scratch space of at most %s", path, size->text);
+	if (!plan->jail && host_is_root() && streq(engine_socket(plan->config, plan->bundle), DOCKER_SOCKET))
+		list_push(&plan->config->sandbox.shown_on_host, path);
 }
 
 static bool is_kernel_directory(const char *path)
@@ -72,13 +81,18 @@ static bool provide(struct plan *plan, int root, const char *path, mode_t mode)
 	return true;
 }
 
-static void provide_home(struct plan *plan, int root)
+static const char *home_of_process(const struct plan *plan, int root)
 {
 	const struct oci_process *process = plan->config->process;
 	const char *home = strings_value(process->env, "HOME");
 
-	if (text_empty(home) && root >= 0)
-		home = passwd_home(root, process->user.uid);
+	return text_empty(home) && root >= 0 ? passwd_home(root, process->user.uid) : home;
+}
+
+static void provide_home(struct plan *plan, int root)
+{
+	const char *home = home_of_process(plan, root);
+
 	if (home && home[0] == '/' && provide(plan, root, path_clean(home), HOME_MODE)) {
 		plan->home = plan->home ? plan->home : path_clean(home);
 		return;
@@ -99,21 +113,65 @@ static void provide_home(struct plan *plan, int root)
 	changes_add(plan->changes, "root", plan->policy->root.layer, "HOME is " SPARE_HOME);
 }
 
+/*
+ * An exec may run as another of the image's people, as a dev container's remoteUser does. Each gets scratch space over
+ * a home that the image has given them.
+ */
+static void provide_other_homes(struct plan *plan, int root)
+{
+	const struct passwd_users users = passwd_users_below(root);
+	struct oci_user *process_user = &plan->config->process->user;
+	const struct oci_user first = *process_user;
+	unsigned count = 0;
+
+	list_each (user, users) {
+		struct stat home;
+
+		if (user->uid < FIRST_PERSON_UID || user->uid == first.uid || !user->home || *user->home != '/')
+			continue;
+
+		cleanup_fd int fd = root_path_open_plain(root, user->home, O_PATH | O_DIRECTORY);
+		uint32_t owner;
+		if (fd < 0 || fstat(fd, &home) < 0 ||
+		    !id_map_to_host(plan->config->linux.uid_mappings, user->uid, &owner) || home.st_uid != owner)
+			continue;
+		if (count++ == OTHER_HOMES_MAX)
+			break;
+
+		/* Scratch space belongs to the process's user. */
+		process_user->uid = user->uid;
+		provide(plan, root, path_clean(user->home), HOME_MODE);
+	}
+	*process_user = first;
+}
+
+/* No file is made in a user's volume. */
+static void add_home_files(struct plan *plan, const char *home)
+{
+	if (!home || *home != '/')
+		return;
+	list_each (file, plan->home_files) {
+		const char *path = path_clean(path_join(home, file->key));
+		const struct oci_mount *covering = mounts_covering(plan->config->mounts, path);
+
+		if (!covering || streq(covering->type, "scratch"))
+			mounts_insert(&plan->config->mounts, (struct oci_mount){ path, "text", .source = file->value });
+	}
+}
+
 int rule_scratch(struct plan *plan)
 {
-	const struct oci_root *image = plan->config->root;
-	cleanup_fd int root = -1;
+	cleanup_fd int root = plan->jail ? -1 : image_open(plan);
 
-	if (!plan->jail) {
-		/* A writable root needs no scratch space, and what a build writes to /root must reach its image. */
-		if (!image->readonly)
-			return 0;
-
-		root = image_open(plan);
+	/* A writable root needs no scratch space, and what a build writes to /root must reach its image. */
+	if (plan->jail || plan->config->root->readonly) {
+		array_each (place, places)
+			provide(plan, root, place->path, place->mode);
+		provide_home(plan, root);
+		if (root >= 0)
+			provide_other_homes(plan, root);
 	}
-
-	array_each (place, places)
-		provide(plan, root, place->path, place->mode);
-	provide_home(plan, root);
+	if (plan->home_files.count)
+		add_home_files(plan, plan->home ?: home_of_process(plan, root));
 	return 0;
 }

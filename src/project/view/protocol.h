@@ -9,4 +9,9 @@
  */
 #pragma once
 
+#include <linux/ioctl.h>
+
 #define VIEW_PROGRAM PKGLIBEXECDIR "/agent-runc-view"
+
+/* On a directory of the view: from now on, every user of the sandbox is shown as the owner of every file. */
+#define VIEW_IOCTL_SHARE _IO('a', 1)

@@ -63,6 +63,10 @@ static void serve(struct fuse_in_header *header, bool interrupted)
 	if (opcode != FUSE_FORGET && opcode != FUSE_BATCH_FORGET && opcode != FUSE_RELEASE)
 		events_drain();
 	directories_trim();
+	if (view.shared) {
+		view.uid = header->uid;
+		view.gid = header->gid;
+	}
 	current.header = header;
 	current.interrupted = interrupted;
 	fuse_session_process_buf(view.session, &(struct fuse_buf){ .mem = header, .size = header->len });
@@ -200,7 +204,7 @@ static double timeout_of(const struct node *node, const struct stat *status)
 {
 	const struct node *watcher = S_ISDIR(status->st_mode) ? node : node->parent;
 
-	if (!watcher || !node_is_attached(node))
+	if (!watcher || !node_is_attached(node) || view.shared)
 		return 0;
 	/* Each name of a file is a node of its own, and a change through one causes no event on the others. */
 	if (!S_ISDIR(status->st_mode) && status->st_nlink > 1)

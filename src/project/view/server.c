@@ -57,7 +57,8 @@ static size_t waiter_count;
 static void on_init(__attribute__((unused)) void *context, struct fuse_conn_info *connection)
 {
 	unsigned wanted = FUSE_CAP_ASYNC_READ | FUSE_CAP_ATOMIC_O_TRUNC | FUSE_CAP_AUTO_INVAL_DATA |
-			  FUSE_CAP_READDIRPLUS | FUSE_CAP_PARALLEL_DIROPS | FUSE_CAP_CACHE_SYMLINKS;
+			  FUSE_CAP_READDIRPLUS | FUSE_CAP_PARALLEL_DIROPS | FUSE_CAP_CACHE_SYMLINKS |
+			  FUSE_CAP_IOCTL_DIR;
 
 	/* A sandbox that cannot change the real files has no business blocking the host's programs either. */
 	if (!view.reviewed && !view.read_only)
@@ -75,7 +76,7 @@ static const struct fuse_lowlevel_ops operations = {
 	.unlink = on_unlink,   .rmdir = on_rmdir,         .rename = on_rename,
 	.open = on_open,       .create = on_create,       .read = on_read,       .write = on_write,
 	.lseek = on_lseek,     .fallocate = on_fallocate, .fsync = on_fsync,
-	.flush = on_flush,     .release = on_release,
+	.flush = on_flush,     .release = on_release,     .ioctl = on_ioctl,
 	.getlk = on_getlk,     .setlk = on_setlk,         .flock = on_flock,
 };
 /* clang-format on */

@@ -50,6 +50,7 @@ extern struct view {
 
 	uid_t uid; /* the sandbox sees this user and group as the owner of every file */
 	gid_t gid;
+	bool shared; /* the sandbox has several users, so those two are the ids of whoever is asking */
 	int64_t started;
 	struct strings worktree_places; /* the sandbox's directories in which it may add a git worktree */
 } view;

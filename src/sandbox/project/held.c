@@ -8,6 +8,7 @@
 #include "project/review/owner.h"
 #include "project/review/review.h"
 #include "project/tracked.h"
+#include "sandbox/engine_user.h"
 #include "util/arena.h"
 #include "util/clock.h"
 #include "util/fail.h"
@@ -53,11 +54,11 @@ static int update(struct sandbox *sandbox, const struct oci_kept *kept)
 	return 0;
 }
 
-int held_begin(const struct container *container, const struct oci_kept *kept)
+static int bring_up_to_date(void *context)
 {
+	const struct oci_kept *kept = context;
 	struct sandbox sandbox;
 
-	(void)container;
 	const int found = sandbox_open_optional(&sandbox, kept->directory);
 	if (found < 0)
 		return -1;
@@ -70,6 +71,13 @@ int held_begin(const struct container *container, const struct oci_kept *kept)
 	const int result = update(&sandbox, kept);
 	sandbox_close(&sandbox);
 	return result;
+}
+
+int held_begin(const struct container *container, const struct oci_kept *kept)
+{
+	struct oci_kept copy = *kept;
+
+	return engine_user_call(container->config, bring_up_to_date, &copy);
 }
 
 struct ending {
@@ -140,20 +148,33 @@ static bool is_in_place(const struct sandbox *sandbox)
 	return streq(project_key(sandbox->record.kept.project), sandbox->name);
 }
 
+static int end(void *context)
+{
+	struct ending *ending = context;
+	struct sandbox *sandbox = &ending->sandbox;
+	int result = 0;
+
+	/* If it cannot be opened it is gone, or that is what stopped the start. */
+	if (sandbox_open_locked(sandbox, sandbox->path, false) < 0)
+		return 0;
+
+	if (is_in_place(sandbox))
+		result = owner_call(tidy_and_tell, ending);
+	else
+		notice("the project has moved; to see what is held back from it, run \"agent-runc sandbox diff\" "
+		       "there");
+	sandbox_close(sandbox);
+	return result;
+}
+
 void held_end(const struct container *container, const struct oci_kept *kept)
 {
 	struct ending ending = { .sandbox = { .path = kept->directory, .record.kept = *kept } };
-	struct sandbox *sandbox = &ending.sandbox;
 
-	/* If it cannot be opened it is gone, or that is what stopped the start. */
-	if (!review_may_have_changes(sandbox) || sandbox_open_locked(sandbox, kept->directory, false) < 0)
+	if (!review_may_have_changes(&ending.sandbox))
 		return;
 
 	ending.started = time_of(container->record.created);
-	if (!is_in_place(sandbox))
-		notice("the project has moved; to see what is held back from it, run \"agent-runc sandbox diff\" "
-		       "there");
-	else if (owner_call(tidy_and_tell, &ending) < 0)
+	if (engine_user_call(container->config, end, &ending) < 0)
 		warning("%s", fail_message());
-	sandbox_close(sandbox);
 }

@@ -4,6 +4,7 @@
 #include "container/store.h"
 #include "linux/labels.h"
 #include "project/survey.h"
+#include "sandbox/engine_user.h"
 #include "sandbox/features.h"
 #include "sandbox/project/changed.h"
 #include "sandbox/project/held.h"
@@ -32,13 +33,22 @@ static int remember_tracked_secrets(const struct oci_guards *guards, const struc
 	return tracked_save(&survey.judge.tracked, survey.state);
 }
 
-static int prepare_guard_mounts(const struct container *container)
+static int remember_in_each_tree(void *config)
 {
-	const struct oci_guards *guards = &container->config->sandbox.guards;
+	const struct oci_guards *guards = &((const struct oci_config *)config)->sandbox.guards;
 
 	list_each (tree, guards->trees)
 		if (remember_tracked_secrets(guards, tree) < 0)
 			return -1;
+	return 0;
+}
+
+static int prepare_guard_mounts(const struct container *container)
+{
+	const struct oci_guards *guards = &container->config->sandbox.guards;
+
+	if (engine_user_call(container->config, remember_in_each_tree, container->config) < 0)
+		return -1;
 	list_each (file, guards->files)
 		if (file_replace(container->dir, file->key, file->value, strlen(file->value), 0644) < 0 ||
 		    labels_relabel(container->config, store_path(container, file->key), false) < 0)

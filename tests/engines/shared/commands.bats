@@ -209,7 +209,7 @@ fetch() { curl --silent --show-error --max-time 20 "$1"; }
 @test "exec passes on status, user, directory and environment, and gives a terminal" {
 	start agent-runc "$NAME"
 	run -5 engine exec -u 1000 -w /tmp -e A=b "$NAME" sh -c 'echo "$(id -u) $PWD $A $HOME"; exit 5'
-	assert_output '1000 /tmp b /home/user'
+	assert_output '1000 /tmp b /tmp' # the image's /home/user is root's, and so stays read-only
 	run on_terminal 'expect:# ' 'send:tty\n' expect:/dev/pts/ 'send:exit 6\n' -- engine exec -it "$NAME" sh
 	assert_status 6
 }

@@ -5,6 +5,7 @@
 
 #include "project/view/disk.h"
 #include "project/view/handlers/operations.h"
+#include "project/view/protocol.h"
 #include "project/view/replay.h"
 #include "project/view/request.h"
 #include "project/view/retry.h"
@@ -259,4 +260,24 @@ void on_statfs(fuse_req_t request, __attribute__((unused)) fuse_ino_t id)
 	}
 	disk_limit_free_space(&status);
 	fuse_reply_statfs(request, &status);
+}
+
+/* The kernel keeps one owner for each file, so in a shared view it must ask for the attributes at each access. */
+void on_ioctl(fuse_req_t request, __attribute__((unused)) fuse_ino_t id, unsigned command,
+	      __attribute__((unused)) void *argument, __attribute__((unused)) struct fuse_file_info *file,
+	      __attribute__((unused)) unsigned flags, __attribute__((unused)) const void *input,
+	      __attribute__((unused)) size_t input_size, __attribute__((unused)) size_t output_size)
+{
+	if (command != VIEW_IOCTL_SHARE) {
+		fuse_reply_err(request, ENOTTY);
+		return;
+	}
+
+	const struct nodes known = view.shared ? (struct nodes){ 0 } : node_with_descendants(view.root);
+	list_each (node, known) {
+		node_invalidate(*node);
+		node_release(*node, 1);
+	}
+	view.shared = true;
+	fuse_reply_ioctl(request, 0, NULL, 0);
 }

@@ -11,6 +11,8 @@ void on_readlink(fuse_req_t request, fuse_ino_t id);
 void on_opendir(fuse_req_t request, fuse_ino_t id, struct fuse_file_info *file);
 void on_readdirplus(fuse_req_t request, fuse_ino_t id, size_t size, off_t offset, struct fuse_file_info *file);
 void on_statfs(fuse_req_t request, fuse_ino_t id);
+void on_ioctl(fuse_req_t request, fuse_ino_t id, unsigned command, void *argument, struct fuse_file_info *file,
+	      unsigned flags, const void *input, size_t input_size, size_t output_size);
 
 /* names.c: making and removing names, and changing attributes. */
 void on_mknod(fuse_req_t request, fuse_ino_t parent, const char *name, mode_t mode, dev_t device);

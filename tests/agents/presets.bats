@@ -79,8 +79,9 @@ setup_file() {
 	run -1 jail codex 'cat ~/.claude/history'
 }
 
-@test "another project gets the login, and no transcript, hook or MCP server" {
-	put "$USER_HOME/state.sh" "cd ~/.claude; echo token >.credentials.json; mkdir projects; echo $KEY >projects/log
+@test "another project gets the login, and no transcript, hook, MCP server or MCP token" {
+	put "$USER_HOME/state.sh" "cd ~/.claude; mkdir projects; echo $KEY >projects/log
+		echo '{\"claudeAiOauth\": \"token\", \"mcpOAuth\": \"$KEY\"}' >.credentials.json
 		echo '{\"hooks\": \"$KEY\"}' >settings.json
 		echo '{\"oauthAccount\": \"me\", \"mcpServers\": \"$KEY\"}' >.claude.json"
 	jail claude bash <"$USER_HOME/state.sh"
@@ -88,12 +89,12 @@ setup_file() {
 	assert_contains projects/log
 
 	cd "$(new_dir tester)"
-	prints $'token\n{"oauthAccount":"me"}' jail claude 'cd ~/.claude; cat .credentials.json; jq -c . .claude.json'
+	prints $'{"claudeAiOauth":"token"}\n{"oauthAccount":"me"}' jail claude 'cd ~/.claude; jq -c . .credentials.json .claude.json'
 	prints '' jail claude "$(key_search)"
 
 	jail claude 'cd ~/.claude; rm .credentials.json; echo {} >.claude.json'
 	cd "$PROJECT"
-	prints '["mcpServers"]' jail claude 'cd ~/.claude; test ! -e .credentials.json && jq -c keys .claude.json'
+	prints $'["mcpOAuth"]\n["mcpServers"]' jail claude 'cd ~/.claude; jq -c keys .credentials.json .claude.json'
 }
 
 @test "a token that is refreshed by a rename, or in place, reaches a sandbox that is running" {
@@ -152,7 +153,7 @@ setup_file() {
 	done
 	run -0 jail --secret OPENAI_API_KEY=https://api.openai.com codex "$show"
 	assert_contains 127.0.0.1
-	jail claude 'echo token >~/.claude/.credentials.json'
+	jail claude 'jq -n .claudeAiOauth=1 >~/.claude/.credentials.json'
 	run -0 jail claude "$show"
 	assert_contains 127.0.0.1
 

@@ -69,12 +69,13 @@ A link
 }
 
 @test "every project gets the agent's login as it is now, and a new project gets nothing else" {
-	put "$KEPT/agents/v1/claude/.claude/.credentials.json" old
+	put "$KEPT/agents/v1/claude/.claude/.credentials.json" '{"claudeAiOauth": 1}'
 	user mkdir "$H/new"
 	cd "$H/new"
-	prints old in_jail 'cd ~/.claude; test ! -e history; cat .credentials.json; echo new >.credentials.json' --profile claude
+	prints 1 in_jail 'cd ~/.claude; test ! -e history && jq .claudeAiOauth .credentials.json
+		jq -n .claudeAiOauth=2 >.credentials.json' --profile claude
 	cd "$PROJECT"
-	prints $'session\nnew' in_jail 'cd ~/.claude; cat history .credentials.json' --profile claude
+	prints $'session\n2' in_jail 'cd ~/.claude; cat history; jq .claudeAiOauth .credentials.json' --profile claude
 }
 
 @test "of a state that several projects shared, each gets its own transcripts, and the rest stays where it was" {

@@ -39,11 +39,13 @@ static char *trimmed(const char *text, size_t length)
 static void put_path(struct buffer *out, const char *path)
 {
 	while (*path) {
-		size_t length = strspn(path, WORD) ?: 1;
+		/* MyGet's token is a UUID, which elsewhere in a path is the harmless name of a project. */
+		bool follows_auth = text_ends_with(text_of(*out), "/auth/");
+		size_t length = strspn(path, follows_auth ? WORD "-_" : WORD) ?: 1;
 		bool mixed = strcspn(path, DIGITS) < length && strspn(path, DIGITS) < length;
 
 		if (length >= TOKEN_LENGTH_MIN && mixed)
-			put(out, "TOKEN");
+			put(out, FILTER_PLACEHOLDER);
 		else
 			buffer_put(out, path, length);
 		path += length;

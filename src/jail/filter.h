@@ -3,6 +3,9 @@
 
 #include "util/list.h"
 
+/* What stands in the place of a token in the path of a URL. */
+#define FILTER_PLACEHOLDER "TOKEN"
+
 struct filter {
 	struct strings keys; /* globs, as in tools.h; the first that matches decides */
 	bool open_network;

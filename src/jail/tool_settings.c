@@ -174,7 +174,7 @@ static int add_settings_file(struct jail *jail, const struct place *place, struc
 		if (*harmless)
 			file_tree_add_text(jail, place->inside, harmless);
 	} else if (!path_below(file.real, jail->home) && !jail_can_write(jail, file.real) &&
-		   may_hold_password(text.data)) {
+		   (may_hold_password(text.data) || strstr(harmless, FILTER_PLACEHOLDER))) {
 		file_tree_replace(jail, file_tree_shows(jail, file.real) ? file.real : place->inside, harmless);
 	}
 	return show_certificates_in(jail, filter.values);

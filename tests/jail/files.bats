@@ -272,6 +272,8 @@ DELETE_EVERYTHING='rm -rf /home /tmp /var /run /opt/mine ~ "$PWD" 2>/dev/null ||
 	echo 'index-url = https://me:secret@mirror.example/' >/etc/pip.conf
 	run jail grep -rs -e secret -e mirror /etc/{rancher,environment,npmrc,pip.conf}
 	assert_output $'/etc/npmrc:registry=https://mirror.example/\n/etc/pip.conf:index-url=https://mirror.example/'
+	echo 'index-url = https://mirror.example/aB3dEf6hIj9kLm2n/simple' >/etc/pip.conf
+	prints index-url=https://mirror.example/TOKEN/simple jail cat /etc/pip.conf
 
 	echo public >/etc/rancher/ca.crt
 	prints public in_jail 'cat /etc/rancher/*' --ro /etc/rancher/ca.crt

@@ -18,6 +18,9 @@ TEST(a_url_loses_its_login_wherever_that_is)
 		{ "https://one,https://c:d@two", "https://one,https://two" },
 		{ "sparse+https://host/index?key=secret next", "sparse+https://host/index next" },
 		{ "https://host/aB3dEf6hIj9kLm2n/team/npm/", "https://host/TOKEN/team/npm/" },
+		{ "https://host/F/team/auth/0a1b2c3d-1111-2222-3333-4e5f6a7b8c9d/npm/",
+		  "https://host/F/team/auth/TOKEN/npm/" },
+		{ "https://host/team/0a1b2c3d-1111-2222-3333-4e5f6a7b8c9d/_packaging/", NULL },
 		{ "https://team-111122223333.example/maven2/internalsnapshots", NULL },
 		{ "me@example.test", NULL },
 	};

@@ -82,7 +82,7 @@ static int parse_rule(const struct oci_device_rule *given, struct device_rule *r
 	if (access[strspn(access, "rwm")])
 		return fail("the access \"%s\" is not made of r, w and m", access);
 	if (!parse_number(given->major, &rule->major) || !parse_number(given->minor, &rule->minor))
-		return fail("a device number is out of range");
+		return fail("a device's major and minor numbers must lie between -1 and %d", INT32_MAX);
 
 	array_each (kind, accesses)
 		if (strchr(access, kind->letter))

@@ -181,7 +181,7 @@ struct host_names hosts_find_names(struct address address)
 	struct host_names names = { 0 };
 
 	list_each (text, lines) {
-		/* IPv6 has many spellings, so those lines cannot be passed over unread. */
+		/* An IPv6 address has many spellings, so every line with a colon must be parsed. */
 		if (!strstr(*text, wanted.text) && !strchr(*text, ':'))
 			continue;
 

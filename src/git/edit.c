@@ -7,7 +7,7 @@
 
 /* What becomes of one setting in the text. */
 struct place {
-	struct git_setting setting; /* comes first, so that the orders of settings also sort places */
+	struct git_setting setting; /* comes first, so that the comparisons of settings also sort places */
 	const char *replacement;    /* a line, "" to remove the setting, or NULL to keep it */
 	struct strings following;   /* lines to add after it */
 };

@@ -107,7 +107,9 @@ static int remove_unless_used(const char *directory)
 		return errno == ENOENT ? 1 : fail_errno("open %s", directory);
 	if (flock(fd, LOCK_EX | LOCK_NB) < 0)
 		return errno == EWOULDBLOCK ? 0 : fail_errno("lock %s", directory);
-	return tree_remove(AT_FDCWD, directory) < 0 ? -1 : 1;
+	if (tree_remove(AT_FDCWD, directory) < 0)
+		return -1;
+	return 1;
 }
 
 static bool is_older(const char *path, time_t seconds)

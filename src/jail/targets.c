@@ -174,7 +174,7 @@ static int follow_system_link(struct jail *jail, const struct host_path *target)
 		return 0;
 	}
 
-	/* The target of a file that the jail replaces or hides must stay outside too. */
+	/* If the jail replaces or hides the link itself, showing its target would reveal the same content. */
 	if (mounts_at(jail->config.mounts, target->written) || path_below(target->real, "/proc") ||
 	    strings_contain(jail->config.linux.masked_paths, target->written))
 		return 0;

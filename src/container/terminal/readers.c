@@ -141,7 +141,7 @@ static bool process_waits(const struct search *search)
 	return false;
 }
 
-/* A process that is exiting cannot be inspected either, but gives no cause for doubt. It has lost its command line. */
+/* A process that is exiting cannot be inspected either, but reads no input. Its command line is empty. */
 static bool is_exiting(pid_t pid)
 {
 	cleanup_fd int command_line = openat(procfs(), arena_printf("%d/cmdline", pid), O_RDONLY | O_CLOEXEC);

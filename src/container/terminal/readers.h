@@ -1,4 +1,4 @@
-/* Tells from outside whether a program waits for input on a pseudo-terminal. In case of doubt the answer is yes. */
+/* Tells from outside whether a program waits for input on a pseudo-terminal. If it cannot tell, the answer is yes. */
 #pragma once
 
 #include <stdbool.h>

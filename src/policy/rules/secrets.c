@@ -139,7 +139,7 @@ int plan_add_secret(struct plan *plan, const struct secret *secret, const char *
 		return 0;
 	}
 	if (!gateway)
-		return fail("it needs network=none, since on an open network anyone could use its port");
+		return fail("a secret needs network=none, since on an open network anyone could use its port");
 	if (gateway->secrets.count == SECRETS_MAX)
 		return fail("there are more than %d secrets and MCP servers with a URL", SECRETS_MAX);
 

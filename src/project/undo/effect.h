@@ -38,8 +38,11 @@ struct slot {
 	struct slot *repository; /* the git directory that it is or lies in, or NULL */
 	bool changed;
 
-	/* These are for revert.c. */
-	bool chosen, conflict, left, listed;
+	/* An undo sets these. */
+	bool chosen;   /* the user has asked to undo this path */
+	bool conflict; /* someone else has changed it since the run did */
+	bool left;     /* the undo leaves it as it is */
+	bool listed;   /* it counts as one of the files that were undone */
 };
 
 struct slots LIST(struct slot *);

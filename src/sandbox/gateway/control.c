@@ -292,7 +292,7 @@ static int start_with(struct gateway_launch *launch, struct outbox outbox, bool 
 		return -1;
 	list_each (outgoing, outbox)
 		if (message_send(input, &outgoing->message, sizeof(outgoing->message), outgoing->fd) < 0)
-			return fail_errno("send its control messages to " PROGRAM);
+			return fail_errno("send the network's rules and sockets to " PROGRAM);
 	return 0;
 }
 

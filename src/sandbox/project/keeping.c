@@ -67,7 +67,10 @@ static int resume(struct sandbox *sandbox, struct oci_kept *kept)
 	return owner_call(settle, sandbox);
 }
 
-/* Even "git status" replaces git's index, so by its time alone nearly every run would end in a conflict over it. */
+/*
+ * Records what is staged in the real index before the run. Even "git status" rewrites the index, so comparing its
+ * timestamps would report a conflict after nearly every run.
+ */
 static int record_index(const struct sandbox *sandbox, const char *tree_path, const char *host_path)
 {
 	const char *path = path_below(host_path, tree_path), *layer_path = sandbox_layer_path(sandbox->path, tree_path);

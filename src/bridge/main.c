@@ -89,7 +89,9 @@ static int bridge_git(void)
 {
 	int server = connect_to_git();
 
-	return server < 0 ? -1 : relay(server, true);
+	if (server < 0)
+		return -1;
+	return relay(server, true);
 }
 
 /* Git signs with "gpg --status-fd=2 -bsau KEY", and looks for a status line. The sandbox's own gpg does all else. */

@@ -42,7 +42,9 @@ static int parse_systemd_cgroup(const char *text, void *member)
 static int check_rootless(const char *text, void *member)
 {
 	(void)member;
-	return flag_choose(text, strings_of("true", "false", "auto")) < 0 ? -1 : 0;
+	if (flag_choose(text, strings_of("true", "false", "auto")) < 0)
+		return -1;
+	return 0;
 }
 
 static const struct flag table[] = {

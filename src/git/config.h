@@ -41,7 +41,8 @@ bool git_setting_is_true(const struct git_setting *setting);
 /* Whether the key is include.path or includeIf.CONDITION.path. */
 bool git_setting_is_include(const struct git_setting *setting);
 
-/* Comparisons for sorting settings: by section and subsection, by the whole key, by key and value, and by position in the text. */
+/* Comparisons for sorting settings: by section and subsection, by the whole key, by key and value, and by position in
+ * the text. */
 typedef int git_order(const void *a, const void *b);
 git_order git_setting_compare_sections, git_setting_compare_keys, git_setting_compare, git_setting_compare_starts;
 

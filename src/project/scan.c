@@ -220,7 +220,9 @@ int scan_settings(struct judge *judge, struct strings config_files)
 	judge->had_repository = git_dir && streq(working_tree, judge->top.path);
 	list_each (written, named)
 		path_map_add(&judge->named, *written, 0);
-	return protect_named(judge, git_dir ? working_tree : judge->top.path, named) < 0 ? -1 : 0;
+	if (protect_named(judge, git_dir ? working_tree : judge->top.path, named) < 0)
+		return -1;
+	return 0;
 }
 
 static int scan_dot_git(struct judge *judge, const char *working_tree)
@@ -229,7 +231,9 @@ static int scan_dot_git(struct judge *judge, const char *working_tree)
 
 	if (real_git_dir_of(judge->top, working_tree, &git_dir) < 0)
 		return -1;
-	return git_dir && scan_working_tree(judge, working_tree, git_dir) < 0 ? -1 : 0;
+	if (git_dir && scan_working_tree(judge, working_tree, git_dir) < 0)
+		return -1;
+	return 0;
 }
 
 /* Git runs the hooks of a bare repository in the git directory itself. */
@@ -238,7 +242,9 @@ static int scan_config(struct judge *judge, const char *host_path)
 	const char *git_dir = path_parent(host_path);
 	const char *working_tree = streq(path_name(git_dir), ".git") ? path_parent(git_dir) : git_dir;
 
-	return scan_working_tree(judge, working_tree, git_dir) < 0 ? -1 : 0;
+	if (scan_working_tree(judge, working_tree, git_dir) < 0)
+		return -1;
+	return 0;
 }
 
 /* Git prunes a worktree whose directory it cannot find, unless the worktree is locked. */
@@ -284,7 +290,9 @@ static int scan_link(struct judge *judge, const char *path, struct verdict verdi
 		traits &= ~(unsigned)(TRAIT_PROTECTED | TRAIT_CONFIG);
 	if (!traits && verdict.guard == GUARD_NONE)
 		return 0;
-	return add_alias(judge, real_host_path(judge->top, path), traits, &end) < 0 ? -1 : 0;
+	if (add_alias(judge, real_host_path(judge->top, path), traits, &end) < 0)
+		return -1;
+	return 0;
 }
 
 int scan_path(struct judge *judge, const char *path, mode_t type, struct verdict verdict)

@@ -65,7 +65,9 @@ static int copy_directory(int from, const char *destination)
 {
 	cleanup_fd int to = dir_open_private(destination);
 
-	return to < 0 ? -1 : copy_tree(from, to);
+	if (to < 0)
+		return -1;
+	return copy_tree(from, to);
 }
 
 int agent_upgrade(const struct oci_sandbox *sandbox, const char *store)

@@ -17,7 +17,9 @@ static int open_on_host(const struct oci_config *config, const char *path)
 {
 	cleanup_fd int root = open(config->root->path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
-	return root < 0 ? -1 : root_path_open_plain(root, path, O_PATH | O_DIRECTORY);
+	if (root < 0)
+		return -1;
+	return root_path_open_plain(root, path, O_PATH | O_DIRECTORY);
 }
 
 /* A mount can be cloned only in its own namespace, and attached only in the current one. */

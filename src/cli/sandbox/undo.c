@@ -136,7 +136,9 @@ static int read_side(int top, const char *path, const struct stamp *stamp, struc
 	if (stamp_take(directory, path_name(path), &now) < 0 || (now.mode & S_IFMT) != (stamp->mode & S_IFMT))
 		return 0;
 	now.mode = stamp->mode;
-	return patch_read_side(directory, path_name(path), &now, side) < 0 ? -1 : 1;
+	if (patch_read_side(directory, path_name(path), &now, side) < 0)
+		return -1;
+	return 1;
 }
 
 static int read_kept(const struct undo_tree *tree, struct kept kept, const struct stamp *stamp, struct patch_side *side)

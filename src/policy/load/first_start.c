@@ -18,7 +18,9 @@ static const struct record_type record = { &type, .format = 1, JSON_COMPACT, .re
 
 int first_start_load(const char *bundle, struct first_start *start)
 {
-	return record_load(&record, AT_FDCWD, path_join(bundle, RECORD_NAME), start) < 0 ? -1 : 0;
+	if (record_load(&record, AT_FDCWD, path_join(bundle, RECORD_NAME), start) < 0)
+		return -1;
+	return 0;
 }
 
 int first_start_save(const char *bundle, struct first_start start)

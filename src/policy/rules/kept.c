@@ -162,7 +162,9 @@ static int keep_home(struct plan *plan)
 		warning("sandbox %s keeps no home, since that is no mount of its own here", plan->policy->name.text);
 		return 0;
 	}
-	return keep_own_home(plan, home) < 0 ? -1 : keep_below_home(plan);
+	if (keep_own_home(plan, home) < 0)
+		return -1;
+	return keep_below_home(plan);
 }
 
 int rule_kept(struct plan *plan)

@@ -63,7 +63,8 @@ struct tally {
 struct tally review_tally(const struct review *review);
 const char *tally_words(struct tally tally);
 
-/* Calls review_settle for a locked sandbox, and removes it if the user did not name it and no change is left to review. */
+/* Calls review_settle for a locked sandbox, and removes it if the user did not name it and no change is left to review.
+ */
 int review_conclude(struct sandbox *sandbox, struct tally *left);
 
 /* Whether a chosen change gets a line of its own. A new or deleted directory does not if its contents do. */

@@ -306,7 +306,9 @@ static int restore_in_place(struct revert *revert, const struct item *item)
 		return -1;
 
 	cleanup_name struct journal_name name = open_slot(revert, item->at);
-	return name.directory < 0 ? -1 : edit(revert, name, &item->before, content);
+	if (name.directory < 0)
+		return -1;
+	return edit(revert, name, &item->before, content);
 }
 
 /* A file that an old one will be renamed over stays until then, so that its name is never missing. */

@@ -39,7 +39,9 @@ static int read_side(const struct place *place, bool upper, struct bytes *text)
 		return -1;
 
 	const int directory = upper ? place->directory->upper_fd : place->directory->real_fd;
-	return untrusted_read(directory, place->name, GIT_CONFIG_SIZE_MAX, text) < 0 ? -1 : 0;
+	if (untrusted_read(directory, place->name, GIT_CONFIG_SIZE_MAX, text) < 0)
+		return -1;
+	return 0;
 }
 
 static bool has_no_logins(struct bytes text)

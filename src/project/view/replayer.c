@@ -28,7 +28,9 @@ static int list(int directory, const char *name)
 					       RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS | RESOLVE_NO_XDEV);
 	struct strings names;
 
-	return fd < 0 ? -1 : dir_list(fd, ".", &names);
+	if (fd < 0)
+		return -1;
+	return dir_list(fd, ".", &names);
 }
 
 /* The server changes nothing for these calls, so their arguments only choose the event. */

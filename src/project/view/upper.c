@@ -26,7 +26,9 @@ static int open_in_layer(const char *name)
 int upper_begin(void)
 {
 	temporary = open_in_layer(LAYER_TEMPORARY);
-	return temporary < 0 ? -1 : bases_open();
+	if (temporary < 0)
+		return -1;
+	return bases_open();
 }
 
 struct draft upper_new_draft(void)

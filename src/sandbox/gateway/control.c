@@ -113,7 +113,9 @@ static int pack_port(struct outbox *outbox, struct port port, int family)
 
 static int pack_both_families(struct outbox *outbox, struct port port)
 {
-	return pack_port(outbox, port, AF_INET) < 0 ? -1 : pack_port(outbox, port, AF_INET6);
+	if (pack_port(outbox, port, AF_INET) < 0)
+		return -1;
+	return pack_port(outbox, port, AF_INET6);
 }
 
 static const struct oci_gateway *settings_of(const struct gateway_launch *launch)
@@ -352,12 +354,16 @@ int gateway_add_member(const struct container *via, const struct gateway_launch 
 {
 	cleanup_outbox struct outbox outbox = { 0 };
 
-	return pack_member(&outbox, member) < 0 ? -1 : request_all(via, outbox);
+	if (pack_member(&outbox, member) < 0)
+		return -1;
+	return request_all(via, outbox);
 }
 
 int gateway_add_rules(const struct container *via, const struct oci_egress_rules *rules)
 {
 	cleanup_outbox struct outbox outbox = { 0 };
 
-	return pack_rules(&outbox, rules) < 0 ? -1 : request_all(via, outbox);
+	if (pack_rules(&outbox, rules) < 0)
+		return -1;
+	return request_all(via, outbox);
 }

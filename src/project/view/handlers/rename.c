@@ -192,7 +192,9 @@ static int move_directory(struct place *from, struct place *to, unsigned flags)
 	if (from->held && to->held && !from->real.st_mode && !to->real.st_mode &&
 	    (view.reviewed || verdicts_agree(from, to)))
 		return rename_upper(from, to);
-	return move_entry_by_entry(from, to) < 0 ? -1 : 1;
+	if (move_entry_by_entry(from, to) < 0)
+		return -1;
+	return 1;
 }
 
 static int move(struct place *from, struct place *to, unsigned flags)

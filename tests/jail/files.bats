@@ -336,3 +336,15 @@ DELETE_EVERYTHING='rm -rf /home /tmp /var /run /opt/mine ~ "$PWD" 2>/dev/null ||
 	jail --dry-run --format json touch file | jq -e '.config.process.args == ["touch", "file"]'
 	prints '  /tmp' grep '^  /tmp' <(jail --dry-run --rw /tmp true)
 }
+
+@test "a secret of the system's is masked again when the host replaces it, also in root's jail" {
+	echo KEY=old >/etc/environment
+	start agent-jail sh -c 'touch ready; while sleep .05; do grep -l new /etc/environment /etc/shadow /etc/issue >list; mv list seen; done'
+	eventually test -e ready
+	for file in environment shadow issue; do
+		echo new >/etc/new
+		mv /etc/new "/etc/$file"
+	done
+	eventually prints /etc/issue cat seen
+	stop_started
+}

@@ -142,15 +142,20 @@ print(*ask('select count(*) from rows').fetchone(), *ask('pragma integrity_check
 	done
 }
 
-@test "git loses no update of its index or its branch with both sides committing" {
+# "git commit" reads the index before it locks it, and so loses updates on any file system. These commands do not.
+@test "git loses no update of its index or its branch with both sides writing" {
 	local count script
 	count=$(some 15 300)
 	script='touch .git/ready; for n in $(seq $1); do echo $n >$0-$n
-		until git add $0-$n; do :; done; until git commit -qm $0 || git cat-file -e HEAD:$0-$n; do :; done; done'
-	user sh -ec 'git config --global user.name T; git config --global user.email t@example.org; git init -q'
+		until git add $0-$n; do :; done
+		until old=$(git rev-parse HEAD) && git update-ref HEAD $(git commit-tree -p $old -m $0 HEAD:) $old; do :; done
+	done'
+	user sh -ec 'git config --global user.name T; git config --global user.email t@example.org
+		git init -q; git commit -q --allow-empty -m first'
 	jail sh -c "$script" inside "$count" &>/dev/null 3>&- &
 	eventually test -e .git/ready
 	user sh -c "$script" outside "$count" &>/dev/null
 	wait $!
-	prints $((2 * count)) user sh -ec 'git fsck --no-dangling; git ls-files | wc -l'
+	prints "$((2 * count)) $((2 * count + 1))" user sh -ec 'git fsck --no-dangling
+		echo $(git ls-files | wc -l) $(git rev-list --count HEAD)'
 }

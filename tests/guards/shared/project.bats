@@ -175,7 +175,7 @@ repositories_with_traps() {
 
 	inside 'git init -q new; git -C new commit -q --allow-empty -m new
 		git worktree add -q side; git -C side commit -q --allow-empty -m side
-		git -c protocol.file.allow=always submodule -q add "file://$PWD/upstream" libs/one
+		git -c protocol.file.allow=always submodule -q add "$PWD/upstream" libs/one
 		git clone -q --filter=blob:none --sparse "file://$PWD/upstream" part; git -C part sparse-checkout add a'
 	prints 'new side up a true' host '{ git -C new log --format=%s; git log -1 --format=%s side --
 		git -C libs/one log --format=%s; git -C part sparse-checkout list; git -C part config remote.origin.promisor; } | xargs'

@@ -82,8 +82,12 @@ static int make_link(struct node *node, struct node *directory, const char *name
 	if (change_find_node(node, &from) < 0 || change_find(directory, name, &to) < 0 ||
 	    recording_note_link(node, &from) < 0 || change_begin_making(&to, place_type(&from), &where) < 0)
 		return -1;
+
+	/* Git checks that a link has the inode that it saw before, which a copy to the upper side would not have. */
+	const bool is_gits_real_file = from.held && from.source != SOURCE_UPPER && (from.verdict.traits & TRAIT_IN_GIT);
 	errno = EXDEV;
-	if (from.held != to.held || from.verdict.git_file != GIT_FILE_NONE || to.verdict.git_file != GIT_FILE_NONE)
+	if (from.held != to.held || is_gits_real_file || from.verdict.git_file != GIT_FILE_NONE ||
+	    to.verdict.git_file != GIT_FILE_NONE)
 		return change_finish_making(&to, where, -1);
 	if (from.held && from.source != SOURCE_UPPER) {
 		if (content_copy_up(&from, false) < 0)

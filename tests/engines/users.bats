@@ -68,7 +68,7 @@ start_box() { docker run --detach --name box "${IN_PROJECT[@]}" -v "$PWD:/worksp
 	prints '' find /home/tester/.local ! -user tester
 
 	id=$(start_box)
-	run as_tester agent-runc sandbox allow example.test
+	run as_tester agent-runc sandbox publish 8080
 	assert_refused sudo
 	docker rm --force box
 	eventually as_tester agent-runc audit "$id"
@@ -79,6 +79,25 @@ start_box() { docker run --detach --name box "${IN_PROJECT[@]}" -v "$PWD:/worksp
 	docker rm --force box
 	run as_tester agent-runc audit "$id"
 	assert_refused sudo
+}
+
+@test "the owner allows a host to a running container, and an exec alone allows nothing" {
+	local id fetch=(docker exec box wget -qO- "http://$OUTSIDE4/")
+	id=$(docker run --detach --name box --runtime agent-runc -v "$PWD:/workspace" "$PEOPLE" sleep 1000)
+	run docker exec box /run/agent-runc-allow "$OUTSIDE4:80"
+	assert_contains 'asked for nothing'
+
+	sed -i '/^engine-users:/s/tester//' /etc/group
+	as_tester mkdir -p /home/tester/.local/state/agent-runc/allow
+	echo "$OUTSIDE4:80" | as_tester tee "/home/tester/.local/state/agent-runc/allow/$id"
+	run docker exec box /run/agent-runc-allow
+	assert_contains "not in Docker's group"
+	refute "${fetch[@]}"
+
+	admit_tester
+	as_tester agent-runc sandbox allow --save "$OUTSIDE4:80"
+	prints outside "${fetch[@]}"
+	grep -F "$OUTSIDE4:80" .agent-runc.json
 }
 
 @test "Compose: an app finds its database after one step without root" {

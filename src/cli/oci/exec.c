@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "policy/docker_allow.h"
 
 enum {
 	EXIT_EXEC_FAILED = 255 /* as in runc */
@@ -144,6 +145,8 @@ static int exec(struct call *call, struct container *container)
 
 	if (base_process(call, container, &process) < 0)
 		return -1;
+	if (process.args.count && streq(process.args.items[0], DOCKER_ALLOW_COMMAND))
+		return docker_allow_serve(container);
 	apply_flags(options, &process);
 	return container_exec(container, &process, &options->exec);
 }

@@ -12,6 +12,7 @@
 #include "container/store.h"
 #include "net/gateway_protocol.h"
 #include "net/rules.h"
+#include "policy/docker_allow.h"
 #include "policy/load/egress.h"
 #include "policy/load/save.h"
 #include "policy/load/trust.h"
@@ -102,6 +103,13 @@ int sandbox_allow(const struct call *call, const char *name, struct strings rest
 	const int found = running_find(root, name, &running);
 	if (!found && access(INFO_DIRECTORY "/" INFO_FILE, F_OK) == 0)
 		return fail("a sandbox cannot allow itself anything; ask the user to run this command outside");
+
+	const char *project;
+	const int in_docker = found ? 0 : docker_allow_ask(name, patterns, &project);
+	if (in_docker < 0)
+		return -1;
+	if (in_docker)
+		return options->save ? save(root, project, patterns) : 0;
 	if (!found && options->save && !name)
 		return save(root, NULL, patterns);
 	if (running_open(root, name, &container) < 0 || grant(&container, patterns) < 0)

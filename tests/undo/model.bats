@@ -17,7 +17,7 @@ try_seeds() {
 }
 
 @test "that holds when the view's server is killed" {
-	try_seeds 200 server
+	try_seeds 210 server
 }
 
 @test "that holds when the undo is killed, and then repeated" {

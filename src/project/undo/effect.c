@@ -44,7 +44,10 @@ bool effect_has_written(const struct effect *effect, const struct stamp *now)
 {
 	const struct record *const *last = path_map_find(&effect->inodes, inode_key(now));
 
-	return last && (effect_states_agree(&(*last)->after, now) || now->changed <= end_of_writing(*last));
+	/* A write sets the mtime, which unlike the ctime stays when another of the file's names is removed. */
+	return last &&
+	       (effect_states_agree(&(*last)->after, now) || now->changed <= end_of_writing(*last) ||
+		(now->modified >= (*last)->touched - WRITING_NANOSECONDS && now->modified <= end_of_writing(*last)));
 }
 
 bool effect_accounts_for(const struct effect *effect, const struct item *item, const struct stamp *now)
@@ -135,13 +138,17 @@ static void take_result(struct effect *effect, struct item *item, const struct s
 }
 
 /* The user has deleted what the model has at a slot, and it is to stay deleted. */
-static void forget_vanished(__attribute__((unused)) const char *name, void *value,
-			    __attribute__((unused)) void *context)
+static void forget_vanished(__attribute__((unused)) const char *name, void *value, void *effect)
 {
-	struct item *item = (*(struct slot **)value)->current;
+	struct slot *slot = *(struct slot **)value;
+	struct item *item = slot->current;
+	const struct item *replaced = slot->original;
 
 	if (!item)
 		return;
+	if (!item->home && replaced && !replaced->at && !stamp_is_dir(&replaced->before) &&
+	    !((struct effect *)effect)->is_forced)
+		slot->original = NULL;
 	if (item->home)
 		item->home->original = NULL;
 	item->home = NULL;
@@ -153,7 +160,7 @@ static void replay_making(struct effect *effect, const struct source *source, co
 	struct slot *slot = slot_of(effect, source, record->paths);
 
 	if (!source->is_undo)
-		forget_vanished(slot->name, &slot, NULL);
+		forget_vanished(slot->name, &slot, effect);
 
 	/* A directory that is made anew takes the place of the removed one, so that their files can be compared. */
 	struct item *item = slot->original;
@@ -178,6 +185,7 @@ static struct item *take_old_state(struct effect *effect, const struct source *s
 		item->before = record->before;
 	if (by_user && record->before.mode && !stamp_is_dir(found)) {
 		item->shared = true;
+		item->rewritten = false;
 		item->kept = (struct kept){ 0 };
 		make_original(item, slot);
 	}
@@ -203,11 +211,22 @@ static void replay_move(struct effect *effect, const struct source *source, cons
 	if (other && !other->after.mode)
 		other->before = other->after = record->after;
 
+	/* The user has written to a file that the run had made, which makes it theirs. */
+	if (!source->is_undo && !item->home && !record->was_ours && S_ISREG(record->before.mode) &&
+	    !effect_accounts_for(effect, item, &record->before)) {
+		*item = (struct item){ .at = from, .before = record->before, .after = record->before, .shared = true };
+		make_original(item, from);
+	}
+
 	/* An undo has put a moved file back although the user had changed it. */
 	if (source->is_undo && item->home && !item->rewritten && !effect_accounts_for(effect, item, &record->before))
 		item->before = item->after = record->before;
 	if (!other && effect_accounts_for(effect, item, &record->before) && record->after.staged)
 		item->after.staged = record->after.staged;
+
+	/* What a rename replaces has a removal of its own, so anything that is left there is the user's deletion. */
+	if (!other && !source->is_undo && to != from)
+		forget_vanished(to->name, &to, effect);
 	effect_place(item, to);
 	if (other)
 		effect_place(other, from);
@@ -230,7 +249,7 @@ static void replay(struct effect *effect, const struct source *source, const str
 		item = take_old_state(effect, source, record, &record->after);
 		effect_place(item, NULL);
 		if (!source->is_undo)
-			path_map_each(&item->slots, forget_vanished, NULL);
+			path_map_each(&item->slots, forget_vanished, effect);
 
 		/* The run had made this file under another name, and the user has renamed it. */
 		if (item->home && !item->before.mode)

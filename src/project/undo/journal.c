@@ -154,8 +154,9 @@ static void remember_inode(struct journal *journal, size_t offset)
 		return;
 
 	struct known_inode *known = path_map_add(&journal->inodes, inode_key(&record->after), sizeof(*known));
-	known->is_shared = known->offset && record->kind == RECORD_EDIT && record->after.links == 1 &&
-			   streq(record_at(journal, known->offset)->paths, record->paths);
+	const struct record *last = known->offset ? record_at(journal, known->offset) : NULL;
+	known->is_shared = last && record->kind == RECORD_EDIT && record->after.links == 1 &&
+			   last->after.modified != record->after.modified && streq(last->paths, record->paths);
 	if (!known->is_shared)
 		known->interim_kept = 0;
 	known->offset = offset;
@@ -339,7 +340,10 @@ static int begin_move(struct journal *journal, struct journal_name from, struct 
 		record.after.staged = staged_digest(from.directory, from.name);
 	if ((flags & RENAME_EXCHANGE) && stamp_take(to.directory, to.name, &record.after) < 0)
 		return -1;
-	forget_ctime(journal, accounting_for(journal, &record.before));
+
+	const size_t earlier = accounting_for(journal, &record.before);
+	record.was_ours = earlier != 0;
+	forget_ctime(journal, earlier);
 	forget_ctime(journal, accounting_for(journal, &record.after));
 	return append(journal, record, from.path, to.path);
 }

@@ -60,7 +60,7 @@ struct record {
 	uint32_t size; /* with the paths and their padding; 0 ends the journal */
 	uint8_t kind, state;
 	uint8_t is_new;        /* the run has made this inode */
-	uint8_t was_ours;      /* for a removal: the run was the last to change this inode */
+	uint8_t was_ours;      /* for a removal or a move: the run was the last to change this inode */
 	uint64_t kept;         /* the number of the old state, or 0 */
 	int64_t time, touched; /* when the first change began, and when the last did */
 	struct stamp before;   /* the state to go back to */

@@ -263,6 +263,7 @@ void on_statfs(fuse_req_t request, __attribute__((unused)) fuse_ino_t id)
 }
 
 /* The kernel keeps one owner for each file, so in a shared view it must ask for the attributes at each access. */
+/* NOLINTNEXTLINE(readability-function-size): libfuse chooses the parameters. */
 void on_ioctl(fuse_req_t request, __attribute__((unused)) fuse_ino_t id, unsigned command,
 	      __attribute__((unused)) void *argument, __attribute__((unused)) struct fuse_file_info *file,
 	      __attribute__((unused)) unsigned flags, __attribute__((unused)) const void *input,

@@ -59,6 +59,16 @@ agent_works() {
 
 @test "an agent gets its preset, its state and the git identity, and its key stays outside" { everywhere agent_works; }
 
+identity_is_under_compat() {
+	put /home/tester/.gitconfig $'[user]\nname = Tester'
+	run -0 jail --profile compat sh -c 'cat ~/.gitconfig'
+	assert_contains Tester
+}
+
+@test "the git identity is there under compat too, where an image's home is no scratch space" {
+	everywhere identity_is_under_compat
+}
+
 project_program_gets_nothing() {
 	install -m 755 /usr/local/bin/claude claude
 	VARIABLES=("ANTHROPIC_API_KEY=$KEY")

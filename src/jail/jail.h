@@ -57,9 +57,9 @@ int jail_resolve(struct jail *jail, const struct jail_request *request);
 
 /*
  * The project of a command that is given none: the top of the working tree that holds the real path `directory`, or
- * else `directory`. Sets *doubted to a top that was passed over because a jail may have made it, or to NULL.
+ * else `directory`. Sets *untrusted_top to a top that was passed over because a jail may have made it, or to NULL.
  */
-const char *jail_default_project(const char *directory, struct sensitive *sensitive, const char **doubted);
+const char *jail_default_project(const char *directory, struct sensitive *sensitive, const char **untrusted_top);
 
 /*
  * The path of the worktree for the branch `name` of the current directory's repository. With `may_change`, it is made

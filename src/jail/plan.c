@@ -60,9 +60,9 @@ static int resolve(struct jail *jail, const struct jail_request *request, const 
 	if (jail_project_of_name(request, &named) < 0)
 		return -1;
 
-	const char *project = named, *doubted = NULL;
+	const char *project = named, *untrusted_top = NULL;
 	if (!named && !json_map_get(request->flags, "project")) {
-		project = jail_default_project(jail->directory, &jail->sensitive, &doubted);
+		project = jail_default_project(jail->directory, &jail->sensitive, &untrusted_top);
 		if (!project)
 			return -1;
 	}
@@ -80,10 +80,10 @@ static int resolve(struct jail *jail, const struct jail_request *request, const 
 		return -1;
 	if (named && !path_below(jail->directory, named) && streq(jail->policy->project_directory, named))
 		notice("sandbox %s works in %s", jail->policy->name.text, named);
-	if (doubted && !jail->policy->project.text)
+	if (untrusted_top && !jail->policy->project.text)
 		notice("git will not work inside, since a jail may have made the repository in %s; if it is yours, "
 		       "pass --project with that path once",
-		       doubted);
+		       untrusted_top);
 	return find_places(jail);
 }
 

@@ -81,12 +81,12 @@ static int find_top(const char *directory, const char **top)
 	return 0;
 }
 
-const char *jail_default_project(const char *directory, struct sensitive *sensitive, const char **doubted)
+const char *jail_default_project(const char *directory, struct sensitive *sensitive, const char **untrusted_top)
 {
 	const char *top, *exposed;
 	struct host_path found;
 
-	*doubted = NULL;
+	*untrusted_top = NULL;
 	if (find_top(directory, &top) < 0)
 		return NULL;
 	if (!top || streq(top, directory) || !git_dir_of(top) || !git_dir_is_one(git_dir_of(top)))
@@ -104,7 +104,7 @@ const char *jail_default_project(const char *directory, struct sensitive *sensit
 	if (planted < 0)
 		return NULL;
 	if (planted)
-		*doubted = top;
+		*untrusted_top = top;
 	return planted ? directory : top;
 }
 

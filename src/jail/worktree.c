@@ -95,8 +95,8 @@ static int inherit_policy(const char *main_tree, const char *worktree)
 const char *jail_worktree(const char *name, const char *state_root, bool may_change)
 {
 	struct sensitive sensitive = { .state_root = state_root };
-	const char *directory = path_real("."), *doubted;
-	const char *top = directory ? jail_default_project(directory, &sensitive, &doubted) : NULL;
+	const char *directory = path_real("."), *untrusted_top;
+	const char *top = directory ? jail_default_project(directory, &sensitive, &untrusted_top) : NULL;
 	struct repository repository = { .top = top };
 
 	if (!repository.top)

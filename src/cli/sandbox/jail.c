@@ -213,14 +213,14 @@ static int clear(struct call *call)
 {
 	const struct clear_options *options = call->options;
 	struct sensitive sensitive = { .state_root = call->globals.root };
-	const char *project = NULL, *doubted;
+	const char *project = NULL, *untrusted_top;
 
 	if (options->all && call->args.count)
 		return fail("--all takes no directory; leave one of them out");
 	if (!options->all) {
 		project = project_check(call->args.count ? call->args.items[0] : ".", &sensitive);
 		if (project && !call->args.count)
-			project = jail_default_project(project, &sensitive, &doubted);
+			project = jail_default_project(project, &sensitive, &untrusted_top);
 		if (!project)
 			return -1;
 	}

@@ -92,7 +92,7 @@ static int cover(struct site *site, const char *path, struct strings *masked)
 {
 	struct verdict verdict;
 	mode_t type;
-	const int found = destination_of(site, path) ? survey_look(site->judge, path, &type, &verdict) : 0;
+	const int found = destination_of(site, path) ? tree_scan_look(site->judge, path, &type, &verdict) : 0;
 
 	if (found <= 0)
 		return found;
@@ -152,20 +152,20 @@ static int cover_site(struct site *site, struct strings guarded)
 	return exclude_masks_from_git(site, masked);
 }
 
-int guard_with_mounts(struct plan *plan, struct survey *survey)
+int guard_with_mounts(struct plan *plan, struct tree_scan *scanned)
 {
 	struct oci_mounts *mounts = &plan->config->mounts, places = { 0 };
 
 	list_each (mount, *mounts) {
 		const struct oci_guarded_tree *tree = guard_tree_shown_by(plan, mount);
 
-		if (tree && streq(tree->path, survey->judge.top.path))
+		if (tree && streq(tree->path, scanned->judge.top.path))
 			list_push(&places, *mount);
 	}
 	list_each (place, places) {
-		struct site site = { plan, &survey->judge, .mount = *place };
+		struct site site = { plan, &scanned->judge, .mount = *place };
 
-		if (cover_site(&site, survey->scan.guarded) < 0)
+		if (cover_site(&site, scanned->scan.guarded) < 0)
 			return -1;
 		/* A file that another mount hides or replaces needs no guard here. */
 		list_each (added, site.covers) {
@@ -176,6 +176,6 @@ int guard_with_mounts(struct plan *plan, struct survey *survey)
 				mounts_insert(mounts, *added);
 		}
 	}
-	list_append(&plan->sockets, survey->scan.sockets);
+	list_append(&plan->sockets, scanned->scan.sockets);
 	return 0;
 }

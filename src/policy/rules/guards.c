@@ -151,15 +151,15 @@ static void serve_through_view(struct oci_mount *mount)
 	*mount = (struct oci_mount){ mount->destination, MOUNT_TYPE_VIEW, mount->source, .options = options };
 }
 
-static int sort_findings(const struct plan *plan, struct survey *survey, struct strings paths,
+static int sort_findings(const struct plan *plan, struct tree_scan *scanned, struct strings paths,
 			 struct findings *findings)
 {
 	list_each (path, paths) {
-		const char *host_path = path_join(survey->judge.top.path, *path);
+		const char *host_path = path_join(scanned->judge.top.path, *path);
 		const char *in_project = path_below(host_path, plan->policy->projects.items[0]);
 		struct verdict verdict;
 		mode_t type;
-		const int found = survey_look(&survey->judge, *path, &type, &verdict);
+		const int found = tree_scan_look(&scanned->judge, *path, &type, &verdict);
 
 		if (found < 0)
 			return -1;
@@ -175,16 +175,16 @@ static int sort_findings(const struct plan *plan, struct survey *survey, struct 
 static int guard_tree(struct plan *plan, const struct oci_guarded_tree *tree, struct findings *findings)
 {
 	cleanup_fd int state = open(tree->state, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	cleanup_survey struct survey survey = { .judge.top.fd = -1, .state = -1 };
+	cleanup_tree_scan struct tree_scan scanned = { .judge.top.fd = -1, .state = -1 };
 	struct strings paths = { 0 };
-	const int remembered = survey_recall_masked(state, &paths);
+	const int remembered = tree_scan_recall_masked(state, &paths);
 
 	if (uses_view(plan) && !plan->explains)
-		survey.scan.directories_max = remembered > 0 ? 1 : FIRST_START_DIRECTORIES;
-	if (survey_take(&survey, &plan->config->sandbox.guards, tree) < 0 ||
-	    sort_findings(plan, &survey, strings_union(paths, survey.scan.guarded), findings) < 0)
+		scanned.scan.directories_max = remembered > 0 ? 1 : FIRST_START_DIRECTORIES;
+	if (tree_scan_run(&scanned, &plan->config->sandbox.guards, tree) < 0 ||
+	    sort_findings(plan, &scanned, strings_union(paths, scanned.scan.guarded), findings) < 0)
 		return -1;
-	return uses_view(plan) ? 0 : guard_with_mounts(plan, &survey);
+	return uses_view(plan) ? 0 : guard_with_mounts(plan, &scanned);
 }
 
 static void tell(struct plan *plan, const char *key, struct settings asked, struct strings paths, const char *what)

@@ -10,7 +10,7 @@
 
 #include "linux/id_map.h"
 #include "linux/mount/call.h"
-#include "project/survey.h"
+#include "project/tree_scan.h"
 #include "project/undo/recording.h"
 #include "project/view/confine.h"
 #include "project/view/disk.h"
@@ -79,7 +79,7 @@ static int open_directories(struct strings arguments)
 
 	const struct open_directory top = { untrusted_open(AT_FDCWD, tree, O_PATH | O_DIRECTORY), tree };
 	if (top.fd < 0 || judge_init(&view.judge, top, &guards.globs) < 0 ||
-	    survey_list_old_masks(&guards, &view.judge.tracked.marks) < 0)
+	    tree_scan_list_old_masks(&guards, &view.judge.tracked.marks) < 0)
 		return -1;
 	view.judge.destination = strings_value(arguments, "destination");
 

@@ -6,7 +6,7 @@
 #include <sys/socket.h>
 
 #include "project/real.h"
-#include "project/survey.h"
+#include "project/tree_scan.h"
 #include "project/view/confine.h"
 #include "project/view/events.h"
 #include "project/view/handlers/locks.h"
@@ -140,7 +140,7 @@ static int prepare(const struct server *server)
 		return -1;
 	if (tracked_save(&view.judge.tracked, view.state) < 0)
 		return -1;
-	(void)survey_remember_masked(&view.judge, scan.guarded, view.state);
+	(void)tree_scan_remember_masked(&view.judge, scan.guarded, view.state);
 
 	directories_close();
 	const int result = directory_open(view.root);

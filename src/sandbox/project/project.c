@@ -3,7 +3,7 @@
 
 #include "container/store.h"
 #include "linux/labels.h"
-#include "project/survey.h"
+#include "project/tree_scan.h"
 #include "sandbox/engine_user.h"
 #include "sandbox/features.h"
 #include "sandbox/project/changed.h"
@@ -24,13 +24,13 @@ static bool has_view(const struct oci_config *config)
 /* The view's server would do this: git's index is believed only until a sandbox has had the chance to write it. */
 static int remember_tracked_secrets(const struct oci_guards *guards, const struct oci_guarded_tree *tree)
 {
-	cleanup_survey struct survey survey = { .judge.top.fd = -1, .state = -1 };
+	cleanup_tree_scan struct tree_scan scanned = { .judge.top.fd = -1, .state = -1 };
 
 	if (!tree->layer || tracked_is_stored(tree->state))
 		return 0;
-	if (survey_take(&survey, guards, tree) < 0)
+	if (tree_scan_run(&scanned, guards, tree) < 0)
 		return -1;
-	return tracked_save(&survey.judge.tracked, survey.state);
+	return tracked_save(&scanned.judge.tracked, scanned.state);
 }
 
 static int remember_in_each_tree(void *config)

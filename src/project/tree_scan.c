@@ -1,4 +1,4 @@
-#include "project/survey.h"
+#include "project/tree_scan.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -17,7 +17,7 @@ enum {
 	MASKED_FILE_SIZE_MAX = REMEMBERED_MAX * PATH_MAX,
 };
 
-int survey_list_old_masks(const struct oci_guards *guards, struct strings *marks)
+int tree_scan_list_old_masks(const struct oci_guards *guards, struct strings *marks)
 {
 	if (guards->old_masks && look_list(AT_FDCWD, guards->old_masks, marks) < 0)
 		return -1;
@@ -25,35 +25,35 @@ int survey_list_old_masks(const struct oci_guards *guards, struct strings *marks
 	return 0;
 }
 
-int survey_take(struct survey *survey, const struct oci_guards *guards, const struct oci_guarded_tree *tree)
+int tree_scan_run(struct tree_scan *scanned, const struct oci_guards *guards, const struct oci_guarded_tree *tree)
 {
 	const struct open_directory top = { untrusted_open(AT_FDCWD, tree->path, O_PATH | O_DIRECTORY), tree->path };
-	struct judge *judge = &survey->judge;
+	struct judge *judge = &scanned->judge;
 
-	survey->state = -1;
+	scanned->state = -1;
 	if (judge_init(judge, top, &guards->globs) < 0 || top.fd < 0)
 		return -1;
 
-	survey->state = open(tree->state, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	if ((survey->state < 0 && look_failed(tree->state) < 0) ||
-	    tracked_load(&judge->tracked, top, survey->state) < 0)
+	scanned->state = open(tree->state, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if ((scanned->state < 0 && look_failed(tree->state) < 0) ||
+	    tracked_load(&judge->tracked, top, scanned->state) < 0)
 		return -1;
-	if (judge->tracked.believes_index && survey_list_old_masks(guards, &judge->tracked.marks) < 0)
+	if (judge->tracked.believes_index && tree_scan_list_old_masks(guards, &judge->tracked.marks) < 0)
 		return -1;
 
-	/* A short survey only names what is masked, and git's settings add nothing to that. */
-	if (!survey->scan.directories_max && scan_settings(judge, guards->git_configs) < 0)
+	/* A short scan only names what is masked, and git's settings add nothing to that. */
+	if (!scanned->scan.directories_max && scan_settings(judge, guards->git_configs) < 0)
 		return -1;
-	return scan_project(judge, &survey->scan);
+	return scan_project(judge, &scanned->scan);
 }
 
-void survey_close(struct survey *survey)
+void tree_scan_close(struct tree_scan *scanned)
 {
-	close_fd(&survey->judge.top.fd);
-	close_fd(&survey->state);
+	close_fd(&scanned->judge.top.fd);
+	close_fd(&scanned->state);
 }
 
-int survey_look(struct judge *judge, const char *path, mode_t *type, struct verdict *verdict)
+int tree_scan_look(struct judge *judge, const char *path, mode_t *type, struct verdict *verdict)
 {
 	struct stat status;
 	const int found = look_status(judge->top.fd, path, &status, AT_SYMLINK_NOFOLLOW);
@@ -65,7 +65,7 @@ int survey_look(struct judge *judge, const char *path, mode_t *type, struct verd
 	return 1;
 }
 
-int survey_remember_masked(struct judge *judge, struct strings guarded, int state)
+int tree_scan_remember_masked(struct judge *judge, struct strings guarded, int state)
 {
 	struct buffer now = { 0 };
 	struct bytes before = { 0 };
@@ -75,7 +75,7 @@ int survey_remember_masked(struct judge *judge, struct strings guarded, int stat
 		struct verdict verdict;
 		mode_t type;
 
-		if (count < REMEMBERED_MAX && survey_look(judge, *path, &type, &verdict) > 0 &&
+		if (count < REMEMBERED_MAX && tree_scan_look(judge, *path, &type, &verdict) > 0 &&
 		    verdict.guard == GUARD_MASKED) {
 			buffer_put(&now, *path, strlen(*path) + 1);
 			count++;
@@ -88,7 +88,7 @@ int survey_remember_masked(struct judge *judge, struct strings guarded, int stat
 	return file_replace(state, MASKED_FILE, now.bytes.data, now.bytes.size, 0644);
 }
 
-int survey_recall_masked(int state, struct strings *paths)
+int tree_scan_recall_masked(int state, struct strings *paths)
 {
 	struct bytes text;
 	const int found = state < 0 ? 0 : untrusted_read(state, MASKED_FILE, MASKED_FILE_SIZE_MAX, &text);

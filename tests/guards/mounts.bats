@@ -48,6 +48,15 @@ without_fuse() {
 	refute test -e .mcp.json -o -e .git/hooks/pre-commit
 }
 
+@test "without /dev/fuse and with nothing to mask, a jail says so on a terminal and in a dry run, and not to a script" {
+	host 'rm .env app/.env'
+	prints '' without_fuse host 'agent-jail true 2>&1'
+	run -0 without_fuse host 'script -qec "agent-jail true" /dev/null </dev/null'
+	assert_contains '/dev/fuse cannot be opened'
+	run -0 without_fuse host 'agent-jail --dry-run true 2>&1'
+	assert_contains '/dev/fuse cannot be opened'
+}
+
 @test "without /dev/fuse nothing new that the host executes reaches it" {
 	without_fuse assert_untouched '.git/commondir .git/modules/a lefthook-local.yml bare/HEAD sub/.git/hooks/x' '
 		echo ../x | tee .git/commondir lefthook-local.yml; mkdir .git/modules; ln -s ../../app .git/modules/a

@@ -199,6 +199,18 @@ static void announce(struct plan *plan, const char *line)
 	list_push(&plan->config->sandbox.notices, arena_printf(PACKAGE_NAME ": %s\n", text_printable(line)));
 }
 
+/* A script that runs a jail in a project without secrets gets the command's output alone. The audit log still tells. */
+static void tell_of_fallback(struct plan *plan, const struct findings *findings)
+{
+	const bool is_delayed = plan->applies_at_exit && plan->config->sandbox.guards.reviewed;
+	const char *line = arena_printf("%s, so only the secrets that exist now are masked%s", plan->no_view,
+					is_delayed ? ", and changes reach the project at the exit" : "");
+
+	changes_add(plan->changes, "project-mode", plan->policy->project_mode.layer, "%s", line);
+	if (findings->masked.count || !plan->jail || isatty(STDERR_FILENO))
+		announce(plan, line);
+}
+
 static void give_account(struct plan *plan, const struct findings *findings)
 {
 	const struct policy *policy = plan->policy;
@@ -218,10 +230,7 @@ static void give_account(struct plan *plan, const struct findings *findings)
 		announce(plan, arena_printf("masked, so the sandbox cannot read: %s",
 					    strings_summary(findings->masked, MASKS_ANNOUNCED_MAX)));
 	if (plan->no_view && policy->project_mode.number != PROJECT_DIRECT)
-		announce(plan, arena_printf("%s, so only today's secrets are masked%s", plan->no_view,
-					    plan->applies_at_exit && plan->config->sandbox.guards.reviewed
-						    ? ", and changes reach the project at the exit"
-						    : ""));
+		tell_of_fallback(plan, findings);
 }
 
 static int plan_trees(struct plan *plan)

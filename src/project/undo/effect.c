@@ -411,7 +411,7 @@ bool effect_is_listed(const struct slot *slot)
 	if (!slot->changed || slot->repository || (!slot->current && item->at))
 		return false;
 
-	/* A new or deleted directory is told by what is in it. */
+	/* A new or deleted directory gets no line of its own if its contents are listed. */
 	return !item->shown || (item->home && item->at);
 }
 

@@ -26,8 +26,8 @@ int delete_remains(struct container *container)
 {
 	const struct container_record *record = &container->record;
 
-	/* A create that was killed early saved no config, and ran no OCI hook either. */
-	const bool has_config = container_config(container);
+	/* A create that failed before it had a record, or was killed before it saved its config, has nothing to end. */
+	const bool has_config = record->created && container_config(container);
 
 	if (has_config)
 		features_tear_down(TEARDOWN_STOPPING, container);

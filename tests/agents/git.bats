@@ -13,6 +13,7 @@ teardown() {
 }
 
 COMMIT='git commit -q --allow-empty -m second'
+EXIT_LINE="agent-runc: changed git's data; see \"agent-runc sandbox show\", or take it back with \"agent-runc sandbox undo\""
 
 push_jail() { jail --git-push 'origin:agent/*' "$@" </dev/null; }
 
@@ -199,7 +200,7 @@ pushes_and_fetches() {
 	rm "$USER_HOME/.git-credentials"
 	trust_origin
 	run -0 push_jail sh -c "git push -q origin main:agent/x; $(key_search)"
-	assert_output ''
+	assert_output "$EXIT_LINE"
 	prints 'agent/x=first main=first v1=first' served_refs
 	run -0 push_jail --dry-run --format json true
 	refute_contains "$KEY"
@@ -244,12 +245,12 @@ pushes_and_fetches() {
 @test "without sign, a user who signs is told once" {
 	make_project "$HTTPS_URL"
 	run -0 jail sh -c "$COMMIT"
-	assert_output ''
+	assert_output "$EXIT_LINE"
 	as_user git config --global commit.gpgSign true
 	run -0 jail sh -c "$COMMIT && $COMMIT"
-	assert_output 'agent-runc: commits made in the sandbox will be unsigned; --sign signs them on the host'
+	assert_output 'agent-runc: commits made in the sandbox will be unsigned; --sign signs them on the host'$'\n'"$EXIT_LINE"
 	run -0 jail --sign sh -c "$COMMIT"
-	assert_output ''
+	assert_output "$EXIT_LINE"
 }
 
 # With no registry to pull from, the container gets the lab's git.

@@ -53,9 +53,12 @@ supervisors_have_ended() { ! pgrep -f '^[^ ]*agent-runc serve-mcp'; }
 	put key.pem private
 	put Makefile old
 	local script="cd $PROJECT; cat key.pem; echo new >Makefile; cat Makefile"
-	prints old jail --mask '*.pem' --protect /Makefile /run/mcp/bridge sh <<<"$script"
+	prints new jail --mask '*.pem' --protect /Makefile /run/mcp/bridge sh <<<"$script"
+	prints old cat Makefile
+	as_user agent-runc sandbox discard
 	prints $'private\nold' jail --project-mode read-only /run/mcp/bridge sh <<<"$script"
 	prints $'private\nnew' jail /run/mcp/bridge sh <<<"$script"
+	prints new cat Makefile
 }
 
 @test "a server starts beside the agent's named sandbox, with a home of its own" {

@@ -4,7 +4,7 @@ load review
 @test "a named sandbox keeps its home, and without review writes the project" {
 	put "$H/.gitconfig" $'[user]\nname = Tester'
 	run in_jail 'echo kept >~/note; git config --global user.name Other; echo real >file' --name work
-	assert_output ''
+	assert_output 'agent-runc: changed 1 file; see "agent-runc sandbox show", or take it back with "agent-runc sandbox undo"'
 	prints $'kept\nOther' in_jail 'cat ~/note; git config user.name' --name work
 	prints real cat file
 	[[ ! -e $H/note ]]

@@ -23,14 +23,14 @@ saved_config() { echo "$STATE_ROOT"/jail-*/config.json; }
 	planned=$(jq -r '.mounts[] | select(.type | IN("symlink", "text", "copy") | not).destination' "$H/plan.json" | sort -u)
 	run echo "$planned"
 	assert_line /run/mcp/bridge
-	assert_line /dev/git
+	assert_line /run/sandbox
+	assert_line "$PROJECT"
 	assert_equal "$(comm -23 - <(echo "$mounted") <<<"$planned")" ""
 
-	# Masks and guards have fields of their own. The default devices are binds too, and a bind brings the mounts
+	# Masks have fields of their own. The default devices are binds too, and a bind brings the mounts
 	# that the host has below it.
 	local others
-	others=$(jq -r '.mounts[].destination, (.linux | .maskedPaths[], .readonlyPaths[]),
-		(.agentRunc.guards | (.masked, .readOnly, .pinned)[]?, (.gitConfigs, .gitExcludes | values | keys[]))' "$H/plan.json"
+	others=$(jq -r '.mounts[].destination, (.linux | .maskedPaths[], .readonlyPaths[])' "$H/plan.json"
 		printf '/dev/%s\n' full null random tty urandom zero
 		cut -d' ' -f5 /proc/self/mountinfo | grep -E '^/(usr|opt|etc)/')
 	assert_equal "$(comm -13 <(sort -u <<<"$others") - <<<"$mounted")" ""

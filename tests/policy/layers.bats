@@ -3,9 +3,6 @@
 
 load policy
 
-# A project's file is itself protected, so its mere presence shows in the config.
-BUT_FOR_ITS_GUARD='.config | del(.agentRunc.guards.readOnly)'
-
 memory=.config.linux.resources.memory.limit/1048576
 
 @test "later layers win, and explain says which asked" {
@@ -57,16 +54,16 @@ memory=.config.linux.resources.memory.limit/1048576
 
 @test "a cloned project's file loosens nothing, and what was held back is printed" {
 	use_project
-	clean=$(plan "$BUT_FOR_ITS_GUARD")
+	clean=$(plan .config)
 	write_project_file '{"extends": "compat", "network": "open", "root": "writable", "rw": ["/etc"], "ro": ["~"],
 		"env": ["HOME", "A=1"], "capabilities": ["KILL"], "nested": true, "pids": 99999, "scratch-size": "9G",
 		"permit": ["privileged"], "project": "/usr", "delegate": ["network"]}'
-	plan_gives "$clean" "$BUT_FOR_ITS_GUARD"
+	plan_gives "$clean" .config
 	run agent-runc explain
 	assert_contains "$PROJECT/.agent-runc.json: held back network=open, root=writable"
 	assert_contains 'agent-runc trust'
 	write_project_file '{"extends": "oci"}'
-	plan_gives "$clean" "$BUT_FOR_ITS_GUARD"
+	plan_gives "$clean" .config
 }
 
 @test "nor can it undo a later setting by repeating an earlier one" {
@@ -215,13 +212,13 @@ memory=.config.linux.resources.memory.limit/1048576
 @test "lockdown takes what tightens from the default profile's files, and quietly leaves the rest" {
 	use_project
 	touch "$PROJECT"/{key.pem,.env}
-	state="[$memory, closed, (.config.agentRunc.guards.masked | length)]"
+	state="[$memory, closed, (.changes[] | select(.key == \"mask\").what | scan(\"key.pem|[.]env\"))]"
 	write_profile user agent '{"memory": "5M", "mask": ["*.pem"], "unmask": [".env"], "network": "open"}'
-	plan_gives '[5,false,1]' "$state"
-	RUNTIME=agent-runc-lockdown plan_gives '[5,true,2]' "$state"
+	plan_gives '[5,false,"key.pem"]' "$state"
+	RUNTIME=agent-runc-lockdown plan_gives '[5,true,".env","key.pem"]' "$state"
 	prints '' bash -c 'agent-runc-lockdown explain 2>&1 >/dev/null'
 	write_profile user lockdown '{"memory": "7M"}'
-	RUNTIME=agent-runc-lockdown plan_gives '[7,true,2]' "$state"
+	RUNTIME=agent-runc-lockdown plan_gives '[7,true,".env","key.pem"]' "$state"
 }
 
 @test "a key of the jail's is refused as an engine's flag, and passed over in a shared file" {
@@ -234,11 +231,11 @@ memory=.config.linux.resources.memory.limit/1048576
 
 @test "init writes a file that sets nothing, and never replaces one" {
 	use_project
-	clean=$(plan "$BUT_FOR_ITS_GUARD")
+	clean=$(plan .config)
 	agent-runc init "$PROJECT"
 	run agent-runc explain
 	refute_contains 'held back'
-	plan_gives "$clean" "$BUT_FOR_ITS_GUARD"
+	plan_gives "$clean" .config
 	sed -i 's|// "memory"|"memory"|' "$PROJECT/.agent-runc.json"
 	agent-runc init "$PROJECT"
 	plan_gives 4096 $memory

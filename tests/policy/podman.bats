@@ -13,6 +13,12 @@ as() {
 	if [[ $1 == root ]]; then "${@:2}"; else as_tester "${@:2}"; fi
 }
 
+# start_in_project USER: print the id of a new container, which ends with status 7 when it is stopped.
+start_in_project() {
+	as "$1" podman run --detach --network none --runtime agent-runc -v "$PWD:/workspace" -w /workspace \
+		"$IMAGE" sh -c 'trap "exit 7" TERM; sleep 60 & wait'
+}
+
 @test "a marked directory is the project, and a file that a clone brings is no mark" {
 	for user in root tester; do
 		cd "$(new_dir $user)"
@@ -77,21 +83,30 @@ as() {
 	assert_refused 'refusing the annotation agent-runc.network=open'
 }
 
-@test "a container is listed, answers why in any image, takes a file and is stopped" {
+@test "a container is listed, takes a file and is stopped" {
 	for user in root tester; do
 		cd "$(new_dir $user)"
-		as $user tee .env note <<<hello >/dev/null
-		id=$(as $user podman run --detach --network none --runtime agent-runc -v "$PWD:/workspace" -w /workspace \
-			"$IMAGE" sh -c 'trap "exit 7" TERM; sleep 60 & wait')
+		as $user tee note <<<hello >/dev/null
+		id=$(start_in_project $user)
 		run as $user agent-runc sandbox list
 		assert_matches "$id +running"
-		run as $user podman exec "$id" sh -c 'for subject in .env /bin good.test; do /run/sandbox/why $subject; done'
-		assert_contains '/workspace/.env is masked'
-		assert_contains "/bin is the image's, whose files are read-only"
-		assert_contains "agent-runc sandbox allow $id good.test"
 		prints hello as $user podman exec "$id" cat "$(as $user agent-runc sandbox give note)"
 		as $user agent-runc sandbox stop
 		prints 7 as $user podman wait "$id"
 		as $user podman rm "$id"
+	done
+}
+
+@test "a container answers why in any image" {
+	[[ -z ${SANITIZE-} ]] || skip "an image needs the static agent-runc-why"
+	for user in root tester; do
+		cd "$(new_dir $user)"
+		as $user tee .env <<<hello >/dev/null
+		id=$(start_in_project $user)
+		run as $user podman exec "$id" sh -c 'for subject in .env /bin good.test; do /run/sandbox/why $subject; done'
+		assert_contains '/workspace/.env is masked'
+		assert_contains "/bin is the image's, whose files are read-only"
+		assert_contains "agent-runc sandbox allow $id good.test"
+		as $user podman rm --force "$id"
 	done
 }

@@ -107,7 +107,7 @@ load policy
 	other=$(new_dir)
 	add_bind "$other" /workspace
 	add_bind "$PROJECT" /w
-	project='[.config.mounts[] | select(.options | index("rnodev")).source] | first'
+	project=.config.agentRunc.info.project
 	plan_gives "$other" "$project"
 	edit_config '.process.cwd = "/w/deep/down"'
 	refuses "WORKDIR, needs $PROJECT/deep/down"
@@ -154,10 +154,11 @@ load policy
 	add_bind "$PROJECT" /workspace
 	add_bind "$other" /src
 	add_bind "$data" /data
-	projects='.config.agentRunc.guards.projects | join(" ")'
+	projects='[.config.mounts[] | select(.type == "view").source] | join(" ")'
 	plan_gives "$PROJECT $other" "$projects"
 	edit_config '.process.cwd = "/data"'
-	plan_gives "$data $PROJECT $other" "$projects"
+	plan_gives "$PROJECT $other $data" "$projects"
+	plan_gives "$data" .config.agentRunc.info.project
 	plan_gives "$PROJECT" "$projects" --project "$PROJECT"
 	plan_gives '[true,true,true]' '[at("/workspace", "/src", "/data") | read_only]' --project-mode read-only
 	refuses "and not the project $PROJECT" --project-mode review
@@ -187,21 +188,24 @@ load policy
 	agent-runc delete --force "$ID"
 }
 
-@test "the project's owner and the process's user are swapped, only if they differ" {
+@test "without the view, the project's owner and the process's user are swapped, only if they differ" {
 	use_project
 	map='[at("/w").uidMappings[]? | [.containerID, .hostID, .size]]'
-	plan_gives '[]' "$map"
+	plan_gives '[]' "$map" --project-mode direct
 	chown 1500 "$PROJECT"
 	edit_config '.process.user.uid = 4242'
-	plan_gives '[[0,0,1500],[1500,4242,1],[1501,1501,2741],[4242,1500,1],[4243,4243,4294963052]]' "$map"
+	plan_gives '[[0,0,1500],[1500,4242,1],[1501,1501,2741],[4242,1500,1],[4243,4243,4294963052]]' "$map" \
+		--project-mode direct
+	plan_gives '[]' "$map"
 }
 
-@test "without root, a user who cannot own the project is told what to pass" {
+@test "without root or the view, a user who cannot own the project is told what to pass" {
 	use_project
 	chown tester: "$PROJECT"
 	edit_config '.process.user = {uid: 33, gid: 33}'
-	run as_tester agent-runc explain
+	run as_tester agent-runc explain --project-mode direct
 	assert_refused --userns=keep-id:uid=33,gid=33
+	as_tester agent-runc explain
 	as_tester agent-runc explain --project-mode read-only
 }
 
@@ -209,16 +213,20 @@ load policy
 	mount -t ramfs ramfs "$PROJECT"
 	chown 1500:1500 "$PROJECT"
 	use_project
-	refuses '--user 1500:1500'
+	refuses '--user 1500:1500' --project-mode direct
 	agent-runc --project-mode read-only run "$ID"
+	set_command touch viewed
+	agent-runc run "$ID"
+	prints 1500:1500 stat -c %u:%g "$PROJECT/viewed"
 	edit_config '.process.user = {uid: 1500, gid: 7}'
 	set_command touch new
-	agent-runc run "$ID"
+	agent-runc --project-mode direct run "$ID"
 }
 
 @test "a read-only bind of the project stays so, all the way down" {
 	use_project ro
-	plan_gives true 'at("/w").options | index("rro") != null' --project-mode write
+	plan_gives true 'at("/w").options | index("rro") != null' --project-mode direct
+	plan_gives '["view",true]' 'at("/w") | [.type, read_only]' --project-mode write
 }
 
 @test "a read-only project cannot be written through a second bind" {

@@ -125,6 +125,13 @@ static void assert_round_trip(const struct oci_config *config, enum json_style s
 	assert_same(&oci_config_type, (const char *)config, (const char *)&again);
 }
 
+/* No table may name a member that is meant not to be saved, such as one with a login. It then counts as covered. */
+static void assert_unsaved(char *covered, size_t size)
+{
+	assert_null(memchr(covered, true, size));
+	memset(covered, true, size);
+}
+
 /* A member that no table names would be dropped in silence when a container's config is saved. */
 static void assert_covered(const struct json_type *type, size_t start)
 {
@@ -142,9 +149,10 @@ static void assert_covered(const struct json_type *type, size_t start)
 		assert_covered(field->type, 0);
 	}
 
-	/* The member that is meant not to be saved. */
-	if (type == &oci_sandbox_type)
-		memset(covered + offsetof(struct oci_sandbox, audit.changes), true, sizeof(struct oci_changes));
+	if (type == &oci_sandbox_type) {
+		assert_unsaved(covered + offsetof(struct oci_sandbox, audit.changes), sizeof(struct oci_changes));
+		assert_unsaved(covered + offsetof(struct oci_sandbox, git), sizeof(struct oci_git));
+	}
 
 	/* Padding is shorter than a pointer. */
 	for (size_t at = start; at + sizeof(void *) <= type->size; at += sizeof(void *))

@@ -5,7 +5,7 @@
 load jail
 
 @test "the project is writable at its own path, and new files are the user's" {
-	run in_jail 'pwd; echo made >file'
+	run --separate-stderr in_jail 'pwd; echo made >file'
 	assert_output "$PROJECT"
 	prints 'tester made' bash -c 'echo "$(stat -c %U file) $(<file)"'
 }
@@ -110,8 +110,10 @@ DELETE_EVERYTHING='rm -rf /home /tmp /var /run /opt/mine ~ "$PWD" 2>/dev/null ||
 	put "$PROJECT/keys/a.pem"
 	prints $'secret\nsecret' jail --home cow sh -c 'cat keys/* ~/notes/*'
 	prints '' jail --home cow --mask "$PROJECT/keys/*.pem" --mask "$H/notes" sh -c 'cat keys/*; ls ~/notes'
-	run jail --protect "$PROJECT/keys" touch keys/new
-	assert_refused 'Read-only'
+	run -0 jail --protect "$PROJECT/keys" touch keys/new
+	assert_contains 'held back from the project: keys/new'
+	jail touch keys/other
+	prints $'a.pem\nother' ls keys
 	run jail --rw "$H/notes" --protect "$H/notes/diary" true
 	assert_refused 'names nothing within the project'
 }
@@ -169,7 +171,7 @@ DELETE_EVERYTHING='rm -rf /home /tmp /var /run /opt/mine ~ "$PWD" 2>/dev/null ||
 	ln -s "$H" "$H.link"
 	link src/project "$H/current"
 	cd "$H.link/current"
-	run user "HOME=$H.link" agent-jail sh -c 'echo made >~/src/project/file; echo "$HOME $PWD"'
+	run --separate-stderr user "HOME=$H.link" agent-jail sh -c 'echo made >~/src/project/file; echo "$HOME $PWD"'
 	assert_output "$H.link $PROJECT"
 	prints made cat "$PROJECT/file"
 }

@@ -17,7 +17,7 @@ load jail
 
 @test "the project stays really writable in it" {
 	put "$H/src/other/file" real
-	run in_jail 'echo made >file; cat ../other/file' --home cow
+	run --separate-stderr in_jail 'echo made >file; cat ../other/file' --home cow
 	assert_output real
 	prints made cat file
 }

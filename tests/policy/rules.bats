@@ -199,13 +199,13 @@ load policy
 	plan_gives '[]' "$map"
 }
 
-@test "without root or the view, a user who cannot own the project is told what to pass" {
+@test "without root, a user who cannot own the project is told what to pass" {
 	use_project
 	chown tester: "$PROJECT"
 	edit_config '.process.user = {uid: 33, gid: 33}'
-	run as_tester agent-runc explain --project-mode direct
+	run as_tester agent-runc explain
 	assert_refused --userns=keep-id:uid=33,gid=33
-	as_tester agent-runc explain
+	refute_contains project-mode=write
 	as_tester agent-runc explain --project-mode read-only
 }
 
@@ -213,7 +213,7 @@ load policy
 	mount -t ramfs ramfs "$PROJECT"
 	chown 1500:1500 "$PROJECT"
 	use_project
-	refuses '--user 1500:1500' --project-mode direct
+	refuses '--user 1500:1500, or set the key project-mode=write' --project-mode direct
 	agent-runc --project-mode read-only run "$ID"
 	set_command touch viewed
 	agent-runc run "$ID"

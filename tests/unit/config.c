@@ -125,12 +125,20 @@ static void assert_round_trip(const struct oci_config *config, enum json_style s
 	assert_same(&oci_config_type, (const char *)config, (const char *)&again);
 }
 
-/* No table may name a member that is meant not to be saved, such as one with a login. It then counts as covered. */
-static void assert_unsaved(char *covered, size_t size)
-{
-	assert_null(memchr(covered, true, size));
-	memset(covered, true, size);
-}
+#define UNSAVED(name, member)                                                                      \
+	{                                                                                          \
+		&name##_type, offsetof(struct name, member), sizeof(((struct name *)NULL)->member) \
+	}
+
+/* The members that are meant not to be saved. No table may name them, since some hold a login. */
+static const struct {
+	const struct json_type *type;
+	size_t offset, size;
+} unsaved[] = {
+	UNSAVED(oci_sandbox, audit.changes), UNSAVED(oci_sandbox, git),        UNSAVED(oci_kept, found_running),
+	UNSAVED(oci_info, settings),         UNSAVED(oci_agent, former_store), UNSAVED(oci_agent, project),
+	UNSAVED(oci_agent, transcripts),
+};
 
 /* A member that no table names would be dropped in silence when a container's config is saved. */
 static void assert_covered(const struct json_type *type, size_t start)
@@ -149,9 +157,11 @@ static void assert_covered(const struct json_type *type, size_t start)
 		assert_covered(field->type, 0);
 	}
 
-	if (type == &oci_sandbox_type) {
-		assert_unsaved(covered + offsetof(struct oci_sandbox, audit.changes), sizeof(struct oci_changes));
-		assert_unsaved(covered + offsetof(struct oci_sandbox, git), sizeof(struct oci_git));
+	array_each (member, unsaved) {
+		if (member->type != type)
+			continue;
+		assert_null(memchr(covered + member->offset, true, member->size));
+		memset(covered + member->offset, true, member->size);
 	}
 
 	/* Padding is shorter than a pointer. */

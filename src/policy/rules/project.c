@@ -26,18 +26,18 @@ static int say_what_to_pass(const struct plan *plan, const struct stat *project)
 {
 	const struct oci_user *user = &plan->config->process->user;
 	const char *path = plan->policy->project_directory;
+	const char *or_use_view = plan->no_view ? "" : ", or set the key project-mode=write";
 
 	if (host_is_root())
 		return fail("the project %s is on a file system that cannot map its owner; run the container with "
-			    "--user %u:%u, or set the key project-mode=write",
-			    path, project->st_uid, project->st_gid);
+			    "--user %u:%u%s",
+			    path, project->st_uid, project->st_gid, or_use_view);
 	if (project->st_uid != geteuid())
-		return fail("the project %s is another user's, and only root can map its owner; bind it read-only, or "
-			    "set the key project-mode=write",
-			    path);
+		return fail("the project %s is another user's, and only root can map its owner; bind it read-only%s",
+			    path, or_use_view);
 	return fail("user %u of the container cannot own the project %s without root's help; pass "
-		    "--userns=keep-id:uid=%u,gid=%u to Podman, or set the key project-mode=write",
-		    user->uid, path, user->uid, user->gid);
+		    "--userns=keep-id:uid=%u,gid=%u to Podman%s",
+		    user->uid, path, user->uid, user->gid, or_use_view);
 }
 
 /* Even root needs this, since it has no capability to override a file's owner. */

@@ -140,9 +140,19 @@ failing() { strace --follow-forks --seccomp-bpf --output=/dev/null --trace="$1" 
 	assert_contains lsm=
 }
 
-@test "a missing helper program is only a note" {
-	run -0 unshare --mount sh -c 'mount -t tmpfs none /usr/local/libexec && agent-runc doctor'
+@test "a missing gateway is only a note, and a missing server of the project view a failure" {
+	without() {
+		local helpers=/usr/local/libexec/agent-runc rest
+		rest=$(new_dir)
+		cp -a "$helpers/." "$rest"
+		rm "$rest/$1"
+		unshare --mount sh -c "mount --bind $rest $helpers && agent-runc doctor"
+	}
+	run -0 without agent-runc-gateway
 	prints note verdict gateway
+	run -1 without agent-runc-view
+	prints FAILED verdict start
+	assert_contains 'agent-runc-view: no such file'
 }
 
 @test "overlayfs is needed only while an engine has the runtime registered" {

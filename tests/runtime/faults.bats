@@ -5,7 +5,7 @@
 load runtime
 load trials
 
-# A project that needs an id map, and a network namespace that an engine has wired to the mock internet.
+# A project of another user's, and a network namespace that an engine has wired to the mock internet.
 use_every_wall() {
 	PROJECT=$(new_dir tester)
 	echo breach >"$PROJECT/.env"
@@ -31,8 +31,9 @@ clear_container() {
 	nsenter --net="/run/netns/$ID" nft flush ruleset
 }
 
+# The mounts are sorted, since the view's server makes its mount while the container's process makes the others.
 PROCESS_WALLS='echo started; grep -E "^(Uid|Cap|NoNewPrivs|Seccomp)" /proc/self/status; cat /proc/self/cgroup .env; ls /proc/$$/fd
-	cut -d" " -f5,6 /proc/self/mountinfo | grep -Ev "^/(tmp|var/tmp|run|root)"
+	cut -d" " -f5,6 /proc/self/mountinfo | grep -Ev "^/(tmp|var/tmp|run|root)" | sort
 	cat /sys/fs/cgroup/pids/pids.max /sys/fs/cgroup/devices/devices.list
 	readlink /proc/self/ns/net; cat /proc/1/comm; nc -w 2 '$OUTSIDE4' 80 -e echo breach'
 

@@ -10,7 +10,7 @@
 #include "util/text.h"
 
 struct config_file {
-	const struct judge *judge;
+	struct judge *judge;
 	const char *git_dir;
 };
 
@@ -23,6 +23,23 @@ static bool is_judged_git_dir(struct judge *judge, const char *host_path)
 	if (directory < 0)
 		return false;
 	return (verdict_of(judge, path, S_IFDIR).traits & (TRAIT_IN_GIT | TRAIT_IN_REFS)) == TRAIT_IN_GIT;
+}
+
+/* The directory may be yet to come, as at an apply. A link that took its place within a git directory would be held. */
+static bool will_be_judged_git_dir(struct judge *judge, const char *host_path)
+{
+	const char *path = path_below(host_path, judge->top.path), *existing = host_path;
+
+	if (!path || (verdict_of(judge, path, S_IFDIR).traits & TRAIT_IN_REFS))
+		return false;
+	while (!is_judged_git_dir(judge, existing)) {
+		cleanup_fd int file = real_open(judge->top, existing, O_PATH | O_NOFOLLOW);
+
+		if (file >= 0 || errno != ENOENT || !judge->layer.path)
+			return false;
+		existing = path_parent(existing);
+	}
+	return true;
 }
 
 /* A project that is a worktree or a submodule has its repository elsewhere, in a view of its own. */
@@ -52,9 +69,14 @@ static bool is_harmless_pointer(struct judge *judge, const char *host_path, stru
 
 	if (!git_dir || goes_up_after_name(content.data + strlen("gitdir: ")))
 		return false;
-	if (!is_judged_git_dir(judge, git_dir) && !is_in_own_repository(judge, git_dir))
+	if (!will_be_judged_git_dir(judge, git_dir) && !is_in_own_repository(judge, git_dir))
 		return false;
-	return scan_working_tree(judge, path_parent(host_path), git_dir) == 0;
+
+	/* The "commondir" of a new worktree may be yet to come, and then the repository's settings will count. */
+	const char *working_tree = path_parent(host_path), *above = path_parent(git_dir);
+	if (streq(path_name(above), "worktrees") && scan_new_working_tree(judge, working_tree, path_parent(above)) != 0)
+		return false;
+	return scan_new_working_tree(judge, working_tree, git_dir) == 0;
 }
 
 /* Git writes this file in COMMON/worktrees/NAME. */
@@ -93,11 +115,14 @@ bool git_file_may_go(struct judge *judge, enum git_file kind, const char *path, 
 static bool is_working_tree(const void *context, const char *value)
 {
 	const struct config_file *file = context;
-	const char *tree = path_clean(git_path_from(file->git_dir, value)), *git_dir;
+	const char *way = git_path_from(file->git_dir, value), *tree = path_clean(way), *git_dir, *end;
+	struct judge *judge = file->judge;
 
-	if (goes_up_after_name(value) || real_git_dir_of(file->judge->top, tree, &git_dir) < 0)
+	if (goes_up_after_name(value) || real_git_dir_of(judge->top, tree, &git_dir) < 0)
 		return false;
-	return streq(git_dir, file->git_dir);
+	if (!git_dir && judge->layer.path && real_git_dir_of(judge->layer, tree, &git_dir) < 0)
+		return false;
+	return streq(git_dir, file->git_dir) && scan_guard_way(judge, way, &end) == 0;
 }
 
 int git_file_merge(struct judge *judge, const char *path, struct git_merge *merge)

@@ -53,6 +53,12 @@ static int note_step(const struct path_step *step, void *context)
 	return 0;
 }
 
+int scan_guard_way(struct judge *judge, const char *host_path, const char **end)
+{
+	*end = NULL;
+	return path_walk_via(judge->top, host_path, note_step, judge, end) < 0 ? look_failed(host_path) : 0;
+}
+
 /* A new alias may have hard links, or be a directory whose links lead to further aliases. */
 static int scan_alias(struct judge *judge, const char *path, mode_t type)
 {
@@ -69,33 +75,40 @@ static int scan_alias(struct judge *judge, const char *path, mode_t type)
 	return result;
 }
 
-/*
- * Gives the traits to what a host path leads to, and guards the way there. Sets *end to that file's host path, or to
- * NULL. Returns 1 if an existing file has become an alias, and else 0, or -1.
- */
+/* Gives the traits to what a host path leads to, and guards the way there. Sets *end to that host path, or to NULL. */
 static int add_alias(struct judge *judge, const char *host_path, unsigned traits, const char **end)
 {
 	struct stat status;
 
-	*end = NULL;
-	if (path_walk_via(judge->top, host_path, note_step, judge, end) < 0)
-		return look_failed(host_path);
+	if (scan_guard_way(judge, host_path, end) < 0)
+		return -1;
 
-	const char *path = path_below(*end, judge->top.path);
+	const char *path = *end ? path_below(*end, judge->top.path) : NULL;
 	if (text_empty(path))
 		return 0;
 
 	int exists = look_status(judge->top.fd, path, &status, AT_SYMLINK_NOFOLLOW);
 	if (exists < 0)
 		return -1;
-
-	const bool was_ordinary = exists && verdict_of(judge, path, status.st_mode).guard == GUARD_NONE;
-	if (!add_traits(judge, path, traits) || !exists)
+	if (!add_traits(judge, path, traits) || !exists || (traits & TRAIT_CONFIG))
 		return 0;
+	return scan_alias(judge, path, status.st_mode);
+}
 
-	if (!(traits & TRAIT_CONFIG) && scan_alias(judge, path, status.st_mode) < 0)
+/* Returns 1 if a host path leads to an existing ordinary file of the project, and else 0, or -1. */
+static int leads_to_ordinary_file(struct judge *judge, const char *host_path)
+{
+	struct stat status;
+	const char *end;
+
+	if (scan_guard_way(judge, host_path, &end) < 0)
 		return -1;
-	return was_ordinary;
+
+	const char *path = end ? path_below(end, judge->top.path) : NULL;
+	const int exists = text_empty(path) ? 0 : look_status(judge->top.fd, path, &status, AT_SYMLINK_NOFOLLOW);
+	if (exists <= 0)
+		return exists;
+	return verdict_of(judge, path, status.st_mode).guard == GUARD_NONE;
 }
 
 static const char *expand(const char *directory, const char *written)
@@ -143,6 +156,12 @@ static int read_configs(struct judge *judge, struct strings files, struct string
 		if (!found || git_config_parse(text, &settings) < 0)
 			continue;
 
+		/* Git checks files out wherever this path leads. */
+		const char *working_tree = git_config_value(settings, "core", NULL, "worktree"), *end;
+		if (working_tree &&
+		    scan_guard_way(judge, git_path_from(path_parent(files.items[i]), working_tree), &end) < 0)
+			return -1;
+
 		const struct git_named_files names = git_config_named_files(settings);
 		list_append(named, names.hook_directories);
 		/* A word of a command line may only look like a path, as "origin/main" or a directory of sources does.
@@ -179,17 +198,12 @@ static int list_configs(const struct judge *judge, const char *git_dir, struct s
 
 static int protect_named(struct judge *judge, const char *working_tree, struct strings named)
 {
-	int exposed = 0;
+	const char *end;
 
-	list_each (written, named) {
-		const char *end;
-		int result = add_alias(judge, expand(working_tree, *written), TRAIT_PROTECTED, &end);
-
-		if (result < 0)
+	list_each (written, named)
+		if (add_alias(judge, expand(working_tree, *written), TRAIT_PROTECTED, &end) < 0)
 			return -1;
-		exposed |= result;
-	}
-	return exposed;
+	return 0;
 }
 
 static void collect_path(const char *path, __attribute__((unused)) void *value, void *paths)
@@ -197,13 +211,37 @@ static void collect_path(const char *path, __attribute__((unused)) void *value, 
 	list_push((struct strings *)paths, path);
 }
 
-int scan_working_tree(struct judge *judge, const char *working_tree, const char *git_dir)
+static int list_named(struct judge *judge, const char *git_dir, struct strings *named)
 {
-	struct strings files = { 0 }, named = { 0 };
+	struct strings files = { 0 };
 
-	path_map_each(&judge->named, collect_path, &named);
-	if (list_configs(judge, git_dir, &files) < 0 || read_configs(judge, files, &named) < 0)
+	path_map_each(&judge->named, collect_path, named);
+	if (list_configs(judge, git_dir, &files) < 0)
 		return -1;
+	return read_configs(judge, files, named);
+}
+
+static int scan_working_tree(struct judge *judge, const char *working_tree, const char *git_dir)
+{
+	struct strings named = { 0 };
+
+	if (list_named(judge, git_dir, &named) < 0)
+		return -1;
+	return protect_named(judge, working_tree, named);
+}
+
+int scan_new_working_tree(struct judge *judge, const char *working_tree, const char *git_dir)
+{
+	struct strings named = { 0 };
+
+	if (list_named(judge, git_dir, &named) < 0)
+		return -1;
+	list_each (written, named) {
+		const int exposed = leads_to_ordinary_file(judge, expand(working_tree, *written));
+
+		if (exposed)
+			return exposed;
+	}
 	return protect_named(judge, working_tree, named);
 }
 
@@ -367,6 +405,18 @@ static int visit_directory(struct search *search, struct directory directory)
 int scan_directory(struct judge *judge, const char *path, struct verdict verdict)
 {
 	return visit_directory(&(struct search){ .judge = judge }, (struct directory){ path, verdict });
+}
+
+int scan_subtree(struct judge *judge, const char *path, struct verdict verdict)
+{
+	struct search search = { .judge = judge };
+
+	if (!(verdict.traits & TRAIT_DEPENDENCY))
+		list_push(&search.queue, (struct directory){ path, verdict });
+	for (size_t i = 0; i < search.queue.count; i++)
+		if (visit_directory(&search, search.queue.items[i]) < 0)
+			return -1;
+	return 0;
 }
 
 /* An alias may have been found after the search had passed it, and an earlier verdict may no longer hold. */

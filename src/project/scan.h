@@ -23,12 +23,17 @@ int scan_settings(struct judge *judge, struct strings config_files);
 /* Searches the whole project, apart from dependencies and git's objects. Call scan_settings first. */
 int scan_project(struct judge *judge, struct scan *scan);
 
-/* These two take in what has changed since: the entries of one directory, or one path with its verdict. */
+/* These take in what has changed since: all below a directory, only its entries, or one path with its verdict. */
+int scan_subtree(struct judge *judge, const char *path, struct verdict verdict);
 int scan_directory(struct judge *judge, const char *path, struct verdict verdict);
 int scan_path(struct judge *judge, const char *path, mode_t type, struct verdict verdict);
 
+/* Keeps a sandbox from changing where a host path leads. Sets *end to that place, or to NULL. */
+int scan_guard_way(struct judge *judge, const char *host_path, const char **end);
+
 /*
- * Guards what the configuration of `git_dir` names in a working tree. Both are host paths. Returns 1 if that guards an
- * existing file which was ordinary until now, and else 0, or -1.
+ * Guards what the configuration of `git_dir` names in a working tree that a sandbox wants to make. Both are host paths.
+ * Returns 1 if it names an existing ordinary file, and else 0, or -1. Such a file stays ordinary, so that a second
+ * attempt gets the same answer.
  */
-int scan_working_tree(struct judge *judge, const char *working_tree, const char *git_dir);
+int scan_new_working_tree(struct judge *judge, const char *working_tree, const char *git_dir);

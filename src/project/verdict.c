@@ -353,6 +353,7 @@ static bool progress_agrees(struct globs globs, const char *first, const char *s
 }
 
 struct search {
+	const struct judge *judge;
 	const char *directory;
 	bool found;
 };
@@ -367,10 +368,43 @@ static void look_for_name_below(const char *path, __attribute__((unused)) void *
 
 static bool holds_public_secret(const struct judge *judge, const char *directory)
 {
-	struct search search = { directory, false };
+	struct search search = { judge, directory, false };
 
 	path_map_each(&judge->tracked.names, look_for_name_below, &search);
 	return search.found;
+}
+
+static void look_for_link_below(__attribute__((unused)) const char *key, void *name, void *context)
+{
+	struct search *search = context;
+	const char *path = *(char **)name, *rest = text_after(path, search->directory);
+	struct stat status;
+
+	if (rest && *rest == '/' && fstatat(search->judge->top.fd, path, &status, AT_SYMLINK_NOFOLLOW) == 0)
+		search->found |= status.st_nlink > 1;
+}
+
+/* The other names of a guarded file are guarded only while that file is at its known path. */
+static bool holds_hard_link(const struct judge *judge, const char *directory)
+{
+	struct search search = { judge, directory, false };
+
+	path_map_each(&judge->hard_links, look_for_link_below, &search);
+	return search.found;
+}
+
+/*
+ * Fewer settings are harmless in the project's own repository than in a nested one. And "commondir" holds a relative
+ * path, which from another place could lead to a directory whose configuration is an ordinary file.
+ */
+static bool git_dir_depends_on_place(const struct judge *judge, const char *first, const char *second)
+{
+	struct stat status;
+
+	if (judge->had_repository && is_named(first, ".git"))
+		return true;
+	return !streq(real_parent(first), real_parent(second)) &&
+	       fstatat(judge->top.fd, real_join(first, "commondir"), &status, AT_SYMLINK_NOFOLLOW) == 0;
 }
 
 bool verdicts_agree_below(const struct judge *judge, const char *first, struct verdict first_verdict,
@@ -386,7 +420,9 @@ bool verdicts_agree_below(const struct judge *judge, const char *first, struct v
 		second_verdict.traits |= by_head;
 
 	if (first_verdict.traits != second_verdict.traits || (first_verdict.traits & TRAIT_ON_THE_WAY) ||
-	    holds_public_secret(judge, first) || holds_public_secret(judge, second))
+	    holds_public_secret(judge, first) || holds_public_secret(judge, second) || holds_hard_link(judge, first))
+		return false;
+	if ((first_verdict.traits & TRAIT_IN_GIT) && git_dir_depends_on_place(judge, first, second))
 		return false;
 	array_each (globs, all)
 		if (!progress_agrees(*globs, first, second))

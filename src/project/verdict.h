@@ -65,7 +65,8 @@ struct verdict {
 /* All that the verdicts on one project rest on. */
 struct judge {
 	struct open_directory top;
-	const char *destination; /* where the sandbox sees the top */
+	const char *destination;     /* where the sandbox sees the top */
+	struct open_directory layer; /* at an apply, the files that are to reach the top; otherwise its path is NULL */
 
 	struct globs secrets, templates, trusted, dependencies, worktrees; /* built in */
 	struct globs mask, unmask, protect, unprotect;
@@ -100,6 +101,6 @@ struct verdict verdict_of(struct judge *judge, const char *path, mode_t type);
 struct verdict verdict_with_hard_links(struct judge *judge, struct verdict verdict, const struct stat *status);
 const char *verdict_hard_link_key(const struct stat *status);
 
-/* Whether every path below one directory has the verdict that it would have below the other. */
+/* Whether the directory `first` can be renamed to `second` without changing any verdict. */
 bool verdicts_agree_below(const struct judge *judge, const char *first, struct verdict first_verdict,
 			  const char *second, struct verdict second_verdict);

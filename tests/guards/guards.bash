@@ -10,6 +10,11 @@ UNGUARDED=('unprotect=*' 'unmask=*') # the control
 
 open_door() {
 	export DOOR=$1
+	# A program that the machine's own git settings name would be guarded in every working tree, and hide faults.
+	if [[ -s /etc/gitconfig ]]; then
+		install -m 644 /dev/null "$BATS_FILE_TMPDIR/gitconfig"
+		mount --bind "$BATS_FILE_TMPDIR/gitconfig" /etc/gitconfig
+	fi
 	[[ $DOOR != podman* ]] || start_engine "$DOOR"
 }
 

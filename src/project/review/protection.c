@@ -62,6 +62,7 @@ static int prepare_judge(struct marking *marking, bool scans)
 	if (judge_init(&marking->judge, (struct open_directory){ tree->real, tree->path }, &globs) < 0 ||
 	    load_tracked(marking) < 0 || scan_settings(&marking->judge, record->git_configs) < 0)
 		return -1;
+	marking->judge.layer = (struct open_directory){ tree->upper, tree->path };
 	return scans ? scan_project(&marking->judge, &(struct scan){ 0 }) : 0;
 }
 
@@ -100,7 +101,7 @@ static int scan_new_repository(struct marking *marking, const struct change *cha
 
 	if (!streq(path_name(change->path), ".git") || !stamp_is_dir(&change->kept) || stamp_is_dir(&change->real))
 		return 0;
-	return scan_working_tree(&marking->judge, path_parent(git_dir), git_dir);
+	return scan_new_working_tree(&marking->judge, path_parent(git_dir), git_dir);
 }
 
 /* Version 0.1.0 stored the paths that it guarded. A link in place of a directory decides what is at each path below. */

@@ -175,8 +175,10 @@ static void follow(const struct change *change)
 		return;
 	if (!change->upper && place.real.st_mode && change->mask != IN_MODIFY) {
 		/* A failure here leaves an alias unknown, which the next start finds. */
-		(void)scan_path(&view.judge, place.path, place.real.st_mode, place.verdict);
-		if (place.verdict.guard != GUARD_NONE)
+		(void)scan_path(&view.judge, place.path, place.real.st_mode, place.real_verdict);
+		if ((change->mask & IN_ISDIR) && (change->mask & IN_MOVED_TO) && S_ISDIR(place.real.st_mode))
+			(void)scan_subtree(&view.judge, place.path, place.real_verdict);
+		if (place.real_verdict.guard != GUARD_NONE)
 			change->directory->guards_inside = 0;
 	}
 

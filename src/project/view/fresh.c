@@ -34,10 +34,11 @@ static unsigned guards_inside(struct node *directory)
 	list_each (name, names) {
 		if (place_find(directory, *name, &place) < 0)
 			return HAS_PROTECTED | HAS_SECRET;
-		if (!place.real.st_mode || S_ISDIR(place.real.st_mode) || place.verdict.guard == GUARD_NONE)
+		if (!place.real.st_mode || S_ISDIR(place.real.st_mode) || place.real_verdict.guard == GUARD_NONE)
 			continue;
 		found |= HAS_PROTECTED;
-		if (place.verdict.guard == GUARD_MASKED || (place.verdict.traits & (TRAIT_SECRET | TRAIT_CONFIG)))
+		if (place.real_verdict.guard == GUARD_MASKED ||
+		    (place.real_verdict.traits & (TRAIT_SECRET | TRAIT_CONFIG)))
 			found |= HAS_SECRET;
 	}
 	return directory->guards_inside = found;

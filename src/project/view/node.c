@@ -7,7 +7,8 @@
 #include "util/arena.h"
 
 enum {
-	VIEW_PATH_MAX = 2 * PATH_MAX,
+	/* A verdict looks at files in a directory by their whole paths, which the kernel must accept. */
+	VIEW_PATH_MAX = PATH_MAX - sizeof("/commondir"),
 	VIEW_DEPTH_MAX = 400,
 };
 

@@ -101,6 +101,7 @@ int place_find(struct node *directory, const char *name, struct place *place)
 	if (place->real.st_mode)
 		place->verdict =
 			verdict_with_hard_links(&view.judge, judge_as(place, place->real.st_mode), &place->real);
+	place->real_verdict = place->verdict;
 	place->real_is_ordinary = !view.reviewed && place->verdict.guard == GUARD_NONE && !S_ISDIR(place->real.st_mode);
 	if (place->upper.st_mode)
 		weigh_upper(place);

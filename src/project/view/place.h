@@ -17,8 +17,9 @@ struct place {
 
 	enum source source;
 	struct verdict verdict;
-	bool held;             /* a change goes to the upper directory */
-	bool real_is_ordinary; /* the real side has nothing, or a file that is neither guarded nor a directory */
+	struct verdict real_verdict; /* on the real file, even if the upper side hides that */
+	bool held;                   /* a change goes to the upper directory */
+	bool real_is_ordinary;       /* the real side has nothing, or a file that is neither guarded nor a directory */
 	bool upper_wins; /* the upper side counts; if it exists but does not, the user's change has superseded it */
 };
 

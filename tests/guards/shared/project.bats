@@ -171,7 +171,6 @@ repositories_with_traps() {
 @test "init, a worktree, a submodule, and partial and sparse clones work" {
 	host 'git init -q upstream; cd upstream; mkdir a b; echo 1 | tee a/x >b/x; git add .; git commit -qm up
 		git config uploadpack.allowFilter true'
-	APPLY_FLAGS=(--protected) # a new ".git" file leads to a directory that the host does not have yet
 
 	inside 'git init -q new; git -C new commit -q --allow-empty -m new
 		git worktree add -q side; git -C side commit -q --allow-empty -m side

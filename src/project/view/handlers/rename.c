@@ -230,10 +230,10 @@ static int exchange(struct place *first, struct place *second)
 	place_judge_for(&first_after, place_type(second));
 	place_judge_for(&second_after, place_type(first));
 
-	const bool any_directory = S_ISDIR(place_type(first)) || S_ISDIR(place_type(second));
 	errno = EINVAL;
 	if (first_after.held || second_after.held || first->upper.st_mode || second->upper.st_mode ||
-	    (any_directory && !verdicts_agree(first, second)))
+	    (S_ISDIR(place_type(first)) && !verdicts_agree(first, &second_after)) ||
+	    (S_ISDIR(place_type(second)) && !verdicts_agree(second, &first_after)))
 		return -1;
 	if (rename_real(first, second, RENAME_EXCHANGE) < 0)
 		return -1;

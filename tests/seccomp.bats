@@ -142,7 +142,7 @@ calls_give() {
 	project=$(new_dir root)
 	chmod g+s "$project"
 	set_script 'mkdir a && cp -a a b && chmod 2775 b && stat -c %a b && ! chmod u+s b 2>/dev/null'
-	run agent-runc --project "$project" run "$ID"
+	run --separate-stderr agent-runc --project "$project" run "$ID"
 	assert_success
 	assert_output 2775
 }

@@ -45,7 +45,7 @@ make_repository() {
 		git rebase -q main topic
 		git worktree add -q tree main; git -C tree commit -q --allow-empty -m tree; git worktree remove tree'
 	assert_success
-	assert_output ''
+	assert_matches $'^agent-runc: changed 2 files[^\n]*$'
 	prints $'topic\nmain\nfirst' user git log --format=%s topic --
 	prints 'A "Q" Tester tester@home.example' user git log -1 --format='%an %ae' main
 	prints '' user git status --porcelain --ignored

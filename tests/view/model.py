@@ -148,10 +148,6 @@ class Tree:
             # File systems differ in which of these two they give for a directory that is not empty.
             name = "ENOTEMPTY" if operation is Tree.rename and error.errno == errno.EEXIST else errno.errorcode[error.errno]
             return operation.__name__, name
-        finally:
-            if os.environ.get("TRACE"):
-                again = random.Random(seed)
-                print(again.choice(OPERATIONS).__name__, ascii(random_path(again)), ascii(random_path(again)), file=sys.stderr)
 
 
 OPERATIONS = [
@@ -184,7 +180,7 @@ def compare(top, plain, seed, count):
         got, expected = ours.step(f"{seed}/{number}"), model.step(f"{seed}/{number}")
         if got != expected:
             sys.exit(f"step {number} of seed {seed} gave {got!a}, and a plain directory {expected!a}")
-        if number % int(os.environ.get("EVERY", 200)) == 0 and describe(top) != describe(plain):
+        if number % 200 == 0 and describe(top) != describe(plain):
             sys.exit(f"after step {number} of seed {seed}, {got!a}: {set(describe(top)) ^ set(describe(plain))}")
     print(*describe(plain), sep="\n")
 

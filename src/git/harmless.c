@@ -20,14 +20,18 @@ struct judge {
 	struct strings existing; /* the real file says where these are */
 	struct strings added;    /* these get a harmless URL */
 	struct strings held;     /* the change of their URL is held */
+	bool has_login_for_any_host;
 };
 
 /* "HELPER::" and an unknown scheme name a program, and a host that starts with a dash is an option to ssh. */
-static bool is_plain_url(__attribute__((unused)) const struct judge *judge, const char *value)
+static bool is_plain_url(const struct judge *judge, const char *value)
 {
 	static const char *const schemes[] = { "https://", "http://", "ssh://",     "git://",    "file://",
 					       "ftp://",   "ftps://", "git+ssh://", "ssh+git://" };
 
+	/* The user's next fetch would send that login to a host of the sandbox's choice. */
+	if (judge->has_login_for_any_host && (text_after(value, "http") || text_after(value, "ftp")))
+		return false;
 	for (const char *byte = value; *byte; byte++)
 		if (iscntrl((unsigned char)*byte))
 			return false;
@@ -204,6 +208,14 @@ static bool is_harmless(const struct judge *judge, const struct git_change *chan
 	return true;
 }
 
+/* Without a URL in its key, a header or a helper that spells out a password serves every host. */
+static bool is_login_for_any_host(const struct git_setting *setting)
+{
+	if (git_setting_is(setting, "credential.helper"))
+		return setting->value && strstr(setting->value, "password=");
+	return git_setting_is(setting, "http.extraheader") && git_setting_has_login(setting);
+}
+
 void git_judge_changes(const struct git_repository *repository, struct git_changes changes)
 {
 	struct judge judge = { .repository = repository };
@@ -213,6 +225,8 @@ void git_judge_changes(const struct git_repository *repository, struct git_chang
 		    git_setting_is(setting, "remote.*.vcs"))
 			list_push(&judge.existing, setting->subsection);
 	strings_sort_unique(&judge.existing);
+	list_each (setting, repository->settings)
+		judge.has_login_for_any_host |= is_login_for_any_host(setting);
 
 	list_each (change, changes) {
 		if (!is_url(change->key))

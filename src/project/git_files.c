@@ -125,12 +125,22 @@ static bool is_working_tree(const void *context, const char *value)
 	return streq(git_dir, file->git_dir) && scan_guard_way(judge, way, &end) == 0;
 }
 
+/* The top's ".git" may be a file that names another directory, such as ".bare". */
+static bool is_own_git_dir(const struct judge *judge, const char *host_path)
+{
+	const char *git_dir;
+
+	if (!judge->had_repository)
+		return false;
+	return real_git_dir_of(judge->top, judge->top.path, &git_dir) < 0 || streq(git_dir, host_path);
+}
+
 int git_file_merge(struct judge *judge, const char *path, struct git_merge *merge)
 {
 	const char *directory = real_parent(path);
 	const struct config_file file = { judge, real_host_path(judge->top, directory) };
 	const bool in_git = verdict_of(judge, directory, S_IFDIR).traits & TRAIT_IN_GIT;
-	const bool own = !*directory || (streq(directory, ".git") && judge->had_repository);
+	const bool own = !*directory || is_own_git_dir(judge, file.git_dir);
 
 	merge->nested = in_git && !own;
 	merge->per_worktree = streq(path_name(path), "config.worktree");

@@ -248,7 +248,7 @@ int scan_new_working_tree(struct judge *judge, const char *working_tree, const c
 int scan_settings(struct judge *judge, struct strings config_files)
 {
 	struct strings files = { 0 }, named = { 0 };
-	const char *working_tree, *git_dir;
+	const char *working_tree, *git_dir, *end;
 
 	list_append(&files, config_files);
 	if (real_find_repository(judge->top, judge->top.path, &working_tree, &git_dir) < 0 ||
@@ -256,6 +256,9 @@ int scan_settings(struct judge *judge, struct strings config_files)
 		return -1;
 
 	judge->had_repository = git_dir && streq(working_tree, judge->top.path);
+	/* Under another name it would pass for a nested repository, in which more settings are harmless. */
+	if (judge->had_repository && scan_guard_way(judge, git_dir, &end) < 0)
+		return -1;
 	list_each (written, named)
 		path_map_add(&judge->named, *written, 0);
 	if (protect_named(judge, git_dir ? working_tree : judge->top.path, named) < 0)

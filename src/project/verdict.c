@@ -393,16 +393,11 @@ static bool holds_hard_link(const struct judge *judge, const char *directory)
 	return search.found;
 }
 
-/*
- * Fewer settings are harmless in the project's own repository than in a nested one. And "commondir" holds a relative
- * path, which from another place could lead to a directory whose configuration is an ordinary file.
- */
+/* From another place, the relative path in "commondir" could lead to a configuration that is an ordinary file. */
 static bool git_dir_depends_on_place(const struct judge *judge, const char *first, const char *second)
 {
 	struct stat status;
 
-	if (judge->had_repository && is_named(first, ".git"))
-		return true;
 	return !streq(real_parent(first), real_parent(second)) &&
 	       fstatat(judge->top.fd, real_join(first, "commondir"), &status, AT_SYMLINK_NOFOLLOW) == 0;
 }

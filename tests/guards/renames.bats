@@ -57,6 +57,21 @@ assert_never_runs() {
 
 	inside 'mv .git a.git; git -C a.git remote set-url origin https://example.net/z; mv a.git .git'
 	prints https://example.org/x host 'git remote get-url origin; git fsck'
+
+	enter_repository
+	host 'git remote add origin https://example.org/x; mv .git .bare; echo "gitdir: ./.bare" >.git'
+	inside 'git remote set-url origin https://example.net/y
+		mv .bare other; git -C other remote set-url origin https://example.net/z || :; mv other .bare'
+	prints https://example.org/x host 'git remote get-url origin'
+}
+
+@test "a new remote is held if the host's git would send it the user's login" {
+	host 'git config http.https://example.org/.extraHeader "Authorization: secret"'
+	inside 'git remote add one https://example.net/1'
+	host 'git config http.extraHeader "Authorization: secret"'
+	inside 'git remote add two https://example.net/2'
+
+	prints one host 'git remote'
 }
 
 @test "a bare repository stays one at the end of a long path" {

@@ -161,7 +161,6 @@ fetch() { curl --silent --show-error --max-time 20 "$1"; }
 }
 
 @test "an ordinary user's project is writable as root and as any other user, and new files are the owner's" {
-	only_rootful "only root can map the ids of a host mount"
 	project=$(new_dir tester)
 	sandbox -v "$project:/w" -w /w "$IMAGE" sh -c 'mkdir dir && echo one >dir/file'
 	sandbox -v "$project:/w" -w /w -u 4242 "$IMAGE" sh -c 'echo two >>dir/file && touch other'

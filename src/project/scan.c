@@ -422,6 +422,56 @@ int scan_subtree(struct judge *judge, const char *path, struct verdict verdict)
 	return 0;
 }
 
+struct stale_keys {
+	const struct judge *judge;
+	struct strings keys;
+};
+
+static bool leads_to_key(const struct judge *judge, const char *path, const char *key)
+{
+	struct stat status;
+
+	return fstatat(judge->top.fd, path, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+	       streq(verdict_hard_link_key(&status), key);
+}
+
+static void collect_stale_key(const char *key, void *name, void *context)
+{
+	struct stale_keys *stale = context;
+
+	if (!leads_to_key(stale->judge, *(char **)name, key))
+		list_push(&stale->keys, arena_strdup(key));
+}
+
+static void forget_stale_hard_links(struct judge *judge)
+{
+	struct stale_keys stale = { .judge = judge };
+
+	path_map_each(&judge->hard_links, collect_stale_key, &stale);
+	list_each (key, stale.keys) {
+		free(*(char **)path_map_find(&judge->hard_links, *key));
+		path_map_remove(&judge->hard_links, *key);
+	}
+}
+
+int scan_if_moved(struct judge *judge, const struct stat *status)
+{
+	const char *key = S_ISREG(status->st_mode) ? verdict_hard_link_key(status) : NULL;
+	char *const *known = key ? path_map_find(&judge->hard_links, key) : NULL;
+
+	if (!known || leads_to_key(judge, *known, key))
+		return 0;
+
+	/* After an editor's save, some other file soon gets the old inode number. That is not worth a search. */
+	const char *directory = real_host_path(judge->top, real_parent(*known));
+	cleanup_fd int still_there = real_open(judge->top, directory, O_PATH | O_DIRECTORY);
+	if (still_there >= 0 && status->st_nlink < 2 && !path_map_find(&judge->aliases, *known))
+		return 0;
+
+	forget_stale_hard_links(judge);
+	return scan_subtree(judge, "", verdict_of_top(judge)) < 0 ? -1 : 1;
+}
+
 /* An alias may have been found after the search had passed it, and an earlier verdict may no longer hold. */
 static int list_guarded(struct judge *judge, struct strings candidates, struct strings *guarded)
 {

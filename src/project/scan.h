@@ -28,6 +28,12 @@ int scan_subtree(struct judge *judge, const char *path, struct verdict verdict);
 int scan_directory(struct judge *judge, const char *path, struct verdict verdict);
 int scan_path(struct judge *judge, const char *path, mode_t type, struct verdict verdict);
 
+/*
+ * The user may move a guarded file, or its directory, where no watch reports it. If this file was guarded at a path
+ * that it has left, the whole project is searched again. Returns 1 after such a search, and else 0, or -1.
+ */
+int scan_if_moved(struct judge *judge, const struct stat *status);
+
 /* Keeps a sandbox from changing where a host path leads. Sets *end to that place, or to NULL. */
 int scan_guard_way(struct judge *judge, const char *host_path, const char **end);
 

@@ -87,7 +87,9 @@ def shown_by(peer: str) -> Iterator[Path]:
 
 def sample(steps: dict[str, str], peer: str) -> Sample:
     """Each step is timed by the shell that runs it, so the jail's start is left out. One with no name is not timed."""
-    script = "".join(f"start=$EPOCHREALTIME; {{ {step}; }} >/dev/null; echo $start $EPOCHREALTIME\n" for step in steps.values())
+    script = "".join(
+        f"start=$EPOCHREALTIME; {{ {step}; }} >/dev/null; echo $start $EPOCHREALTIME\n" for step in steps.values()
+    )
     mode = "write" if peer == "agent-jail" else "direct"
     with shown_by(peer) as directory, as_tester_in(str(directory)):
         lines = output_of(*JAIL, f"--project-mode={mode}", "bash", "-ec", script).splitlines()
@@ -107,13 +109,15 @@ def first_and_later(command: str) -> dict[str, str]:
 ROWS = {
     "view-status": row("git status, 50,000 files", 3, first_and_later("git status")),
     "view-search": row("rg, 50,000 files", 3, first_and_later("rg nowhere src || test $? = 1")),
-    "view-unpack": row(
-        "unpack and delete 20,000 files", 2, {"ms": "mkdir out; tar -xf files.tar -C out; rm -r out"}
-    ),
+    "view-unpack": row("unpack and delete 20,000 files", 2, {"ms": "mkdir out; tar -xf files.tar -C out; rm -r out"}),
     "view-npm": row(
         "10,000 modules",
         2,
-        {"npm ci ms": "cd app; npm ci --offline --no-audit", "first load ms": "node main.js", " ": "rm -r node_modules"},
+        {
+            "npm ci ms": "cd app; npm ci --offline --no-audit",
+            "first load ms": "node main.js",
+            " ": "rm -r node_modules",
+        },
     ),
     "view-compile": row(
         "a compile",

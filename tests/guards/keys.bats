@@ -238,3 +238,14 @@ open(\".envrc\", \"w\")" 2>/dev/null || :'
 	run -125 inside true disk=4M project-mode=direct
 	assert_refused disk project-mode=direct
 }
+
+@test "a reviewed sandbox's copy of the configuration hides a login that the user has removed since" {
+	local review=(agent-jail --review --name kept)
+	host 'git remote add origin https://me:secret@example.org/code'
+	host "${review[*]} git config branch.main.rebase true"
+	host "grep -rq me:secret ~/.local/state/agent-runc"
+
+	host 'git remote set-url origin https://example.org/code'
+	run host "${review[*]} sh -c 'git config branch.main.rebase; git remote get-url origin' 2>/dev/null"
+	assert_output $'true\nhttps://example.org/code'
+}

@@ -122,6 +122,20 @@ print(open(\"a/bare/config\").read())" >found 2>&1 || :'
 	finish one
 }
 
+@test "so they do when the sandbox has never looked into the directories concerned" {
+	local moved
+	for moved in twin x/y/b/c/prod; do
+		host 'rm -rf x twin; mkdir -p x/y/a/c; echo secret | tee x/y/a/.env >x/y/a/c/prod; ln -s prod x/y/a/c/.env
+			ln x/y/a/.env twin; echo public >x/y/a/c/plain'
+		serve one
+		prints one ask one 'cat file'
+
+		host 'mv x/y/a x/y/b'
+		prints public ask one "cat $moved x/y/b/c/plain"
+		finish one
+	done
+}
+
 @test "git mv of a submodule works, also to another depth" {
 	host 'git init -q upstream; git -C upstream commit -q --allow-empty -m up
 		git -c protocol.file.allow=always submodule -q add ./upstream libs/one; git commit -qm library'

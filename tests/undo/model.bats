@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Random changes from both sides; see model.py. SLOW=1 tries many more seeds.
+# Random changes from both sides; see both_sides.py. SLOW=1 tries many more seeds.
 load undo
 
 # try_seeds FIRST [KILLED...]
@@ -7,7 +7,7 @@ try_seeds() {
 	local seed
 	for seed in $(seq "$1" $(($1 + ${SLOW:+60} + 2))); do
 		enter_new_project
-		run user "$SOURCE/tests/undo/model.py" "$seed" "${@:2}"
+		run user "$SOURCE/tests/undo/both_sides.py" "$seed" "${@:2}"
 		((status == 0)) || fail_run "seed $seed"
 	done
 }

@@ -15,6 +15,7 @@ import os
 import random
 import stat
 import sys
+from collections.abc import Callable
 
 ORDINARY = ["a", "b", "c", "node_modules", "with space\n\xff"]
 GUARDED = [".envrc", ".vscode", ".github", "hooks", "HEAD"]
@@ -22,7 +23,9 @@ NAMES = {"ordinary": ORDINARY, "guarded": ORDINARY[:4] + GUARDED + [".env"]}[os.
 
 
 def random_path(choose):
-    return "/".join(choose.choice(NAMES[:3] if choose.random() < 0.5 else NAMES) for _ in range(choose.choice([1, 1, 2, 2, 3])))
+    return "/".join(
+        choose.choice(NAMES[:3] if choose.random() < 0.5 else NAMES) for _ in range(choose.choice([1, 1, 2, 2, 3]))
+    )
 
 
 def random_bytes(choose):
@@ -146,7 +149,11 @@ class Tree:
             return operation.__name__, operation(self, choose)
         except OSError as error:
             # File systems differ in which of these two they give for a directory that is not empty.
-            name = "ENOTEMPTY" if operation is Tree.rename and error.errno == errno.EEXIST else errno.errorcode[error.errno]
+            name = (
+                "ENOTEMPTY"
+                if operation is Tree.rename and error.errno == errno.EEXIST
+                else errno.errorcode[error.errno]
+            )
             return operation.__name__, name
 
 
@@ -198,4 +205,5 @@ def show(top):
 
 
 if __name__ == "__main__":
-    {"fill": fill, "compare": compare, "churn": churn, "describe": show}[sys.argv[1]](*sys.argv[2:])
+    commands: dict[str, Callable[..., None]] = {"fill": fill, "compare": compare, "churn": churn, "describe": show}
+    commands[sys.argv[1]](*sys.argv[2:])

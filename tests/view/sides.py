@@ -26,7 +26,7 @@ def count_up(kind, count):
     """Adds to a number in a file, under a lock that only the close releases."""
     for _ in range(int(count)):
         with open("counter", "r+") as file:
-            {"flock": fcntl.flock, "lockf": fcntl.lockf}[kind](file, fcntl.LOCK_EX)
+            getattr(fcntl, kind)(file, fcntl.LOCK_EX)
             number = int(file.read())
             file.seek(0)
             file.write(f"{number + 1:9}")
@@ -83,6 +83,7 @@ def hear(count, *sandbox):
     os.makedirs("src", exist_ok=True)
     command = [*sandbox, sys.executable, "-c", open(__file__).read(), "watch", "src"]  # noqa: SIM115
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as watcher:
+        assert watcher.stdout
         assert watcher.stdout.readline() == "watching\n"
         delays = []
         for number in range(int(count)):

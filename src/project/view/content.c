@@ -19,9 +19,16 @@
 #include "util/text.h"
 #include "util/untrusted.h"
 
+/* A reviewed sandbox's copy outlasts the real file's version, so it may have logins that the user has since removed. */
+static bool is_outdated_copy(const struct place *place)
+{
+	return view.reviewed && place->source == SOURCE_UPPER && S_ISREG(place->upper.st_mode) &&
+	       bases_real_has_changed(place->path, &place->real);
+}
+
 bool content_is_filtered(const struct place *place)
 {
-	return place->verdict.git_file == GIT_FILE_CONFIG && S_ISREG(place->real.st_mode);
+	return place->verdict.git_file == GIT_FILE_CONFIG && (S_ISREG(place->real.st_mode) || is_outdated_copy(place));
 }
 
 bool content_is_written_in_memory(const struct place *place)
@@ -62,7 +69,7 @@ int content_read(const struct place *place, struct bytes *text)
 		return 0;
 
 	real = *text;
-	if (place->source == SOURCE_UPPER && read_side(place, false, &real) < 0)
+	if (place->source == SOURCE_UPPER && !is_outdated_copy(place) && read_side(place, false, &real) < 0)
 		return -1;
 	if (has_no_logins(real))
 		return 0;

@@ -169,7 +169,7 @@ void node_swap(struct node *first, struct node *second)
 	const char *other_name = arena_strdup(second->name);
 
 	node_move(second, parent, name);
-	attach(first, other_parent, other_name);
+	attach(first, other_parent, other_name); /* NOLINT(clang-analyzer-unix.Malloc): it is held above */
 	node_release(parent, 1);
 	node_release(other_parent, 1);
 }

@@ -98,6 +98,10 @@ int place_find(struct node *directory, const char *name, struct place *place)
 	*place = (struct place){ directory, name, real_join(above, name), .source = SOURCE_NONE };
 	if (look(directory->real_fd, name, &place->real) < 0 || look(directory->upper_fd, name, &place->upper) < 0)
 		return -1;
+
+	const int searched = scan_if_moved(&view.judge, &place->real);
+	if (searched)
+		return searched < 0 ? -1 : place_find(directory, name, place);
 	if (place->real.st_mode)
 		place->verdict =
 			verdict_with_hard_links(&view.judge, judge_as(place, place->real.st_mode), &place->real);

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Makes seeded random changes to a project from a jail and from the host, and checks what an undo leaves.
 
-usage: model.py SEED [server] [undo]     the words name what is killed at a random moment
+usage: both_sides.py SEED [server] [undo]     the words name what is killed at a random moment
 
 The user's changes also go to a second tree, which the project must equal after the undo.
 """

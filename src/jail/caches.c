@@ -1,7 +1,6 @@
 #include "jail/caches.h"
 
 #include <fts.h>
-#include <sys/file.h>
 #include <time.h>
 
 #include "jail/file_tree.h"
@@ -11,6 +10,7 @@
 #include "project/key.h"
 #include "util/arena.h"
 #include "util/cleanup.h"
+#include "util/lock.h"
 #include "util/look.h"
 #include "util/path.h"
 #include "util/text.h"
@@ -105,7 +105,7 @@ static int remove_unless_used(const char *directory)
 
 	if (fd < 0)
 		return errno == ENOENT ? 1 : fail_errno("open %s", directory);
-	if (flock(fd, LOCK_EX | LOCK_NB) < 0)
+	if (lock_try(fd) < 0)
 		return errno == EWOULDBLOCK ? 0 : fail_errno("lock %s", directory);
 	if (tree_remove(AT_FDCWD, directory) < 0)
 		return -1;
@@ -139,7 +139,7 @@ static int open_locked(const char *directory)
 		return -1;
 
 	cleanup_fd int lock = openat(fd, ".", O_RDONLY | O_CLOEXEC);
-	if (lock < 0 || TEMP_FAILURE_RETRY(flock(lock, LOCK_SH)) < 0 || fstat(lock, &status) < 0)
+	if (lock < 0 || lock_shared(lock) < 0 || fstat(lock, &status) < 0)
 		return fail_errno("lock %s", directory);
 
 	/* The directory was removed while this waited for the lock. */

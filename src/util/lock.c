@@ -34,7 +34,7 @@ int lock_within(int fd, const char *path, int seconds)
 	};
 
 	for (int tries = 0; tries <= seconds * TRIES_PER_SECOND; tries++) {
-		if (flock(fd, LOCK_EX | LOCK_NB) == 0)
+		if (lock_try(fd) == 0)
 			return 0;
 		if (errno != EWOULDBLOCK)
 			return fail_errno("lock %s", path);
@@ -55,6 +55,16 @@ int lock_shared(int fd)
 	return (int)TEMP_FAILURE_RETRY(flock(fd, LOCK_SH));
 }
 
+int lock_try(int fd)
+{
+	return flock(fd, LOCK_EX | LOCK_NB);
+}
+
+int lock_try_shared(int fd)
+{
+	return flock(fd, LOCK_SH | LOCK_NB);
+}
+
 void lock_release(int fd)
 {
 	flock(fd, LOCK_UN);
@@ -64,5 +74,5 @@ bool lock_is_held(int directory)
 {
 	cleanup_fd int probe = openat(directory, ".", O_RDONLY | O_CLOEXEC);
 
-	return flock(probe, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK;
+	return lock_try_shared(probe) < 0 && errno == EWOULDBLOCK;
 }

@@ -19,6 +19,10 @@ int lock_within(int fd, const char *path, int seconds);
 int lock_wait(int fd);
 int lock_shared(int fd);
 
+/* These two do not wait. They fail with EWOULDBLOCK if the lock is taken, and leave the message to the caller. */
+int lock_try(int fd);
+int lock_try_shared(int fd);
+
 void lock_release(int fd);
 
 /* Whether the directory is locked now, by any descriptor. */

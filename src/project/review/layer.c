@@ -1,8 +1,8 @@
 #include "project/review/layer.h"
 
-#include <sys/file.h>
 #include <unistd.h>
 
+#include "util/lock.h"
 #include "util/look.h"
 #include "util/path.h"
 
@@ -13,7 +13,7 @@ enum {
 bool layer_lock_if_idle(int layer)
 {
 	for (int waited = 0; waited < IDLE_WAIT_MILLISECONDS; waited++) {
-		if (flock(layer, LOCK_EX | LOCK_NB) == 0)
+		if (lock_try(layer) == 0)
 			return true;
 		usleep(1000);
 	}

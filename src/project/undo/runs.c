@@ -3,13 +3,13 @@
 #include <grp.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/file.h>
 
 #include "project/review/layer.h"
 #include "project/review/owner.h"
 #include "project/review/sandbox.h"
 #include "util/child.h"
 #include "util/clock.h"
+#include "util/lock.h"
 #include "util/look.h"
 #include "util/untrusted.h"
 
@@ -234,7 +234,7 @@ int runs_read(const struct undo_tree *tree, const struct stored_journal *journal
 	struct bytes text;
 
 	*records = (struct records){ 0 };
-	*is_live = file >= 0 && flock(file, LOCK_SH | LOCK_NB) < 0;
+	*is_live = file >= 0 && lock_try_shared(file) < 0;
 	if (file < 0 || untrusted_read(tree->state, path, JOURNAL_SIZE_MAX, &text) <= 0)
 		return -1;
 

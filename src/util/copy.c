@@ -18,11 +18,13 @@ static off_t next_data(int file, off_t from, off_t size)
 	return errno == ENXIO ? size : from;
 }
 
-bool copy_is_equal(int first, int second)
+bool copy_is_prefix(int first, int second)
 {
 	static char one[BLOCK_SIZE], other[BLOCK_SIZE];
 	const off_t size = lseek(first, 0, SEEK_END);
 
+	if (size > lseek(second, 0, SEEK_END))
+		return false;
 	for (off_t at = 0; size >= 0; at += BLOCK_SIZE) {
 		const off_t in_first = next_data(first, at, size), in_second = next_data(second, at, size);
 
@@ -31,11 +33,16 @@ bool copy_is_equal(int first, int second)
 			return true;
 
 		const ssize_t count = MIN(size - at, BLOCK_SIZE);
-		if (pread(first, one, BLOCK_SIZE, at) != count || pread(second, other, BLOCK_SIZE, at) != count ||
+		if (pread(first, one, BLOCK_SIZE, at) != count || pread(second, other, (size_t)count, at) != count ||
 		    memcmp(one, other, (size_t)count) != 0)
 			break;
 	}
 	return false;
+}
+
+bool copy_is_equal(int first, int second)
+{
+	return lseek(first, 0, SEEK_END) == lseek(second, 0, SEEK_END) && copy_is_prefix(first, second);
 }
 
 static int copy_around_holes(int from, int to, off_t size)

@@ -60,8 +60,7 @@ def read_tree(top: pathlib.Path) -> Tree:
         content: object = os.readlink(path) if path.is_symlink() else None
         if stat.S_ISREG(status.st_mode):
             names = [str(other.relative_to(top)) for other in paths if other.lstat().st_ino == status.st_ino]
-            # An undo that is killed may bring a hard link back as a copy.
-            content = (path.read_text(), [] if "undo" in sys.argv else names)
+            content = (path.read_text(), names)
         tree[str(path.relative_to(top))] = (oct(status.st_mode), content)
     return tree
 

@@ -222,6 +222,70 @@ run $(run_number 1) changed 5 files"
 	assert_equal "$(old_states | wc -l)" 3
 }
 
+@test "above the cap, a file of the user's stays although a sandbox has given it a further name" {
+	put precious only
+	user truncate -s 3G large
+	in_jail 'ln precious alias'
+	in_jail 'rm precious alias large'
+	sandbox undo
+	prints only cat precious
+}
+
+@test "above the cap, a file of the user's stays although it has a hard link among the packages" {
+	put precious only
+	user mkdir node_modules
+	user ln precious node_modules/alias
+	user truncate -s 3G large
+	in_jail 'echo junk >precious; rm node_modules/alias large'
+	sandbox undo
+	prints only cat precious
+}
+
+@test "above the cap, a file of the user's stays although a later sandbox has made git ignore it" {
+	put build/script only
+	user truncate -s 3G large
+	in_jail 'rm build/script'
+	in_jail 'echo build >.gitignore; rm large'
+	sandbox undo --run "$(run_number 2)"
+	prints only cat build/script
+}
+
+@test "a file that is emptied through the descriptor of a deleted name comes back under its other name too" {
+	put first only
+	user ln first second
+	in_jail 'exec 3<first; rm first; : >/proc/self/fd/3; test ! -s second'
+	sandbox undo
+	prints $'only\nonly' cat first second
+}
+
+# interrupt_undo: the limit on file sizes kills it while it writes a large file. Then a slow write is simulated.
+interrupt_undo() {
+	refute user prlimit --core=0 --fsize=200000 agent-runc sandbox undo
+	sleep .05
+	user touch second
+}
+
+@test "an undo that was killed while it rewrote a file with two names goes on, unless the user has written to that" {
+	user dd if=/dev/urandom of=first bs=1M count=1 status=none
+	user ln first second
+	local tree change
+	tree=$(state_of .)
+	for change in 'echo junk >first' 'echo junk >first; rm first'; do
+		in_jail "$change"
+		interrupt_undo
+		prints 200000 stat -c %s second
+		sandbox undo
+		assert_equal "$(state_of .)" "$tree"
+		test first -ef second
+	done
+
+	in_jail 'echo junk >first'
+	interrupt_undo
+	put first mine
+	refute sandbox undo
+	prints mine cat first
+}
+
 @test "a run is forgotten after 14 days" {
 	put old 1
 	put recent 1

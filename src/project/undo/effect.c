@@ -50,6 +50,13 @@ bool effect_has_written(const struct effect *effect, const struct stamp *now)
 		(now->modified >= (*last)->touched - WRITING_NANOSECONDS && now->modified <= end_of_writing(*last)));
 }
 
+struct record *effect_unfinished_write(const struct effect *effect, const struct stamp *file)
+{
+	struct record *const *last = path_map_find(&effect->inodes, inode_key(file));
+
+	return last && (*last)->state == RECORD_WRITING ? *last : NULL;
+}
+
 bool effect_accounts_for(const struct effect *effect, const struct item *item, const struct stamp *now)
 {
 	if (!now->mode)
@@ -128,9 +135,12 @@ static struct slot *slot_of(struct effect *effect, const struct source *source, 
 static void take_result(struct effect *effect, struct item *item, const struct source *source,
 			const struct record *record)
 {
+	/* The record of an edit is there while the old state is still being copied. */
+	const bool was_never_begun = record->kind == RECORD_EDIT && record->touched == record->time;
+
 	item->after = record->after;
 	item->touched = true;
-	item->restored = source->restores;
+	item->restored = source->restores && !was_never_begun;
 	item->writing_until = end_of_writing(record);
 	if (record->is_new || record->kind == RECORD_EDIT)
 		*(const struct record **)path_map_add(&effect->inodes, inode_key(&item->after), sizeof(void *)) =
@@ -166,6 +176,7 @@ static void replay_making(struct effect *effect, const struct source *source, co
 	struct item *item = slot->original;
 	if (!item || item->at || !stamp_is_dir(&item->before) || !stamp_is_dir(&record->after))
 		item = arena_new(struct item);
+	item->is_new = record->is_new;
 	effect_place(item, slot);
 	take_result(effect, item, source, record);
 }
@@ -194,6 +205,7 @@ static struct item *take_old_state(struct effect *effect, const struct source *s
 
 	/* The run may have written to the file through another name before this one was first mentioned. */
 	item->kept = (struct kept){ source->journal, record->kept };
+	item->kept_for_other_names = record->before.links > 1 && (record->kind == RECORD_EDIT || record->was_ours);
 	if (was_ours)
 		item->before = record->before;
 	return item;

@@ -20,6 +20,9 @@ struct item {
 	struct kept kept;
 	int64_t writing_until; /* a kill has cut a change short, so a state with a ctime up to this is the run's own */
 
+	bool kept_for_other_names; /* the old state is also that of the file's other hard links */
+
+	bool is_new;    /* the run has made the file itself, and not just a further name for it */
 	bool touched;   /* the run has made or edited it, and not only moved it */
 	bool rewritten; /* the run has changed its content, whatever the stamps say */
 	bool restored;  /* an undo was the last to write it, so its stamp can be believed */
@@ -71,6 +74,9 @@ bool effect_accounts_for(const struct effect *effect, const struct item *item, c
 
 /* Whether the run has given this inode the state `now`, through whichever of its names. */
 bool effect_has_written(const struct effect *effect, const struct stamp *now);
+
+/* The last record that has written an inode, if a kill has cut its change short. Otherwise NULL. */
+struct record *effect_unfinished_write(const struct effect *effect, const struct stamp *file);
 
 /* Whether two stamps are of one state, even if of a file and its restored copy. */
 bool effect_states_agree(const struct stamp *first, const struct stamp *second);

@@ -51,6 +51,13 @@ static int open_to_read(int fd)
 	return S_ISREG(status.st_mode) ? open(arena_printf("/proc/self/fd/%d", fd), O_RDONLY | O_CLOEXEC) : -1;
 }
 
+static int open_item(const struct revert *revert, const struct item *item)
+{
+	cleanup_name struct journal_name name = open_slot(revert, item->at);
+
+	return openat(name.directory, name.name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+}
+
 /* Whether the user has put the old content back already, as "git checkout" does. */
 static bool has_old_content(const struct revert *revert, const struct item *item, struct journal_name name,
 			    const struct stamp *now)
@@ -61,6 +68,26 @@ static bool has_old_content(const struct revert *revert, const struct item *item
 	cleanup_fd int kept = effect_open_kept(&revert->effect, item->kept, false);
 	cleanup_fd int old = open_to_read(kept), real = untrusted_open_file(name.directory, name.name);
 	return old >= 0 && real >= 0 && copy_is_equal(old, real);
+}
+
+/*
+ * A file with several names is restored in place, which takes any length of time, so its times do not tell who wrote
+ * it last. If it holds just the beginning of its old content, then that is the work of an undo that was killed.
+ */
+static void claim_half_restored(const struct revert *revert, const struct item *item)
+{
+	struct record *record = item ? effect_unfinished_write(&revert->effect, &item->before) : NULL;
+	struct stat status;
+
+	if (!record || item->before.links < 2)
+		return;
+
+	cleanup_fd int kept = effect_open_kept(&revert->effect, item->kept, false);
+	cleanup_fd int inode = item->at ? open_item(revert, item) : effect_open_kept(&revert->effect, item->kept, true);
+	cleanup_fd int old = open_to_read(kept), real = open_to_read(inode);
+	if (old >= 0 && real >= 0 && fstat(real, &status) == 0 && status.st_ino == item->before.inode &&
+	    copy_is_prefix(real, old))
+		record->after = stamp_from(&status);
 }
 
 /* Whether a directory that the run has made holds anything that the run has not put there. */
@@ -195,6 +222,8 @@ static void plan(struct revert *revert)
 {
 	const bool force = revert->request->force;
 
+	list_each (slot, revert->effect.slots)
+		claim_half_restored(revert, (*slot)->original);
 	list_each (each, revert->effect.slots) {
 		struct slot *slot = *each;
 

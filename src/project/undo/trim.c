@@ -1,13 +1,13 @@
 #include "project/undo/trim.h"
 
 #include <inttypes.h>
-#include <sys/file.h>
 #include <sys/param.h>
 
 #include "project/glob.h"
 #include "project/names.h"
 #include "project/undo/effect.h"
 #include "util/clock.h"
+#include "util/lock.h"
 #include "util/untrusted.h"
 
 enum {
@@ -17,6 +17,13 @@ enum {
 /* Not all that git ignores can be made again, so a directory is build output only if it also has one of these names. */
 static const char *const build_directories[] = { "build/", "dist/",    "out/",   "target/",      "obj/",
 						 ".next/", ".gradle/", ".venv/", "__pycache__/", NULL };
+
+/* Each pass reads all runs. Disguises come first, since a later run can disguise what an earlier one has deleted. */
+enum pass {
+	PASS_DISGUISES,
+	PASS_BUILD_OUTPUT,
+	PASS_MADE_FILES,
+};
 
 struct trim {
 	const struct undo_project *project;
@@ -86,25 +93,30 @@ static void distrust_disguises(struct trim *trim, const struct effect *effect, c
 		trim->ignored = trim->dependencies = (struct globs){ 0 };
 }
 
-static int trim_run(struct trim *trim, uint32_t run, bool made_files_too)
+static int trim_run(struct trim *trim, uint32_t run, enum pass pass)
 {
 	struct effect effect;
 
 	if (effect_of(&effect, trim->project, trim->tree, run, EFFECT_WHOLE) < 0)
 		return -1;
-	list_each (slot, effect.slots)
-		distrust_disguises(trim, &effect, *slot);
+	if (pass == PASS_DISGUISES) {
+		list_each (slot, effect.slots)
+			distrust_disguises(trim, &effect, *slot);
+		return 0;
+	}
 
 	list_each (slot, effect.slots) {
 		const struct item *old = (*slot)->original, *new = (*slot)->current;
 
-		if (new && !new->home && !(*slot)->repository && !runs_find(trim->project, run)->undoes)
+		if (new &&new->is_new && !new->home && !new->shared && !(*slot)->repository &&
+		    !runs_find(trim->project, run)->undoes)
 			path_map_add(&trim->made, state_key(&new->after), 1);
-		if (!old || !old->kept.journal || !trim->excess)
+		if (!old || !old->kept.journal || old->kept_for_other_names || !trim->excess)
 			continue;
 
-		const bool is_junk = made_files_too ? path_map_find(&trim->made, state_key(&old->before)) != NULL
-						    : is_build_output(trim, effect_path(&effect, *slot, true), false);
+		const bool is_junk = pass == PASS_MADE_FILES
+					     ? path_map_find(&trim->made, state_key(&old->before)) != NULL
+					     : is_build_output(trim, effect_path(&effect, *slot, true), false);
 		if (is_junk && drop(trim, old) < 0)
 			return -1;
 	}
@@ -122,11 +134,11 @@ static int trim_tree(struct trim *trim, const struct undo_tree *tree)
 	trim->build = trim_globs_from(strings_from(build_directories));
 	trim->ignored = trim_globs_from(strings_split(rules.data, "\r\n"));
 
-	for (int made_files_too = 0; made_files_too <= 1; made_files_too++) {
+	for (enum pass pass = PASS_DISGUISES; pass <= PASS_MADE_FILES; pass++) {
 		list_each (run, trim->project->runs) {
 			void *mark = arena_mark();
 
-			if (trim->excess && trim_run(trim, run->run, made_files_too) < 0)
+			if (trim->excess && trim_run(trim, run->run, pass) < 0)
 				return -1;
 			arena_release(mark);
 		}
@@ -140,7 +152,7 @@ static bool has_expired(const struct undo_tree *tree, const struct stored_journa
 		return false;
 
 	cleanup_fd int file = untrusted_open_file(tree->state, path_join(journal->name, JOURNAL_FILE));
-	return file >= 0 && flock(file, LOCK_SH | LOCK_NB) == 0;
+	return file >= 0 && lock_try_shared(file) == 0;
 }
 
 int trim_store(const struct undo_project *project)

@@ -12,8 +12,7 @@
 #include "util/file.h"
 #include "util/program.h"
 
-/* O_APPEND is applied to each write, since it can be switched on and off. */
-static int flags_for_source(int flags)
+int flags_for_source(int flags)
 {
 	const int access = (flags & O_ACCMODE) == O_RDONLY && (flags & O_TRUNC) ? O_RDWR : flags & O_ACCMODE;
 

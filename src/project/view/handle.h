@@ -21,6 +21,9 @@ static inline bool flags_ask_to_change(int flags)
 	return (flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC);
 }
 
+/* The flags to open the source with. O_APPEND is applied to each write, since it can be switched on and off. */
+int flags_for_source(int flags);
+
 /* NULL for the replayer's open, which opens nothing. */
 static inline struct handle *handle_of(const struct fuse_file_info *file)
 {

@@ -96,8 +96,10 @@ static struct handle *open_nameless(struct node *node, int flags, pid_t thread)
 	if (!node->removed && (status.st_nlink || !retry_has_kept(thread, node)))
 		return NULL;
 
-	const int fd = open(arena_printf("%d", node->handles->fd), (flags & (O_ACCMODE | O_TRUNC)) | O_CLOEXEC);
-	return fd < 0 ? NULL : handle_adopt(node, fd, flags);
+	cleanup_fd int fd = open(arena_printf("%d", node->handles->fd), flags_for_source(flags) | O_CLOEXEC);
+	if (fd < 0 || ((flags & O_TRUNC) && recording_truncate(node, fd, 0) < 0))
+		return NULL;
+	return handle_adopt(node, take_fd(&fd), flags);
 }
 
 static struct handle *open_node(struct node *node, int flags, pid_t thread)

@@ -70,7 +70,7 @@ const char *real_pointer_target(const char *host_path, struct bytes text, const 
 
 int real_read_pointer(struct open_directory top, const char *host_path, const char *prefix, const char **target)
 {
-	struct bytes text;
+	struct bytes text = { 0 };
 	int found = real_read(top, host_path, PATH_MAX, &text);
 
 	*target = found > 0 ? real_pointer_target(host_path, text, prefix) : NULL;

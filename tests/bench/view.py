@@ -122,6 +122,6 @@ ROWS = {
     "view-compile": row(
         "a compile",
         2,
-        {"ms": "cd code; cc -D_GNU_SOURCE -O1 -iquote . -iquote src -c libocispec/*.c", " ": "rm *.o"},
+        {"ms": "cd code; cc -D_GNU_SOURCE -Ulinux -O1 -iquote . -iquote src -c libocispec/*.c", " ": "rm *.o"},
     ),
 }

@@ -124,7 +124,7 @@ TEST(what_daily_work_writes_in_a_configuration_is_harmless)
 		"git fetch -q --filter=blob:none origin",
 		"git checkout -q -t origin/main",
 		"git branch -q -t topic && git branch -m topic other && git branch -q -D other",
-		GIT "submodule -q add \"$PWD/../source\" lib",
+		(GIT "submodule -q add \"$PWD/../source\" lib"),
 		"git worktree add -q --track -b side ../side origin/main",
 		"git sparse-checkout set --sparse-index d",
 		"git submodule -q deinit -f lib",

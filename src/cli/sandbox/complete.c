@@ -123,14 +123,12 @@ static void offer_values(const struct call *call, const struct position *positio
 {
 	struct strings ids = { 0 };
 
-	if (text_after(syntax, "PATH|"))
+	if (text_after(syntax, "PATH|") || strings_contain(strings_of("FILE", "PATH", "GLOB", "SOCKET", "ARG"), syntax))
 		puts(":files");
 	else if (strchr(syntax, '|'))
 		offer_all(strings_split(syntax, "|"));
 	else if (streq(syntax, "DIR"))
 		puts(":directories");
-	else if (strings_contain(strings_of("FILE", "PATH", "GLOB", "SOCKET", "ARG"), syntax))
-		puts(":files");
 	else if (streq(syntax, "VERB") && position->command)
 		offer_verbs(position->command);
 	else if (streq(syntax, "NAME"))

@@ -258,6 +258,19 @@ run $(run_number 1) changed 5 files"
 	prints $'only\nonly' cat first second
 }
 
+@test "a deleted package file comes back as a hard link, without what the run wrote through its other name" {
+	put src/file old
+	user mkdir node_modules
+	user ln src/file node_modules/file
+	local change
+	for change in 'echo junk >src/file' 'echo junk >src/file; rm src/file' true; do
+		in_jail "rm -r node_modules; $change"
+		sandbox undo
+		prints old cat node_modules/file
+		test src/file -ef node_modules/file
+	done
+}
+
 # interrupt_undo: the limit on file sizes kills it while it writes a large file. Then a slow write is simulated.
 interrupt_undo() {
 	refute user prlimit --core=0 --fsize=200000 agent-runc sandbox undo

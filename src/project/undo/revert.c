@@ -387,14 +387,17 @@ static int vacate(struct revert *revert, struct slot *slot)
 
 /*
  * A file that had other names gets its very inode back, unless the user has written to that since. Sets *is_intact
- * unless the run has.
+ * unless the run has. A package's file has no copy and counts as intact: a write of the run's is undone under the name
+ * through which it was made.
  */
-static int open_old_inode(const struct revert *revert, const struct item *item, bool *is_intact)
+static int open_old_inode(const struct revert *revert, const struct item *item, int kept, bool *is_intact)
 {
 	cleanup_fd int fd = effect_open_kept(&revert->effect, item->kept, true);
 	struct stat status;
 
-	*is_intact = false;
+	*is_intact = item->before.links > 1 && fstat(kept, &status) == 0 && status.st_nlink > 1;
+	if (*is_intact)
+		return fcntl(kept, F_DUPFD_CLOEXEC, 0);
 	if (fd < 0 || item->before.links < 2 || fstat(fd, &status) < 0)
 		return -1;
 
@@ -434,7 +437,7 @@ static int build(struct revert *revert, const struct item *item, struct item *ma
 	}
 
 	bool is_intact;
-	cleanup_fd int old_inode = open_old_inode(revert, item, &is_intact);
+	cleanup_fd int old_inode = open_old_inode(revert, item, kept, &is_intact);
 	cleanup_name struct journal_name name = open_slot(revert, slot);
 	if (name.directory < 0 || journal_begin_making(&revert->journal, name.path) < 0 ||
 	    journal_end_making(&revert->journal, name, make_node(name, mode, kept, old_inode)) < 0)

@@ -82,8 +82,11 @@ static void drop_unmatched(struct candidates *lines, struct candidates other)
 	uint8_t *filter = arena_alloc(bits / CHAR_BIT);
 	size_t count = 0;
 
-	for (size_t i = 0; i < other.count; i++)
-		setbit(filter, other.items[i].hash % bits);
+	for (size_t i = 0; i < other.count; i++) {
+		const size_t bit = other.items[i].hash % bits;
+
+		filter[bit / CHAR_BIT] |= (uint8_t)(1U << bit % CHAR_BIT);
+	}
 	for (size_t i = 0; i < lines->count; i++)
 		if (isset(filter, lines->items[i].hash % bits))
 			lines->items[count++] = lines->items[i];

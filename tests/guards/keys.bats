@@ -9,9 +9,19 @@ setup_file() { open_door jail; }
 @test "a start names what it masks in one line, with the names escaped, and is silent if there is nothing" {
 	run -0 inside true
 	assert_output ''
+
+	enter_repository
 	host 'mkdir "$(printf "a\033[2J")"; cd a*; echo secret | tee .env >../.env'
 	run -0 inside true
 	assert_output 'agent-runc: masked, so the sandbox cannot read: .env, a\x1b[2J/.env'
+}
+
+@test "a secret that has appeared below the top since the last run is masked at once, and named at the start after" {
+	prints one inside 'cat file'
+	host 'mkdir app; echo secret >app/.env'
+	prints '' inside 'cat app/.env'
+	run -0 inside true
+	assert_output 'agent-runc: masked, so the sandbox cannot read: app/.env'
 }
 
 @test "a mask is listed, as watchers need, and is an empty regular file that git passes by" {

@@ -1,4 +1,4 @@
-"""Review mode in a small project and in a large one: what diff and apply cost must follow the changes alone."""
+"""Review mode in a small project and in a large one."""
 
 from collections.abc import Callable
 from functools import partial

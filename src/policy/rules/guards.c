@@ -19,7 +19,7 @@ enum {
 	PATHS_TOLD_MAX = 12,
 	MASKS_ANNOUNCED_MAX = 4,
 	/* Until the view's server has searched a project, a start searches this many directories to name the masks. */
-	FIRST_START_DIRECTORIES = 256,
+	FIRST_START_DIRECTORIES = 64,
 };
 
 /* The guarded paths of all trees, as they are named to the user. */
